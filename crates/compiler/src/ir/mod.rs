@@ -1,0 +1,23 @@
+//! The flat IR: one kernel with every call inlined, scalar values, byte-addressed memory and
+//! structured control flow.
+//!
+//! Each operation means what it means in Rust without overflow checks; [`eval`] is the definition.
+
+mod address;
+mod builder;
+pub mod eval;
+mod kernel;
+mod operation;
+mod scalar;
+mod signature;
+mod site;
+mod statement;
+
+pub use address::{Address, Term};
+pub use builder::Builder;
+pub use kernel::{Kernel, LabelId, Region, RegionId, SiteId, Space, ValueId, VariableId};
+pub use operation::{AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, MathMode, UnaryOp, WarpOp};
+pub use scalar::{Constant, Scalar};
+pub use signature::{Access, BufferParameter, Parameter, ParameterKind, Signature};
+pub use site::{Event, Location, Message, Site};
+pub use statement::{Block, Expr, Operand, Scope, Statement};

@@ -1,0 +1,103 @@
+//! Where in the user's source a statement comes from, and what it reports.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A line of the user's source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// As `file!()` gives it.
+    pub file: &'static str,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Turns the bits of a statement's arguments into text.
+#[derive(Clone)]
+pub struct Message(pub Arc<Render>);
+
+type Render = dyn Fn(&[u64]) -> String + Send + Sync;
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+/// What a site reports.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// Nothing: the site only locates an access, a loop or a barrier.
+    None,
+    /// The check is `index < length`, and those two `U64` are its arguments.
+    IndexOutOfBounds {
+        /// The indexed expression, as the user wrote it.
+        name: &'static str,
+    },
+    /// The arguments are the start, the end and the length, each a `U64`.
+    RangeOutOfBounds {
+        /// The indexed expression, as the user wrote it.
+        name: &'static str,
+    },
+    /// An integer `/` or `%` by zero.
+    DivisionByZero,
+    /// An integer overflowed. The text completes "attempt to … with overflow".
+    Overflow(&'static str),
+    /// `panic!` or a failed assertion.
+    Panic(Message),
+    /// The driver ended a loop early.
+    LoopCutShort,
+    /// A line for standard output, or for standard error.
+    Line {
+        /// Its text.
+        message: Message,
+        /// Whether it goes to standard error.
+        is_error: bool,
+    },
+}
+
+impl Event {
+    /// The event in words. The same on every backend.
+    pub fn describe(&self, arguments: &[u64]) -> String {
+        let argument = |i: usize| arguments.get(i).copied().unwrap_or_default();
+        match self {
+            Self::None => String::new(),
+            Self::IndexOutOfBounds { name } => {
+                format!(
+                    "index {} is out of bounds for `{name}`, whose length is {}",
+                    argument(0),
+                    argument(1)
+                )
+            }
+            Self::RangeOutOfBounds { name } => format!(
+                "range {}..{} is out of bounds for `{name}`, whose length is {}",
+                argument(0),
+                argument(1),
+                argument(2)
+            ),
+            Self::DivisionByZero => "attempt to divide by zero".into(),
+            Self::Overflow(operation) => format!("attempt to {operation} with overflow"),
+            Self::LoopCutShort => "this driver ends a thread's loops after a fixed number of iterations, \
+                 and the kernel needs more: spread the work over more threads, or use another device"
+                .into(),
+            Self::Panic(message) | Self::Line { message, .. } => message.0(arguments),
+        }
+    }
+}
+
+/// The origin of a statement.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// The user's line.
+    pub location: Location,
+    /// The user's function that holds the line.
+    pub function: &'static str,
+    /// What the statement reports.
+    pub event: Event,
+}

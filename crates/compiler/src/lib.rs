@@ -1,0 +1,13 @@
+//! The compiler of isokern. It knows no device, and it is not a stable API: use the `isokern` crate.
+//!
+//! ```text
+//! syntax ─ front ─▶ ir ─┬─ interpreter
+//!                       └─ passes ─▶ back ─▶ cubecl IR ─▶ CUDA │ HIP │ WGSL
+//! ```
+
+pub mod ir;
+pub mod report;
+
+mod error;
+
+pub use error::Error;

@@ -1,0 +1,1 @@
+//! Kernels written once, on the public API of isokern.

@@ -1,0 +1,3 @@
+//! The `isokern` command.
+
+fn main() {}
