@@ -5,6 +5,7 @@
 //!                       └─ passes ─▶ back ─▶ cubecl IR ─▶ CUDA │ HIP │ WGSL
 //! ```
 
+pub mod back;
 pub mod ir;
 pub mod report;
 

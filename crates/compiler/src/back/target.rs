@@ -1,0 +1,93 @@
+//! What source is generated for, and what comes back.
+
+use crate::ir::Site;
+
+/// A shading language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Dialect {
+    Cuda,
+    Hip,
+    Wgsl,
+}
+
+/// What a device can do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features {
+    /// `f64` arithmetic. It is only used together with `int64`.
+    pub f64: bool,
+    /// 64-bit integers. Without them, each becomes a pair of words.
+    pub int64: bool,
+    /// Every atomic operation on 64-bit integers.
+    pub atomic64: bool,
+    /// Warp operations and warp barriers.
+    pub subgroups: bool,
+    /// A fence between blocks.
+    pub fence: bool,
+    /// The driver silently ends a thread's loops after a fixed number of iterations.
+    pub caps_loops: bool,
+    /// How many bytes a WGSL `var<immediate>` may hold; 0 if there is none.
+    pub immediate_bytes: u32,
+}
+
+impl Features {
+    /// Those of every CUDA and HIP device.
+    pub const NATIVE: Self = Self {
+        f64: true,
+        int64: true,
+        atomic64: true,
+        subgroups: true,
+        fence: true,
+        caps_loops: false,
+        immediate_bytes: 0,
+    };
+}
+
+/// What source is generated for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// The language.
+    pub dialect: Dialect,
+    /// The threads of a block, on each axis.
+    pub block: [u32; 3],
+    /// How many blocks should fit a multiprocessor at once.
+    pub min_blocks: Option<u32>,
+    /// The lanes of a warp.
+    pub warp_size: u32,
+    /// What the device can do.
+    pub features: Features,
+}
+
+/// A generated kernel.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The source, which needs no header.
+    pub text: String,
+    /// The name of its entry point.
+    pub entry: String,
+    /// In C++, the pointer parameters in order. In WGSL, `@binding(i)` of group 0.
+    pub bindings: Vec<Binding>,
+    /// Whether the argument block is one last by-value parameter in C++, or `var<immediate>` in WGSL.
+    pub arguments_inline: bool,
+    /// In C++, the dynamic shared memory to pass at launch: 0 for up to 48 KiB, which is declared
+    /// statically. In WGSL, all of the workgroup memory.
+    pub shared_bytes: u32,
+    /// The sites that the kernel's records refer to.
+    pub sites: Vec<Site>,
+}
+
+/// Memory that a launch binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binding {
+    /// One of the kernel's buffers. One that it never accesses is not listed.
+    Buffer {
+        /// Its place among the buffer parameters.
+        number: u32,
+        /// Whether it is bound for writing.
+        writable: bool,
+    },
+    /// The argument block, read-only, unless it is inline.
+    Arguments,
+    /// The stream's [`records`](super::records).
+    Records,
+}
