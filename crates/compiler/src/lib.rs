@@ -7,6 +7,7 @@
 
 pub mod back;
 pub mod ir;
+pub mod passes;
 pub mod report;
 
 mod error;

@@ -5,6 +5,7 @@
 
 mod address;
 mod builder;
+mod display;
 pub mod eval;
 mod kernel;
 mod operation;
@@ -12,6 +13,7 @@ mod scalar;
 mod signature;
 mod site;
 mod statement;
+mod validate;
 
 pub use address::{Address, Term};
 pub use builder::Builder;
@@ -21,3 +23,4 @@ pub use scalar::{Constant, Scalar};
 pub use signature::{Access, BufferParameter, Parameter, ParameterKind, Signature};
 pub use site::{Event, Location, Message, Site};
 pub use statement::{Block, Expr, Operand, Scope, Statement};
+pub use validate::validate;

@@ -1,0 +1,129 @@
+//! Gives every address a constant region.
+//!
+//! ```text
+//! %r = Select(%c, 1, 2)        %r = Select(%c, 1, 2)
+//! @%r[8] = %x             ─▶   if Lt(%r, 2) { @1[8] = %x } else { @2[8] = %x }
+//! ```
+
+use std::collections::BTreeSet;
+use std::mem;
+
+use rustc_hash::FxHashMap;
+
+use super::{points_to, walk};
+use crate::ir::{
+    Block, Builder, CompareOp, Constant, Expr, Kernel, Operand, RegionId, Space, Statement, ValueId,
+    VariableId,
+};
+
+/// What to do with an address that has several candidates.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ambiguity {
+    /// Leave it, since other passes may yet decide it.
+    Keep,
+    Branch,
+}
+
+/// Returns the regions that the addresses which are still unresolved may reach.
+pub fn run(kernel: &mut Kernel, ambiguity: Ambiguity) -> BTreeSet<RegionId> {
+    let candidates = points_to::analyse(kernel);
+    if candidates.is_empty() {
+        return BTreeSet::new();
+    }
+    let body = mem::take(&mut kernel.body);
+    let builder = Builder::new(mem::take(kernel));
+    let mut resolver = Resolver { builder, candidates, ambiguity, reachable: BTreeSet::new() };
+    resolver.block(body);
+    *kernel = resolver.builder.finish();
+    resolver.reachable
+}
+
+struct Resolver {
+    builder: Builder,
+    candidates: FxHashMap<ValueId, BTreeSet<RegionId>>,
+    ambiguity: Ambiguity,
+    reachable: BTreeSet<RegionId>,
+}
+
+impl Resolver {
+    fn block(&mut self, block: Block) {
+        for mut statement in block {
+            walk::inner_mut(&mut statement, |inner| {
+                let outer = self.builder.open();
+                self.block(mem::take(inner));
+                *inner = self.builder.close(outer);
+            });
+            match walk::address(&statement).map(|address| address.region) {
+                Some(Operand::Value(region)) => self.access(statement, region),
+                _ => self.builder.push(statement),
+            }
+        }
+    }
+
+    fn access(&mut self, statement: Statement, region: ValueId) {
+        let kernel = &self.builder.kernel;
+        let candidates = self.candidates[&region].iter().copied();
+        let regions: Vec<_> = candidates.filter(|&region| admits(kernel, region, &statement)).collect();
+        match (&regions[..], &statement) {
+            // No reference is ever stored there, so no thread gets here.
+            ([], &Statement::Let(value, _)) => {
+                let zero = Constant::new(kernel[value], 0).into();
+                self.builder.push(Statement::Let(value, Expr::Select(true.into(), zero, zero)));
+            }
+            ([], _) => {}
+            (&[only], _) => self.builder.push(aimed(statement, only)),
+            _ if self.ambiguity == Ambiguity::Keep => {
+                self.reachable.extend(regions);
+                self.builder.push(statement);
+            }
+            (_, &Statement::Let(value, _)) => {
+                let ty = kernel[value];
+                let result = self.builder.kernel.add_variable(ty);
+                branch(&mut self.builder, &statement, region, &regions, Some(result));
+                self.builder.push(Statement::Let(value, Expr::Get(result)));
+            }
+            _ => branch(&mut self.builder, &statement, region, &regions, None),
+        }
+    }
+}
+
+/// Whether the access could be valid in this region. The analysis may take a number for an id.
+fn admits(kernel: &Kernel, region: RegionId, statement: &Statement) -> bool {
+    let Some((address, ty)) = walk::access(kernel, statement) else { return false };
+    let region = &kernel[region];
+    let is_inside =
+        matches!(region.space, Space::Buffer(_)) || address.offset.saturating_add(ty.size()) <= region.size;
+    is_inside
+        && (matches!(statement, Statement::Let(_, Expr::Load(..))) || !kernel.is_read_only(&region.space))
+}
+
+fn aimed(mut statement: Statement, region: RegionId) -> Statement {
+    if let Some(address) = walk::address_mut(&mut statement) {
+        address.region = region.0.into();
+    }
+    statement
+}
+
+/// Bisects the sorted candidates, which keeps the nesting shallow.
+fn branch(
+    builder: &mut Builder,
+    statement: &Statement,
+    id: ValueId,
+    regions: &[RegionId],
+    result: Option<VariableId>,
+) {
+    if let [only] = *regions {
+        match (aimed(statement.clone(), only), result) {
+            (Statement::Let(_, expr), Some(result)) => {
+                let loaded = builder.compute(builder.kernel[result], expr);
+                builder.push(Statement::Set(result, loaded));
+            }
+            (store, _) => builder.push(store),
+        }
+        return;
+    }
+    let (low, high) = regions.split_at(regions.len() / 2);
+    let is_low = builder.compare(CompareOp::Lt, id.operand(), high[0].0.into());
+    let [low, high] = [low, high].map(|half| builder.nested(|b| branch(b, statement, id, half, result)));
+    builder.push(Statement::If(is_low, low, high));
+}

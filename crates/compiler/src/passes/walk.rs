@@ -1,0 +1,148 @@
+//! Ways to visit, measure and copy statements, which every pass shares.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Address, Block, Expr, Kernel, Operand, Scalar, Statement, ValueId};
+
+/// Visits every statement, each before those inside it.
+pub fn each<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
+    for statement in block {
+        visit(statement);
+        match statement {
+            Statement::If(_, then, otherwise) => {
+                each(then, visit);
+                each(otherwise, visit);
+            }
+            Statement::Loop(_, body, _) | Statement::Block(_, body) => each(body, visit),
+            _ => {}
+        }
+    }
+}
+
+/// Visits every statement, in the order of [`each`].
+pub fn each_mut(block: &mut [Statement], visit: &mut impl FnMut(&mut Statement)) {
+    for statement in block {
+        visit(statement);
+        inner_mut(statement, |inner| each_mut(inner, visit));
+    }
+}
+
+/// Visits the blocks directly inside a statement. Without optimisation, this is several times
+/// faster than the iterator [`Statement::blocks_mut`].
+pub fn inner_mut(statement: &mut Statement, mut visit: impl FnMut(&mut Block)) {
+    match statement {
+        Statement::If(_, then, otherwise) => {
+            visit(then);
+            visit(otherwise);
+        }
+        Statement::Loop(_, body, _) | Statement::Block(_, body) => visit(body),
+        _ => {}
+    }
+}
+
+/// Visits the values that a statement itself uses.
+pub fn uses(statement: &Statement, visit: &mut impl FnMut(ValueId)) {
+    let mut one = |operand: &Operand| {
+        if let Operand::Value(value) = operand {
+            visit(*value);
+        }
+    };
+    if let Some(address) = address(statement) {
+        one(&address.region);
+        address.terms.iter().for_each(|term| one(&term.index));
+    }
+    match statement {
+        Statement::Let(_, Expr::Unary(_, a) | Expr::Cast(a) | Expr::Bitcast(a))
+        | Statement::Set(_, a)
+        | Statement::If(a, ..)
+        | Statement::Store(_, a, _) => one(a),
+        Statement::Let(_, Expr::Binary(_, a, b) | Expr::Compare(_, a, b)) => {
+            one(a);
+            one(b);
+        }
+        Statement::Let(_, Expr::Select(a, b, c) | Expr::Fma(a, b, c)) => {
+            one(a);
+            one(b);
+            one(c);
+        }
+        Statement::Let(_, Expr::Math(_, list) | Expr::Warp(_, list, _) | Expr::Atomic(_, _, list, _))
+        | Statement::Print { arguments: list, .. } => list.iter().for_each(one),
+        Statement::Check { holds, arguments, .. } => {
+            one(holds);
+            arguments.iter().for_each(one);
+        }
+        _ => {}
+    }
+}
+
+/// The address that a statement accesses.
+pub fn address(statement: &Statement) -> Option<&Address> {
+    match statement {
+        Statement::Let(_, Expr::Load(address, _) | Expr::Atomic(_, address, ..))
+        | Statement::Store(address, ..) => Some(address),
+        _ => None,
+    }
+}
+
+/// The address that a statement accesses.
+pub fn address_mut(statement: &mut Statement) -> Option<&mut Address> {
+    match statement {
+        Statement::Let(_, Expr::Load(address, _) | Expr::Atomic(_, address, ..))
+        | Statement::Store(address, ..) => Some(address),
+        _ => None,
+    }
+}
+
+/// The address that a statement accesses, and the type that it finds there.
+pub fn access<'a>(kernel: &Kernel, statement: &'a Statement) -> Option<(&'a Address, Scalar)> {
+    match statement {
+        Statement::Let(value, Expr::Load(address, _) | Expr::Atomic(_, address, ..)) => {
+            Some((address, kernel[*value]))
+        }
+        Statement::Store(address, value, _) => Some((address, kernel.type_of(*value))),
+        _ => None,
+    }
+}
+
+/// The number of statements, at any depth.
+pub fn size(block: &[Statement]) -> usize {
+    let mut count = 0;
+    each(block, &mut |_| count += 1);
+    count
+}
+
+/// Whether the last statement shows that no thread runs off the end of the block.
+pub fn diverges(block: &[Statement]) -> bool {
+    match block.last() {
+        Some(Statement::Break(_) | Statement::Continue(_) | Statement::Return) => true,
+        Some(Statement::Check { holds, .. }) => *holds == false.into(),
+        Some(Statement::If(_, then, otherwise)) => diverges(then) && diverges(otherwise),
+        _ => false,
+    }
+}
+
+/// A copy in which the values and labels that the statements define are new.
+pub fn duplicate(kernel: &mut Kernel, block: &[Statement]) -> Block {
+    let (mut values, mut labels) = (FxHashMap::default(), FxHashMap::default());
+    let mut copy = block.to_vec();
+    each_mut(&mut copy, &mut |statement| {
+        statement.operands_mut(&mut |operand| {
+            if let Operand::Value(value) = operand {
+                *value = *values.get(value).unwrap_or(value);
+            }
+        });
+        match statement {
+            Statement::Let(value, _) => {
+                *value = *values.entry(*value).or_insert(kernel.add_value(kernel[*value]));
+            }
+            Statement::Loop(label, ..) | Statement::Block(label, _) => {
+                *label = *labels.entry(*label).or_insert(kernel.add_label());
+            }
+            Statement::Break(label) | Statement::Continue(label) => {
+                *label = *labels.get(label).unwrap_or(label);
+            }
+            _ => {}
+        }
+    });
+    copy
+}
