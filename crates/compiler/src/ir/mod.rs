@@ -21,6 +21,6 @@ pub use kernel::{Kernel, LabelId, Region, RegionId, SiteId, Space, ValueId, Vari
 pub use operation::{AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, MathMode, UnaryOp, WarpOp};
 pub use scalar::{Constant, Scalar};
 pub use signature::{Access, BufferParameter, Parameter, ParameterKind, Signature};
-pub use site::{Event, Location, Message, Site};
+pub use site::{Event, Finding, Location, Message, Site};
 pub use statement::{Block, Expr, Operand, Scope, Statement};
 pub use validate::validate;

@@ -30,6 +30,24 @@ impl fmt::Debug for Message {
     }
 }
 
+/// A kind of mistake that only the interpreter sees. Of two in one launch, the later kind is
+/// reported, since it tends to cause the earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Finding {
+    /// A loop ran past the step limit.
+    StepLimit,
+    /// A NaN appeared, and the settings ask for the first.
+    Nan,
+    /// An access that no check guarded lies outside its region.
+    StrayAccess,
+    /// A read of shared or device memory that nothing wrote.
+    UnwrittenRead,
+    /// Two accesses to one location that nothing orders, of which one writes and one is not atomic.
+    DataRace,
+    /// A barrier or a warp operation that only some of its threads reach.
+    Divergence,
+}
+
 /// What a site reports.
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -53,6 +71,8 @@ pub enum Event {
     Panic(Message),
     /// The driver ended a loop early.
     LoopCutShort,
+    /// What the interpreter found, and its account of it.
+    Finding(Finding, String),
     /// A line for standard output, or for standard error.
     Line {
         /// Its text.
@@ -86,6 +106,7 @@ impl Event {
             Self::LoopCutShort => "this driver ends a thread's loops after a fixed number of iterations, \
                  and the kernel needs more: spread the work over more threads, or use another device"
                 .into(),
+            Self::Finding(_, text) => text.clone(),
             Self::Panic(message) | Self::Line { message, .. } => message.0(arguments),
         }
     }

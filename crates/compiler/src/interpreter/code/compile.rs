@@ -1,0 +1,291 @@
+//! Flattens the statement tree.
+//!
+//! Instructions keep the order of the source, and only `Repeat` goes back. So lanes that took
+//! different ways meet again if those at the lowest instruction always run first.
+
+use std::collections::HashMap;
+use std::mem;
+
+use super::layout::Survey;
+use super::registers::Registers;
+use super::{
+    Access, AccessKind, Code, Exchange, Function, Input, Instruction, Meeting, RegionSource, Register,
+    Repeat, arithmetic,
+};
+use crate::ir::{
+    Address, Expr, Kernel, LabelId, Location, Operand, Scalar, Scope, SiteId, Space, Statement, ValueId,
+    VariableId,
+};
+
+pub fn compile(mut kernel: Kernel) -> Code {
+    let body = mem::take(&mut kernel.body);
+    let mut compiler = Compiler {
+        kernel: &kernel,
+        instructions: Vec::new(),
+        registers: Registers::default(),
+        survey: Survey::new(&kernel),
+        inputs: HashMap::new(),
+        values: vec![None; kernel.values.len()],
+        variables: vec![None; kernel.variables.len()],
+        breaks: HashMap::new(),
+        continues: HashMap::new(),
+        counters: Vec::new(),
+        lines: Vec::new(),
+        line_numbers: HashMap::new(),
+    };
+    compiler.block(&body);
+    compiler.emit(Instruction::Return);
+    let Compiler { instructions, registers, survey, inputs, lines, .. } = compiler;
+    let (rows, row_count) = registers.allocate();
+    Code {
+        has_fence: instructions.iter().any(|instruction| matches!(instruction, Instruction::Fence)),
+        inputs: inputs.into_iter().map(|(input, register)| (register, input)).collect(),
+        layout: survey.finish(&kernel),
+        kernel,
+        instructions,
+        rows,
+        row_count,
+        lines,
+    }
+}
+
+struct Compiler<'a> {
+    kernel: &'a Kernel,
+    instructions: Vec<Instruction>,
+    registers: Registers,
+    survey: Survey,
+    inputs: HashMap<Input, Register>,
+    values: Vec<Option<Register>>,
+    variables: Vec<Option<Register>>,
+    /// The jumps that wait for their target.
+    breaks: HashMap<LabelId, Vec<usize>>,
+    continues: HashMap<LabelId, Vec<usize>>,
+    /// The counters of the enclosing loops.
+    counters: Vec<Register>,
+    lines: Vec<Location>,
+    line_numbers: HashMap<Location, u16>,
+}
+
+impl Compiler<'_> {
+    fn here(&self) -> usize {
+        self.instructions.len()
+    }
+
+    fn emit(&mut self, instruction: Instruction) -> usize {
+        self.instructions.push(instruction);
+        self.here() - 1
+    }
+
+    /// Points jumps at the next instruction.
+    fn land(&mut self, jumps: impl IntoIterator<Item = usize>) {
+        let here = self.here();
+        for jump in jumps {
+            if let Instruction::Jump(target) | Instruction::JumpUnless(_, target) =
+                &mut self.instructions[jump]
+            {
+                *target = here;
+            }
+        }
+    }
+
+    fn input(&mut self, input: Input) -> Register {
+        *self.inputs.entry(input).or_insert_with(|| self.registers.input())
+    }
+
+    fn zero(&mut self) -> Register {
+        self.input(Input::Constant(0))
+    }
+
+    fn fresh(&mut self) -> Register {
+        self.registers.value(self.here())
+    }
+
+    fn mention(&mut self, register: Register) -> Register {
+        self.registers.mention(register, self.here())
+    }
+
+    /// The register from which the next instruction reads an operand.
+    fn operand(&mut self, operand: Operand) -> Register {
+        match operand {
+            Operand::Constant(constant) => self.input(Input::Constant(constant.bits)),
+            Operand::Value(value) => {
+                let register = self.values[value.0 as usize].expect("a value is defined before its use");
+                self.mention(register)
+            }
+        }
+    }
+
+    fn operands<const N: usize>(&mut self, operands: &[Operand]) -> [Register; N] {
+        std::array::from_fn(|i| self.operand(operands.get(i).copied().unwrap_or(0_u32.into())))
+    }
+
+    fn variable(&mut self, variable: VariableId) -> Register {
+        let here = self.here();
+        let register =
+            *self.variables[variable.0 as usize].get_or_insert_with(|| self.registers.variable(here));
+        self.mention(register)
+    }
+
+    fn compute(&mut self, function: Function, operands: [Register; 3]) -> Register {
+        let result = self.fresh();
+        self.emit(Instruction::Compute { function, result, operands });
+        result
+    }
+
+    fn block(&mut self, block: &[Statement]) {
+        block.iter().for_each(|statement| self.statement(statement));
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match *statement {
+            Statement::Let(value, ref expr) => self.values[value.0 as usize] = Some(self.expr(value, expr)),
+            Statement::Set(variable, operand) => {
+                let (result, operands) = (self.variable(variable), self.operands(&[operand]));
+                self.emit(Instruction::Compute { function: arithmetic::copy(), result, operands });
+            }
+            Statement::Store(ref address, value, site) => {
+                self.access(AccessKind::Store, self.kernel.type_of(value), address, &[value], site);
+            }
+            Statement::If(condition, ref then, ref otherwise) => {
+                let condition = self.operand(condition);
+                let skip_then = self.emit(Instruction::JumpUnless(condition, 0));
+                self.block(then);
+                let skip_otherwise = (!otherwise.is_empty()).then(|| self.emit(Instruction::Jump(0)));
+                self.land([skip_then]);
+                self.block(otherwise);
+                self.land(skip_otherwise);
+            }
+            Statement::Loop(label, ref body, site) => self.repeat(label, body, site),
+            Statement::Block(label, ref body) => {
+                self.block(body);
+                let breaks = self.breaks.remove(&label);
+                self.land(breaks.into_iter().flatten());
+            }
+            Statement::Break(label) => {
+                let jump = self.emit(Instruction::Jump(0));
+                self.breaks.entry(label).or_default().push(jump);
+            }
+            Statement::Continue(label) => {
+                let jump = self.emit(Instruction::Jump(0));
+                self.continues.entry(label).or_default().push(jump);
+            }
+            Statement::Return => _ = self.emit(Instruction::Return),
+            Statement::Check { holds, ref arguments, site } => {
+                let holds = self.operand(holds);
+                let arguments = arguments.iter().map(|&argument| self.operand(argument)).collect();
+                self.emit(Instruction::Check { holds, arguments, site });
+            }
+            Statement::Print { ref arguments, site } => {
+                let arguments = arguments.iter().map(|&argument| self.operand(argument)).collect();
+                self.emit(Instruction::Print { arguments, site });
+            }
+            Statement::Barrier(scope, site) => self.meet(scope, None, site),
+            Statement::Fence(_) => _ = self.emit(Instruction::Fence),
+        }
+    }
+
+    fn repeat(&mut self, label: LabelId, body: &[Statement], site: SiteId) {
+        let holds = |mut test: fn(&Statement) -> bool| body.iter().any(|statement| statement.any(&mut test));
+        let yields = holds(|statement| matches!(statement, Statement::Let(_, Expr::Atomic(..))));
+        let meets = holds(|statement| {
+            matches!(statement, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..)))
+        });
+        let counter = meets.then(|| {
+            let zero = self.zero();
+            self.compute(arithmetic::copy(), [zero; 3])
+        });
+        let (start, outer_counters) = (self.here(), self.counters.len());
+        self.counters.extend(counter);
+        self.registers.enter_loop(start);
+        self.block(body);
+        let continues = self.continues.remove(&label);
+        self.land(continues.into_iter().flatten());
+        let counter = counter.map(|counter| self.mention(counter));
+        let end = self.emit(Instruction::Repeat(Repeat { start, counter, yields, site }));
+        self.registers.leave_loop(end);
+        self.counters.truncate(outer_counters);
+        let breaks = self.breaks.remove(&label);
+        self.land(breaks.into_iter().flatten());
+    }
+
+    fn meet(&mut self, scope: Scope, exchange: Option<Exchange>, site: SiteId) {
+        self.emit(Instruction::Meet(Meeting { scope, exchange, counters: self.counters.clone(), site }));
+    }
+
+    fn expr(&mut self, value: ValueId, expr: &Expr) -> Register {
+        let ty = self.kernel[value];
+        match *expr {
+            Expr::Builtin(builtin) => self.input(Input::Builtin(builtin)),
+            Expr::Length(region) => self.input(Input::Length(region)),
+            Expr::Get(variable) => {
+                let variable = self.variable(variable);
+                self.compute(arithmetic::copy(), [variable; 3])
+            }
+            Expr::Load(ref address, _) if self.is_argument(address, ty) => {
+                self.input(Input::Argument(ty, address.offset))
+            }
+            Expr::Load(ref address, site) => self.access(AccessKind::Load, ty, address, &[], site),
+            Expr::Atomic(op, ref address, ref operands, site) => {
+                self.access(AccessKind::Atomic(op), ty, address, operands, site)
+            }
+            Expr::Warp(op, ref operands, site) => {
+                let (result, operands) = (self.fresh(), self.operands(operands));
+                self.meet(Scope::Warp, Some(Exchange { op, result, operands }), site);
+                result
+            }
+            _ => {
+                let (function, operands) =
+                    arithmetic::of(expr, ty, self.kernel).expect("the rest is arithmetic");
+                let operands = self.operands(&operands);
+                self.compute(function, operands)
+            }
+        }
+    }
+
+    fn is_argument(&self, address: &Address, ty: Scalar) -> bool {
+        let region = address.known_region().and_then(|region| self.kernel.regions.get(region.0 as usize));
+        region.is_some_and(|region| region.space == Space::Arguments)
+            && address.terms.is_empty()
+            && address.offset.saturating_add(ty.size()) <= self.kernel.signature.size()
+    }
+
+    fn access(
+        &mut self,
+        kind: AccessKind,
+        ty: Scalar,
+        address: &Address,
+        operands: &[Operand],
+        site: SiteId,
+    ) -> Register {
+        let (index, stride) = match address.terms[..] {
+            [term] => (self.operand(term.index), term.stride),
+            _ => {
+                let mut sum = self.zero();
+                for term in &address.terms {
+                    let operands = [self.operand(term.index), self.mention(sum), sum];
+                    sum = self.compute(arithmetic::scale_and_add(term.stride), operands);
+                }
+                (self.mention(sum), 1)
+            }
+        };
+        let region = match address.known_region() {
+            Some(region) => RegionSource::Known(region),
+            None => RegionSource::Chosen(self.operand(address.region)),
+        };
+        let operands = self.operands(operands);
+        let value = if kind == AccessKind::Store { operands[0] } else { self.fresh() };
+        let line = self.line(self.kernel[site].location);
+        let access =
+            Access { kind, ty, region, index, stride, offset: address.offset, value, operands, site, line };
+        self.survey.add(&access, address);
+        self.emit(Instruction::Access(access));
+        value
+    }
+
+    fn line(&mut self, location: Location) -> u16 {
+        *self.line_numbers.entry(location).or_insert_with(|| {
+            self.lines.push(location);
+            u16::try_from(self.lines.len() - 1).unwrap_or(u16::MAX)
+        })
+    }
+}

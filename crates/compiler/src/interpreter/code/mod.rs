@@ -1,0 +1,135 @@
+//! The flat instructions that the machine runs.
+
+mod arithmetic;
+mod compile;
+mod layout;
+mod registers;
+
+pub use arithmetic::{Function, atomic_result};
+pub use compile::compile;
+pub use layout::{Layout, RegionInfo, Storage, Uses};
+
+use crate::ir::{AtomicOp, Builtin, Kernel, Location, RegionId, Scalar, Scope, SiteId, WarpOp};
+
+/// Holds the bits of one scalar for each lane, zero-extended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register(pub usize);
+
+/// Runs `$body` for each set bit of a mask of lanes, from the lowest up.
+macro_rules! for_lanes {
+    ($lane:ident in $mask:expr => $body:expr) => {{
+        let mut rest: u64 = $mask;
+        while rest != 0 {
+            let $lane = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            $body;
+        }
+    }};
+}
+pub(super) use for_lanes;
+
+/// A compiled kernel.
+pub struct Code {
+    /// Without its body.
+    pub kernel: Kernel,
+    pub instructions: Vec<Instruction>,
+    /// The registers that are filled before a block starts, and that no instruction writes.
+    pub inputs: Vec<(Register, Input)>,
+    /// Each register's row of the register file. Registers that are never live together share one.
+    pub rows: Vec<usize>,
+    pub row_count: usize,
+    pub layout: Layout,
+    /// The distinct lines of the accesses.
+    pub lines: Vec<Location>,
+    pub has_fence: bool,
+}
+
+/// A value that is known before a block starts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Input {
+    Constant(u64),
+    Builtin(Builtin),
+    Length(RegionId),
+    /// The scalar at this byte of the argument block.
+    Argument(Scalar, u64),
+}
+
+pub enum Instruction {
+    Compute {
+        function: Function,
+        result: Register,
+        operands: [Register; 3],
+    },
+    Access(Access),
+    /// Always forwards.
+    Jump(usize),
+    /// Always forwards.
+    JumpUnless(Register, usize),
+    Repeat(Repeat),
+    Return,
+    Check {
+        holds: Register,
+        arguments: Vec<Register>,
+        site: SiteId,
+    },
+    Print {
+        arguments: Vec<Register>,
+        site: SiteId,
+    },
+    Meet(Meeting),
+    Fence,
+}
+
+/// The end of a loop's body, and the only way back.
+pub struct Repeat {
+    pub start: usize,
+    /// Counts the iterations of a loop that holds a meeting.
+    pub counter: Option<Register>,
+    /// The loop holds an atomic, so it may be waiting for another thread, and must let that one run.
+    pub yields: bool,
+    pub site: SiteId,
+}
+
+/// A load, a store or an atomic, at byte `index * stride + offset` of a region.
+pub struct Access {
+    pub kind: AccessKind,
+    pub ty: Scalar,
+    pub region: RegionSource,
+    pub index: Register,
+    pub stride: u64,
+    pub offset: u64,
+    /// What a store reads, and what the others write.
+    pub value: Register,
+    pub operands: [Register; 2],
+    pub site: SiteId,
+    /// An index into [`Code::lines`].
+    pub line: u16,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AccessKind {
+    Load,
+    Store,
+    Atomic(AtomicOp),
+}
+
+/// A barrier or a warp operation: a place where threads wait for each other.
+pub struct Meeting {
+    pub scope: Scope,
+    pub exchange: Option<Exchange>,
+    /// The counters of the loops around it, on which the threads must agree.
+    pub counters: Vec<Register>,
+    pub site: SiteId,
+}
+
+pub struct Exchange {
+    pub op: WarpOp,
+    pub result: Register,
+    pub operands: [Register; 2],
+}
+
+#[derive(Clone, Copy)]
+pub enum RegionSource {
+    Known(RegionId),
+    Chosen(Register),
+}

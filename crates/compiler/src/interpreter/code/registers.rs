@@ -1,0 +1,88 @@
+//! Gives each register a row of the register file, by a linear scan over its live range.
+//!
+//! A row holds 64 lanes, so a long kernel only stays in the cache if rows are reused.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Register;
+
+struct Range {
+    first: usize,
+    last: usize,
+    /// How many loops enclose the definition. The register must survive each deeper loop that uses it.
+    depth: usize,
+}
+
+struct OpenLoop {
+    start: usize,
+    survivors: Vec<Register>,
+}
+
+#[derive(Default)]
+pub struct Registers {
+    ranges: Vec<Range>,
+    loops: Vec<OpenLoop>,
+}
+
+impl Registers {
+    fn add(&mut self, first: usize, last: usize, depth: usize) -> Register {
+        self.ranges.push(Range { first, last, depth });
+        Register(self.ranges.len() - 1)
+    }
+
+    /// A register that keeps its value throughout.
+    pub fn input(&mut self) -> Register {
+        self.add(0, usize::MAX, usize::MAX)
+    }
+
+    /// A register that the instruction `at` defines.
+    pub fn value(&mut self, at: usize) -> Register {
+        self.add(at, at, self.loops.len())
+    }
+
+    /// A register that is first named at `at`, and that may carry a value round any loop.
+    pub fn variable(&mut self, at: usize) -> Register {
+        self.add(self.loops.first().map_or(at, |outermost| outermost.start), at, 0)
+    }
+
+    /// Notes that the instruction `at` reads or writes a register.
+    pub fn mention(&mut self, register: Register, at: usize) -> Register {
+        let range = &mut self.ranges[register.0];
+        range.last = range.last.max(at);
+        if let Some(open) = self.loops.get_mut(range.depth) {
+            open.survivors.push(register);
+        }
+        register
+    }
+
+    pub fn enter_loop(&mut self, start: usize) {
+        self.loops.push(OpenLoop { start, survivors: Vec::new() });
+    }
+
+    pub fn leave_loop(&mut self, end: usize) {
+        for register in self.loops.pop().into_iter().flat_map(|open| open.survivors) {
+            self.ranges[register.0].last = end;
+        }
+    }
+
+    /// Each register's row, and the number of rows. A result never shares the row of an operand.
+    pub fn allocate(self) -> (Vec<usize>, usize) {
+        let mut by_start: Vec<_> = self.ranges.iter().enumerate().collect();
+        by_start.sort_by_key(|(_, range)| range.first);
+        let (mut rows, mut count) = (vec![0; by_start.len()], 0);
+        let (mut busy, mut free) = (BinaryHeap::new(), Vec::new());
+        for (register, range) in by_start {
+            while let Some(&Reverse((last, row))) = busy.peek()
+                && last < range.first
+            {
+                busy.pop();
+                free.push(row);
+            }
+            rows[register] = free.pop().unwrap_or(count);
+            count = count.max(rows[register] + 1);
+            busy.push(Reverse((range.last, rows[register])));
+        }
+        (rows, count)
+    }
+}

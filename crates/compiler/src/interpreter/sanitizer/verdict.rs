@@ -1,0 +1,50 @@
+//! Picks the one report of a launch: the cause, rather than what follows from it.
+
+use crate::ir::{Event, Finding, Site};
+use crate::report::{Record, ThreadId};
+
+#[derive(Default)]
+pub struct Verdict {
+    /// The failed check of the lowest thread.
+    fault: Option<Record>,
+    finding: Option<(Finding, Record)>,
+    is_settled: bool,
+}
+
+impl Verdict {
+    pub fn fault(&mut self, thread: ThreadId, record: impl FnOnce() -> Record) {
+        if self.fault.as_ref().is_none_or(|lowest| thread.rank() < lowest.thread.rank()) {
+            self.fault = Some(record());
+        }
+    }
+
+    /// Whether a finding of this kind would be kept. None that follows a fault is: the thread that
+    /// ended there leaves memory unwritten and others waiting.
+    pub fn wants(&self, kind: Finding) -> bool {
+        match &self.finding {
+            Some((found, _)) => !self.is_settled && kind > *found,
+            None => self.fault.is_none(),
+        }
+    }
+
+    pub fn find(&mut self, kind: Finding, thread: ThreadId, site: &Site, text: impl FnOnce() -> String) {
+        if self.wants(kind) {
+            self.finding = Some((kind, finding(kind, thread, site, text())));
+        }
+    }
+
+    /// A block has passed a barrier or ended. A race before that may have misled its threads, so
+    /// nothing later replaces it. An unwritten read may still turn out to be half of a race.
+    pub fn end_phase(&mut self) {
+        self.is_settled |= self.finding.as_ref().is_some_and(|(kind, _)| *kind >= Finding::DataRace);
+    }
+
+    pub fn finish(self) -> Option<Record> {
+        self.finding.map(|(_, record)| record).or(self.fault)
+    }
+}
+
+fn finding(kind: Finding, thread: ThreadId, site: &Site, text: String) -> Record {
+    let site = Site { location: site.location, function: site.function, event: Event::Finding(kind, text) };
+    Record { thread, site, arguments: Vec::new() }
+}
