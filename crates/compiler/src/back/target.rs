@@ -90,4 +90,7 @@ pub enum Binding {
     Arguments,
     /// The stream's [`records`](super::records).
     Records,
+    /// C++ only, and listed with `Records`: a `u32` in mapped host memory. A thread that writes a
+    /// record sets it to 1, so the host need not download the header to see that there is none.
+    Alarm,
 }
