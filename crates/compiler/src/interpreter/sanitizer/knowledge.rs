@@ -94,7 +94,7 @@ mod tests {
             state = state.wrapping_mul(48_271) % 0x7FFF_FFFF;
             let (other, other_plain) = clocks[state / 5 % 5].clone();
             let (clock, plain) = &mut clocks[state % 5];
-            if state % 11 == 0 {
+            if state.is_multiple_of(11) {
                 clock.join(&other);
                 *plain = std::array::from_fn(|i| plain[i].max(other_plain[i]));
             } else {
