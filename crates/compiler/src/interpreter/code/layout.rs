@@ -38,6 +38,9 @@ impl Uses {
         least_stride: None,
     };
 
+    #[cfg(test)]
+    pub const EVERY_KIND: Self = Self { loads: true, stores: true, atomics: true, granule: 1, ..Self::NONE };
+
     fn and(self, other: Self) -> Self {
         Self {
             loads: self.loads | other.loads,

@@ -6,6 +6,8 @@
 mod knowledge;
 mod order;
 mod shadow;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use order::{Order, Stamp};
