@@ -1,10 +1,18 @@
 //! From the IR to CUDA, HIP or WGSL.
+//!
+//! `legalise` rewrites a kernel into the part of the IR that means the same on the target, and
+//! `emit` has cubecl write that as source.
 
-#![allow(dead_code)]
-
+#[cfg_attr(not(any(feature = "cpp", feature = "wgsl")), allow(dead_code))]
 pub mod records;
 
+#[cfg(any(feature = "cpp", feature = "wgsl"))]
+mod emit;
+#[cfg(any(feature = "cpp", feature = "wgsl"))]
+mod legalise;
 mod target;
+
+use std::panic::{self, AssertUnwindSafe};
 
 pub use target::{Binding, Dialect, Features, Source, Target};
 
@@ -12,6 +20,23 @@ use crate::Error;
 use crate::ir::Kernel;
 
 /// Generates the source of a specialised kernel. The same input always gives the same text.
-pub fn generate(_kernel: Kernel, target: &Target) -> Result<Source, Error> {
-    Err(Error::Internal(format!("{:?} is not built in", target.dialect)))
+pub fn generate(kernel: Kernel, target: &Target) -> Result<Source, Error> {
+    // cubecl reports what it cannot write by panicking.
+    panic::catch_unwind(AssertUnwindSafe(|| lower(kernel, target))).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        Err(Error::Internal(text.unwrap_or("source generation panicked").into()))
+    })
+}
+
+#[cfg_attr(not(any(feature = "cpp", feature = "wgsl")), allow(unused_variables))]
+fn lower(kernel: Kernel, target: &Target) -> Result<Source, Error> {
+    match target.dialect {
+        #[cfg(feature = "cpp")]
+        Dialect::Cuda | Dialect::Hip => emit::cpp::source(&legalise::run(kernel, target)?, target),
+        #[cfg(feature = "wgsl")]
+        Dialect::Wgsl => emit::wgsl::source(&legalise::run(kernel, target)?, target),
+        #[allow(unreachable_patterns)]
+        dialect => Err(Error::Internal(format!("this build cannot generate {dialect:?} source"))),
+    }
 }

@@ -1,0 +1,68 @@
+//! The typed arrays through which a legal kernel accesses its regions.
+
+use std::collections::BTreeMap;
+
+use super::text::identifier;
+use crate::ir::{Address, Constant, Expr, Kernel, RegionId, Scalar, Statement};
+
+/// A region, seen as elements of one type.
+pub struct Array {
+    pub region: RegionId,
+    pub ty: Scalar,
+    pub name: String,
+    /// Whether any access is atomic.
+    pub is_atomic: bool,
+    /// Whether any index is only known at run time.
+    pub is_indexed: bool,
+}
+
+impl Array {
+    /// The elements that cover its region. No language has empty arrays.
+    pub fn length(&self, kernel: &Kernel) -> u64 {
+        kernel[self.region].size.div_ceil(self.ty.size()).max(1)
+    }
+
+    /// The elements of a table with these bytes, in hexadecimal, a few to a line.
+    pub fn initialiser(&self, bytes: &[u8], suffix: &str) -> String {
+        let size = self.ty.size() as usize;
+        let mut bytes = bytes.to_vec();
+        bytes.resize(bytes.len().next_multiple_of(size).max(size), 0);
+        let element = |bytes| format!("{:#x}{suffix},", Constant::read(self.ty, bytes).bits);
+        let line = |bytes| Vec::from_iter(<[u8]>::chunks(bytes, size).map(element)).join(" ") + "\n";
+        bytes.chunks(8 * size).map(line).collect()
+    }
+}
+
+/// The arrays of a kernel, in the order of their regions.
+pub struct Arrays(pub Vec<Array>);
+
+impl Arrays {
+    pub fn of(kernel: &Kernel) -> Self {
+        let mut uses = BTreeMap::<_, (bool, bool)>::new();
+        kernel.any(|statement| {
+            let (address, ty, is_atomic) = match statement {
+                Statement::Let(value, Expr::Load(address, _)) => (address, kernel[*value], false),
+                Statement::Let(value, Expr::Atomic(_, address, ..)) => (address, kernel[*value], true),
+                Statement::Store(address, value, _) => (address, kernel.type_of(*value), false),
+                _ => return false,
+            };
+            let used = uses.entry(key(address, ty)).or_default();
+            *used = (used.0 | is_atomic, used.1 | !address.terms.is_empty());
+            false
+        });
+        let arrays = uses.into_iter().enumerate().map(|(number, ((region, ty), (is_atomic, is_indexed)))| {
+            let name = format!("{}_{}_{number}", identifier(kernel[region].name), ty.name());
+            Array { region, ty, name, is_atomic, is_indexed }
+        });
+        Self(arrays.collect())
+    }
+
+    /// The number of the array that serves an access.
+    pub fn number(&self, address: &Address, ty: Scalar) -> usize {
+        self.0.partition_point(|array| (array.region, array.ty) < key(address, ty))
+    }
+}
+
+fn key(address: &Address, ty: Scalar) -> (RegionId, Scalar) {
+    (address.known_region().expect("`simplify` resolves every region"), ty)
+}

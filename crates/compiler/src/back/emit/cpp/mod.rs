@@ -1,0 +1,206 @@
+//! CUDA and HIP: the declarations and the signature.
+
+mod spelling;
+
+use std::fmt::{self, Write};
+
+use cubecl_cpp::cuda::{CudaDialect, mma::CudaWmmaCompiler};
+use cubecl_cpp::hip::{HipDialect, mma::WmmaIntrinsicCompiler};
+use cubecl_cpp::shared::{self, CppCompiler};
+
+use self::spelling::{Cpp, type_name};
+use super::arrays::{Array, Arrays};
+use super::{text, translate};
+use crate::Error;
+use crate::back::legalise::Legal;
+use crate::back::{Binding, Dialect, Source, Target};
+use crate::ir::{Access, Kernel, Space, Statement};
+
+/// The most bytes that a kernel's parameters may take.
+const PARAMETER_BYTES: u64 = 4096;
+/// The most shared memory that may be declared statically.
+const STATIC_SHARED_BYTES: u64 = 48 << 10;
+/// The least alignment of shared and local memory, which lets a compiler merge accesses.
+const WIDEST_ACCESS: u64 = 16;
+
+pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
+    let kernel = &legal.kernel;
+    let arrays = Arrays::of(kernel);
+    let spelling = Cpp::new(kernel, target.dialect);
+    let (types, body) = match target.dialect {
+        Dialect::Hip => statements::<HipDialect<WmmaIntrinsicCompiler>>(kernel, &arrays, &spelling)?,
+        _ => statements::<CudaDialect<CudaWmmaCompiler>>(kernel, &arrays, &spelling)?,
+    };
+    let frame = Frame::new(legal, target, &arrays);
+    let entry = text::entry(kernel.name);
+    let text = format!(
+        "{types}\n{}\n{}\nextern \"C\" __global__ void __launch_bounds__({}) {entry}(\n{}\n) {{\n{}{}}}\n",
+        spelling.prelude(),
+        frame.globals,
+        launch_bounds(target),
+        frame.parameters.join(",\n"),
+        frame.locals,
+        text::resolve(&body, &arrays),
+    );
+    Ok(Source {
+        text: text::indent(&text),
+        entry,
+        bindings: frame.bindings,
+        arguments_inline: frame.arguments_inline,
+        shared_bytes: u32::try_from(frame.dynamic_bytes).unwrap_or(u32::MAX),
+        sites: kernel.sites.clone(),
+    })
+}
+
+/// cubecl's type definitions, and the kernel's statements.
+fn statements<D: shared::Dialect>(
+    kernel: &Kernel,
+    arrays: &Arrays,
+    cpp: &Cpp<'_>,
+) -> Result<(String, String), Error> {
+    let mut options = shared::CompilationOptions::default();
+    // Otherwise cubecl reads a parameter of its own.
+    options.supports_features.grid_constants = true;
+    let compiled = translate::compile::<CppCompiler<D>>(kernel, arrays, cpp, &options)?;
+    let statements = compiled.body.instructions.iter().map(ToString::to_string).collect();
+    Ok((fmt::from_fn(shared::type_definitions::<D>).to_string(), statements))
+}
+
+fn launch_bounds(target: &Target) -> String {
+    let threads: u32 = target.block.iter().product();
+    match target.min_blocks {
+        None => threads.to_string(),
+        // HIP counts warps for each of a compute unit's four execution units.
+        Some(blocks) if target.dialect == Dialect::Hip => {
+            let warps = blocks.saturating_mul(threads.div_ceil(target.warp_size.max(1)));
+            format!("{threads}, {}", warps.div_ceil(4).clamp(1, 8))
+        }
+        Some(blocks) => format!("{threads}, {blocks}"),
+    }
+}
+
+/// What surrounds the statements.
+#[derive(Default)]
+struct Frame {
+    globals: String,
+    parameters: Vec<String>,
+    locals: String,
+    bindings: Vec<Binding>,
+    arguments_inline: bool,
+    dynamic_bytes: u64,
+}
+
+impl Frame {
+    fn new(legal: &Legal, target: &Target, arrays: &Arrays) -> Self {
+        let kernel = &legal.kernel;
+        let regions = Vec::from_iter(arrays.0.chunk_by(|a, b| a.region == b.region));
+        let binding = |views: &[Array]| legal.binding(views[0].region);
+        let pointers = regions.iter().filter(|views| binding(views).is_some()).count() as u64;
+        let shared =
+            regions.iter().map(|views| &kernel[views[0].region]).filter(|r| r.space == Space::Shared);
+        let is_dynamic = shared.map(|r| r.size.next_multiple_of(r.align.max(WIDEST_ACCESS))).sum::<u64>()
+            > STATIC_SHARED_BYTES;
+        let synchronises = kernel.any(|s| matches!(s, Statement::Barrier(..) | Statement::Fence(_)));
+
+        let arguments_inline = kernel.signature.size() + 8 * pointers <= PARAMETER_BYTES;
+        let mut frame = Self { arguments_inline, ..Self::default() };
+        if is_dynamic {
+            frame.locals += "extern __shared__ __align__(256) uint8 dynamic_shared[];\n";
+        }
+        for views in &regions {
+            match (binding(views), &kernel[views[0].region].space) {
+                (Some(Binding::Arguments), _) if arguments_inline => {}
+                (Some(binding), _) => frame.pointer(kernel, binding, views, synchronises),
+                (None, Space::Table(bytes)) => frame.table(kernel, views, bytes),
+                (None, Space::Shared) if is_dynamic => frame.dynamic_shared(kernel, views),
+                (None, space) => {
+                    frame.storage(kernel, views, if *space == Space::Shared { "__shared__ " } else { "" })
+                }
+            }
+        }
+        if arguments_inline {
+            let views = regions.iter().find(|views| views[0].region == legal.arguments);
+            frame.argument_block(kernel, target, views.map_or(&[], |views| views));
+        }
+        frame
+    }
+
+    fn views(&mut self, views: &[Array], constness: &str, base: &str) {
+        for Array { ty, name, .. } in views {
+            let ty = type_name(*ty);
+            _ = writeln!(self.locals, "{constness}{ty}* const {name} = ({constness}{ty}*){base};");
+        }
+    }
+
+    fn pointer(&mut self, kernel: &Kernel, binding: Binding, views: &[Array], synchronises: bool) {
+        let access = match binding {
+            Binding::Buffer { number, .. } => {
+                kernel.signature.buffers().nth(number as usize).map(|(_, b)| b.access)
+            }
+            Binding::Arguments => Some(Access::Read),
+            Binding::Records | Binding::Alarm => None,
+        };
+        let constness = if access == Some(Access::Read) { "const " } else { "" };
+        // A compiler may move the accesses of a restricted pointer across a barrier.
+        let is_alone = access == Some(Access::Read) || access == Some(Access::Write) && !synchronises;
+        let restrict = if is_alone { " __restrict__" } else { "" };
+        let align = kernel[views[0].region].align;
+        match views {
+            [Array { ty, name, .. }] if align <= ty.size() => {
+                self.parameters.push(format!("{constness}{}*{restrict} {name}", type_name(*ty)));
+            }
+            _ => {
+                let name = format!("binding_{}", self.bindings.len());
+                self.parameters.push(format!("{constness}void*{restrict} {name}"));
+                self.views(views, constness, &format!("__builtin_assume_aligned({name}, {align})"));
+            }
+        }
+        self.bindings.push(binding);
+    }
+
+    /// The block is read in place, in constant memory, even at a run-time index.
+    fn argument_block(&mut self, kernel: &Kernel, target: &Target, views: &[Array]) {
+        _ = writeln!(self.globals, "union Arguments {{\nuint64 all[{}];", kernel.signature.size() / 8);
+        for view in views {
+            let (ty, name) = (type_name(view.ty), &view.name);
+            _ = writeln!(self.globals, "{ty} as_{ty}[{}];", view.length(kernel));
+            _ = writeln!(self.locals, "const {ty}* const {name} = arguments.as_{ty};");
+        }
+        self.globals += "};\n";
+        let is_indexed = views.iter().any(|view| view.is_indexed);
+        let in_place = if is_indexed && target.dialect == Dialect::Cuda { "__grid_constant__ " } else { "" };
+        self.parameters.push(format!("const {in_place}Arguments arguments"));
+    }
+
+    fn table(&mut self, kernel: &Kernel, views: &[Array], bytes: &[u8]) {
+        for view in views {
+            let (ty, length) = (type_name(view.ty), view.length(kernel));
+            let elements = view.initialiser(bytes, "u");
+            _ = writeln!(
+                self.globals,
+                "static __device__ const {ty} {}[{length}] = {{\n{elements}}};",
+                view.name
+            );
+        }
+    }
+
+    fn storage(&mut self, kernel: &Kernel, views: &[Array], qualifier: &str) {
+        let first = &views[0];
+        let (ty, length) = (type_name(first.ty), first.length(kernel));
+        let align = kernel[first.region].align.max(WIDEST_ACCESS);
+        if let [Array { name, .. }] = views {
+            _ = writeln!(self.locals, "{qualifier}__align__({align}) {ty} {name}[{length}];");
+        } else {
+            let (name, size) = (format!("{}_bytes", first.name), kernel[first.region].size.max(1));
+            _ = writeln!(self.locals, "{qualifier}__align__({align}) uint8 {name}[{size}];");
+            self.views(views, "", &name);
+        }
+    }
+
+    fn dynamic_shared(&mut self, kernel: &Kernel, views: &[Array]) {
+        let region = &kernel[views[0].region];
+        let start = self.dynamic_bytes.next_multiple_of(region.align.max(WIDEST_ACCESS));
+        self.dynamic_bytes = start + region.size;
+        self.views(views, "", &format!("(dynamic_shared + {start})"));
+    }
+}

@@ -1,0 +1,113 @@
+//! WGSL: what cubecl has no instruction for, or one that means something else.
+
+use crate::back::emit::arrays::Arrays;
+use crate::back::emit::translate::{Inputs, Place, Spelling};
+use crate::back::legalise::Legal;
+use crate::back::{Binding, Features};
+use crate::ir::{AtomicOp, Constant, Expr, LabelId, MathFn, Scalar, Scope, Statement, WarpOp};
+
+pub struct Wgsl<'a> {
+    pub legal: &'a Legal,
+    pub arrays: &'a Arrays,
+    pub arguments_inline: bool,
+    pub features: Features,
+}
+
+impl Wgsl<'_> {
+    /// Whether a buffer that the kernel writes may have been accessed before a statement.
+    fn has_touched_storage(&self, place: &Place) -> bool {
+        self.arrays.0.iter().enumerate().any(|(number, array)| {
+            matches!(self.legal.binding(array.region), Some(Binding::Buffer { writable: true, .. }))
+                && (place.innermost.is_some() || place.accessed.contains(&number))
+        })
+    }
+}
+
+impl Spelling for Wgsl<'_> {
+    fn constant(&self, constant: Constant) -> String {
+        match constant.ty {
+            Scalar::Bool => (constant.bits != 0).to_string(),
+            Scalar::U64 => format!("{}lu", constant.bits),
+            Scalar::I64 if !self.is_literal(constant) => format!("bitcast<i64>({}lu)", constant.bits),
+            ty if ty.is_float() => format!("{}({:?})", ty.name(), constant.float()),
+            ty => format!("{}({})", ty.name(), constant.integer()),
+        }
+    }
+
+    fn is_literal(&self, constant: Constant) -> bool {
+        constant.ty.is_float() || constant.integer().abs() < 1 << 63
+    }
+
+    fn define(&self, name: &str, _: Scalar, value: &str) -> String {
+        format!("let {name} = {value};")
+    }
+
+    fn expression(&self, name: &str, ty: Scalar, expr: &Expr, inputs: &Inputs<'_>) -> Option<String> {
+        let (operands, element) = (inputs.operands.join(", "), inputs.element);
+        let value = match expr {
+            Expr::Load(address, _)
+                if self.arguments_inline && address.known_region() == Some(self.legal.arguments) =>
+            {
+                format!("arguments[{}][{}]", address.offset / 16, address.offset % 16 / 4)
+            }
+            Expr::Atomic(AtomicOp::Store, ..) => {
+                return Some(format!("atomicStore(&{element}, {operands});"));
+            }
+            Expr::Atomic(AtomicOp::Load, ..) => format!("atomicLoad(&{element})"),
+            Expr::Atomic(AtomicOp::Swap, ..) => format!("atomicExchange(&{element}, {operands})"),
+            // Lavapipe's never fails spuriously, and it has few iterations to spare.
+            Expr::Atomic(AtomicOp::CompareExchange, ..) if self.features.caps_loops => {
+                format!("atomicCompareExchangeWeak(&{element}, {operands}).old_value")
+            }
+            Expr::Atomic(AtomicOp::CompareExchange, ..) => {
+                return Some(format!(
+                    "var {name}: {};\nloop {{\nlet attempt = atomicCompareExchangeWeak(&{element}, {operands});\n\
+                     {name} = attempt.old_value;\nif attempt.exchanged || {name} != {} {{ break; }}\n}}",
+                    ty.name(),
+                    inputs.operands[0],
+                ));
+            }
+            Expr::Atomic(op, ..) => format!("atomic{op:?}(&{element}, {operands})"),
+            Expr::Warp(WarpOp::Shuffle, ..) => format!("subgroupShuffle({operands})"),
+            Expr::Warp(WarpOp::Ballot, ..) => match &inputs.operands[..] {
+                [vote, word] => format!("subgroupBallot({vote})[{word}]"),
+                _ => {
+                    let words = format!("let {name}_words = subgroupBallot({operands});");
+                    return Some(format!(
+                        "{words}\nlet {name} = u64({name}_words.x) | (u64({name}_words.y) << 32u);"
+                    ));
+                }
+            },
+            Expr::Math(function, _) => format!("{}({operands})", math_name(*function)?),
+            _ => return None,
+        };
+        Some(self.define(name, ty, &value))
+    }
+
+    fn statement(&self, statement: &Statement, place: &Place) -> String {
+        match statement {
+            Statement::Break(_) => "break;",
+            Statement::Continue(_) => "continue;",
+            Statement::Barrier(Scope::Block, _) if self.has_touched_storage(place) => {
+                "storageBarrier();\nworkgroupBarrier();"
+            }
+            Statement::Barrier(Scope::Block, _) => "workgroupBarrier();",
+            Statement::Barrier(Scope::Warp, _) => "subgroupBarrier();",
+            _ => unreachable!("WGSL has no {statement:?}"),
+        }
+        .into()
+    }
+
+    fn labels(&self, _: LabelId) -> [String; 2] {
+        Default::default()
+    }
+}
+
+fn math_name(function: MathFn) -> Option<String> {
+    use MathFn::{Cbrt, ExpM1, Fmod, Hypot, Ln, Ln1p, Log10, Powf};
+    match function {
+        Ln => Some("log".into()),
+        ExpM1 | Log10 | Ln1p | Cbrt | Powf | Hypot | Fmod => None,
+        same => Some(format!("{same:?}").to_lowercase()),
+    }
+}

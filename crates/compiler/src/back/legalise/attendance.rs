@@ -1,0 +1,301 @@
+//! Brings every thread of a block to every barrier, as WGSL and HIP demand.
+//!
+//! Each thread has a state: running, ended, or waiting for the end of some branch or loop. All
+//! threads walk the statements that hold barriers, and only running ones execute what lies between.
+//! A loop that threads may leave at different times ends by a vote.
+//!
+//! ```text
+//! if c { return }  x;  barrier;  y    ⇒    if c { state = ENDED } else { x }  barrier;  if state == RUNNING { y }
+//! ```
+
+use std::collections::{HashMap, HashSet};
+use std::mem;
+
+use super::rewrite::{Shorthand, reopen, visit_mut};
+use super::uniformity::{Varying, has_barrier};
+use super::{Context, builtins};
+use crate::ir::{
+    Address, AtomicOp, Block, Builder, Kernel, LabelId, Operand, Region, RegionId, Scalar, Scope, SiteId,
+    Space, Statement, ValueId, VariableId,
+};
+
+const RUNNING: u32 = 0;
+const ENDED: u32 = 1;
+/// A loop that all threads leave together asks this often whether they have all faulted.
+const ITERATIONS_PER_VOTE: u32 = 256;
+
+/// The state of a thread that waits for the end of a loop or a block.
+fn after(label: LabelId) -> u32 {
+    2 + 2 * label.0
+}
+
+/// The state of a thread that waits for a loop's next iteration.
+fn again(label: LabelId) -> u32 {
+    3 + 2 * label.0
+}
+
+/// A jump to `fault` ends a thread. Only running threads set the variables in `own`.
+pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]) -> Kernel {
+    let Some(last) = kernel.body.iter().rposition(has_barrier) else { return kernel };
+    let varying = Varying::of(&kernel, &kernel.body[..=last], fault, own);
+    if !varying.attendance {
+        return kernel;
+    }
+    let (mut b, mut head) = reopen(kernel);
+    let uses = count_uses(&mut head);
+    let mut tail = head.split_off(last + 1);
+    let state = b.variable(RUNNING);
+    let mut pass = Pass {
+        context,
+        varying,
+        fault,
+        state,
+        uses,
+        enclosing: HashMap::new(),
+        copies: HashMap::new(),
+        ballot_box: None,
+    };
+    let head = b.nested(|b| pass.block(b, head, false));
+    pass.prepare_votes(&mut b);
+    head.into_iter().for_each(|statement| b.push(statement));
+    pass.use_copies(&mut tail);
+    let is_running = pass.is_running(&mut b);
+    b.push(Statement::If(is_running, tail, Block::new()));
+    b.finish()
+}
+
+fn count_uses(block: &mut [Statement]) -> HashMap<Operand, usize> {
+    let mut uses = HashMap::new();
+    visit_mut(block, &mut |statement| {
+        statement.operands_mut(&mut |&mut used| *uses.entry(used).or_default() += 1)
+    });
+    uses
+}
+
+struct Pass<'a> {
+    context: &'a Context,
+    varying: Varying,
+    fault: LabelId,
+    state: VariableId,
+    uses: HashMap<Operand, usize>,
+    /// The loops and blocks that all threads walk, and whether they all take each jump to it.
+    enclosing: HashMap<LabelId, bool>,
+    /// Stand-ins for values that were defined under a guard.
+    copies: HashMap<Operand, Operand>,
+    /// Two shared words, and the number of the last vote.
+    ballot_box: Option<(RegionId, VariableId)>,
+}
+
+impl Pass<'_> {
+    fn block(&mut self, b: &mut Builder, block: Block, is_divergent: bool) {
+        let mut guarded = Block::new();
+        let mut defined = HashSet::new();
+        for mut statement in block {
+            if self.is_common(&statement) {
+                self.guard(b, mem::take(&mut guarded));
+                defined.clear();
+                statement.operands_mut(&mut |operand| self.use_copy(operand));
+                self.common(b, statement, is_divergent);
+                continue;
+            }
+            self.use_copies(std::slice::from_mut(&mut statement));
+            if let Statement::Let(value, expr) = &mut statement {
+                let mut is_harmless = expr.is_pure() || !self.varying.has(Operand::Value(*value));
+                expr.operands_mut(&mut |operand| is_harmless &= !defined.contains(operand));
+                if is_harmless {
+                    b.push(statement);
+                    continue;
+                }
+                defined.insert(Operand::Value(*value));
+            }
+            guarded.push(statement);
+        }
+        self.guard(b, guarded);
+    }
+
+    /// Whether all threads must walk a statement.
+    fn is_common(&self, statement: &Statement) -> bool {
+        statement.any(&mut |inner| match inner {
+            Statement::Barrier(Scope::Block, _) => true,
+            Statement::Set(variable, _) => !self.varying.variables.contains(variable),
+            Statement::Break(label) | Statement::Continue(label) => self.enclosing.get(label) == Some(&true),
+            _ => false,
+        })
+    }
+
+    fn common(&mut self, b: &mut Builder, statement: Statement, is_divergent: bool) {
+        match statement {
+            Statement::If(condition, then, otherwise) if is_divergent || self.varying.has(condition) => {
+                let label = b.kernel.add_label();
+                let waits = b.select(condition, RUNNING.into(), again(label).into());
+                self.change(b, RUNNING, waits);
+                self.block(b, then, true);
+                self.change(b, RUNNING, after(label));
+                self.change(b, again(label), RUNNING);
+                self.block(b, otherwise, true);
+                self.change(b, after(label), RUNNING);
+            }
+            Statement::If(condition, then, otherwise) => {
+                let [then, otherwise] = [then, otherwise].map(|arm| b.nested(|b| self.block(b, arm, false)));
+                b.push(Statement::If(condition, then, otherwise));
+            }
+            Statement::Block(label, body) if self.enter(label, is_divergent) => {
+                let body = b.nested(|b| self.block(b, body, false));
+                b.push(Statement::Block(label, body));
+            }
+            Statement::Block(label, body) => {
+                self.block(b, body, true);
+                self.change(b, after(label), RUNNING);
+            }
+            Statement::Loop(label, body, site) => self.common_loop(b, label, body, site, is_divergent),
+            other => b.push(other),
+        }
+    }
+
+    /// Whether all threads take the jumps to a label together.
+    fn enter(&mut self, label: LabelId, is_divergent: bool) -> bool {
+        let is_uniform = !is_divergent && !self.varying.labels.contains(&label);
+        self.enclosing.insert(label, is_uniform);
+        is_uniform
+    }
+
+    fn common_loop(
+        &mut self,
+        b: &mut Builder,
+        label: LabelId,
+        body: Block,
+        site: SiteId,
+        is_divergent: bool,
+    ) {
+        let is_uniform = self.enter(label, is_divergent);
+        let returns = body.iter().any(|statement| statement.any(&mut |inner| *inner == Statement::Return));
+        let iterations = (is_uniform && !returns).then(|| b.variable(0_u32));
+        let body = b.nested(|b| {
+            if let Some(iterations) = iterations {
+                let count = b.get(iterations);
+                let count = b.add(count, 1_u32);
+                b.set(iterations, count);
+                let phase = b.rem(count, ITERATIONS_PER_VOTE);
+                let is_due = b.equal(phase, 0_u32);
+                b.when(is_due, |b| self.leave_unless_any_runs(b, label));
+            } else {
+                self.leave_unless_any_runs(b, label);
+            }
+            self.block(b, body, !is_uniform);
+            if !is_uniform {
+                self.change(b, again(label), RUNNING);
+            }
+        });
+        b.push(Statement::Loop(label, body, site));
+        if !is_uniform {
+            self.change(b, after(label), RUNNING);
+        }
+    }
+
+    /// Appends statements that only running threads execute.
+    fn guard(&mut self, b: &mut Builder, mut block: Block) {
+        if block.is_empty() {
+            return;
+        }
+        let inner_uses = count_uses(&mut block);
+        let mut saved: Vec<(ValueId, VariableId)> = Vec::new();
+        let mut body = Block::new();
+        for statement in block {
+            let value = if let Statement::Let(value, _) = statement { Some(value) } else { None };
+            body.push(statement);
+            if let Some(value) = value
+                && self.uses.get(&Operand::Value(value)) != inner_uses.get(&Operand::Value(value))
+            {
+                let variable = b.kernel.add_variable(b.kernel[value]);
+                body.push(Statement::Set(variable, Operand::Value(value)));
+                saved.push((value, variable));
+            }
+        }
+        let end = b.kernel.add_label();
+        self.wait_instead_of_jumping(&mut body, end);
+        let is_running = self.is_running(b);
+        b.when(is_running, |b| b.push(Statement::Block(end, body)));
+        for (value, variable) in saved {
+            let copy = b.get(variable);
+            self.varying.add(copy);
+            self.copies.insert(Operand::Value(value), copy);
+        }
+    }
+
+    fn wait_instead_of_jumping(&self, block: &mut Block, end: LabelId) {
+        for mut statement in mem::take(block) {
+            statement.blocks_mut().for_each(|inner| self.wait_instead_of_jumping(inner, end));
+            let state = match statement {
+                Statement::Return => ENDED,
+                Statement::Break(label) if label == self.fault => ENDED,
+                Statement::Break(label) if self.enclosing.contains_key(&label) => after(label),
+                Statement::Continue(label) if self.enclosing.contains_key(&label) => again(label),
+                other => {
+                    block.push(other);
+                    continue;
+                }
+            };
+            block.extend([Statement::Set(self.state, state.into()), Statement::Break(end)]);
+        }
+    }
+
+    fn use_copy(&self, operand: &mut Operand) {
+        *operand = *self.copies.get(operand).unwrap_or(operand);
+    }
+
+    fn use_copies(&self, block: &mut [Statement]) {
+        visit_mut(block, &mut |statement| statement.operands_mut(&mut |operand| self.use_copy(operand)));
+    }
+
+    fn is_running(&self, b: &mut Builder) -> Operand {
+        let state = b.get(self.state);
+        b.equal(state, RUNNING)
+    }
+
+    fn change(&self, b: &mut Builder, from: u32, to: impl Into<Operand>) {
+        let state = b.get(self.state);
+        let applies = b.equal(state, from);
+        let state = b.select(applies, to.into(), state);
+        b.set(self.state, state);
+    }
+
+    /// Running threads write the vote's number to a shared word. Votes use two words in turn, so
+    /// one barrier is enough: a word is next written after the barrier of the vote between.
+    fn leave_unless_any_runs(&mut self, b: &mut Builder, label: LabelId) {
+        let site = self.context.site;
+        let (words, votes) = *self.ballot_box.get_or_insert_with(|| {
+            let words = Region { name: "votes", space: Space::Shared, size: 8, align: 4 };
+            (b.kernel.add_region(words), b.kernel.add_variable(Scalar::U32))
+        });
+        let number = b.get(votes);
+        let number = b.add(number, 1_u32);
+        b.set(votes, number);
+        let word = Address::of(words).indexed(b.and(number, 1_u32), 4);
+        let is_running = self.is_running(b);
+        b.when(is_running, |b| _ = b.atomic(Scalar::U32, AtomicOp::Store, word.clone(), &[number], site));
+        b.push(Statement::Barrier(Scope::Block, site));
+        let found = b.atomic(Scalar::U32, AtomicOp::Load, word, &[], site);
+        let none_runs = b.unequal(found, number);
+        b.break_if(none_runs, label);
+    }
+
+    fn prepare_votes(&self, b: &mut Builder) {
+        let Some((words, votes)) = self.ballot_box else { return };
+        let site = self.context.site;
+        b.set(votes, 0_u32);
+        let rank = builtins::thread_rank(b, self.context);
+        let is_first = b.equal(rank, 0_u32);
+        b.when(is_first, |b| {
+            for offset in [0, 4] {
+                b.atomic(
+                    Scalar::U32,
+                    AtomicOp::Store,
+                    Address::of(words).plus(offset),
+                    &[0_u32.into()],
+                    site,
+                );
+            }
+        });
+        b.push(Statement::Barrier(Scope::Block, site));
+    }
+}

@@ -1,0 +1,105 @@
+//! Leaves only casts whose result the target defines: floats that fit the integer, and on WGSL
+//! 32-bit integers to floats.
+//!
+//! ```text
+//! x as u32    ⇒    if x >= 2³² { MAX } else if x > 0 { x as u32 } else { 0 }
+//! ```
+
+use super::Context;
+use super::rewrite::{Shorthand, constant, rewrite_exprs};
+use crate::back::Dialect;
+use crate::ir::{Builder, Constant, Expr, Kernel, Operand, Scalar, UnaryOp, eval};
+
+const WORD: f64 = (1_u64 << 32) as f64;
+
+pub fn run(kernel: Kernel, context: &Context) -> Kernel {
+    rewrite_exprs(kernel, |b, to, expr| {
+        let (&Expr::Cast(a) | &Expr::Bitcast(a)) = expr else { return None };
+        let from = b.type_of(a);
+        let is_cast = matches!(expr, Expr::Cast(_));
+        match (from, to) {
+            _ if from == to => Some(a),
+            (Scalar::Bool, _) => {
+                let [one, zero] = [1_u32, 0].map(|number| eval::cast(number.into(), to).into());
+                Some(b.select(a, one, zero))
+            }
+            (_, Scalar::Bool) => Some(b.unequal(a, constant(from, 0))),
+            _ if !is_cast => (from.is_integer() && to.is_integer()).then(|| b.cast(a, to)),
+            // This instruction saturates, and gives 0 for NaN.
+            (Scalar::F32, Scalar::U32 | Scalar::I32) if context.target.dialect == Dialect::Cuda => None,
+            _ if from.is_float() && to.is_integer() => Some(saturate(b, context, a, to)),
+            (Scalar::U64, _) if to.is_float() && context.is_wgsl() => Some(to_float(b, a, to)),
+            (Scalar::I64, _) if to.is_float() && context.is_wgsl() => {
+                let (is_negative, magnitude) = b.sign_and_magnitude(a);
+                let magnitude = to_float(b, magnitude, to);
+                Some(b.negate_if(is_negative, magnitude))
+            }
+            _ => None,
+        }
+    })
+}
+
+fn float(ty: Scalar, value: f64) -> Operand {
+    eval::cast(Constant::from(value), ty).into()
+}
+
+fn saturate(b: &mut Builder, context: &Context, a: Operand, to: Scalar) -> Operand {
+    let from = b.type_of(a);
+    let (least, greatest) = to.range();
+    // Both are 0 or a power of two, so they are exact.
+    let (floor, ceiling) = (float(from, least as f64), float(from, (greatest + 1) as f64));
+    let (above, below) = (b.less(floor, a), b.less(a, ceiling));
+    let fits = b.and(above, below);
+    let safe = b.select(fits, a, float(from, 0.0));
+    let exact = match to.size() {
+        4 => b.cast(safe, to),
+        8 if context.is_wgsl() => to_double_word(b, safe, to),
+        8 => b.cast(safe, to),
+        _ => b.cast(safe, Scalar::I32),
+    };
+    let mut result = b.cast(exact, to);
+    if to.is_signed() {
+        let is_low = b.at_most(a, floor);
+        result = b.select(is_low, constant(to, least as u64), result);
+    }
+    let is_high = b.at_most(ceiling, a);
+    b.select(is_high, constant(to, greatest as u64), result)
+}
+
+/// Converts a float that fits a 64-bit integer, a word at a time. Every step is exact.
+fn to_double_word(b: &mut Builder, a: Operand, to: Scalar) -> Operand {
+    let from = b.type_of(a);
+    let magnitude = b.unary(UnaryOp::Abs, a);
+    let high = b.mul(magnitude, float(from, WORD.recip()));
+    let high = b.unary(UnaryOp::Trunc, high);
+    let covered = b.mul(high, float(from, WORD));
+    let words = [b.sub(magnitude, covered), high].map(|part| b.cast(part, Scalar::U32));
+    let bits = b.join(words);
+    if !to.is_signed() {
+        return bits;
+    }
+    let is_negative = b.less(a, float(from, 0.0));
+    b.negate_if(is_negative, bits)
+}
+
+/// Converts a `U64` with one rounding.
+fn to_float(b: &mut Builder, a: Operand, to: Scalar) -> Operand {
+    let [low, high] = b.split(a);
+    if to == Scalar::F64 {
+        let [low, high] = [low, high].map(|word| b.cast(word, to));
+        let high = b.mul(high, WORD);
+        return b.add(high, low);
+    }
+    // The top 32 bits decide the result, once the lowest also tells whether any below it is set.
+    let spare = b.unary(UnaryOp::LeadingZeros, high);
+    let shift = b.sub(32_u32, spare);
+    let top = b.shr(a, shift);
+    let restored = b.shl(top, shift);
+    let is_inexact = b.unequal(restored, a);
+    let (top, sticky) = (b.cast(top, Scalar::U32), b.select(is_inexact, 1_u32.into(), 0_u32.into()));
+    let top = b.or(top, sticky);
+    let exponent = b.add(shift, 127_u32);
+    let scale = b.shl(exponent, 23_u32);
+    let (top, scale) = (b.cast(top, to), b.bitcast(scale, to));
+    b.mul(top, scale)
+}

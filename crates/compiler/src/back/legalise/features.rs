@@ -1,0 +1,51 @@
+//! Refuses a kernel that needs what the target lacks.
+
+use super::rewrite::visit;
+use crate::Error;
+use crate::back::Target;
+use crate::ir::{Builtin, Expr, Kernel, Scalar, Scope, SiteId, Statement};
+
+/// Whether a statement deals with the lanes of a warp.
+pub fn needs_warps(statement: &Statement) -> bool {
+    matches!(
+        statement,
+        Statement::Barrier(Scope::Warp, _)
+            | Statement::Let(_, Expr::Warp(..) | Expr::Builtin(Builtin::Lane | Builtin::WarpSize))
+    )
+}
+
+pub fn check(kernel: &Kernel, target: &Target) -> Result<(), Error> {
+    let mut errors = Vec::new();
+    visit(&kernel.body, &mut |statement| errors.extend(refusal(kernel, statement, target)));
+    errors.sort_by_key(|error| matches!(error, Error::MissingFeature { location: None, .. }));
+    errors.into_iter().next().map_or(Ok(()), Err)
+}
+
+fn refusal(kernel: &Kernel, statement: &Statement, target: &Target) -> Option<Error> {
+    let has = target.features;
+    let location = site_of(statement).and_then(|site| Some(kernel.sites.get(site.0 as usize)?.location));
+    let feature = match *statement {
+        Statement::Fence(_) if !has.fence => "fence",
+        _ if needs_warps(statement) && !has.subgroups => "warps",
+        // A constant needs no arithmetic: it is stored or printed as its bits.
+        Statement::Let(value, _) if kernel[value] == Scalar::F64 && !has.f64 => "f64",
+        Statement::Let(value, _) if kernel[value] == Scalar::F64 && !has.int64 => "int64",
+        Statement::Let(value, Expr::Atomic(..)) => match kernel[value].size() {
+            4 => return None,
+            8 if has.atomic64 && has.int64 => return None,
+            8 => "atomic64",
+            _ => "atomics of fewer than 32 bits",
+        },
+        _ => return None,
+    };
+    Some(Error::MissingFeature { feature, location })
+}
+
+fn site_of(statement: &Statement) -> Option<SiteId> {
+    match *statement {
+        Statement::Let(_, Expr::Load(_, site) | Expr::Atomic(.., site) | Expr::Warp(.., site))
+        | Statement::Barrier(_, site)
+        | Statement::Fence(site) => Some(site),
+        _ => None,
+    }
+}

@@ -1,0 +1,165 @@
+//! Keeps a Vulkan driver from rewriting float arithmetic, which it may otherwise fuse, reorder, and
+//! fold as if there were no NaN, infinity or -0. It cannot see through an OR with a run-time zero.
+//! (Two XORs would cancel wherever the driver removes the operation between them.)
+//!
+//! ```text
+//! a * b + c    ⇒    hide(hide(a * b) + c)      where hide(x) = from_bits(to_bits(x) | OPAQUE_ZERO)
+//! ```
+
+use super::Context;
+use super::rewrite::{Shorthand, constant, reopen, rewrite};
+use crate::ir::{
+    BinaryOp, Builder, CompareOp, Constant, Expr, Kernel, MathMode, Operand, Scalar, Signature, Statement,
+    UnaryOp,
+};
+
+pub fn run(kernel: Kernel, context: &Context) -> Kernel {
+    if !context.is_wgsl() {
+        return kernel;
+    }
+    let (mut b, body) = reopen(kernel);
+    let pass = Pass { mode: b.kernel.math, zero: context.argument(&mut b, Signature::OPAQUE_ZERO) };
+    rewrite(b, body, |b, mut statement| {
+        let only_reads = matches!(statement, Statement::Store(..) | Statement::Let(_, Expr::Compare(..)));
+        let hides_zero = pass.mode != MathMode::Fast && !only_reads;
+        statement.operands_mut(&mut |operand| {
+            if operand
+                .constant()
+                .is_some_and(|c| c.ty.is_float() && !is_normal(c) && (c.bits != 0 || hides_zero))
+            {
+                *operand = pass.hide(b, *operand);
+            }
+        });
+        match statement {
+            Statement::Let(_, Expr::Compare(op, x, y)) if b.type_of(x).is_float() => {
+                Some(pass.compare(b, op, x, y))
+            }
+            Statement::Let(value, expr) if b.kernel[value].is_float() => {
+                Some(pass.compute(b, b.kernel[value], expr))
+            }
+            other => b.keep(other),
+        }
+    })
+}
+
+fn is_normal(constant: Constant) -> bool {
+    if constant.ty == Scalar::F32 {
+        (constant.float() as f32).is_normal()
+    } else {
+        constant.float().is_normal()
+    }
+}
+
+fn sign_bit(ty: Scalar) -> u64 {
+    1 << (ty.bits() - 1)
+}
+
+struct Pass {
+    mode: MathMode,
+    zero: Operand,
+}
+
+impl Pass {
+    fn hide(&self, b: &mut Builder, a: Operand) -> Operand {
+        let zero = b.cast(self.zero, b.type_of(a).unsigned());
+        on_bits(b, BinaryOp::Or, a, zero)
+    }
+
+    /// A copy that the driver cannot tell is equal to `a`, even if `a` is hidden already.
+    fn disguise(&self, b: &mut Builder, a: Operand) -> Operand {
+        let zero = b.cast(self.zero, b.type_of(a).unsigned());
+        on_bits(b, BinaryOp::Add, a, zero)
+    }
+
+    fn hide_constant(&self, b: &mut Builder, a: Operand) -> Operand {
+        if a.constant().is_some() { self.hide(b, a) } else { a }
+    }
+
+    fn compute(&self, b: &mut Builder, ty: Scalar, expr: Expr) -> Operand {
+        let expr = match expr {
+            // naga refuses a constant expression whose value is not finite.
+            Expr::Math(function, operands) => {
+                let operands = operands.into_iter().map(|a| self.hide_constant(b, a)).collect();
+                return b.compute(ty, Expr::Math(function, operands));
+            }
+            _ if self.mode == MathMode::Fast => return b.compute(ty, expr),
+            Expr::Unary(UnaryOp::Neg, a) => {
+                return on_bits(b, BinaryOp::Xor, a, constant(ty.unsigned(), sign_bit(ty)));
+            }
+            Expr::Unary(UnaryOp::Abs, a) => {
+                return on_bits(b, BinaryOp::And, a, constant(ty.unsigned(), !sign_bit(ty)));
+            }
+            Expr::Binary(op @ (BinaryOp::Min | BinaryOp::Max), x, y) => return extreme(b, op, x, y),
+            // A driver folds `x - x` and `x / x`, multiplies by a constant's reciprocal, and rounds a
+            // product of constants.
+            Expr::Binary(BinaryOp::Sub, x, y) if x == y || self.mode == MathMode::Strict => {
+                Expr::Binary(BinaryOp::Sub, x, self.disguise(b, y))
+            }
+            Expr::Binary(BinaryOp::Div, x, y) => Expr::Binary(BinaryOp::Div, x, self.disguise(b, y)),
+            Expr::Fma(x, y, z) if x.constant().is_some() => Expr::Fma(x, self.hide_constant(b, y), z),
+            Expr::Unary(..) | Expr::Binary(..) | Expr::Fma(..) | Expr::Cast(_) => expr,
+            moves_bits => return b.compute(ty, moves_bits),
+        };
+        let result = b.compute(ty, expr);
+        self.hide(b, result)
+    }
+
+    fn compare(&self, b: &mut Builder, op: CompareOp, x: Operand, y: Operand) -> Operand {
+        // naga writes `!=` as an ordered comparison, which is false for a NaN.
+        if op == CompareOp::Ne {
+            let is_equal = self.compare(b, CompareOp::Eq, x, y);
+            return b.not(is_equal);
+        }
+        if self.mode != MathMode::Strict && x != y {
+            return b.compare(op, x, y);
+        }
+        let [x, y] = [x, y].map(|a| Parts::of(b, a));
+        let [x_key, y_key] = [&x, &y].map(|parts| {
+            let negated = b.sub(constant(b.type_of(parts.bits), 0), parts.magnitude);
+            b.select(parts.is_negative, negated, parts.magnitude)
+        });
+        let (holds, is_ordered) = (b.compare(op, x_key, y_key), b.and(x.is_number, y.is_number));
+        b.and(holds, is_ordered)
+    }
+}
+
+fn on_bits(b: &mut Builder, op: BinaryOp, a: Operand, operand: Operand) -> Operand {
+    let bits = b.bitcast(a, b.type_of(operand));
+    let bits = b.binary(op, bits, operand);
+    b.bitcast(bits, b.type_of(a))
+}
+
+/// A float, taken apart as a signed integer.
+struct Parts {
+    bits: Operand,
+    magnitude: Operand,
+    is_negative: Operand,
+    is_number: Operand,
+}
+
+impl Parts {
+    fn of(b: &mut Builder, a: Operand) -> Self {
+        let (ty, infinity) = match b.type_of(a) {
+            Scalar::F32 => (Scalar::I32, Constant::from(f32::INFINITY)),
+            _ => (Scalar::I64, Constant::from(f64::INFINITY)),
+        };
+        let bits = b.bitcast(a, ty);
+        let magnitude = b.and(bits, constant(ty, !sign_bit(ty)));
+        let is_number = b.at_most(magnitude, constant(ty, infinity.bits));
+        Self { bits, magnitude, is_negative: b.less(bits, constant(ty, 0)), is_number }
+    }
+}
+
+/// `Min` or `Max`, in which a NaN loses and -0 is less than +0.
+fn extreme(b: &mut Builder, op: BinaryOp, x: Operand, y: Operand) -> Operand {
+    let ty = b.type_of(x);
+    let [x, y] = [x, y].map(|a| Parts::of(b, a));
+    // As integers, floats are in order, except that two negative ones are the other way round.
+    let x_wins = if op == BinaryOp::Min { b.less(x.bits, y.bits) } else { b.less(y.bits, x.bits) };
+    let is_reversed = b.and(x.is_negative, y.is_negative);
+    let x_wins = b.unequal(x_wins, is_reversed);
+    let (x_wins, y_is_nan) = (b.and(x_wins, x.is_number), b.not(y.is_number));
+    let x_wins = b.or(x_wins, y_is_nan);
+    let bits = b.select(x_wins, x.bits, y.bits);
+    b.bitcast(bits, ty)
+}

@@ -1,0 +1,58 @@
+//! Notices a driver that ends loops early. Once lavapipe has spent a thread's budget of iterations,
+//! it runs every loop once, so a loop that needs two shows it.
+//!
+//! ```text
+//! loop { … }    ⇒    loop { … }; check(a loop of two iterations ran both)
+//! ```
+
+use std::ops::Range;
+
+use super::Context;
+use super::rewrite::{Shorthand, reopen, rewrite};
+use crate::ir::{Builder, Event, Kernel, Operand, Signature, Site, Statement, VariableId};
+
+/// What tests the budget.
+pub struct Canary {
+    /// The sites of the checks that were added.
+    pub sites: Range<u32>,
+    /// It never starts afresh, so a value left over from an earlier test cannot pass a later one.
+    counter: VariableId,
+}
+
+impl Canary {
+    /// Whether a loop can still run this many times.
+    pub fn survives(&self, b: &mut Builder, context: &Context, iterations: u32) -> Operand {
+        let zero = context.argument(b, Signature::OPAQUE_ZERO);
+        let (start, distance) = (b.get(self.counter), b.add(zero, iterations));
+        let end = b.add(start, distance);
+        b.repeat_until(context.site, |b| {
+            let count = b.get(self.counter);
+            let count = b.add(count, 1_u32);
+            b.set(self.counter, count);
+            b.equal(count, end)
+        });
+        // The driver would take the loop's own condition for true.
+        let count = b.get(self.counter);
+        let count = b.xor(count, zero);
+        b.equal(count, end)
+    }
+}
+
+/// A jump out of a loop may pass its check by, so the caller tests the canary again at the end.
+pub fn run(kernel: Kernel, context: &Context) -> (Kernel, Option<Canary>) {
+    if !context.target.features.caps_loops || !kernel.any(|s| matches!(s, Statement::Loop(..))) {
+        return (kernel, None);
+    }
+    let (mut b, body) = reopen(kernel);
+    let first = b.kernel.sites.len() as u32;
+    let mut canary = Canary { sites: first..first, counter: b.variable(0_u32) };
+    let kernel = rewrite(b, body, |b, statement| {
+        let Statement::Loop(.., site) = statement else { return b.keep(statement) };
+        b.push(statement);
+        let site = b.kernel.add_site(Site { event: Event::LoopCutShort, ..b.kernel[site].clone() });
+        canary.sites.end += 1;
+        let holds = canary.survives(b, context, 2);
+        b.keep(Statement::Check { holds, arguments: Vec::new(), site })
+    });
+    (kernel, Some(canary))
+}

@@ -1,0 +1,129 @@
+//! Passes that leave only what means the same on the target as it does in the IR.
+//!
+//! Each keeps the kernel's meaning, and may use anything that a later one removes.
+
+mod atomics;
+mod attendance;
+mod bits;
+mod builtins;
+mod conversions;
+mod exits;
+mod features;
+mod floats;
+mod integers;
+mod jumps;
+mod long_division;
+mod loop_caps;
+mod memory;
+mod narrow;
+mod nesting;
+mod pairs;
+mod reports;
+mod rewrite;
+mod uniformity;
+mod unused;
+
+use super::{Binding, Dialect, Target};
+use crate::Error;
+use crate::ir::{
+    Access, Address, Builder, Event, Kernel, Location, Operand, Region, RegionId, Scalar, Site, SiteId, Space,
+};
+
+/// A kernel that can be written out as it stands.
+pub struct Legal {
+    /// Each access in it has at most one term, whose stride is the size of what is accessed.
+    pub kernel: Kernel,
+    /// Whether blocks are dispatched as one row of threads.
+    pub is_flat: bool,
+    /// The region that holds the argument block.
+    pub arguments: RegionId,
+    records: RegionId,
+    alarm: RegionId,
+}
+
+impl Legal {
+    /// What the host binds for a region, if anything.
+    pub fn binding(&self, region: RegionId) -> Option<Binding> {
+        match self.kernel[region].space {
+            _ if region == self.records => Some(Binding::Records),
+            _ if region == self.alarm => Some(Binding::Alarm),
+            Space::Arguments => Some(Binding::Arguments),
+            Space::Buffer(number) => {
+                let (_, buffer) = self.kernel.signature.buffers().nth(number as usize)?;
+                Some(Binding::Buffer { number, writable: buffer.access != Access::Read })
+            }
+            Space::Shared | Space::Local | Space::Table(_) => None,
+        }
+    }
+}
+
+/// What all passes share.
+struct Context {
+    target: Target,
+    is_flat: bool,
+    arguments: RegionId,
+    records: RegionId,
+    alarm: RegionId,
+    /// The site of statements that have none in the user's source.
+    site: SiteId,
+}
+
+impl Context {
+    fn new(kernel: &mut Kernel, target: &Target) -> Self {
+        let buffers = kernel.signature.buffers().count() as u32;
+        let size = kernel.signature.size();
+        let unknown = Location { file: "", line: 0 };
+        let location = kernel.sites.first().map_or(unknown, |site| site.location);
+        let mut add = |name, space, size, align| kernel.add_region(Region { name, space, size, align });
+        Self {
+            target: *target,
+            arguments: add("arguments", Space::Arguments, size, 8),
+            records: add("records", Space::Buffer(buffers), 4, 4),
+            alarm: add("alarm", Space::Buffer(buffers + 1), 4, 4),
+            // Vulkan only lays the lanes of a warp out in order along one row.
+            is_flat: target.dialect == Dialect::Wgsl && kernel.any(features::needs_warps),
+            site: kernel.add_site(Site { location, function: kernel.name, event: Event::None }),
+        }
+    }
+
+    fn is_wgsl(&self) -> bool {
+        self.target.dialect == Dialect::Wgsl
+    }
+
+    /// Reads a word of the argument block.
+    fn argument(&self, b: &mut Builder, offset: u64) -> Operand {
+        b.load(Scalar::U32, Address::of(self.arguments).plus(offset), self.site)
+    }
+}
+
+/// Runs every pass that the target needs.
+pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
+    kernel = unused::run(exits::run(kernel));
+    features::check(&kernel, target)?;
+    let context = &Context::new(&mut kernel, target);
+
+    kernel = nesting::run(kernel);
+    kernel = atomics::run(kernel, context);
+    if !target.features.int64 {
+        kernel = long_division::run(kernel, context);
+    }
+    kernel = reports::run(kernel, context)?;
+    kernel = builtins::run(kernel, context);
+    kernel = memory::run(kernel, context)?;
+    kernel = conversions::run(kernel, context);
+    kernel = bits::run(kernel, context);
+    kernel = narrow::run(kernel);
+    if !target.features.int64 {
+        kernel = pairs::run(kernel);
+    }
+    kernel = integers::run(kernel, context);
+    kernel = floats::run(kernel, context);
+    kernel = unused::run(kernel);
+    if context.is_wgsl() {
+        kernel = jumps::run(kernel, context);
+    }
+    nesting::check(&kernel, context)?;
+
+    let &Context { is_flat, arguments, records, alarm, .. } = context;
+    Ok(Legal { kernel, is_flat, arguments, records, alarm })
+}

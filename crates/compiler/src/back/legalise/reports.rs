@@ -1,0 +1,241 @@
+//! Turns checks and prints into writes to the record buffer. All checks share one epilogue.
+//!
+//! ```text
+//! check(c, x); …    ⇒    'fault: { if !c { site = 7; argument = x; break 'fault } … }  report(site, argument)
+//! ```
+
+use super::rewrite::{Shorthand, redirect, reopen, rewrite, visit};
+use super::{Context, attendance, builtins, loop_caps};
+use crate::Error;
+use crate::back::Dialect;
+use crate::back::records::{FAULT_WORDS, FAULTS, LINE_WORDS, LINES, PREFIX_WORDS, header};
+use crate::ir::{
+    Address, AtomicOp, BinaryOp, Builder, Builtin, Kernel, Operand, Scalar, Signature, Statement,
+};
+
+/// The site of a thread that has not faulted.
+const NO_FAULT: u32 = u32::MAX;
+/// The ring holds a few faults of even this many arguments.
+const MAX_ARGUMENTS: usize = 4096;
+
+pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
+    let (kernel, canary) = loop_caps::run(kernel, context);
+    let arity = fault_arity(&kernel)?;
+    let (mut b, body) = reopen(kernel);
+    let fault = b.kernel.add_label();
+    let fault_site = b.kernel.add_variable(Scalar::U32);
+    let slots: Vec<_> = (0..arity.unwrap_or(0)).map(|_| b.kernel.add_variable(Scalar::U64)).collect();
+
+    let mut kernel = rewrite(b, body, |b, statement| {
+        match statement {
+            Statement::Check { holds, arguments, site } => {
+                let fails = b.not(holds);
+                b.when(fails, |b| {
+                    b.set(fault_site, site.0);
+                    for (&slot, argument) in slots.iter().zip(arguments) {
+                        let bits = bits_of(b, argument);
+                        b.set(slot, bits);
+                    }
+                    b.push(Statement::Break(fault));
+                });
+            }
+            Statement::Print { arguments, site } => Writer { b, context }.line(site.0.into(), &arguments),
+            other => b.push(other),
+        }
+        None
+    });
+    // CUDA's barriers do not wait for a thread that has ended.
+    let is_cuda = context.target.dialect == Dialect::Cuda;
+    if !is_cuda {
+        kernel = attendance::run(kernel, context, fault, &[&slots[..], &[fault_site]].concat());
+    }
+    if arity.is_none() {
+        return Ok(kernel);
+    }
+
+    let (mut b, mut body) = reopen(kernel);
+    b.set(fault_site, NO_FAULT);
+    if is_cuda {
+        body.push(Statement::Return);
+    } else if canary.is_some() {
+        redirect(&mut body, &Statement::Return, &Statement::Break(fault));
+    }
+    b.push(Statement::Block(fault, body));
+    let mut site = b.get(fault_site);
+    if let Some(canary) = canary {
+        // Whatever else went wrong after a loop was cut short may be its consequence.
+        let place = b.sub(site, canary.sites.start);
+        let is_noticed = b.less(place, canary.sites.len() as u32);
+        let survives = canary.survives(&mut b, context, 3);
+        let is_right = b.or(is_noticed, survives);
+        site = b.select(is_right, site, canary.sites.start.into());
+    }
+    let has_faulted = b.unequal(site, NO_FAULT);
+    b.when(has_faulted, |b| {
+        let arguments: Vec<_> = slots.iter().map(|&slot| b.get(slot)).collect();
+        Writer { b, context }.fault(site, &arguments);
+    });
+    Ok(b.finish())
+}
+
+/// The most arguments of any check, if there is one.
+fn fault_arity(kernel: &Kernel) -> Result<Option<usize>, Error> {
+    let (mut arity, mut too_long) = (None, None);
+    visit(&kernel.body, &mut |statement| match statement {
+        Statement::Check { arguments, site, .. } if arguments.len() > MAX_ARGUMENTS => too_long = Some(*site),
+        Statement::Check { arguments, .. } => arity = arity.max(Some(arguments.len())),
+        _ => {}
+    });
+    too_long.map_or(Ok(arity), |site| {
+        Err(Error::Unsupported {
+            location: kernel[site].location,
+            reason: format!("a panic's message can show at most {MAX_ARGUMENTS} numbers: show fewer"),
+        })
+    })
+}
+
+/// The bits of a scalar, zero-extended.
+fn bits_of(b: &mut Builder, value: Operand) -> Operand {
+    let ty = b.type_of(value);
+    let bits = if ty == Scalar::Bool { value } else { b.bitcast(value, ty.unsigned()) };
+    b.cast(bits, Scalar::U64)
+}
+
+/// Builds the code that writes a record.
+struct Writer<'a> {
+    b: &'a mut Builder,
+    context: &'a Context,
+}
+
+impl Writer<'_> {
+    fn word(&self, index: impl Into<Operand>) -> Address {
+        Address::of(self.context.records).indexed(index.into(), 4)
+    }
+
+    fn atomic(&mut self, op: AtomicOp, index: u32, operands: &[Operand]) -> Operand {
+        self.b.atomic(Scalar::U32, op, self.word(index), operands, self.context.site)
+    }
+
+    fn store(&mut self, address: Address, value: Operand) {
+        self.b.push(Statement::Store(address, value, self.context.site));
+    }
+
+    fn branch(
+        &mut self,
+        condition: Operand,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
+        let outer = self.b.open();
+        then(self);
+        let then = self.b.open();
+        otherwise(self);
+        let otherwise = self.b.close(outer);
+        self.b.push(Statement::If(condition, then, otherwise));
+    }
+
+    fn when(&mut self, condition: Operand, then: impl FnOnce(&mut Self)) {
+        self.branch(condition, then, |_| {});
+    }
+
+    fn launch(&mut self) -> [Operand; 2] {
+        [Signature::LAUNCH_SERIAL, Signature::PROGRAM_ID].map(|word| self.context.argument(self.b, word))
+    }
+
+    fn record(&mut self, start: Address, site: Operand, arguments: &[Operand]) {
+        let [serial, program] = self.launch();
+        let mut words = vec![length(arguments).into(), serial, program, site];
+        for id in [Builtin::GroupId, Builtin::LocalId] {
+            words.extend([0, 1, 2].map(|axis| self.b.builtin(id(axis))));
+        }
+        for &argument in arguments {
+            let bits = bits_of(self.b, argument);
+            words.extend(self.b.split(bits));
+        }
+        for (offset, word) in (0..).step_by(4).zip(words) {
+            self.store(start.plus(offset), word);
+        }
+    }
+
+    fn raise_alarm(&mut self) {
+        if !self.context.is_wgsl() {
+            self.store(Address::of(self.context.alarm), 1_u32.into());
+        }
+    }
+
+    fn line(&mut self, site: Operand, arguments: &[Operand]) {
+        // A full buffer is claimed no further, so that its counter cannot wrap.
+        let end = self.atomic(AtomicOp::Load, header::LINE_END, &[]);
+        let start = self.b.variable(end);
+        let has_room = self.b.less(end, LINE_WORDS);
+        self.when(has_room, |w| {
+            let claimed = w.atomic(AtomicOp::Add, header::LINE_END, &[length(arguments).into()]);
+            w.b.set(start, claimed);
+        });
+        let start = self.b.get(start);
+        let address = self.word(start).plus(4 * u64::from(LINES));
+        let end = self.b.add(start, length(arguments));
+        let fits = self.b.at_most(end, LINE_WORDS);
+        self.branch(fits, |w| w.record(address.clone(), site, arguments), |w| w.drop_line(start, &address));
+        let is_first = self.b.equal(start, 0_u32);
+        self.when(is_first, Self::raise_alarm);
+    }
+
+    fn drop_line(&mut self, start: Operand, address: &Address) {
+        let leaves_gap = self.b.less(start, LINE_WORDS);
+        self.when(leaves_gap, |w| w.store(address.clone(), 0_u32.into()));
+        let dropped = self.atomic(AtomicOp::Add, header::DROPPED, &[1_u32.into()]);
+        let carries = self.b.equal(dropped, u32::MAX);
+        self.when(carries, |w| _ = w.atomic(AtomicOp::Add, header::DROPPED + 1, &[1_u32.into()]));
+        for (index, word) in (header::DROPPED_BY..).zip(self.launch()) {
+            self.store(self.word(index), word);
+        }
+    }
+
+    /// Only a thread that is the lowest so far writes, so the ring seldom wraps, and the lowest of
+    /// all is among the last to write.
+    fn fault(&mut self, site: Operand, arguments: &[Operand]) {
+        let [serial, _] = self.launch();
+        let owner = self.atomic(AtomicOp::CompareExchange, header::FAULT_SERIAL, &[0_u32.into(), serial]);
+        let (is_free, is_ours) = (self.b.equal(owner, 0_u32), self.b.equal(owner, serial));
+        let is_first_launch = self.b.or(is_free, is_ours);
+        self.when(is_first_launch, |w| {
+            let rank = w.rank();
+            let key = w.b.not(rank);
+            let best = w.atomic(AtomicOp::Max, header::FAULT_RANK, &[key]);
+            let is_lowest = w.b.at_most(best, key);
+            w.when(is_lowest, |w| {
+                let count = w.atomic(AtomicOp::Add, header::FAULT_COUNT, &[1_u32.into()]);
+                let slot = w.b.rem(count, FAULT_WORDS / length(arguments));
+                w.record(w.word(FAULTS).indexed(slot, 4 * u64::from(length(arguments))), site, arguments);
+                w.raise_alarm();
+            });
+        });
+    }
+
+    /// The thread's rank in the grid, in a word. Past 2³¹, each 256 threads tie, and all write.
+    fn rank(&mut self) -> Operand {
+        let b = &mut *self.b;
+        let mut rank = Operand::from(0_u64);
+        for axis in [2, 1, 0] {
+            let wide = [Builtin::NumGroups(axis), Builtin::GroupId(axis)].map(|builtin| b.builtin(builtin));
+            let [count, id] = wide.map(|word| b.cast(word, Scalar::U64));
+            let before = b.mul(rank, count);
+            rank = b.add(before, id);
+        }
+        let threads: u32 = self.context.target.block.iter().product();
+        let (first, thread) = (b.mul(rank, u64::from(threads)), builtins::thread_rank(b, self.context));
+        let thread = b.cast(thread, Scalar::U64);
+        let rank = b.add(first, thread);
+        let coarse = b.shr(rank, 8_u32);
+        let coarse = b.add(coarse, 1_u64 << 31);
+        let rank = b.binary(BinaryOp::Min, rank, coarse);
+        let rank = b.binary(BinaryOp::Min, rank, u64::from(u32::MAX).into());
+        b.cast(rank, Scalar::U32)
+    }
+}
+
+/// The words of a record.
+fn length(arguments: &[Operand]) -> u32 {
+    PREFIX_WORDS + 2 * arguments.len() as u32
+}

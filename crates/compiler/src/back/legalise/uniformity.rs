@@ -1,0 +1,95 @@
+//! Finds what is the same for all threads of a block, even for one that has ended and no longer
+//! reads memory.
+
+use std::collections::HashSet;
+
+use crate::ir::{Builtin, Expr, Kernel, LabelId, Operand, Scope, Space, Statement, ValueId, VariableId};
+
+/// Whether a statement is or holds a barrier of the whole block.
+pub fn has_barrier(statement: &Statement) -> bool {
+    statement.any(&mut |inner| matches!(inner, Statement::Barrier(Scope::Block, _)))
+}
+
+/// What may differ between the threads of a block.
+#[derive(Default)]
+pub struct Varying {
+    values: HashSet<ValueId>,
+    pub variables: HashSet<VariableId>,
+    /// The labels that only some threads may jump to.
+    pub labels: HashSet<LabelId>,
+    /// Whether only some threads may end, or reach a barrier.
+    pub attendance: bool,
+}
+
+impl Varying {
+    /// Analyses `body`, in which a jump to `fault` ends a thread, and `own` vary whatever they hold.
+    pub fn of(kernel: &Kernel, body: &[Statement], fault: LabelId, own: &[VariableId]) -> Self {
+        let mut varying = Self { variables: own.iter().copied().collect(), ..Self::default() };
+        loop {
+            let known = varying.count();
+            varying.scan(kernel, body, fault, false);
+            if varying.count() == known {
+                return varying;
+            }
+        }
+    }
+
+    pub fn has(&self, operand: Operand) -> bool {
+        matches!(operand, Operand::Value(value) if self.values.contains(&value))
+    }
+
+    pub fn add(&mut self, operand: Operand) {
+        if let Operand::Value(value) = operand {
+            self.values.insert(value);
+        }
+    }
+
+    fn count(&self) -> usize {
+        self.values.len() + self.variables.len() + self.labels.len()
+    }
+
+    fn scan(&mut self, kernel: &Kernel, block: &[Statement], fault: LabelId, is_divergent: bool) {
+        for statement in block {
+            let mut diverges = is_divergent;
+            match *statement {
+                Statement::Let(value, ref expr) if self.differs(kernel, expr) => {
+                    _ = self.values.insert(value)
+                }
+                Statement::Set(variable, value) if is_divergent || self.has(value) => {
+                    self.variables.insert(variable);
+                }
+                Statement::If(condition, ..) => diverges |= self.has(condition),
+                // Threads that have ended skip a loop without a barrier.
+                Statement::Loop(label, ..) => {
+                    diverges |= self.labels.contains(&label) || !has_barrier(statement)
+                }
+                Statement::Block(label, _) => diverges |= self.labels.contains(&label),
+                Statement::Return | Statement::Barrier(Scope::Block, _) => self.attendance |= is_divergent,
+                Statement::Break(label) if label == fault => self.attendance |= is_divergent,
+                Statement::Break(label) | Statement::Continue(label) if is_divergent => {
+                    self.labels.insert(label);
+                }
+                _ => {}
+            }
+            statement.blocks().for_each(|inner| self.scan(kernel, inner, fault, diverges));
+        }
+    }
+
+    fn differs(&self, kernel: &Kernel, expr: &Expr) -> bool {
+        match expr {
+            Expr::Builtin(builtin) => matches!(builtin, Builtin::LocalId(_) | Builtin::Lane),
+            Expr::Get(variable) => self.variables.contains(variable),
+            Expr::Load(address, _) => {
+                let is_argument =
+                    address.known_region().is_some_and(|id| kernel[id].space == Space::Arguments);
+                !is_argument || !address.terms.is_empty()
+            }
+            Expr::Atomic(..) | Expr::Warp(..) => true,
+            pure => {
+                let mut differs = false;
+                pure.clone().operands_mut(&mut |operand| differs |= self.has(*operand));
+                differs
+            }
+        }
+    }
+}
