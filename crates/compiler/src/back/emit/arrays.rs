@@ -14,6 +14,9 @@ pub struct Array {
     pub is_atomic: bool,
     /// Whether any index is only known at run time.
     pub is_indexed: bool,
+    /// Whether any index counts aligned groups of elements.
+    #[cfg_attr(not(feature = "cpp"), allow(dead_code))]
+    pub is_grouped: bool,
 }
 
 impl Array {
@@ -38,7 +41,7 @@ pub struct Arrays(pub Vec<Array>);
 
 impl Arrays {
     pub fn of(kernel: &Kernel) -> Self {
-        let mut uses = BTreeMap::<_, (bool, bool)>::new();
+        let mut arrays = BTreeMap::new();
         kernel.any(|statement| {
             let (address, ty, is_atomic) = match statement {
                 Statement::Let(value, Expr::Load(address, _)) => (address, kernel[*value], false),
@@ -46,15 +49,20 @@ impl Arrays {
                 Statement::Store(address, value, _) => (address, kernel.type_of(*value), false),
                 _ => return false,
             };
-            let used = uses.entry(key(address, ty)).or_default();
-            *used = (used.0 | is_atomic, used.1 | !address.terms.is_empty());
+            let (region, _) = key(address, ty);
+            let new =
+                || Array { region, ty, name: String::new(), is_atomic, is_indexed: false, is_grouped: false };
+            let array = arrays.entry((region, ty)).or_insert_with(new);
+            array.is_atomic |= is_atomic;
+            array.is_indexed |= !address.terms.is_empty();
+            array.is_grouped |= address.terms.iter().any(|term| term.stride > ty.size());
             false
         });
-        let arrays = uses.into_iter().enumerate().map(|(number, ((region, ty), (is_atomic, is_indexed)))| {
-            let name = format!("{}_{}_{number}", identifier(kernel[region].name), ty.name());
-            Array { region, ty, name, is_atomic, is_indexed }
-        });
-        Self(arrays.collect())
+        let mut arrays = Vec::from_iter(arrays.into_values());
+        for (number, array) in arrays.iter_mut().enumerate() {
+            array.name = format!("{}_{}_{number}", identifier(kernel[array.region].name), array.ty.name());
+        }
+        Self(arrays)
     }
 
     /// The number of the array that serves an access.

@@ -9,7 +9,7 @@ use cubecl_core::ir::{
 use cubecl_core::prelude::KernelDefinition;
 use cubecl_core::{Compiler, CubeDim, ExecutionMode};
 
-use super::arrays::Arrays;
+use super::arrays::{Array, Arrays};
 use super::operations::{cube_type, literal, operation};
 use super::text::{DECOY, ESCAPE};
 use crate::Error;
@@ -25,6 +25,9 @@ pub trait Spelling {
 
     /// The statement that names the value of an expression.
     fn define(&self, name: &str, ty: Scalar, value: &str) -> String;
+
+    /// A member of a group, in an array that is seen as aligned groups of `size` elements.
+    fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String;
 
     /// The lines that compute an expression into `name`, or `None` to leave it to cubecl.
     fn expression(&self, name: &str, ty: Scalar, expr: &Expr, inputs: &Inputs<'_>) -> Option<String>;
@@ -168,13 +171,17 @@ impl Translator<'_> {
         }
     }
 
-    /// The array and the index at an address, and the two together as source.
-    fn element(&mut self, address: &Address, ty: Scalar) -> (Variable, Variable, String) {
+    /// The element at an address as source, and as an array and an index where cubecl can say it.
+    fn element(&mut self, address: &Address, ty: Scalar) -> (String, Option<[Variable; 2]>) {
         let number = self.arrays.number(address, ty);
         self.place.accessed.insert(number);
         let offset = address.offset / ty.size();
         let (index, text) = match address.terms[..] {
             [] => (literal(u32::try_from(offset).map_or(offset.into(), Constant::from)), offset.to_string()),
+            [term] if term.stride > ty.size() => {
+                let (size, group) = (term.stride / ty.size(), self.source(term.index));
+                return (self.spelling.in_group(&self.arrays.0[number], size, &group, offset), None);
+            }
             [term] if offset == 0 => (self.operand(term.index), self.source(term.index)),
             [term] => {
                 let ty = self.kernel.type_of(term.index);
@@ -189,7 +196,7 @@ impl Translator<'_> {
             _ => unreachable!("`memory` leaves one term"),
         };
         let array = Variable::new(VariableKind::GlobalOutputArray(number as u32), cube_type(ty));
-        (array, index, format!("{}[{text}]", self.arrays.0[number].name))
+        (format!("{}[{text}]", self.arrays.0[number].name), Some([array, index]))
     }
 
     fn statement(&mut self, statement: &Statement) {
@@ -203,7 +210,10 @@ impl Translator<'_> {
                 self.out.push(copy);
             }
             Statement::Store(address, value, _) => {
-                let (array, index, _) = self.element(address, self.kernel.type_of(*value));
+                let (text, element) = self.element(address, self.kernel.type_of(*value));
+                let Some([array, index]) = element else {
+                    return self.escape(&format!("{text} = {};", self.source(*value)));
+                };
                 let store = IndexAssignOperator {
                     index,
                     value: self.operand(*value),
@@ -259,7 +269,7 @@ impl Translator<'_> {
         let result = self.fresh(ty);
         let inputs = Inputs {
             operands: operands.iter().map(|&operand| self.source(operand)).collect(),
-            element: element.as_ref().map_or("", |(.., text)| text),
+            element: element.as_ref().map_or("", |(text, _)| text),
         };
         if let Some(lines) = self.spelling.expression(&name(result), ty, expr, &inputs) {
             self.escape(&lines);
@@ -267,7 +277,11 @@ impl Translator<'_> {
         }
         let operation = match (expr, element) {
             (Expr::Get(variable), _) => Operation::Copy(self.variable(*variable)),
-            (Expr::Load(..), Some((list, index, _))) => {
+            (Expr::Load(..), Some((text, None))) => {
+                self.escape(&self.spelling.define(&name(result), ty, &text));
+                return result;
+            }
+            (Expr::Load(..), Some((_, Some([list, index])))) => {
                 Operator::UncheckedIndex(IndexOperator { list, index, vector_size: 0, unroll_factor: 1 })
                     .into()
             }

@@ -9,12 +9,12 @@
 
 use std::collections::BTreeMap;
 
-use super::Context;
 use super::rewrite::{Shorthand, constant, reopen, rewrite, visit, visit_mut};
+use super::{Context, WIDEST_ACCESS};
 use crate::Error;
 use crate::ir::{
-    Access, Address, AtomicOp, Builder, Expr, Kernel, Operand, RegionId, Scalar, Scope, SiteId, Space,
-    Statement,
+    Access, Address, AtomicOp, Builder, Expr, Kernel, Operand, Region, RegionId, Scalar, Scope, SiteId,
+    Space, Statement,
 };
 
 /// How a kernel accesses a region.
@@ -157,7 +157,11 @@ fn choose_words(
     is_atomic |= is_written_by_others && usage.stored.iter().any(|&size| size < ty.size());
 
     let start = match buffer.map(|(parameter, _)| parameter.offset + 8) {
-        Some(offset) => context.argument(b, offset),
+        // The mask shows the driver an alignment that lets it merge accesses.
+        Some(offset) => {
+            let (start, align) = (context.argument(b, offset), b.kernel[id].align);
+            if align > ty.size() { b.and(start, !(align.min(WIDEST_ACCESS) as u32 - 1)) } else { start }
+        }
         None => 0_u32.into(),
     };
     Ok(Words { ty, is_atomic, start })
@@ -189,8 +193,14 @@ impl Place {
     fn in_view(b: &mut Builder, address: &Address, ty: Scalar, site: SiteId) -> Self {
         let region = region_of(address);
         let is_bits = ty == Scalar::Bool || matches!(b.kernel[region].space, Space::Table(_));
+        // Adjacent accesses are only merged if the compiler sees the alignment in their type.
+        let Region { ref space, align, .. } = b.kernel[region];
+        let strides = address.terms.iter().fold(align | WIDEST_ACCESS, |all, term| all | term.stride);
+        let alignment = if matches!(space, Space::Buffer(_)) { 1 << strides.trailing_zeros() } else { 1 };
+        let unit = ty.size().max(alignment);
         // Widening each term costs nothing: the multiplication that makes the address does it.
-        let word = Address::of(region).indexed(index_of(b, address, ty.size(), Scalar::U64), ty.size());
+        let index = index_of(b, address, unit, Scalar::U64);
+        let word = Address::of(region).indexed(index, unit).plus(address.offset % unit);
         Self {
             word,
             ty: if is_bits { ty.unsigned() } else { ty },

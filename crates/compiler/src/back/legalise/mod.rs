@@ -29,9 +29,13 @@ use crate::ir::{
     Access, Address, Builder, Event, Kernel, Location, Operand, Region, RegionId, Scalar, Site, SiteId, Space,
 };
 
+/// The most bytes that a GPU loads or stores at once.
+pub const WIDEST_ACCESS: u64 = 16;
+
 /// A kernel that can be written out as it stands.
 pub struct Legal {
-    /// Each access in it has at most one term, whose stride is the size of what is accessed.
+    /// Each access in it has at most one term. Its stride is the size of what is accessed or, in a
+    /// C++ buffer, that of an aligned group of them.
     pub kernel: Kernel,
     /// Whether blocks are dispatched as one row of threads.
     pub is_flat: bool,

@@ -12,7 +12,7 @@ use self::spelling::{Cpp, type_name};
 use super::arrays::{Array, Arrays};
 use super::{text, translate};
 use crate::Error;
-use crate::back::legalise::Legal;
+use crate::back::legalise::{Legal, WIDEST_ACCESS};
 use crate::back::{Binding, Dialect, Source, Target};
 use crate::ir::{Access, Kernel, Space, Statement};
 
@@ -20,8 +20,6 @@ use crate::ir::{Access, Kernel, Space, Statement};
 const PARAMETER_BYTES: u64 = 4096;
 /// The most shared memory that may be declared statically.
 const STATIC_SHARED_BYTES: u64 = 48 << 10;
-/// The least alignment of shared and local memory, which lets a compiler merge accesses.
-const WIDEST_ACCESS: u64 = 16;
 
 pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let kernel = &legal.kernel;
@@ -35,7 +33,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let entry = text::entry(kernel.name);
     let text = format!(
         "{types}\n{}\n{}\nextern \"C\" __global__ void __launch_bounds__({}) {entry}(\n{}\n) {{\n{}{}}}\n",
-        spelling.prelude(),
+        spelling.prelude(&arrays),
         frame.globals,
         launch_bounds(target),
         frame.parameters.join(",\n"),
@@ -144,15 +142,14 @@ impl Frame {
         // A compiler may move the accesses of a restricted pointer across a barrier.
         let is_alone = access == Some(Access::Read) || access == Some(Access::Write) && !synchronises;
         let restrict = if is_alone { " __restrict__" } else { "" };
-        let align = kernel[views[0].region].align;
         match views {
-            [Array { ty, name, .. }] if align <= ty.size() => {
+            [Array { ty, name, .. }] => {
                 self.parameters.push(format!("{constness}{}*{restrict} {name}", type_name(*ty)));
             }
             _ => {
                 let name = format!("binding_{}", self.bindings.len());
                 self.parameters.push(format!("{constness}void*{restrict} {name}"));
-                self.views(views, constness, &format!("__builtin_assume_aligned({name}, {align})"));
+                self.views(views, constness, &name);
             }
         }
         self.bindings.push(binding);

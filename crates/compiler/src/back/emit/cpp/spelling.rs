@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 
 use crate::back::Dialect;
+use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
 use crate::ir::{
     AtomicOp, BinaryOp, Constant, Expr, Kernel, LabelId, MathFn, MathMode, Scalar, Scope, Statement, UnaryOp,
     WarpOp,
 };
+
+const GROUP: &str = "template <typename T, int N> struct alignas(N * sizeof(T)) Group { T at[N]; };\n";
 
 /// HIP's `__fmul_rn` is a plain product, which clang would fuse.
 const HIP_STRICT: &str = "#ifdef __clang__
@@ -80,11 +83,12 @@ impl<'a> Cpp<'a> {
     }
 
     /// The definitions that the kernel's statements need.
-    pub fn prelude(&self) -> String {
+    pub fn prelude(&self, arrays: &Arrays) -> String {
         let mode = self.kernel.math;
         let has_root = || self.kernel.any(|s| matches!(s, Statement::Let(_, Expr::Unary(UnaryOp::Sqrt, _))));
         let has_warp_barrier = || self.kernel.any(|s| matches!(s, Statement::Barrier(Scope::Warp, _)));
         let parts = [
+            (arrays.0.iter().any(|array| array.is_grouped), GROUP),
             (!self.is_cuda && mode == MathMode::Strict, HIP_STRICT),
             (!self.is_cuda && has_warp_barrier(), HIP_WARP_BARRIER),
             (self.is_cuda && mode == MathMode::Fast && has_root(), CUDA_FAST_SQRT),
@@ -149,6 +153,10 @@ impl Spelling for Cpp<'_> {
 
     fn define(&self, name: &str, ty: Scalar, value: &str) -> String {
         format!("const {} {name} = {value};", type_name(ty))
+    }
+
+    fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String {
+        format!("((Group<{}, {size}>*){})[{group}].at[{member}]", type_name(array.ty), array.name)
     }
 
     fn expression(&self, name: &str, ty: Scalar, expr: &Expr, inputs: &Inputs<'_>) -> Option<String> {

@@ -1,6 +1,6 @@
 //! WGSL: what cubecl has no instruction for, or one that means something else.
 
-use crate::back::emit::arrays::Arrays;
+use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
 use crate::back::legalise::Legal;
 use crate::back::{Binding, Features};
@@ -40,6 +40,10 @@ impl Spelling for Wgsl<'_> {
 
     fn define(&self, name: &str, _: Scalar, value: &str) -> String {
         format!("let {name} = {value};")
+    }
+
+    fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String {
+        format!("{}[{size}u * {group} + {member}u]", array.name)
     }
 
     fn expression(&self, name: &str, ty: Scalar, expr: &Expr, inputs: &Inputs<'_>) -> Option<String> {
