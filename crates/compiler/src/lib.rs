@@ -6,6 +6,7 @@
 //! ```
 
 pub mod back;
+pub mod front;
 pub mod interpreter;
 pub mod ir;
 pub mod passes;

@@ -1,0 +1,61 @@
+//! The `cpu` backend: a kernel's native form, on every core.
+
+use std::sync::LazyLock;
+
+use isokern_compiler::ir::Signature;
+use isokern_compiler::report::Outcome;
+use smallvec::SmallVec;
+
+use super::inline::{self, Executor, InlineStream};
+use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own};
+use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result, native};
+
+struct Cpu;
+
+pub(super) fn context() -> &'static dyn Context {
+    &Cpu
+}
+
+static MODEL: LazyLock<String> = LazyLock::new(|| {
+    let text = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = text.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+    model.map_or("host processor", |(_, name)| name.trim()).into()
+});
+
+impl Context for Cpu {
+    fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
+        let threads = rayon::current_num_threads() as u32;
+        inline::describe(Backend::Cpu, MODEL.clone(), threads, native::WARP_SIZE)
+    }
+
+    fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
+        Ok(Box::new(compile_stage(kernel.name(), || native::Program::new(kernel, options.math))?))
+    }
+
+    fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(HostMemory::new(bytes)?))
+    }
+
+    fn stream(&'static self, _options: &DeviceOptions) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(InlineStream::new(Cpu)))
+    }
+}
+
+impl Program for native::Program {
+    fn signature(&self) -> &Signature {
+        self.signature()
+    }
+
+    fn shared_bytes(&self) -> u64 {
+        self.shared_bytes()
+    }
+}
+
+impl Executor for Cpu {
+    unsafe fn run(&self, launch: Launch<'_>) -> Outcome {
+        let buffers: SmallVec<[_; 16]> = launch.buffers.iter().copied().map(inline::pointer).collect();
+        let program = own::<native::Program>(launch.program);
+        // SAFETY: the argument block holds each buffer's true length, and a written buffer is ours alone.
+        unsafe { program.run(launch.groups, launch.block, launch.arguments, &buffers) }
+    }
+}

@@ -1,0 +1,148 @@
+//! NVRTC and hipRTC, which need no GPU.
+
+use std::ffi::{CString, c_char, c_int};
+use std::ptr;
+use std::time::Instant;
+
+use isokern_compiler::ir::MathMode;
+
+use super::Vendor;
+use super::api::{Handle, c_text, driver};
+use super::library::{Library, functions};
+use crate::backend::generated::disk_cache::{self, Key};
+use crate::error::refuse;
+use crate::host::OnceMap;
+use crate::host::log::{self, Topic};
+use crate::{Reason, Result};
+
+/// An error quotes so many lines of the compiler's log.
+const LOG_LINES: usize = 30;
+
+functions!(Api {
+    version = "nvrtcVersion" | "hiprtcVersion" (*mut c_int, *mut c_int);
+    create = "nvrtcCreateProgram" | "hiprtcCreateProgram"
+        (*mut Handle, *const c_char, *const c_char, c_int, *const *const c_char, *const *const c_char);
+    compile = "nvrtcCompileProgram" | "hiprtcCompileProgram" (Handle, c_int, *const *const c_char);
+    log_size = "nvrtcGetProgramLogSize" | "hiprtcGetProgramLogSize" (Handle, *mut usize);
+    log = "nvrtcGetProgramLog" | "hiprtcGetProgramLog" (Handle, *mut u8);
+    code_size = "nvrtcGetCUBINSize" | "hiprtcGetCodeSize" (Handle, *mut usize);
+    code = "nvrtcGetCUBIN" | "hiprtcGetCode" (Handle, *mut u8);
+    destroy = "nvrtcDestroyProgram" | "hiprtcDestroyProgram" (*mut Handle);
+});
+
+pub(in crate::backend) struct Compiler {
+    vendor: Vendor,
+    api: Api,
+    /// With its version.
+    pub name: String,
+}
+
+pub(in crate::backend) fn compiler(vendor: Vendor) -> Result<&'static Compiler> {
+    static COMPILERS: OnceMap<Vendor, Result<Compiler>> = OnceMap::new();
+    COMPILERS.get_or_init(vendor, || Compiler::load(vendor)).as_ref().map_err(Clone::clone)
+}
+
+impl Compiler {
+    fn load(vendor: Vendor) -> Result<Self> {
+        let mut names = match (vendor, cfg!(windows)) {
+            (Vendor::Cuda, false) => vec!["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"],
+            (Vendor::Cuda, true) => vec!["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"],
+            (Vendor::Hip, false) => vec!["libhiprtc.so", "libhiprtc.so.7", "libhiprtc.so.6"],
+            (Vendor::Hip, true) => vec!["hiprtc0700.dll", "hiprtc0604.dll", "hiprtc0602.dll"],
+        };
+        // A driver loads no code from a later major version.
+        if vendor == Vendor::Cuda && driver(vendor).is_ok_and(|driver| driver.version.0 < 13) {
+            names.swap(0, 1);
+        }
+        let api = Api::load(Library::open(vendor, &names, Reason::CompilerMissing)?, vendor)?;
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: the pointers are to locals.
+        unsafe { (api.version)(&mut major, &mut minor) };
+        Ok(Self { vendor, api, name: format!("{} {major}.{minor}", vendor.pick("NVRTC", "hipRTC")) })
+    }
+
+    fn options(&self, architecture: &str, math: MathMode) -> Vec<String> {
+        let target = format!("{}={architecture}", self.vendor.pick("--gpu-architecture", "--offload-arch"));
+        let always: &[_] = self.vendor.pick(&["--std=c++17"], &["-std=c++17", "-O3"]);
+        let floats: &[_] = match (self.vendor, math) {
+            (Vendor::Cuda, MathMode::Strict) => &["--fmad=false"],
+            (Vendor::Cuda, MathMode::Fast) => &["--use_fast_math"],
+            (Vendor::Hip, MathMode::Strict) => &["-ffp-contract=off"],
+            (Vendor::Hip, MathMode::Fast) => {
+                &["-fapprox-func", "-fno-hip-fp32-correctly-rounded-divide-sqrt"]
+            }
+            _ => &[],
+        };
+        always.iter().chain(floats).map(|&option| option.into()).chain([target]).collect()
+    }
+
+    /// Like [`Compiler::compile`], through the disk cache. hipRTC's own version hardly ever changes,
+    /// so the key also has the driver's, which comes with it.
+    pub(super) fn compile_cached(
+        &self,
+        device: &crate::DeviceInfo,
+        kernel: &str,
+        source: &str,
+        architecture: &str,
+        math: MathMode,
+    ) -> Result<Vec<u8>> {
+        let start = Instant::now();
+        let key = Key::of(format_args!("{}{:?}{source}", device.driver, self.options(architecture, math)));
+        let cached = disk_cache::get().and_then(|cache| cache.load(key));
+        let verdict = if cached.is_some() { "hit" } else { "miss" };
+        let code = cached.map(Ok).unwrap_or_else(|| {
+            let code = self.compile(kernel, source, architecture, math);
+            code.inspect(|code| disk_cache::get().into_iter().for_each(|cache| cache.store(key, code)))
+        })?;
+        log::event(Topic::COMPILE_PROFILE, &device.id, Some(kernel), |line| {
+            line.field("stage", "binary")
+                .field("cache", verdict)
+                .field("bytes", code.len())
+                .time(start.elapsed());
+        });
+        Ok(code)
+    }
+
+    /// A cubin, or an AMD code object.
+    pub fn compile(&self, kernel: &str, source: &str, architecture: &str, math: MathMode) -> Result<Vec<u8>> {
+        let options: Result<Vec<_>, _> =
+            self.options(architecture, math).into_iter().map(CString::new).collect();
+        let (Ok(source), Ok(options)) = (CString::new(source), options) else {
+            refuse!(CompileFailed, "the source of kernel `{kernel}` holds a NUL");
+        };
+        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+        let (api, mut program, file) = (&self.api, 0, self.vendor.pick(c"kernel.cu", c"kernel.hip"));
+
+        // SAFETY: the strings outlive the program, which is used only between its creation and its
+        // destruction, and each output has the size that the compiler asked for.
+        let (status, code, log) = unsafe {
+            let status =
+                (api.create)(&mut program, source.as_ptr(), file.as_ptr(), 0, ptr::null(), ptr::null());
+            if status != 0 {
+                refuse!(CompileFailed, "{} could not start on kernel `{kernel}`: error {status}", self.name);
+            }
+            let fetch = |size_of: unsafe extern "C" fn(_, _) -> _, get: unsafe extern "C" fn(_, _) -> _| {
+                let mut size = 0;
+                let mut bytes = vec![0; if size_of(program, &raw mut size) == 0 { size } else { 0 }];
+                if bytes.is_empty() || get(program, bytes.as_mut_ptr()) != 0 { Vec::new() } else { bytes }
+            };
+            let status = (api.compile)(program, options.len() as c_int, options.as_ptr());
+            let outputs = match status {
+                0 => (status, fetch(api.code_size, api.code), Vec::new()),
+                _ => (status, Vec::new(), fetch(api.log_size, api.log)),
+            };
+            (api.destroy)(&mut program);
+            outputs
+        };
+        if code.is_empty() {
+            let log = c_text(&log);
+            let log = log.lines().take(LOG_LINES).collect::<Vec<_>>().join("\n");
+            refuse!(
+                CompileFailed,
+                "{} rejects kernel `{kernel}` for {architecture} (error {status}):\n{log}",
+                self.name
+            );
+        }
+        Ok(code)
+    }
+}

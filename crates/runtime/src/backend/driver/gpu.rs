@@ -1,0 +1,177 @@
+//! One CUDA or HIP device.
+
+use std::ffi::{CString, c_int};
+use std::sync::OnceLock;
+
+use isokern_compiler::back::{self, Dialect};
+use isokern_compiler::front::Hardware;
+use isokern_compiler::ir::MathMode;
+
+use super::api::{Api, Attribute, Driver, Handle, Status, c_text, driver};
+use super::compiler::Compiler;
+use super::resources::{DeviceMemory, PinnedMemory};
+use super::staging::Staging;
+use super::stream::DriverStream;
+use super::{Vendor, compiler};
+use crate::backend::generated::{Generated, Listing};
+use crate::backend::{Context, Memory, Program, ProgramOptions, Stream};
+use crate::error::refuse;
+use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
+
+pub(super) struct Gpu {
+    pub info: DeviceInfo,
+    pub staging: Staging,
+    driver: &'static Driver,
+    compiler: &'static Compiler,
+    device: c_int,
+    /// With the features that code must be compiled for, which `info` leaves out.
+    full_architecture: String,
+    /// Made on first use, so that listing devices takes no memory on them.
+    context: OnceLock<Handle>,
+    lost: OnceLock<Error>,
+}
+
+/// A loaded kernel. Its module is never unloaded.
+pub(super) struct Function(pub Handle);
+
+impl Gpu {
+    pub fn open(vendor: Vendor, index: usize) -> Result<Self> {
+        let (driver, compiler) = (driver(vendor)?, compiler(vendor)?);
+        let (api, mut device, mut name, mut memory) = (&driver.api, 0, [0_u8; 256], 0);
+        // SAFETY: the pointers are to locals, and the name has the stated size.
+        unsafe {
+            driver.check("find a device", (api.device)(&mut device, index as c_int))?;
+            driver.check("name a device", (api.device_name)(name.as_mut_ptr().cast(), 255, device))?;
+            driver.check("describe a device", (api.device_memory)(&mut memory, device))?;
+        }
+        let attribute = |attribute| driver.attribute(device, attribute);
+        let axes = |of: fn(c_int) -> Attribute| {
+            Ok::<_, Error>([attribute(of(0))?, attribute(of(1))?, attribute(of(2))?])
+        };
+        let full_architecture = driver.architecture(device)?;
+        let backend = vendor.pick(Backend::Cuda, Backend::Hip);
+        let info = DeviceInfo {
+            id: format!("{backend}:{index}"),
+            backend,
+            name: c_text(&name),
+            architecture: full_architecture.split(':').next().unwrap_or_default().into(),
+            driver: format!("{vendor} {}.{}, {}", driver.version.0, driver.version.1, compiler.name),
+            is_hardware_gpu: true,
+            compute_units: Some(attribute(Attribute::Multiprocessors)?),
+            warp_size: attribute(Attribute::WarpSize)?,
+            limits: Limits {
+                memory_bytes: Some(memory as u64),
+                buffer_bytes: memory as u64,
+                shared_bytes: attribute(Attribute::SharedBytes)?.into(),
+                threads_per_block: attribute(Attribute::ThreadsPerBlock)?,
+                block_size: axes(Attribute::BlockSize)?,
+                grid_size: axes(Attribute::GridSize)?,
+                buffers_per_launch: Limits::MOST_BUFFERS,
+                loop_iterations: None,
+            },
+            features: Features::ALL,
+        };
+        let (context, lost, staging) = Default::default();
+        Ok(Self { info, staging, driver, compiler, device, full_architecture, context, lost })
+    }
+
+    /// Makes one call with this device current. `action` completes "could not …".
+    #[inline]
+    pub fn call(&self, action: &str, call: impl FnOnce(&Api) -> Status) -> Result<()> {
+        let context = match self.context.get() {
+            Some(&context) => context,
+            None => self.driver.context(self.device).map(|context| *self.context.get_or_init(|| context))?,
+        };
+        // SAFETY: the context is this driver's.
+        let status = match unsafe { self.driver.make_current(context) } {
+            0 => call(&self.driver.api),
+            failure => failure,
+        };
+        self.driver.check(action, status).inspect_err(|error| {
+            if error.reason() == Reason::DeviceLost {
+                self.lost.get_or_init(|| error.clone());
+            }
+        })
+    }
+
+    /// Whether a query says "finished". An error is left for the next call that can report it.
+    pub fn is_ready(&self, query: impl FnOnce(&Api) -> Status) -> bool {
+        let mut is_ready = false;
+        let _ = self.call("ask for progress", |api| {
+            is_ready = query(api) == 0;
+            0
+        });
+        is_ready
+    }
+
+    /// HIP counts a grid's threads on each axis in 32 bits.
+    pub fn check_grid(&self, groups: [u32; 3], block: [u32; 3]) -> Result<()> {
+        if self.driver.vendor == Vendor::Hip
+            && (0..3).any(|axis| groups[axis].checked_mul(block[axis]).is_none())
+        {
+            refuse!(
+                TooManyBlocks,
+                "{groups:?} blocks of {block:?} are past HIP's limit of 2^32 threads an axis"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn load(&self, kernel: &str, listing: &Listing, math: MathMode) -> Result<Function> {
+        let code =
+            self.compiler.compile_cached(&self.info, kernel, &listing.text, &self.full_architecture, math)?;
+        // HIP may read the image again when the kernel is first launched.
+        let code = code.leak();
+        let entry = CString::new(listing.entry.as_str()).unwrap_or_default();
+        let (mut module, mut function) = (0, 0);
+        let action = format!("load kernel `{kernel}`, which {} compiled", self.compiler.name);
+        // SAFETY: the code is a whole image, and each handle is used after the call that makes it succeeds.
+        unsafe {
+            self.call(&action, |api| (api.load_module)(&mut module, code.as_ptr()))?;
+            self.call(&action, |api| (api.module_function)(&mut function, module, entry.as_ptr()))?;
+            self.call(&action, |_| self.driver.allow_shared_bytes(function, listing.shared_bytes))?;
+        }
+        Ok(Function(function))
+    }
+}
+
+impl Context for Gpu {
+    fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
+        self.info.clone()
+    }
+
+    fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
+        let target = back::Target {
+            dialect: self.driver.vendor.pick(Dialect::Cuda, Dialect::Hip),
+            block: [1; 3],
+            min_blocks: None,
+            warp_size: self.info.warp_size,
+            features: back::Features::NATIVE,
+        };
+        Ok(Box::new(Generated::<Function>::new(kernel, options, Hardware::default(), target, &self.info.id)?))
+    }
+
+    fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(DeviceMemory::new(self, bytes)?))
+    }
+
+    fn allocate_pinned(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(PinnedMemory::new(self, bytes as usize)?))
+    }
+
+    fn stream(&'static self, _options: &DeviceOptions) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(DriverStream::new(self)?))
+    }
+
+    unsafe fn wrap_memory(&'static self, address: u64) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(DeviceMemory::borrowed(address)))
+    }
+
+    unsafe fn wrap_stream(&'static self, handle: usize) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(DriverStream::borrowed(self, handle)))
+    }
+
+    fn check_alive(&self) -> Result<()> {
+        self.lost.get().cloned().map_or(Ok(()), Err)
+    }
+}

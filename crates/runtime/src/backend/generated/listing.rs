@@ -1,0 +1,109 @@
+//! Generated source, in a form that the disk cache can hold.
+
+use std::sync::LazyLock;
+use std::time::SystemTime;
+
+use isokern_compiler::Error;
+use isokern_compiler::back::{self, Binding, Source, Target};
+use isokern_compiler::ir::{Kernel, Site, Statement};
+
+use super::disk_cache::{self, Key};
+
+/// A [`Source`] without its sites.
+#[derive(Debug, PartialEq)]
+pub(in crate::backend) struct Listing {
+    pub text: String,
+    pub entry: String,
+    pub bindings: Vec<Binding>,
+    pub arguments_inline: bool,
+    pub shared_bytes: u32,
+    pub prints: bool,
+}
+
+/// Stands for the code generator. Its version number alone would miss a patched copy.
+static GENERATOR: LazyLock<Option<(&str, u64, SystemTime)>> = LazyLock::new(|| {
+    let executable = std::env::current_exe().ok()?.metadata().ok()?;
+    Some((env!("CARGO_PKG_VERSION"), executable.len(), executable.modified().ok()?))
+});
+
+impl Listing {
+    /// Also gives the sites, unless the listing came from the cache.
+    pub fn of(kernel: Kernel, target: &Target) -> Result<(Self, Option<Vec<Site>>), Error> {
+        let cache = disk_cache::get().zip(*GENERATOR);
+        let entry = cache
+            .map(|(cache, generator)| (cache, Key::of(format_args!("{generator:?}{target:?}{kernel:?}"))));
+        if let Some(listing) =
+            entry.and_then(|(cache, key)| Self::parse(str::from_utf8(&cache.load(key)?).ok()?))
+        {
+            return Ok((listing, None));
+        }
+        let prints = kernel.any(|statement| matches!(statement, Statement::Print { .. }));
+        let Source { text, entry: name, bindings, arguments_inline, shared_bytes, sites } =
+            back::generate(kernel, target)?;
+        let listing = Self { text, entry: name, bindings, arguments_inline, shared_bytes, prints };
+        if let Some((cache, key)) = entry {
+            cache.store(key, listing.serialise().as_bytes());
+        }
+        Ok((listing, Some(sites)))
+    }
+
+    /// One line of words, then the text.
+    fn serialise(&self) -> String {
+        let Self { text, entry, arguments_inline, shared_bytes, prints, .. } = self;
+        let word = |binding: &Binding| match *binding {
+            Binding::Buffer { number, writable } => format!(" {}{number}", if writable { 'w' } else { 'r' }),
+            Binding::Arguments => " Arguments".into(),
+            Binding::Records => " Records".into(),
+            Binding::Alarm => " Alarm".into(),
+        };
+        let bindings: String = self.bindings.iter().map(word).collect();
+        format!("{entry} {arguments_inline} {shared_bytes} {prints}{bindings}\n{text}")
+    }
+
+    fn parse(stored: &str) -> Option<Self> {
+        let binding = |word: &str| match word {
+            "Arguments" => Some(Binding::Arguments),
+            "Records" => Some(Binding::Records),
+            "Alarm" => Some(Binding::Alarm),
+            _ => Some(Binding::Buffer {
+                number: word.get(1..)?.parse().ok()?,
+                writable: word.starts_with('w'),
+            }),
+        };
+        let (head, text) = stored.split_once('\n')?;
+        let mut words = head.split(' ');
+        Some(Self {
+            text: text.into(),
+            entry: words.next()?.into(),
+            arguments_inline: words.next()?.parse().ok()?,
+            shared_bytes: words.next()?.parse().ok()?,
+            prints: words.next()?.parse().ok()?,
+            bindings: words.map(binding).collect::<Option<_>>()?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listing_survives_the_cache() {
+        let buffer = |number, writable| Binding::Buffer { number, writable };
+        let listing = Listing {
+            text: "two\nlines".into(),
+            entry: "main".into(),
+            bindings: vec![
+                buffer(0, false),
+                buffer(12, true),
+                Binding::Arguments,
+                Binding::Records,
+                Binding::Alarm,
+            ],
+            arguments_inline: true,
+            shared_bytes: 64,
+            prints: false,
+        };
+        assert_eq!(Listing::parse(&listing.serialise()), Some(listing));
+    }
+}

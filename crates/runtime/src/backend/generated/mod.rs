@@ -1,0 +1,166 @@
+//! What the backends that run generated source share: a kernel's compiled forms, and the way from
+//! a record back to its source line.
+
+pub(super) mod disk_cache;
+mod listing;
+
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use isokern_compiler::back::{self, Target, records};
+use isokern_compiler::front::{Hardware, Options};
+use isokern_compiler::ir::{MathMode, Signature, Site};
+use isokern_compiler::passes::{self, Plan, Variant};
+
+use super::{Launch, Program, ProgramOptions, Report, compile_stage, set_words};
+use crate::host::log::{self, Topic};
+use crate::host::{Lock, OnceMap};
+use crate::{Kernel, Result};
+pub(super) use listing::Listing;
+
+/// A kernel whose launches keep needing new variants gets the general one after so many.
+const MAX_VARIANTS: usize = 8;
+
+/// A kernel for one device. `M` is a backend's compiled form of it.
+pub(super) struct Generated<M: 'static> {
+    name: &'static str,
+    device_id: String,
+    plan: Plan,
+    /// Each module has its own block size in place of this one's.
+    target: Target,
+    modules: OnceMap<Key, Result<Module<M>>>,
+    variants: Lock<Vec<Variant>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    variant: Variant,
+    block: [u32; 3],
+    min_blocks: Option<u32>,
+}
+
+/// One variant at one block size.
+pub(super) struct Module<M> {
+    /// Unique in the process.
+    pub id: u32,
+    /// Without its text.
+    pub listing: Listing,
+    pub compiled: M,
+}
+
+/// The way back from a module's records. The disk cache cannot hold sites, so they are generated
+/// again if a record ever needs them.
+struct Origin {
+    kernel: &'static str,
+    sites: LazyLock<Vec<Site>, Box<dyn FnOnce() -> Vec<Site> + Send>>,
+}
+
+/// By module id.
+static ORIGINS: Lock<Vec<&'static Origin>> = Lock::new(Vec::new());
+
+impl<M: Send + Sync> Generated<M> {
+    pub fn new(
+        kernel: Kernel,
+        options: ProgramOptions,
+        hardware: Hardware,
+        target: Target,
+        device_id: &str,
+    ) -> Result<Self> {
+        let options = Options { math: options.math, hardware, ..Options::default() };
+        Ok(Self {
+            name: kernel.name(),
+            device_id: device_id.into(),
+            plan: compile_stage(kernel.name(), || Ok(passes::optimise(kernel.expand(&options)?)))?,
+            target,
+            modules: OnceMap::new(),
+            variants: Lock::default(),
+        })
+    }
+
+    pub fn math(&self) -> MathMode {
+        self.plan.kernel().math
+    }
+
+    /// The module for a launch, whose argument block must be complete but for the serial and the
+    /// module's id. This fills in the id.
+    pub fn module(
+        &'static self,
+        launch: &mut Launch<'_>,
+        compile: impl FnOnce(&Listing) -> Result<M>,
+    ) -> Result<&'static Module<M>> {
+        let variant = self.plan.variant(launch.groups, launch.block, launch.arguments);
+        let key = Key { variant, block: launch.block, min_blocks: launch.min_blocks };
+        let module = self.modules.get(&key).unwrap_or_else(|| {
+            let key = Key { variant: self.admit(variant), ..key };
+            self.modules.get_or_init(key, || self.build(key, compile))
+        });
+        let module = module.as_ref().map_err(Clone::clone)?;
+        set_words(launch.arguments, Signature::PROGRAM_ID, &[module.id]);
+        Ok(module)
+    }
+
+    fn admit(&self, variant: Variant) -> Variant {
+        let mut variants = self.variants.lock();
+        if variants.contains(&variant) {
+            return variant;
+        }
+        if variants.len() < MAX_VARIANTS {
+            variants.push(variant);
+            return variant;
+        }
+        drop(variants);
+        log::event(Topic::COMPILE_DISPATCH, &self.device_id, Some(self.name), |line| {
+            line.field("message", format_args!("the general form runs, after {MAX_VARIANTS} variants"));
+        });
+        Variant::GENERAL
+    }
+
+    fn build(&'static self, key: Key, compile: impl FnOnce(&Listing) -> Result<M>) -> Result<Module<M>> {
+        let start = Instant::now();
+        let target = Target { block: key.block, min_blocks: key.min_blocks, ..self.target };
+        let specialise = move || self.plan.specialise(key.variant, key.block);
+        let (mut listing, sites) = compile_stage(self.name, || Listing::of(specialise(), &target))?;
+        log::event(Topic::COMPILE_PROFILE, &self.device_id, Some(self.name), |line| {
+            line.field("stage", "source").field("cache", if sites.is_some() { "miss" } else { "hit" });
+            line.field("bytes", listing.text.len()).time(start.elapsed());
+        });
+        let compiled = compile(&listing)?;
+        listing.text = String::new();
+
+        let regenerate =
+            move || compile_stage(self.name, || Ok(back::generate(specialise(), &target)?.sites));
+        let sites = Box::new(move || sites.or_else(|| regenerate().ok()).unwrap_or_default());
+        let mut origins = ORIGINS.lock();
+        origins.push(Box::leak(Box::new(Origin { kernel: self.name, sites: LazyLock::new(sites) })));
+        Ok(Module { id: origins.len() as u32 - 1, listing, compiled })
+    }
+}
+
+impl<M: Send + Sync> Program for Generated<M> {
+    fn signature(&self) -> &Signature {
+        &self.plan.kernel().signature
+    }
+
+    fn shared_bytes(&self) -> u64 {
+        super::shared_bytes(self.plan.kernel())
+    }
+}
+
+/// Numbers a stream's launches, from 1 and never 0.
+#[derive(Default)]
+pub(super) struct Serial(u32);
+
+impl Serial {
+    pub fn stamp(&mut self, arguments: &mut [u8]) {
+        self.0 = self.0.wrapping_add(1).max(1);
+        set_words(arguments, Signature::LAUNCH_SERIAL, &[self.0]);
+    }
+}
+
+/// The reports in the used part of a stream's records.
+pub(super) fn decode(bytes: &[u8]) -> Vec<Report> {
+    let origin = |id: u32| ORIGINS.lock().get(id as usize).copied();
+    let outcomes = records::decode(bytes, |id| Some(&origin(id)?.sites[..]));
+    let report = |(id, outcome)| Some(Report { kernel: origin(id)?.kernel, outcome });
+    outcomes.into_iter().filter_map(report).collect()
+}

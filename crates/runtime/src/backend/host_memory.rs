@@ -1,0 +1,114 @@
+//! Allocations in the host's own memory.
+
+use std::alloc::{self, Layout};
+use std::fs;
+use std::ptr::NonNull;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::{ALIGNMENT, Memory};
+use crate::Result;
+use crate::error::refuse;
+
+/// The host's memory, or this process's share of it. A system that overcommits grants far more, and
+/// kills the process when the pages are touched, so we keep count ourselves.
+pub(super) static CAPACITY: LazyLock<Option<u64>> = LazyLock::new(|| {
+    let installed = fs::read_to_string("/proc/meminfo").ok().and_then(|text| {
+        let kibibytes = text.lines().find_map(|line| line.strip_prefix("MemTotal:"))?;
+        Some(kibibytes.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
+    });
+    let control_groups = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+    let shares = control_groups.iter().filter_map(|path| fs::read_to_string(path).ok()?.trim().parse().ok());
+    shares.chain(installed).min()
+});
+
+static RESERVED: AtomicU64 = AtomicU64::new(0);
+
+/// So many bytes of [`CAPACITY`], until it is dropped.
+pub(super) struct Reservation(u64);
+
+impl Reservation {
+    pub fn new(bytes: u64) -> Result<Self> {
+        let capacity = CAPACITY.unwrap_or(u64::MAX);
+        let add = |used: u64| used.checked_add(bytes).filter(|&total| total <= capacity);
+        if let Err(used) = RESERVED.fetch_update(Relaxed, Relaxed, add) {
+            refuse!(
+                OutOfMemory,
+                "no room for {bytes} bytes: the limit is {capacity}, and buffers hold {used}"
+            );
+        }
+        Ok(Self(bytes))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        RESERVED.fetch_sub(self.0, Relaxed);
+    }
+}
+
+/// Zeroed bytes, aligned to [`ALIGNMENT`].
+pub(super) struct HostMemory {
+    base: NonNull<u8>,
+    layout: Layout,
+    _reservation: Reservation,
+}
+
+// SAFETY: it owns its bytes, and hands out only raw pointers to them.
+unsafe impl Send for HostMemory {}
+// SAFETY: as above.
+unsafe impl Sync for HostMemory {}
+
+impl HostMemory {
+    pub fn new(bytes: u64) -> Result<Self> {
+        // Aligning by hand keeps the allocator on its path of lazily zeroed pages.
+        let padded = usize::try_from(bytes).ok().and_then(|bytes| bytes.checked_add(ALIGNMENT));
+        let Some(layout) = padded.and_then(|size| Layout::from_size_align(size, 1).ok()) else {
+            refuse!(BufferTooLarge, "{bytes} bytes are more than this host can address");
+        };
+        let reservation = Reservation::new(bytes)?;
+        // SAFETY: the size is not zero.
+        let Some(base) = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }) else {
+            refuse!(OutOfMemory, "the host's allocator has no room for {bytes} bytes");
+        };
+        Ok(Self { base, layout, _reservation: reservation })
+    }
+}
+
+impl Memory for HostMemory {
+    fn address(&self) -> Option<u64> {
+        Some(self.base.as_ptr().expose_provenance().next_multiple_of(ALIGNMENT) as u64)
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { alloc::dealloc(self.base.as_ptr(), self.layout) };
+    }
+}
+
+/// One core cannot saturate the memory bus, so long copies and fills are shared out in such pieces.
+pub(super) const PIECE: usize = 1 << 20;
+
+/// Copies bytes, initialised or not, on every core if there are many.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
+    type Byte = std::mem::MaybeUninit<u8>;
+    // SAFETY: the caller promises two valid and distinct ranges.
+    let (from, to) = unsafe {
+        (
+            std::slice::from_raw_parts(from.cast::<Byte>(), len),
+            std::slice::from_raw_parts_mut(to.cast::<Byte>(), len),
+        )
+    };
+    if len <= 2 * PIECE {
+        to.copy_from_slice(from);
+    } else {
+        to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
+    }
+}

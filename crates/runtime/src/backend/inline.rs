@@ -1,0 +1,185 @@
+//! The stream of `cpu` and `check`: work has finished by the time that it is queued.
+//!
+//! No lock is held while a kernel runs. A rayon worker that waits for a kernel's blocks may take up
+//! another job of the user's, and that job may launch on this very stream.
+
+use std::mem::{self, MaybeUninit};
+use std::time::{Duration, Instant};
+
+use isokern_compiler::report::Outcome;
+use rayon::prelude::*;
+
+use super::host_memory::{self, CAPACITY, PIECE};
+use super::{Event, Launch, Pattern, Report, Span, Stream, own};
+use crate::host::Lock;
+use crate::{Backend, DeviceInfo, Features, Limits, Result};
+
+/// The most lines that wait for one sync.
+const MAX_LINES: usize = 1 << 17;
+
+/// The part in which `cpu` and `check` differ.
+pub(super) trait Executor: Send + Sync {
+    /// # Safety
+    /// As for [`Stream::launch`].
+    unsafe fn run(&self, launch: Launch<'_>) -> Outcome;
+
+    fn note_written(&self, _span: Span<'_>, _is_written: bool) {}
+
+    fn note_copied(&self, _from: Span<'_>, _to: Span<'_>) {}
+}
+
+pub(super) struct InlineStream<E> {
+    executor: E,
+    pending: Lock<Pending>,
+}
+
+#[derive(Default)]
+struct Pending {
+    reports: Vec<Report>,
+    lines: usize,
+    has_fault: bool,
+}
+
+impl Pending {
+    /// Keeps the first fault and a bounded number of lines, however many launches there are.
+    fn push(&mut self, kernel: &'static str, mut outcome: Outcome) {
+        outcome.fault = outcome.fault.filter(|_| !self.has_fault);
+        self.has_fault |= outcome.fault.is_some();
+        let kept = outcome.lines.len().min(MAX_LINES - self.lines);
+        outcome.dropped_lines += outcome.lines.drain(kept..).len() as u64;
+        self.lines += kept;
+        match self.reports.last_mut() {
+            Some(last) if kept == 0 && outcome.fault.is_none() => {
+                last.outcome.dropped_lines += outcome.dropped_lines;
+            }
+            _ => self.reports.push(Report { kernel, outcome }),
+        }
+    }
+}
+
+impl<E: Executor> InlineStream<E> {
+    pub fn new(executor: E) -> Self {
+        Self { executor, pending: Lock::default() }
+    }
+}
+
+pub(super) fn pointer(span: Span<'_>) -> *mut u8 {
+    std::ptr::with_exposed_provenance_mut(span.address().expect("host memory has an address") as usize)
+}
+
+fn fill_with<T: Copy + Send + Sync>(cells: &mut [MaybeUninit<T>], value: T) {
+    let value = MaybeUninit::new(value);
+    if size_of_val(cells) <= 2 * PIECE {
+        cells.fill(value);
+    } else {
+        cells.par_chunks_mut(PIECE / size_of::<T>()).for_each(|piece| piece.fill(value));
+    }
+}
+
+impl<E: Executor> Stream for InlineStream<E> {
+    unsafe fn launch(&self, launch: Launch<'_>) -> Result<()> {
+        let kernel = launch.name;
+        // SAFETY: the conditions are the same.
+        let outcome = unsafe { self.executor.run(launch) };
+        if outcome.fault.is_some() || !outcome.lines.is_empty() || outcome.dropped_lines > 0 {
+            self.pending.lock().push(kernel, outcome);
+        }
+        Ok(())
+    }
+
+    unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()> {
+        // SAFETY: both sides are valid for the span's length, and we alone use the span.
+        unsafe { host_memory::copy(from, pointer(to), to.len as usize) };
+        self.executor.note_written(to, true);
+        Ok(())
+    }
+
+    unsafe fn read(&self, from: Span<'_>, to: *mut u8) -> Result<()> {
+        // SAFETY: both sides are valid for the span's length, and nothing writes the span.
+        unsafe { host_memory::copy(pointer(from), to, from.len as usize) };
+        Ok(())
+    }
+
+    unsafe fn fill(&self, to: Span<'_>, pattern: Pattern) -> Result<()> {
+        use std::slice::from_raw_parts_mut;
+        let (start, len) = (pointer(to), to.len as usize);
+        // SAFETY: we alone use the span, and that of a word pattern is aligned to words.
+        unsafe {
+            match pattern {
+                Pattern::Byte(byte) => fill_with(from_raw_parts_mut(start.cast(), len), byte),
+                Pattern::Word(word) => fill_with(from_raw_parts_mut(start.cast(), len / 4), word),
+            }
+        }
+        self.executor.note_written(to, true);
+        Ok(())
+    }
+
+    unsafe fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
+        // SAFETY: the spans are equally long and lie in different allocations.
+        unsafe { host_memory::copy(pointer(from), pointer(to), to.len as usize) };
+        self.executor.note_copied(from, to);
+        Ok(())
+    }
+
+    fn discard(&self, span: Span<'_>) {
+        self.executor.note_written(span, false);
+    }
+
+    fn record(&self, _timed: bool) -> Result<Box<dyn Event>> {
+        Ok(Box::new(Moment(Instant::now())))
+    }
+
+    fn wait(&self, _event: &dyn Event) -> Result<()> {
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_idle(&self) -> bool {
+        true
+    }
+
+    fn take_reports(&self) -> Result<Vec<Report>> {
+        Ok(mem::take(&mut *self.pending.lock()).reports)
+    }
+}
+
+struct Moment(Instant);
+
+impl Event for Moment {
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn since(&self, start: &dyn Event) -> Result<Duration> {
+        Ok(self.0.saturating_duration_since(own::<Self>(start).0))
+    }
+}
+
+/// Describes a device that runs on the host. Its limits are those of the largest GPUs, so that what
+/// runs on one of those runs here, and what runs on none fails here first.
+pub(super) fn describe(backend: Backend, name: String, compute_units: u32, warp_size: u32) -> DeviceInfo {
+    DeviceInfo {
+        id: backend.name().into(),
+        backend,
+        name,
+        architecture: std::env::consts::ARCH.into(),
+        driver: concat!("isokern ", env!("CARGO_PKG_VERSION")).into(),
+        is_hardware_gpu: false,
+        compute_units: Some(compute_units),
+        warp_size,
+        limits: Limits {
+            memory_bytes: *CAPACITY,
+            buffer_bytes: CAPACITY.unwrap_or(isize::MAX as u64),
+            shared_bytes: 256 << 10,
+            threads_per_block: 1024,
+            block_size: [1024; 3],
+            grid_size: [i32::MAX as u32; 3],
+            buffers_per_launch: Limits::MOST_BUFFERS,
+            loop_iterations: None,
+        },
+        features: Features { forward_progress: false, ..Features::ALL },
+    }
+}

@@ -1,0 +1,235 @@
+//! The commands that a stream has gathered, and the submissions that it has made.
+
+use std::collections::{HashMap, VecDeque};
+use std::num::NonZeroU64;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+use isokern_compiler::back::{Binding, records};
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::gpu::{Link, Storage};
+use super::pipeline::Pipeline;
+use crate::backend::ALIGNMENT;
+use crate::{Reason, Result};
+
+/// A submission costs as much as dozens of commands, so this many share one.
+const COMMANDS_PER_SUBMISSION: usize = 128;
+/// A host that runs further ahead than this waits, which bounds the memory of queued commands.
+const SUBMISSIONS_IN_FLIGHT: usize = 16;
+const ARGUMENT_BYTES: usize = COMMANDS_PER_SUBMISSION * 2 * ALIGNMENT;
+const CACHED_BIND_GROUPS: usize = 512;
+
+/// A buffer from an aligned byte on.
+pub(super) type Bound<'a> = (&'a Storage, u64);
+
+/// A pipeline's id, then the id and the offset of each buffer.
+type BindKey = SmallVec<[u64; 16]>;
+
+pub(super) struct Batch {
+    link: &'static Link,
+    /// Declared before the encoder, so that it ends first.
+    pass: Option<wgpu::ComputePass<'static>>,
+    encoder: Option<wgpu::CommandEncoder>,
+    commands: usize,
+    /// The argument blocks of the gathered commands, which are uploaded together.
+    arguments: Vec<u8>,
+    argument_buffer: Option<Storage>,
+    bind_groups: HashMap<BindKey, wgpu::BindGroup, FxBuildHasher>,
+    records: Option<Storage>,
+    may_have_records: bool,
+    /// Submissions are numbered from 1. These are the latest, oldest first; all before have finished.
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
+    submitted: u64,
+    finished: Arc<AtomicU64>,
+}
+
+impl Batch {
+    pub fn new(link: &'static Link) -> Self {
+        Self {
+            link,
+            pass: None,
+            encoder: None,
+            commands: 0,
+            arguments: Vec::new(),
+            argument_buffer: None,
+            bind_groups: HashMap::default(),
+            records: None,
+            may_have_records: false,
+            in_flight: VecDeque::new(),
+            submitted: 0,
+            finished: Arc::default(),
+        }
+    }
+
+    /// For one command other than a dispatch.
+    pub fn encoder(&mut self) -> Result<&mut wgpu::CommandEncoder> {
+        self.count_command()?;
+        self.pass = None;
+        Ok(self.encoder.get_or_insert_with(|| self.link.device.create_command_encoder(&Default::default())))
+    }
+
+    fn count_command(&mut self) -> Result<()> {
+        if self.commands >= COMMANDS_PER_SUBMISSION {
+            self.submit()?;
+        }
+        self.commands += 1;
+        Ok(())
+    }
+
+    /// The queue puts such a write before the next submission, so what came earlier is submitted first.
+    pub fn write(&mut self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
+        if self.encoder.is_some() {
+            self.submit()?;
+        }
+        self.count_command()?;
+        self.link.call("upload", Reason::DriverError, || self.link.queue.write_buffer(buffer, offset, bytes))
+    }
+
+    pub fn dispatch(
+        &mut self,
+        pipeline: &Pipeline,
+        buffers: &[Bound<'_>],
+        arguments: &[u8],
+        groups: [u32; 3],
+    ) -> Result<()> {
+        self.count_command()?;
+        let is_bound = pipeline.bindings.contains(&Binding::Arguments);
+        let offset = if is_bound { Some(self.push_arguments(arguments)?) } else { None };
+        if pipeline.bindings.contains(&Binding::Records) {
+            if self.records.is_none() {
+                self.records = Some(self.link.storage(records::BYTES)?);
+            }
+            self.may_have_records = true;
+        }
+        let bind_group = self.bind_group(pipeline, buffers, arguments.len() as u64)?;
+        let pass = self.pass.get_or_insert_with(|| {
+            let encoder = self
+                .encoder
+                .get_or_insert_with(|| self.link.device.create_command_encoder(&Default::default()));
+            encoder.begin_compute_pass(&Default::default()).forget_lifetime()
+        });
+        pass.set_pipeline(&pipeline.pipeline);
+        pass.set_bind_group(0, &bind_group, offset.as_slice());
+        if pipeline.has_immediates {
+            pass.set_immediates(0, arguments);
+        }
+        pass.dispatch_workgroups(groups[0], groups[1], groups[2]);
+        Ok(())
+    }
+
+    fn push_arguments(&mut self, arguments: &[u8]) -> Result<u32> {
+        let capacity = self.argument_buffer.as_ref().map_or(0, |storage| storage.buffer.size() as usize);
+        if self.arguments.len() + arguments.len() > capacity {
+            self.submit()?;
+            self.commands = 1;
+            if arguments.len() > capacity {
+                let size = arguments.len().next_power_of_two().max(ARGUMENT_BYTES);
+                self.argument_buffer = Some(self.link.storage(size as u64)?);
+                self.bind_groups.clear();
+            }
+        }
+        let offset = self.arguments.len();
+        self.arguments.extend_from_slice(arguments);
+        self.arguments.resize(self.arguments.len().next_multiple_of(ALIGNMENT), 0);
+        Ok(offset as u32)
+    }
+
+    fn bind_group(
+        &mut self,
+        pipeline: &Pipeline,
+        buffers: &[Bound<'_>],
+        argument_bytes: u64,
+    ) -> Result<wgpu::BindGroup> {
+        let mut key = BindKey::from_slice(&[pipeline.id]);
+        key.extend(buffers.iter().flat_map(|&(storage, offset)| [storage.id, offset]));
+        if let Some(bind_group) = self.bind_groups.get(&key) {
+            return Ok(bind_group.clone());
+        }
+        let describe = |(binding, &kind)| {
+            let (storage, offset, size) = match kind {
+                Binding::Buffer { number, .. } => {
+                    (Some(buffers[number as usize].0), buffers[number as usize].1, 0)
+                }
+                Binding::Arguments => (self.argument_buffer.as_ref(), 0, argument_bytes),
+                Binding::Records | Binding::Alarm => (self.records.as_ref(), 0, 0),
+            };
+            let buffer = &storage.expect("`dispatch` has made the stream's own buffers").buffer;
+            let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer,
+                offset,
+                size: NonZeroU64::new(size),
+            });
+            wgpu::BindGroupEntry { binding, resource }
+        };
+        let entries: SmallVec<[_; 8]> = (0..).zip(&pipeline.bindings).map(describe).collect();
+        let descriptor =
+            wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
+        let bind_group = self
+            .link
+            .call("bind buffers", Reason::DriverError, || self.link.device.create_bind_group(&descriptor))?;
+        if self.bind_groups.len() == CACHED_BIND_GROUPS {
+            self.bind_groups.clear();
+        }
+        self.bind_groups.insert(key, bind_group.clone());
+        Ok(bind_group)
+    }
+
+    /// The records, if a kernel may have written them since the last call.
+    pub fn take_records(&mut self) -> Option<wgpu::Buffer> {
+        let records = self.records.as_ref().filter(|_| std::mem::take(&mut self.may_have_records))?;
+        Some(records.buffer.clone())
+    }
+
+    /// The number of the submission that holds, or will hold, the latest command.
+    pub fn latest(&self) -> u64 {
+        self.submitted + u64::from(self.commands > 0)
+    }
+
+    /// Makes sure that a submission has been made. `None` if it is known to have finished.
+    pub fn submit_through(&mut self, number: u64) -> Result<Option<wgpu::SubmissionIndex>> {
+        if number > self.submitted {
+            self.submit()?;
+        }
+        let unfinished = number > self.finished.load(SeqCst);
+        Ok(self
+            .in_flight
+            .iter()
+            .rev()
+            .nth((self.submitted - number) as usize)
+            .filter(|_| unfinished)
+            .cloned())
+    }
+
+    pub fn submit(&mut self) -> Result<()> {
+        if self.commands == 0 {
+            return Ok(());
+        }
+        (self.commands, self.submitted) = (0, self.submitted + 1);
+        let (link, finished, number) = (self.link, self.finished.clone(), self.submitted);
+        let submission = link.call("submit work", Reason::DriverError, || {
+            self.pass = None;
+            if let Some(storage) = self.argument_buffer.as_ref().filter(|_| !self.arguments.is_empty()) {
+                link.queue.write_buffer(&storage.buffer, 0, &self.arguments);
+                self.arguments.clear();
+            }
+            let submission = link.queue.submit(self.encoder.take().map(wgpu::CommandEncoder::finish));
+            link.queue.on_submitted_work_done(move || _ = finished.fetch_max(number, SeqCst));
+            submission
+        });
+        self.in_flight.push_back(submission.map_err(|error| link.lose(error.message()))?);
+        if self.in_flight.len() > SUBMISSIONS_IN_FLIGHT {
+            let oldest = self.in_flight.pop_front();
+            if self.finished.load(SeqCst) + (SUBMISSIONS_IN_FLIGHT as u64) < number {
+                link.wait(oldest)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// As of the last submission or wait on the device, either of which runs the callbacks that are due.
+    pub fn is_idle(&self) -> bool {
+        self.finished.load(SeqCst) >= self.latest()
+    }
+}

@@ -1,0 +1,258 @@
+//! One adapter's device and queue, and the errors that come from them.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use isokern_compiler::back::{self, Dialect};
+use isokern_compiler::front::Hardware;
+use wgpu::{BufferUsages, ErrorFilter, Features as Wgpu};
+
+use super::pipeline::Pipeline;
+use super::staging::Staging;
+use super::stream::WgpuStream;
+use super::{is_hardware, probe};
+use crate::backend::generated::Generated;
+use crate::backend::host_memory::{CAPACITY, Reservation};
+use crate::backend::{ALIGNMENT, Context, Memory, Program, ProgramOptions, Stream};
+use crate::host::Lock;
+use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
+
+/// The argument block and the records each take one of a kernel's storage bindings.
+const OWN_BINDINGS: u32 = 2;
+/// Generated code counts a buffer's bytes in 32 bits.
+const MOST_BYTES: u64 = u32::MAX as u64;
+
+pub(super) struct Gpu {
+    pub link: Link,
+    pub info: DeviceInfo,
+    pub staging: Staging,
+    pub timers: Lock<Vec<wgpu::QuerySet>>,
+    /// The shader for unaligned copies and fills, and the source that it binds for a fill.
+    pub byte_mover: OnceLock<Result<(Pipeline, Storage)>>,
+    pub groups_per_dispatch: u32,
+    immediate_bytes: u32,
+}
+
+/// The device and its queue.
+pub(super) struct Link {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    lost: Arc<OnceLock<Error>>,
+}
+
+fn lost(cause: impl std::fmt::Display) -> Error {
+    Error::new(Reason::DeviceLost, format!("the wgpu device is lost: {cause}"))
+}
+
+impl Link {
+    fn open(adapter: &wgpu::Adapter) -> Result<Self> {
+        let wanted = Wgpu::SHADER_F64
+            | Wgpu::SHADER_INT64
+            | Wgpu::SHADER_INT64_ATOMIC_ALL_OPS
+            | Wgpu::SHADER_INT64_ATOMIC_MIN_MAX
+            | Wgpu::SUBGROUP
+            | Wgpu::SUBGROUP_BARRIER
+            | Wgpu::IMMEDIATES
+            | Wgpu::TIMESTAMP_QUERY;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("isokern"),
+            required_features: adapter.features() & wanted,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
+            Error::new(Reason::DriverError, format!("{} does not open: {error}", adapter.get_info().name))
+        })?;
+        let link = Self { device, queue, lost: Arc::default() };
+        let (on_loss, on_error) = (link.lost.clone(), link.lost.clone());
+        link.device.set_device_lost_callback(move |_, message| drop(on_loss.set(lost(message))));
+        // Nobody knows what work such an error has cost, so no later result can be trusted.
+        link.device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(lost(error)))));
+        Ok(link)
+    }
+
+    pub fn check_alive(&self) -> Result<()> {
+        self.lost.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Gives up on the device, because queued work may not have run.
+    pub fn lose(&self, cause: impl std::fmt::Display) -> Error {
+        self.lost.get_or_init(|| lost(cause)).clone()
+    }
+
+    /// Makes calls into wgpu, and turns its errors and panics into ours. `action` completes "could not …".
+    pub fn call<T>(
+        &self,
+        action: impl std::fmt::Display,
+        refusal: Reason,
+        calls: impl FnOnce() -> T,
+    ) -> Result<T> {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let result = catch_unwind(AssertUnwindSafe(calls));
+        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+        let error = errors.fold(None, Option::or);
+        self.check_alive()?;
+        let failure = |reason, cause: &dyn std::fmt::Display| {
+            Err(Error::new(reason, format!("wgpu could not {action}: {cause}")))
+        };
+        match (result, error) {
+            (_, Some(wgpu::Error::OutOfMemory { .. })) => failure(Reason::OutOfMemory, &"out of memory"),
+            (_, Some(error)) => failure(refusal, &error),
+            (Err(_), None) => failure(refusal, &"it panicked"),
+            (Ok(value), None) => Ok(value),
+        }
+    }
+
+    pub fn buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.call(format_args!("allocate {size} bytes"), Reason::DriverError, || {
+            self.device.create_buffer(&descriptor)
+        })
+    }
+
+    /// A buffer that kernels and copies can use.
+    pub fn storage(&self, size: u64) -> Result<Storage> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let buffer =
+            self.buffer(size, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?;
+        Ok(Storage { id: NEXT_ID.fetch_add(1, Relaxed), buffer })
+    }
+
+    /// Blocks until a submission has finished, and runs the callbacks that are due.
+    pub fn wait(&self, submission: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        self.poll(wgpu::PollType::Wait { submission_index: submission, timeout: None })
+    }
+
+    pub fn poll(&self, how: wgpu::PollType) -> Result<()> {
+        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
+            Ok(Ok(_)) => self.check_alive(),
+            Ok(Err(error)) => Err(self.lose(error)),
+            Err(_) => Err(self.lose("waiting for it failed")),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Storage {
+    /// Never used again, so it can stand for the buffer in a cache.
+    pub id: u64,
+    pub buffer: wgpu::Buffer,
+}
+
+pub(super) struct Allocation {
+    pub storage: Storage,
+    /// A software adapter's memory is the host's.
+    _reservation: Option<Reservation>,
+}
+
+impl Memory for Allocation {
+    fn address(&self) -> Option<u64> {
+        None
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // Cached bind groups would keep the memory.
+        self.storage.buffer.destroy();
+    }
+}
+
+impl Gpu {
+    pub fn open(adapter: &wgpu::Adapter, index: usize) -> Result<Self> {
+        let link = Link::open(adapter)?;
+        let (about, limits, features) = (adapter.get_info(), link.device.limits(), link.device.features());
+        let found = probe::run(&link)?;
+        // Code is generated for one width, and some drivers choose it anew for each shader.
+        let widths = (about.subgroup_min_size, about.subgroup_max_size);
+        let warp_size = found.subgroup_size.filter(|&size| !is_hardware(adapter) || widths == (size, size));
+        let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(MOST_BYTES);
+        let bindings = limits.max_storage_buffers_per_shader_stage.min(limits.max_bindings_per_bind_group);
+        let info = DeviceInfo {
+            id: format!("wgpu:{index}"),
+            backend: Backend::Wgpu,
+            name: about.name,
+            architecture: format!("{}-{:04x}-{:04x}", about.backend, about.vendor, about.device),
+            driver: format!("{} {}", about.driver, about.driver_info).trim().into(),
+            is_hardware_gpu: is_hardware(adapter),
+            compute_units: None,
+            warp_size: warp_size.unwrap_or(1),
+            limits: Limits {
+                memory_bytes: CAPACITY.filter(|_| !is_hardware(adapter)),
+                buffer_bytes: buffer_bytes - buffer_bytes % ALIGNMENT as u64,
+                shared_bytes: limits.max_compute_workgroup_storage_size.into(),
+                threads_per_block: limits.max_compute_invocations_per_workgroup,
+                block_size: [
+                    limits.max_compute_workgroup_size_x,
+                    limits.max_compute_workgroup_size_y,
+                    limits.max_compute_workgroup_size_z,
+                ],
+                grid_size: [i32::MAX as u32; 3],
+                buffers_per_launch: bindings.saturating_sub(OWN_BINDINGS).min(Limits::MOST_BUFFERS),
+                loop_iterations: found.loop_iterations,
+            },
+            features: Features {
+                f64: features.contains(Wgpu::SHADER_F64 | Wgpu::SHADER_INT64),
+                int64: features.contains(Wgpu::SHADER_INT64),
+                atomic64: features.contains(Wgpu::SHADER_INT64 | Wgpu::SHADER_INT64_ATOMIC_ALL_OPS),
+                warps: warp_size.is_some(),
+                fence: false,
+                forward_progress: false,
+                subnormals: found.keeps_subnormals,
+                native_fma: found.fuses,
+                native_division: found.divides_exactly && found.keeps_subnormals,
+                device_timer: features.contains(Wgpu::TIMESTAMP_QUERY),
+            },
+        };
+        Ok(Self {
+            link,
+            info,
+            staging: Staging::default(),
+            timers: Lock::default(),
+            byte_mover: OnceLock::new(),
+            groups_per_dispatch: limits.max_compute_workgroups_per_dimension,
+            immediate_bytes: if features.contains(Wgpu::IMMEDIATES) { limits.max_immediate_size } else { 0 },
+        })
+    }
+}
+
+impl Context for Gpu {
+    fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
+        self.info.clone()
+    }
+
+    fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
+        let Features { f64, int64, atomic64, warps, fence, native_fma, native_division, .. } =
+            self.info.features;
+        let hardware =
+            Hardware { has_math_library: false, divides_exactly: native_division, fuses: native_fma };
+        let features = back::Features {
+            f64,
+            int64,
+            atomic64,
+            subgroups: warps,
+            fence,
+            caps_loops: self.info.limits.loop_iterations.is_some(),
+            immediate_bytes: self.immediate_bytes,
+        };
+        let warp_size = self.info.warp_size;
+        let target =
+            back::Target { dialect: Dialect::Wgsl, block: [1; 3], min_blocks: None, warp_size, features };
+        Ok(Box::new(Generated::<Pipeline>::new(kernel, options, hardware, target, &self.info.id)?))
+    }
+
+    fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
+        let reservation = (!self.info.is_hardware_gpu).then(|| Reservation::new(bytes)).transpose()?;
+        Ok(Box::new(Allocation { storage: self.link.storage(bytes)?, _reservation: reservation }))
+    }
+
+    fn stream(&'static self, _options: &DeviceOptions) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(WgpuStream::new(self)))
+    }
+
+    fn check_alive(&self) -> Result<()> {
+        self.link.check_alive()
+    }
+}

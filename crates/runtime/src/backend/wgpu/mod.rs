@@ -1,0 +1,62 @@
+//! The `wgpu` backend: WGSL on Vulkan, Metal or Direct3D 12.
+//!
+//! A device has one queue, which runs submissions in order. A stream gathers its commands into
+//! submissions, so one stream waits for another just by having that one submit first.
+
+mod batch;
+mod event;
+mod gpu;
+mod pipeline;
+mod probe;
+mod staging;
+mod stream;
+mod transfer;
+
+use std::panic::catch_unwind;
+use std::sync::LazyLock;
+
+use wgpu::DeviceType;
+
+use super::{Candidate, Context};
+use crate::Result;
+use crate::error::refuse;
+use crate::host::OnceMap;
+use gpu::Gpu;
+
+/// Hardware first.
+static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> = LazyLock::new(|| {
+    let find = || {
+        let descriptor = wgpu::InstanceDescriptor {
+            backends: wgpu::Backends::PRIMARY,
+            flags: wgpu::InstanceFlags::empty(),
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
+        };
+        let instance = wgpu::Instance::new(descriptor.with_env());
+        pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY))
+    };
+    // wgpu panics on a platform for which it has no API.
+    let mut adapters = catch_unwind(find).unwrap_or_default();
+    adapters.sort_by_cached_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu => 2,
+        DeviceType::Other | DeviceType::Cpu => 3,
+    });
+    adapters
+});
+
+fn is_hardware(adapter: &wgpu::Adapter) -> bool {
+    !matches!(adapter.get_info().device_type, DeviceType::Other | DeviceType::Cpu)
+}
+
+pub(super) fn candidates() -> Result<Vec<Candidate>> {
+    if ADAPTERS.is_empty() {
+        refuse!(DriverMissing, "no Vulkan, Metal or Direct3D 12 driver offers an adapter");
+    }
+    Ok(ADAPTERS.iter().map(|adapter| Candidate { is_hardware_gpu: is_hardware(adapter) }).collect())
+}
+
+pub(super) fn context(index: usize) -> Result<&'static dyn Context> {
+    static GPUS: OnceMap<usize, Result<Gpu>> = OnceMap::new();
+    Ok(GPUS.get_or_init(index, || Gpu::open(&ADAPTERS[index], index)).as_ref().map_err(Clone::clone)?)
+}

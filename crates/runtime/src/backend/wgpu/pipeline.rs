@@ -1,0 +1,81 @@
+//! A compiled shader.
+
+use std::num::NonZeroU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use isokern_compiler::back::Binding;
+
+use super::gpu::Link;
+use crate::{Reason, Result};
+
+pub(super) struct Pipeline {
+    /// Unique in the process.
+    pub id: u64,
+    pub pipeline: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+    pub bindings: Vec<Binding>,
+    pub has_immediates: bool,
+}
+
+/// A shader, and how it takes its arguments.
+pub(super) struct Shader<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub entry: &'a str,
+    pub bindings: &'a [Binding],
+    pub argument_bytes: u32,
+    pub has_immediates: bool,
+}
+
+impl Pipeline {
+    /// # Safety
+    /// The shader checks its own indices: wgpu adds no checks to it.
+    pub unsafe fn new(link: &Link, shader: Shader<'_>) -> Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let Shader { name, text, entry, bindings, argument_bytes, has_immediates } = shader;
+        let (device, label) = (&link.device, Some(name));
+        let describe = |(binding, &kind)| {
+            let is_arguments = kind == Binding::Arguments;
+            let read_only = is_arguments || matches!(kind, Binding::Buffer { writable: false, .. });
+            let ty = wgpu::BindingType::Buffer {
+                ty: wgpu::BufferBindingType::Storage { read_only },
+                has_dynamic_offset: is_arguments,
+                min_binding_size: NonZeroU64::new(argument_bytes.into()).filter(|_| is_arguments),
+            };
+            wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
+        };
+        let entries: Vec<_> = (0..).zip(bindings).map(describe).collect();
+        link.call(format_args!("compile kernel `{name}`"), Reason::CompileFailed, || {
+            let source =
+                wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(text.into()) };
+            // SAFETY: the caller's promise.
+            let module = unsafe {
+                device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked())
+            };
+            let layout = device
+                .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                    label,
+                    bind_group_layouts: &[Some(&layout)],
+                    immediate_size: if has_immediates { argument_bytes } else { 0 },
+                })),
+                module: &module,
+                entry_point: Some(entry),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &[],
+                    zero_initialize_workgroup_memory: false,
+                },
+                cache: None,
+            });
+            Self {
+                id: NEXT_ID.fetch_add(1, Relaxed),
+                pipeline,
+                layout,
+                bindings: bindings.into(),
+                has_immediates,
+            }
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! Finds out how a driver computes, which WGSL leaves open and no query tells.
+
+use isokern_compiler::back::Binding;
+use wgpu::Features;
+
+use super::gpu::Link;
+use super::pipeline::{Pipeline, Shader};
+use super::staging::Staging;
+use crate::{Reason, Result};
+
+/// Drivers that round inexactly do so on a tenth of all inputs or more.
+const SAMPLES: usize = 1024;
+/// More than Mesa's cap of 65,535.
+const LOOP_ITERATIONS: u32 = 70_000;
+
+pub(super) struct Findings {
+    pub divides_exactly: bool,
+    pub fuses: bool,
+    pub keeps_subnormals: bool,
+    pub loop_iterations: Option<u64>,
+    pub subgroup_size: Option<u32>,
+}
+
+const ARITHMETIC: &str = "
+    @group(0) @binding(0) var<storage, read_write> data: array<REAL>;
+    @compute @workgroup_size(64)
+    fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+        let at = 4u * id.x;
+        let a = data[at];
+        let b = data[at + 1u];
+        let c = data[at + 2u];
+        let d = data[at + 3u];
+        data[at] = a / b;
+        data[at + 1u] = sqrt(a);
+        data[at + 2u] = fma(a, b, c);
+        data[at + 3u] = d * b;
+    }";
+
+/// The loop computes something that no optimiser can put in closed form.
+const LOOP: &str = "
+    @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+    @compute @workgroup_size(1)
+    fn main() {
+        let wanted = data[0];
+        var count = 0u;
+        var noise = 1u;
+        while count < wanted && noise != 0u {
+            noise = (noise * 5u) ^ (noise >> 3u) | 1u;
+            noise ^= data[1];
+            count++;
+        }
+        data[0] = count;
+        data[1] = noise;
+    }";
+
+const SUBGROUP: &str = "
+    @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+    @compute @workgroup_size(128)
+    fn main(@builtin(local_invocation_index) thread: u32) {
+        let lanes = subgroupAdd(1u);
+        if thread == 0u {
+            data[0] = lanes;
+        }
+    }";
+
+/// Whether `/` and `sqrt` are exact, whether `fma` is, and whether subnormals survive, for one type.
+macro_rules! arithmetic {
+    ($link:expr, $real:ident) => {{
+        // Multiples of an irrational number have well-mixed digits.
+        let sample = |i: usize| (1.0 + (i as f64 * std::f64::consts::SQRT_2).fract()) as $real;
+        let row = |i| {
+            let (a, b) = (sample(2 * i + 1), sample(2 * i * i + 2));
+            [a, b, -(a * b), $real::MIN_POSITIVE / 16.0]
+        };
+        let inputs: Vec<_> = (0..SAMPLES).map(row).collect();
+        let outputs =
+            compute($link, &ARITHMETIC.replace("REAL", stringify!($real)), &inputs, SAMPLES as u32 / 64)?;
+        let rows = || inputs.iter().zip(&outputs);
+        [
+            rows().all(|(&[a, b, ..], out)| out[0] == a / b && out[1] == a.sqrt()),
+            rows().all(|(&[a, b, c, _], out)| out[2] == a.mul_add(b, c)),
+            rows().all(|(&[_, b, _, d], out)| out[3] == d * b),
+        ]
+    }};
+}
+
+pub(super) fn run(link: &Link) -> Result<Findings> {
+    let has = |features| link.device.features().contains(features);
+    let single = arithmetic!(link, f32);
+    let double = if has(Features::SHADER_F64) { arithmetic!(link, f64) } else { [true; 3] };
+    let counted = compute(link, LOOP, &[LOOP_ITERATIONS, 0], 1)?[0];
+    let has_subgroups = has(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
+    let lanes = if has_subgroups { compute(link, SUBGROUP, &[0_u32; 2], 1)?[0] } else { 0 };
+    Ok(Findings {
+        divides_exactly: single[0] && double[0],
+        fuses: single[1] && double[1],
+        keeps_subnormals: single[2] && double[2],
+        loop_iterations: (counted < LOOP_ITERATIONS).then_some(counted.into()),
+        subgroup_size: (1..=64).contains(&lanes).then_some(lanes),
+    })
+}
+
+/// Runs one of the shaders above on `data`, and returns what it leaves there.
+fn compute<T: bytemuck::Pod>(link: &Link, text: &str, data: &[T], groups: u32) -> Result<Vec<T>> {
+    let bindings = &[Binding::Buffer { number: 0, writable: true }];
+    let shader =
+        Shader { name: "probe", text, entry: "main", bindings, argument_bytes: 0, has_immediates: false };
+    // SAFETY: each caller passes as much data as its shader indexes.
+    let pipeline = unsafe { Pipeline::new(link, shader)? };
+    let (len, staging) = (size_of_val(data) as u64, Staging::default());
+    let (buffer, landing) = (link.storage(len)?.buffer, staging.landing(link, len)?);
+    let submission = link.call("probe the device", Reason::DriverError, || {
+        link.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(data));
+        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: buffer.as_entire_binding() }];
+        let group = link.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.layout,
+            entries,
+        });
+        let mut encoder = link.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline.pipeline);
+        pass.set_bind_group(0, &group, &[]);
+        pass.dispatch_workgroups(groups, 1, 1);
+        drop(pass);
+        encoder.copy_buffer_to_buffer(&buffer, 0, &landing, 0, len);
+        link.queue.submit([encoder.finish()])
+    })?;
+    let read = |bytes: &[u8]| bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect();
+    staging.collect(link, landing, len, Some(submission), read)
+}

@@ -1,0 +1,156 @@
+//! A stream's launches, and what comes back from them.
+
+use std::mem;
+use std::sync::Arc;
+use std::time::Instant;
+
+use isokern_compiler::back::records;
+use isokern_compiler::ir::Signature;
+use smallvec::SmallVec;
+
+use super::batch::Batch;
+use super::event::WgpuEvent;
+use super::gpu::Gpu;
+use super::pipeline::{Pipeline, Shader};
+use super::transfer::storage;
+use crate::Result;
+use crate::backend::generated::{self, Generated, Listing, Serial};
+use crate::backend::{ALIGNMENT, Event, Launch, Pattern, Report, Span, Stream, own, set_words};
+use crate::error::refuse;
+use crate::host::Lock;
+use crate::host::log::{self, Topic};
+
+/// A launch of so many threads is worth a submission of its own, which starts it sooner.
+const THREADS_WORTH_SUBMITTING: u64 = 1 << 22;
+
+#[derive(Clone)]
+pub(super) struct WgpuStream {
+    pub gpu: &'static Gpu,
+    pub batch: Arc<Lock<Batch>>,
+    /// Locked only under the batch.
+    reporting: Arc<Lock<(Serial, Vec<Report>)>>,
+}
+
+impl WgpuStream {
+    pub fn new(gpu: &'static Gpu) -> Self {
+        Self { gpu, batch: Arc::new(Lock::new(Batch::new(&gpu.link))), reporting: Arc::default() }
+    }
+
+    fn compile(&self, name: &str, listing: &Listing, argument_bytes: usize) -> Result<Pipeline> {
+        let (start, id, limits) = (Instant::now(), &self.gpu.info.id, &self.gpu.info.limits);
+        let (bytes, most) = (listing.shared_bytes, limits.shared_bytes);
+        if u64::from(bytes) > most {
+            refuse!(
+                TooMuchSharedMemory,
+                "kernel `{name}` needs {bytes} bytes of shared memory, and the limit on `{id}` is {most}"
+            );
+        }
+        let shader = Shader {
+            name,
+            text: &listing.text,
+            entry: &listing.entry,
+            bindings: &listing.bindings,
+            argument_bytes: argument_bytes as u32,
+            has_immediates: listing.arguments_inline,
+        };
+        // SAFETY: generated code checks every index that the user has not vouched for.
+        let pipeline = unsafe { Pipeline::new(&self.gpu.link, shader)? };
+        log::event(Topic::COMPILE_PROFILE, id, Some(name), |line| {
+            line.field("stage", "pipeline").time(start.elapsed());
+        });
+        Ok(pipeline)
+    }
+
+    /// Waits for the gathered work if it may have left records, and moves them to the host.
+    fn drain(&self, batch: &mut Batch) -> Result<()> {
+        let Some(buffer) = batch.take_records() else { return Ok(()) };
+        let mut prefix = |len| {
+            let (landing, submission) = self.request(batch, &buffer, 0, len)?;
+            self.gpu.staging.collect(&self.gpu.link, landing, len, submission, <[u8]>::to_vec)
+        };
+        let used = records::used_bytes(&prefix(records::HEADER_BYTES)?);
+        if used > 0 {
+            self.reporting.lock().1.extend(generated::decode(&prefix(used)?));
+            batch.encoder()?.clear_buffer(&buffer, 0, Some(used));
+        }
+        Ok(())
+    }
+}
+
+impl Stream for WgpuStream {
+    unsafe fn launch(&self, mut launch: Launch<'_>) -> Result<()> {
+        // A buffer is bound from an aligned byte, and the kernel is told where its elements start.
+        let mut buffers = SmallVec::<[_; 16]>::new();
+        for (&span, (parameter, _)) in launch.buffers.iter().zip(launch.program.signature().buffers()) {
+            let offset = if span.len == 0 { 0 } else { span.offset };
+            let skipped = offset % ALIGNMENT as u64;
+            set_words(launch.arguments, parameter.offset + 8, &[skipped as u32, 0]);
+            buffers.push((storage(span), offset - skipped));
+        }
+        let (name, argument_bytes) = (launch.name, launch.arguments.len());
+        let program = own::<Generated<Pipeline>>(launch.program);
+        let pipeline =
+            &program.module(&mut launch, |listing| self.compile(name, listing, argument_bytes))?.compiled;
+
+        let mut batch = self.batch.lock();
+        self.reporting.lock().0.stamp(launch.arguments);
+        let (groups, most) = (launch.groups, self.gpu.groups_per_dispatch);
+        let starts = |axis: usize| (0..groups[axis]).step_by(most as usize);
+        for first in starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z]))) {
+            set_words(launch.arguments, Signature::FIRST_GROUP, &first);
+            let part = [0, 1, 2].map(|axis| most.min(groups[axis] - first[axis]));
+            batch.dispatch(pipeline, &buffers, launch.arguments, part)?;
+        }
+        if groups.into_iter().chain(launch.block).map(u64::from).product::<u64>() >= THREADS_WORTH_SUBMITTING
+        {
+            batch.submit()?;
+        }
+        Ok(())
+    }
+
+    unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.upload(from, to) }
+    }
+
+    unsafe fn read(&self, from: Span<'_>, to: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.download(from, to) }
+    }
+
+    unsafe fn fill(&self, to: Span<'_>, pattern: Pattern) -> Result<()> {
+        self.fill_span(to, pattern)
+    }
+
+    unsafe fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
+        self.copy_span(from, to)
+    }
+
+    fn record(&self, timed: bool) -> Result<Box<dyn Event>> {
+        Ok(Box::new(WgpuEvent::record(self, timed)?))
+    }
+
+    fn wait(&self, event: &dyn Event) -> Result<()> {
+        own::<WgpuEvent>(event).submit().map(drop)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        let mut batch = self.batch.lock();
+        let latest = batch.latest();
+        // Fetching the records now puts their copy in the same submission as the work.
+        self.drain(&mut batch)?;
+        let unfinished = batch.submit_through(latest)?;
+        drop(batch);
+        unfinished.map_or(Ok(()), |submission| self.gpu.link.wait(Some(submission)))
+    }
+
+    fn is_idle(&self) -> bool {
+        self.batch.try_lock().is_some_and(|batch| batch.is_idle())
+    }
+
+    fn take_reports(&self) -> Result<Vec<Report>> {
+        let mut batch = self.batch.lock();
+        self.drain(&mut batch)?;
+        Ok(mem::take(&mut self.reporting.lock().1))
+    }
+}

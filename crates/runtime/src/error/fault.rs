@@ -1,0 +1,90 @@
+//! What a kernel's thread reports when it stops.
+
+use std::fmt;
+
+use isokern_compiler::ir::{Event, Finding};
+use isokern_compiler::report::Record;
+
+/// Where and why a kernel's thread stopped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What sort of fault it is.
+    pub kind: FaultKind,
+    /// The kernel that was launched.
+    pub kernel: &'static str,
+    /// The function that holds the line: the kernel, or a device function that it calls.
+    pub function: &'static str,
+    /// The source file, as `file!()` gives it.
+    pub file: &'static str,
+    /// The line, counted from 1.
+    pub line: u32,
+    /// The block's id on each axis.
+    pub block: [u32; 3],
+    /// The thread's id within its block on each axis.
+    pub thread: [u32; 3],
+    /// What the thread did.
+    pub message: String,
+}
+
+/// What sort of thing stopped a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// An index or a range lies outside what it indexes.
+    OutOfBounds,
+    /// An integer was divided by zero.
+    DivisionByZero,
+    /// An integer overflowed.
+    Overflow,
+    /// `panic!`, or a failed assertion.
+    Panic,
+    /// The driver ended a loop early.
+    LoopCutShort,
+    /// On `check`: a loop ran past the step limit.
+    StepLimit,
+    /// On `check`, on request: a NaN appeared.
+    Nan,
+    /// On `check`: shared or device memory was read before anything wrote it.
+    UnwrittenRead,
+    /// On `check`: two accesses to one place, one of them a write, that nothing orders.
+    DataRace,
+    /// On `check`: only some threads reached a barrier or a warp operation.
+    Divergence,
+}
+
+impl Fault {
+    pub(super) fn new(kernel: &'static str, record: &Record) -> Self {
+        let kind = match record.site.event {
+            Event::IndexOutOfBounds { .. }
+            | Event::RangeOutOfBounds { .. }
+            | Event::Finding(Finding::StrayAccess, _) => FaultKind::OutOfBounds,
+            Event::DivisionByZero => FaultKind::DivisionByZero,
+            Event::Overflow(_) => FaultKind::Overflow,
+            Event::LoopCutShort => FaultKind::LoopCutShort,
+            Event::Finding(Finding::StepLimit, _) => FaultKind::StepLimit,
+            Event::Finding(Finding::Nan, _) => FaultKind::Nan,
+            Event::Finding(Finding::UnwrittenRead, _) => FaultKind::UnwrittenRead,
+            Event::Finding(Finding::DataRace, _) => FaultKind::DataRace,
+            Event::Finding(Finding::Divergence, _) => FaultKind::Divergence,
+            _ => FaultKind::Panic,
+        };
+        Self {
+            kind,
+            kernel,
+            function: record.site.function,
+            file: record.site.location.file,
+            line: record.site.location.line,
+            block: record.thread.block,
+            thread: record.thread.thread,
+            message: record.text(),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kernel, file, line, block, thread, message, .. } = self;
+        write!(f, "kernel `{kernel}` faulted at {file}:{line}, block {block:?}, thread {thread:?}: {message}")
+    }
+}

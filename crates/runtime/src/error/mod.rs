@@ -1,0 +1,89 @@
+//! The one error type.
+
+mod fault;
+mod reason;
+
+use std::fmt;
+
+use isokern_compiler::report::Record;
+
+pub use fault::{Fault, FaultKind};
+pub use reason::Reason;
+
+/// The result of any call into isokern.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, and what to do about it.
+///
+/// `Debug` prints the same text as `Display`, so that `unwrap` and a failing `main` are readable.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    reason: Reason,
+    message: String,
+    fault: Option<Fault>,
+}
+
+impl Error {
+    /// An error from the catalogue, for libraries that are built on isokern.
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { reason, message: message.into(), fault: None }))
+    }
+
+    /// The entry in the catalogue, which has a stable code and a remedy.
+    pub fn reason(&self) -> Reason {
+        self.0.reason
+    }
+
+    /// What happened, without the code and the remedy.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The place in a kernel, if the reason is [`Reason::KernelFault`].
+    pub fn fault(&self) -> Option<&Fault> {
+        self.0.fault.as_ref()
+    }
+
+    pub(crate) fn from_fault(kernel: &'static str, record: &Record) -> Self {
+        let fault = Fault::new(kernel, record);
+        Self(Box::new(Details {
+            reason: Reason::KernelFault,
+            message: fault.to_string(),
+            fault: Some(fault),
+        }))
+    }
+
+    pub(crate) fn from_compiler(kernel: &str, error: isokern_compiler::Error) -> Self {
+        let reason = match error {
+            isokern_compiler::Error::Unsupported { .. } => Reason::UnsupportedKernel,
+            isokern_compiler::Error::MissingFeature { .. } => Reason::MissingFeature,
+            isokern_compiler::Error::Internal(_) => Reason::CompileFailed,
+        };
+        Self::new(reason, format!("kernel `{kernel}` cannot be compiled: {error}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {}\n  help: {}", self.reason().code(), self.message(), self.reason().remedy())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns an error with this reason and a formatted message.
+macro_rules! refuse {
+    ($reason:ident, $($message:tt)*) => {
+        return Err($crate::Error::new($crate::Reason::$reason, format!($($message)*)))
+    };
+}
+pub(crate) use refuse;

@@ -1,0 +1,57 @@
+//! The arguments of a launch, with their types erased.
+
+use std::marker::PhantomData;
+
+use super::memory::{Access, Extent};
+use crate::{Buffer, DeviceType, Value};
+
+/// One argument, as the code that `#[kernel]` generates passes it.
+#[derive(Clone, Copy)]
+pub struct Argument<'a>(pub(super) Kind<'a>);
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind<'a> {
+    Value(ErasedValue<'a>),
+    Buffer { extent: &'a Extent, len: u64, element_size: u64, access: Access },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ErasedValue<'a> {
+    value: *const (),
+    write: unsafe fn(*const (), &mut [u8]),
+    borrow: PhantomData<&'a ()>,
+}
+
+impl ErasedValue<'_> {
+    pub fn write_bytes(self, out: &mut [u8]) {
+        // SAFETY: `Argument::value` paired the pointer with the function for its type, and it is still borrowed.
+        unsafe { (self.write)(self.value, out) }
+    }
+}
+
+impl<'a> Argument<'a> {
+    /// For a `T` or `&T` parameter.
+    pub fn value<T: Value>(value: &'a T) -> Self {
+        unsafe fn write<T: Value>(value: *const (), out: &mut [u8]) {
+            // SAFETY: the caller passes the pointer that came with this function.
+            unsafe { &*value.cast::<T>() }.write_bytes(out);
+        }
+        let value = std::ptr::from_ref(value).cast();
+        Self(Kind::Value(ErasedValue { value, write: write::<T>, borrow: PhantomData }))
+    }
+
+    /// For a `&[T]` parameter.
+    pub fn read<T: DeviceType>(buffer: &'a Buffer<T>) -> Self {
+        Self::buffer(buffer, Access::Read)
+    }
+
+    /// For a `&mut Global<T>` or `&[Atomic<T>]` parameter.
+    pub fn write<T: DeviceType>(buffer: &'a mut Buffer<T>) -> Self {
+        Self::buffer(buffer, Access::Write)
+    }
+
+    fn buffer<T: DeviceType>(buffer: &'a Buffer<T>, access: Access) -> Self {
+        let (len, element_size) = (buffer.len() as u64, size_of::<T>() as u64);
+        Self(Kind::Buffer { extent: &buffer.extent, len, element_size, access })
+    }
+}

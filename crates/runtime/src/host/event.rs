@@ -1,0 +1,78 @@
+//! Points in a stream, to wait for and to time.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::timeline::Mark;
+use crate::error::refuse;
+use crate::{Result, Stream};
+
+/// The point that a stream had reached when [`Stream::record`] was called.
+///
+/// ```
+/// let device = isokern::Device::from_env()?;
+/// let start = device.record()?;
+/// let buffer = device.zeros::<f32>(1 << 20)?;
+/// let time = device.record()?.elapsed_since(&start)?;
+/// println!("cleared {} elements in {time:?}", buffer.len());
+/// # Ok::<(), isokern::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Event {
+    stream: Stream,
+    mark: Mark,
+}
+
+impl Stream {
+    /// Makes an event that happens when the work queued so far has finished.
+    pub fn record(&self) -> Result<Event> {
+        self.logged(|| {
+            self.forbid_capture("an event")?;
+            Ok(Event { stream: self.clone(), mark: self.timeline.mark(true)? })
+        })
+    }
+
+    /// Holds later work on this stream back until an event has happened. The host does not wait.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        self.logged(|| {
+            self.forbid_capture("a wait for an event")?;
+            event.check_device(self)?;
+            self.timeline.wait(&event.stream.timeline, &event.mark)
+        })
+    }
+}
+
+impl Event {
+    /// Waits until it has happened. Faults and printed lines stay with the stream.
+    pub fn sync(&self) -> Result<()> {
+        self.stream.logged(|| self.stream.timeline.synchronize_to(&self.mark))
+    }
+
+    /// Waits for both events, and gives the device's time between them; zero if `start` is the later.
+    pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
+        start.sync()?;
+        self.sync()?;
+        self.stream.logged(|| {
+            start.check_device(&self.stream)?;
+            self.mark.event.since(&*start.mark.event)
+        })
+    }
+
+    fn check_device(&self, stream: &Stream) -> Result<()> {
+        if !Arc::ptr_eq(&self.stream.device, &stream.device) {
+            refuse!(
+                WrongDevice,
+                "the event was recorded on another device, `{}`",
+                self.stream.device.info.id
+            );
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event").field("stream", &self.stream).finish_non_exhaustive()
+    }
+}

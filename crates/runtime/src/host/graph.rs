@@ -1,0 +1,160 @@
+//! Work that is recorded once and launched many times.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Lock;
+use super::launch::CheckedLaunch;
+use super::log::{self, Topic};
+use super::memory::{Access, Block, Extent};
+use super::timeline::Timeline;
+use crate::backend::{self, Pattern};
+use crate::error::refuse;
+use crate::{Result, Stream};
+
+/// One piece of work, which keeps its memory alive.
+pub(super) enum Command {
+    Launch(Box<CheckedLaunch>, Vec<(Extent, Access)>),
+    Fill { to: Extent, pattern: Pattern },
+    Copy { from: Extent, to: Extent },
+}
+
+impl Command {
+    fn uses(&self) -> SmallVec<[(&Block, Access); 2]> {
+        match self {
+            Self::Launch(_, buffers) => {
+                buffers.iter().map(|(extent, access)| (extent.block(), *access)).collect()
+            }
+            Self::Fill { to, .. } => smallvec![(to.block(), Access::Write)],
+            Self::Copy { from, to } => smallvec![(from.block(), Access::Read), (to.block(), Access::Write)],
+        }
+    }
+
+    /// # Safety
+    /// The caller is inside a `submit` that covers [`Command::uses`], or `raw` only captures.
+    unsafe fn queue(&self, raw: &dyn backend::Stream) -> Result<()> {
+        // SAFETY: the extents were checked to be this device's when the command was made.
+        unsafe {
+            match self {
+                Self::Launch(launch, buffers) => {
+                    let spans: SmallVec<[_; 16]> = buffers.iter().map(|(extent, _)| extent.span()).collect();
+                    CheckedLaunch::clone(launch).queue(raw, &spans)
+                }
+                Self::Fill { to, .. } | Self::Copy { to, .. } if to.len == 0 => Ok(()),
+                Self::Fill { to, pattern } => raw.fill(to.span(), *pattern),
+                Self::Copy { from, to } => raw.copy(from.span(), to.span()),
+            }
+        }
+    }
+
+    pub fn submit(&self, timeline: &Arc<Timeline>) -> Result<()> {
+        // SAFETY: this is such a `submit`.
+        timeline.submit(&self.uses(), |raw| unsafe { self.queue(raw) })
+    }
+
+    /// A graph claims each block once for all its commands, so it cannot see a clash within one.
+    fn check_no_alias(&self) -> Result<()> {
+        let uses = self.uses();
+        let count = |block| uses.iter().filter(|(other, _)| std::ptr::eq(*other, block)).count();
+        if uses.iter().any(|&(block, access)| access == Access::Write && count(block) > 1) {
+            refuse!(BufferBusy, "a buffer is written and used by the same call");
+        }
+        Ok(())
+    }
+}
+
+/// The commands of a capture, until it ends.
+pub(super) type Recorder = Lock<Option<Vec<Command>>>;
+
+/// Launches, fills and copies that [`Stream::capture`] has recorded.
+///
+/// It keeps its buffers alive and does not borrow them, so they can be written and read between launches.
+pub struct Graph {
+    native: Option<Box<dyn backend::Graph>>,
+    commands: Vec<Command>,
+    /// One extent of each block, with the strongest access to it.
+    blocks: Vec<(Extent, Access)>,
+    stream: Stream,
+}
+
+impl Stream {
+    /// Records the work that `work` queues on the stream that it is given, without running it.
+    ///
+    /// Values and lengths are fixed when they are recorded. Syncs, events and copies of pinned memory
+    /// cannot be recorded.
+    pub fn capture(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
+        let commands = self.record_commands(work)?;
+        self.logged(|| {
+            // SAFETY: the stream that `capture` hands out runs nothing.
+            let queue = |raw: &dyn backend::Stream| commands.iter().try_for_each(|c| unsafe { c.queue(raw) });
+            let native = self.timeline.raw.capture(&queue)?;
+            if native.is_none() {
+                log::event(Topic::CREATE_DISPATCH, &self.device.info.id, None, |line| {
+                    line.field("message", "the driver has no graph for this work, so it is replayed");
+                });
+            }
+            Ok(Graph { native, blocks: distinct_blocks(&commands), commands, stream: self.clone() })
+        })
+    }
+
+    pub(super) fn record_commands(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Vec<Command>> {
+        self.logged(|| self.forbid_capture("another capture"))?;
+        let recorder = Arc::new(Lock::new(Some(Vec::new())));
+        let result = work(&Self { recorder: Some(recorder.clone()), ..self.clone() });
+        let commands = recorder.lock().take().unwrap_or_default();
+        result.map(|()| commands)
+    }
+
+    /// Queues a command, or records it during a capture.
+    pub(super) fn run(&self, command: Command) -> Result<()> {
+        let Some(recorder) = &self.recorder else { return command.submit(&self.timeline) };
+        command.check_no_alias()?;
+        let Some(commands) = &mut *recorder.lock() else {
+            refuse!(NotCapturable, "this stream belongs to a capture that has ended");
+        };
+        commands.push(command);
+        Ok(())
+    }
+}
+
+fn distinct_blocks(commands: &[Command]) -> Vec<(Extent, Access)> {
+    let mut blocks = Vec::new();
+    for command in commands {
+        match command {
+            Command::Launch(_, buffers) => blocks.extend_from_slice(buffers),
+            Command::Fill { to, .. } => blocks.push((to.clone(), Access::Write)),
+            Command::Copy { from, to } => {
+                blocks.extend([(from.clone(), Access::Read), (to.clone(), Access::Write)]);
+            }
+        }
+    }
+    blocks.sort_by_key(|(extent, access)| (std::ptr::from_ref(extent.block()), std::cmp::Reverse(*access)));
+    blocks.dedup_by_key(|(extent, _)| std::ptr::from_ref(extent.block()));
+    blocks
+}
+
+impl Graph {
+    /// Queues the recorded work on the stream that captured it.
+    pub fn launch(&self) -> Result<()> {
+        let uses: SmallVec<[_; 32]> =
+            self.blocks.iter().map(|(extent, access)| (extent.block(), *access)).collect();
+        self.stream.logged(|| {
+            // SAFETY: `uses` covers every command, and `self` keeps the stream alive.
+            self.stream.timeline.submit(&uses, |raw| unsafe {
+                match &self.native {
+                    Some(graph) => graph.launch(),
+                    None => self.commands.iter().try_for_each(|command| command.queue(raw)),
+                }
+            })
+        })
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = f.debug_struct("Graph");
+        text.field("commands", &self.commands.len()).field("is_native", &self.native.is_some()).finish()
+    }
+}

@@ -1,0 +1,73 @@
+//! Raw CUDA and HIP pointers and streams, for sharing memory with other code.
+//!
+//! Handles belong to the device's primary context, which is the one that the vendors' runtimes use.
+
+use super::memory::{Access, Block, Extent};
+use crate::error::refuse;
+use crate::{Buffer, Device, DeviceType, Result, Stream};
+
+impl Device {
+    /// Queues work on a `CUstream` or `hipStream_t` that other code owns. Zero is the default stream.
+    ///
+    /// # Safety
+    /// `handle` is a stream of this device, and is not destroyed while the `Device` or any of its
+    /// buffers lives.
+    pub unsafe fn wrap_stream(&self, handle: usize) -> Result<Stream> {
+        // SAFETY: the caller's promise.
+        self.stream.logged(|| Ok(self.adopt(unsafe { self.state().context.wrap_stream(handle)? })))
+    }
+}
+
+impl Stream {
+    /// The `CUstream` or `hipStream_t`, which stays valid as long as `self` lives.
+    pub fn raw_handle(&self) -> Result<usize> {
+        self.logged(|| {
+            self.forbid_capture("a raw stream")?;
+            let Some(handle) = self.timeline.raw.handle() else {
+                refuse!(MissingFeature, "only `cuda` and `hip` have raw streams");
+            };
+            Ok(handle)
+        })
+    }
+
+    /// Calls `queue` with the device address of a buffer's first element, so that other code can
+    /// queue work on it. That work is then ordered and waited for like a launch that writes the buffer.
+    ///
+    /// # Safety
+    /// Work that uses the address is queued on [this stream](Stream::raw_handle) during the call, or
+    /// else the caller orders it and keeps the buffer alive. It stays within the buffer, and leaves
+    /// valid elements.
+    pub unsafe fn with_raw_pointer<T: DeviceType, R>(
+        &self,
+        buffer: &mut Buffer<T>,
+        queue: impl FnOnce(u64) -> R,
+    ) -> Result<R> {
+        self.raw_handle()?;
+        self.logged(|| {
+            self.check_owns(&buffer.extent, "the buffer")?;
+            let address = buffer.extent.span().address().expect("a backend with raw streams has addresses");
+            self.timeline.submit(&[(buffer.extent.block(), Access::Write)], |_| Ok(queue(address)))
+        })
+    }
+
+    /// Makes a buffer of memory that other code owns. Dropping it waits for the work that uses it,
+    /// and does not free the memory.
+    ///
+    /// # Safety
+    /// `address` points to `len` valid elements on this device, which live as long as the buffer and
+    /// any graph that uses it. Other code accesses them only in order with this stream.
+    pub unsafe fn wrap_buffer<T: DeviceType>(&self, address: u64, len: usize) -> Result<Buffer<T>> {
+        self.logged(|| {
+            let pool = &self.device.pool;
+            let bytes = pool.size_of::<T>(len)?;
+            // SAFETY: the caller's promise.
+            let memory = unsafe { self.device.context.wrap_memory(address)? };
+            if (address == 0 && bytes > 0) || !address.is_multiple_of(align_of::<T>() as u64) {
+                refuse!(InvalidArgument, "the address {address:#x} is null, or not aligned for its elements");
+            }
+            let extent = Extent::new(Block::new(memory, 0, self.timeline.id), pool.clone(), bytes);
+            self.timeline.submit(&[(extent.block(), Access::Write)], |_| Ok(()))?;
+            Ok(Buffer::new(extent, len))
+        })
+    }
+}

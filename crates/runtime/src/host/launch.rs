@@ -1,0 +1,181 @@
+//! The path of a launch. Once its kernel is compiled, a launch of ordinary size allocates nothing.
+
+use std::fmt::Write;
+use std::time::Instant;
+
+use isokern_compiler::ir::{self, ParameterKind, Signature};
+use smallvec::{SmallVec, smallvec};
+
+use super::argument::Kind;
+use super::graph::Command;
+use super::log::{self, Topic};
+use super::memory::{Access, Extent};
+use super::{Argument, programs};
+use crate::backend::{self, Program, Span, set_words};
+use crate::error::refuse;
+use crate::{Grid, Kernel, Queue, Result, Stream};
+
+pub(super) const DEFAULT_BLOCK: u32 = 256;
+
+/// A launch that is within the device's limits, less its buffers.
+#[derive(Clone)]
+pub(super) struct CheckedLaunch {
+    pub kernel: Kernel,
+    pub grid: Grid,
+    pub min_blocks: Option<u32>,
+    program: &'static dyn Program,
+    groups: [u32; 3],
+    block: [u32; 3],
+    /// The argument block, in units that give it its alignment.
+    arguments: SmallVec<[u128; 32]>,
+}
+
+/// Queues a kernel. The code that `#[kernel]` generates calls this, with arguments of the right types.
+pub fn launch(queue: &impl Queue, kernel: Kernel, grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
+    queue.stream().launch(kernel, grid, arguments)
+}
+
+fn buffers<'a>(arguments: &[Argument<'a>]) -> impl Iterator<Item = (&'a Extent, Access)> {
+    arguments.iter().filter_map(|argument| match argument.0 {
+        Kind::Buffer { extent, access, .. } => Some((extent, access)),
+        Kind::Value(_) => None,
+    })
+}
+
+impl Stream {
+    fn launch(&self, kernel: Kernel, grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
+        log::outcome(&self.device.info.id, Some(kernel.name()), || {
+            let (program, was_ready) = programs::get(&self.device, kernel)?;
+            let mut launch = CheckedLaunch {
+                kernel,
+                grid,
+                min_blocks: None,
+                program,
+                groups: [0; 3],
+                block: [0; 3],
+                arguments: smallvec![0; program.signature().size() as usize / size_of::<u128>()],
+            };
+            self.pack(&mut launch, arguments)?;
+            let tuning = self.device.tuning_for(kernel);
+            launch.min_blocks = kernel.min_blocks().or(tuning.and_then(|tuning| tuning.min_blocks));
+            let open_block = kernel.block().or(tuning.map(|tuning| tuning.block));
+            launch.shape(open_block, self)?;
+
+            if launch.groups.contains(&0) || launch.block.contains(&0) {
+                self.device.context.check_alive()
+            } else if self.recorder.is_some() {
+                let owned = buffers(arguments).map(|(extent, access)| (extent.clone(), access)).collect();
+                self.run(Command::Launch(Box::new(launch), owned))
+            } else if log::is_on(Topic::EXEC_PROFILE, Some(kernel.name())) {
+                self.submit_timed(&mut launch, arguments, was_ready)
+            } else {
+                self.submit(&mut launch, arguments)?;
+                log::event(Topic::EXEC, &self.device.info.id, Some(kernel.name()), |line| {
+                    launch.describe(line, arguments, was_ready);
+                });
+                Ok(())
+            }
+        })
+    }
+
+    fn submit(&self, launch: &mut CheckedLaunch, arguments: &[Argument<'_>]) -> Result<()> {
+        let (mut uses, mut spans) = (SmallVec::<[_; 16]>::new(), SmallVec::<[_; 16]>::new());
+        for (extent, access) in buffers(arguments) {
+            uses.push((extent.block(), access));
+            spans.push(extent.span());
+        }
+        // SAFETY: `pack` has matched the buffers with the signature and the device, and `uses` covers them.
+        self.timeline.submit(&uses, |raw| unsafe { launch.queue(raw, &spans) })
+    }
+
+    fn submit_timed(
+        &self,
+        launch: &mut CheckedLaunch,
+        arguments: &[Argument<'_>],
+        was_ready: bool,
+    ) -> Result<()> {
+        let (start, host_start) = (self.timeline.mark(true)?, Instant::now());
+        self.submit(launch, arguments)?;
+        let host_time = host_start.elapsed();
+        let end = self.timeline.mark(true)?;
+        self.timeline.synchronize_to(&end)?;
+        let time = end.event.since(&*start.event)?;
+        log::event(Topic::EXEC_PROFILE, &self.device.info.id, Some(launch.kernel.name()), |line| {
+            launch.describe(line, arguments, was_ready);
+            line.field("host_ms", format_args!("{:.4}", host_time.as_secs_f64() * 1e3)).time(time);
+        });
+        Ok(())
+    }
+
+    /// Checks the arguments, and writes them into the argument block.
+    fn pack(&self, launch: &mut CheckedLaunch, arguments: &[Argument<'_>]) -> Result<()> {
+        let (name, parameters) = (launch.kernel.name(), &launch.program.signature().parameters);
+        if parameters.len() != arguments.len() {
+            refuse!(InvalidArgument, "kernel `{name}` takes {} arguments", parameters.len());
+        }
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut launch.arguments);
+        for (parameter, argument) in parameters.iter().zip(arguments) {
+            let slot = &mut bytes[parameter.offset as usize..];
+            match (parameter.kind, argument.0) {
+                (ParameterKind::Value { size, .. }, Kind::Value(value)) => {
+                    value.write_bytes(&mut slot[..size as usize]);
+                }
+                (ParameterKind::Buffer(wanted), Kind::Buffer { extent, len, element_size, access })
+                    if wanted.element_size == element_size
+                        && (wanted.access == ir::Access::Read || access == Access::Write) =>
+                {
+                    self.check_owns(extent, format_args!("`{}` of kernel `{name}`", parameter.name))?;
+                    slot[..8].copy_from_slice(&len.to_ne_bytes());
+                }
+                _ => refuse!(InvalidArgument, "`{}` of kernel `{name}` has the wrong type", parameter.name),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl CheckedLaunch {
+    /// Settles the blocks and threads. `open_block` is for a grid that leaves the block size open.
+    pub fn shape(&mut self, open_block: Option<u32>, stream: &Stream) -> Result<()> {
+        let info = &stream.device.info;
+        let open_block = open_block.unwrap_or(DEFAULT_BLOCK.min(info.limits.threads_per_block));
+        (self.groups, self.block) = self.grid.resolve(open_block, info)?;
+        let threads: u32 = self.block.iter().product();
+        if let Some(declared) = self.kernel.block().filter(|&declared| declared != threads) {
+            let name = self.kernel.name();
+            refuse!(BlockMismatch, "kernel `{name}` declares blocks of {declared} threads, not {threads}");
+        }
+        set_words(bytemuck::cast_slice_mut(&mut self.arguments), Signature::NUM_GROUPS, &self.groups);
+        Ok(())
+    }
+
+    pub fn threads_per_block(&self) -> u32 {
+        self.block.iter().product()
+    }
+
+    /// # Safety
+    /// As for [`backend::Stream::launch`]; the spans are as long as those that were packed.
+    pub unsafe fn queue(&mut self, raw: &dyn backend::Stream, buffers: &[Span<'_>]) -> Result<()> {
+        let Self { program, groups, block, min_blocks, .. } = *self;
+        let (name, arguments) = (self.kernel.name(), bytemuck::cast_slice_mut(&mut self.arguments));
+        // SAFETY: the caller's promise.
+        unsafe {
+            raw.launch(backend::Launch { name, program, groups, block, min_blocks, arguments, buffers })
+        }
+    }
+
+    fn describe(&self, line: &mut log::Line, arguments: &[Argument<'_>], was_ready: bool) {
+        let mut list = String::new();
+        for (parameter, argument) in self.program.signature().parameters.iter().zip(arguments) {
+            let _ = write!(list, "{}:{}", parameter.name, parameter.type_name);
+            if let Kind::Buffer { len, .. } = argument.0 {
+                let _ = write!(list, "[{len}]");
+            }
+            list.push(',');
+        }
+        let axes = |[x, y, z]: [u32; 3]| format!("{x}x{y}x{z}");
+        line.field("grid", axes(self.groups)).field("block", axes(self.block));
+        line.field("arguments", list.trim_end_matches(','))
+            .field("cache", if was_ready { "hit" } else { "miss" });
+    }
+}

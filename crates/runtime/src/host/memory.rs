@@ -1,0 +1,165 @@
+//! Allocations that know which queued work still uses them.
+//!
+//! Rust's borrows order the calls that queue work. This module extends that order to the work
+//! itself, which runs later and maybe on several streams.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+use super::Lock;
+use super::pool::Pool;
+use super::timeline::{Timeline, Work};
+use crate::Result;
+use crate::backend::{Memory, Span};
+use crate::error::refuse;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
+/// One allocation of the driver's. Its history stays with it when the pool hands it out again.
+pub(super) struct Block {
+    pub memory: Box<dyn Memory>,
+    /// The bytes that the pool counts for it: none if it is someone else's.
+    pub size: u64,
+    /// The timeline that took it from the pool last.
+    pub home: u64,
+    /// Whether it has held a type with padding, whose bytes must not be read as another type's.
+    pub has_held_padding: bool,
+    usage: Lock<Usage>,
+}
+
+#[derive(Default)]
+struct Usage {
+    writer: Option<Work>,
+    /// The latest read on each timeline since that write.
+    readers: Vec<Work>,
+    /// Calls that are queueing work on it now. Borrows keep these apart, but a graph holds no borrow.
+    reading_calls: u32,
+    has_writing_call: bool,
+}
+
+impl Usage {
+    fn conflicts(&self, access: Access) -> impl Iterator<Item = &Work> {
+        self.writer.iter().chain(if access == Access::Write { &self.readers[..] } else { &[] })
+    }
+}
+
+impl Block {
+    pub fn new(memory: Box<dyn Memory>, size: u64, home: u64) -> Self {
+        Self { memory, size, home, has_held_padding: false, usage: Lock::default() }
+    }
+
+    /// Makes `timeline` wait for conflicting work. If this succeeds, `end` must follow.
+    pub fn begin(&self, access: Access, timeline: &Timeline) -> Result<()> {
+        let mut usage = self.usage.lock();
+        if usage.has_writing_call || (access == Access::Write && usage.reading_calls > 0) {
+            refuse!(BufferBusy, "a buffer is being written and used at the same time");
+        }
+        usage.conflicts(access).try_for_each(|work| timeline.follow(work))?;
+        match access {
+            Access::Read => usage.reading_calls += 1,
+            Access::Write => usage.has_writing_call = true,
+        }
+        Ok(())
+    }
+
+    pub fn end(&self, access: Access, timeline: &Arc<Timeline>, number: u64) {
+        let usage = &mut *self.usage.lock();
+        let is_here = |work: &&mut Work| work.timeline.id == timeline.id;
+        let work = || Work { timeline: timeline.clone(), number };
+        match access {
+            Access::Read => {
+                usage.reading_calls -= 1;
+                if let Some(known) = usage.readers.iter_mut().find(is_here) {
+                    known.number = known.number.max(number);
+                } else {
+                    usage.readers.retain(|reader| !reader.is_finished());
+                    usage.readers.push(work());
+                }
+            }
+            Access::Write => {
+                usage.has_writing_call = false;
+                usage.readers.clear();
+                match usage.writer.as_mut().filter(is_here) {
+                    Some(known) => known.number = number,
+                    None => usage.writer = Some(work()),
+                }
+            }
+        }
+    }
+
+    /// The timeline that wrote it last.
+    pub fn writer(&self) -> Option<Arc<Timeline>> {
+        self.usage.lock().writer.as_ref().map(|work| work.timeline.clone())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.usage.lock().conflicts(Access::Write).all(Work::is_finished)
+    }
+
+    /// Blocks until the host may access it.
+    pub fn finish(&self, access: Access) -> Result<()> {
+        self.usage.lock().conflicts(access).try_for_each(Work::finish)
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // This fails only on a lost device, which runs nothing any more.
+        let _ = self.finish(Access::Write);
+    }
+}
+
+/// A block on loan from a pool.
+pub(super) struct Lease {
+    block: ManuallyDrop<Block>,
+    pool: Arc<Pool>,
+    /// The bytes that were asked for.
+    len: u64,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        self.pool.give_back(unsafe { ManuallyDrop::take(&mut self.block) });
+    }
+}
+
+/// A stretch of a block, in bytes. It keeps the block out of the pool.
+#[derive(Clone)]
+pub(super) struct Extent {
+    lease: Arc<Lease>,
+    offset: u64,
+    pub len: u64,
+}
+
+impl Extent {
+    pub fn new(block: Block, pool: Arc<Pool>, len: u64) -> Self {
+        Self { lease: Arc::new(Lease { block: ManuallyDrop::new(block), pool, len }), offset: 0, len }
+    }
+
+    pub fn block(&self) -> &Block {
+        &self.lease.block
+    }
+
+    pub fn pool(&self) -> &Arc<Pool> {
+        &self.lease.pool
+    }
+
+    pub fn span(&self) -> Span<'_> {
+        Span { memory: &*self.block().memory, offset: self.offset, len: self.len }
+    }
+
+    /// The extent that this one is a part of.
+    pub fn whole(&self) -> Self {
+        Self { lease: self.lease.clone(), offset: 0, len: self.lease.len }
+    }
+
+    pub fn part(&self, offset: u64, len: u64) -> Self {
+        assert!(offset + len <= self.len, "callers check ranges");
+        Self { lease: self.lease.clone(), offset: self.offset + offset, len }
+    }
+}

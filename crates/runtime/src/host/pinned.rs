@@ -1,0 +1,137 @@
+//! Host memory that a device can copy while the host does something else.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::buffer::validate;
+use super::memory::{Access, Extent};
+use super::transfer::check_lengths;
+use super::{Lock, log};
+use crate::{Buffer, Device, DeviceType, Result, Stream};
+
+/// An array in page-locked host memory, for [`Stream::upload_async`] and [`Stream::download_async`].
+///
+/// Its elements are reached through methods that first wait for the copies in flight.
+pub struct PinnedBuffer<T> {
+    extent: Extent,
+    len: usize,
+    /// Whether a download has been queued, and its elements have not been validated.
+    is_unchecked: Lock<bool>,
+    element: PhantomData<T>,
+}
+
+impl Device {
+    /// Makes a pinned buffer of `len` elements whose bytes are all zero.
+    pub fn pinned<T: DeviceType>(&self, len: usize) -> Result<PinnedBuffer<T>> {
+        self.stream.logged(|| {
+            let (extent, _) = self.state().pinned_pool.take::<T>(len, self.stream.timeline.id)?;
+            extent.block().finish(Access::Write)?;
+            let pinned = PinnedBuffer { extent, len, is_unchecked: Lock::new(false), element: PhantomData };
+            // SAFETY: the block has room for the elements, and no work uses it.
+            unsafe { std::ptr::write_bytes::<T>(pinned.start(), 0, len) };
+            Ok(pinned)
+        })
+    }
+}
+
+impl<T: DeviceType> PinnedBuffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Waits for a download in flight, and gives the elements. Like any read, it returns a fault of
+    /// the stream that made the download.
+    pub fn as_slice(&self) -> Result<&[T]> {
+        self.settle(Access::Read)?;
+        // SAFETY: the elements are valid, and queueing a download needs `&mut self`.
+        Ok(unsafe { std::slice::from_raw_parts(self.start(), self.len) })
+    }
+
+    /// Like [`PinnedBuffer::as_slice`], but it also waits for uploads in flight.
+    pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
+        self.settle(Access::Write)?;
+        // SAFETY: the elements are valid, and queueing any copy needs a borrow of `self`.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.start(), self.len) })
+    }
+
+    fn start(&self) -> *mut T {
+        let address = self.extent.span().address().expect("pinned memory has an address");
+        std::ptr::with_exposed_provenance_mut(address as usize)
+    }
+
+    fn settle(&self, access: Access) -> Result<()> {
+        log::outcome(&self.extent.pool().device_id, None, || {
+            let block = self.extent.block();
+            block.finish(access)?;
+            let mut is_unchecked = self.is_unchecked.lock();
+            if *is_unchecked {
+                block.writer().map_or(Ok(()), |timeline| timeline.report())?;
+                // SAFETY: the download has finished.
+                unsafe { validate(self.start(), self.len)? };
+                *is_unchecked = false;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Stream {
+    /// Queues a copy of the first `to.len()` elements of a pinned buffer.
+    pub fn upload_async<T: DeviceType>(&self, from: &PinnedBuffer<T>, to: &mut Buffer<T>) -> Result<()> {
+        self.logged(|| {
+            self.check_pinned_copy(from, to)?;
+            check_lengths(from.len.min(to.len()), to.len())?;
+            if to.extent.len == 0 {
+                return Ok(());
+            }
+            let uses = [(from.extent.block(), Access::Read), (to.extent.block(), Access::Write)];
+            self.timeline.submit(&uses, |raw| {
+                // SAFETY: the pinned block is long enough, and both blocks remember this work.
+                unsafe { raw.write_pinned(from.start().cast(), to.extent.span()) }
+            })?;
+            self.mark_copy()
+        })
+    }
+
+    /// Queues a copy into the first `from.len()` elements of a pinned buffer.
+    pub fn download_async<T: DeviceType>(&self, from: &Buffer<T>, to: &mut PinnedBuffer<T>) -> Result<()> {
+        self.logged(|| {
+            self.check_pinned_copy(to, from)?;
+            check_lengths(from.len(), to.len.min(from.len()))?;
+            if from.extent.len == 0 {
+                return Ok(());
+            }
+            *to.is_unchecked.lock() = true;
+            let uses = [(from.extent.block(), Access::Read), (to.extent.block(), Access::Write)];
+            self.timeline.submit(&uses, |raw| {
+                // SAFETY: the pinned block is long enough, and both blocks remember this work.
+                unsafe { raw.read_pinned(from.extent.span(), to.start().cast()) }
+            })?;
+            self.mark_copy()
+        })
+    }
+
+    fn check_pinned_copy<T>(&self, pinned: &PinnedBuffer<T>, buffer: &Buffer<T>) -> Result<()> {
+        // A launch of the graph could change elements that the host has borrowed.
+        self.forbid_capture("a copy of pinned memory")?;
+        self.check_owns(&pinned.extent, "the pinned buffer")?;
+        self.check_owns(&buffer.extent, "the buffer")
+    }
+
+    /// Lets whoever needs the copy wait for it alone, and not for all that is queued after it.
+    fn mark_copy(&self) -> Result<()> {
+        self.timeline.mark(false).map(drop)
+    }
+}
+
+impl<T> fmt::Debug for PinnedBuffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "PinnedBuffer<{}> of {}", std::any::type_name::<T>(), self.len)
+    }
+}

@@ -1,0 +1,51 @@
+//! The process's cache of kernels that are ready to launch.
+
+use std::time::Instant;
+
+use super::OnceMap;
+use super::device::DeviceState;
+use super::log::{self, Topic};
+use crate::backend::{Program, ProgramOptions};
+use crate::error::refuse;
+use crate::{Backend, Kernel, Result};
+
+/// The backend, the address of the context, the kernel, and its options.
+type Key = (Backend, usize, usize, ProgramOptions);
+
+static PROGRAMS: OnceMap<Key, Result<Box<dyn Program>>> = OnceMap::new();
+
+/// The kernel's program for this device, and whether it was ready.
+pub(super) fn get(device: &DeviceState, kernel: Kernel) -> Result<(&'static dyn Program, bool)> {
+    let math = kernel.math().unwrap_or(device.program_options.math);
+    let options = ProgramOptions { math, ..device.program_options };
+    let key = (device.info.backend, std::ptr::from_ref(device.context).addr(), kernel.key(), options);
+    let mut was_ready = true;
+    let program = PROGRAMS.get_or_init(key, || {
+        was_ready = false;
+        build(device, kernel, options)
+    });
+    program.as_deref().map(|program| (program, was_ready)).map_err(Clone::clone)
+}
+
+fn build(device: &DeviceState, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
+    let (name, id, limits) = (kernel.name(), &device.info.id, &device.info.limits);
+    let start = Instant::now();
+    let program = device.context.program(kernel, options)?;
+    log::event(Topic::COMPILE_PROFILE, id, Some(name), |line| {
+        line.field("stage", "ir").field("math", format_args!("{:?}", options.math));
+        line.field("cache", "miss").time(start.elapsed());
+    });
+
+    let (buffers, most) = (program.signature().buffers().count(), limits.buffers_per_launch);
+    if buffers > most as usize {
+        refuse!(TooManyBuffers, "kernel `{name}` takes {buffers} buffers, and the limit on `{id}` is {most}");
+    }
+    let (bytes, most) = (program.shared_bytes(), limits.shared_bytes);
+    if bytes > most {
+        refuse!(
+            TooMuchSharedMemory,
+            "kernel `{name}` has {bytes} bytes of shared memory, and the limit on `{id}` is {most}"
+        );
+    }
+    Ok(program)
+}

@@ -1,0 +1,108 @@
+//! Streams, and the trait that lets a device stand in for one.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::device::DeviceState;
+use super::graph::Recorder;
+use super::log;
+use super::memory::Extent;
+use super::timeline::Timeline;
+use crate::error::refuse;
+use crate::{Device, Result};
+
+/// Where work can be queued: a [`Stream`], or a [`Device`] for its default stream.
+pub trait Queue {
+    /// The stream that takes the work.
+    fn stream(&self) -> &Stream;
+}
+
+impl Queue for Stream {
+    fn stream(&self) -> &Stream {
+        self
+    }
+}
+
+impl Queue for Device {
+    fn stream(&self) -> &Stream {
+        &self.stream
+    }
+}
+
+impl<Q: Queue + ?Sized> Queue for &Q {
+    fn stream(&self) -> &Stream {
+        (**self).stream()
+    }
+}
+
+impl<Q: Queue + ?Sized> Queue for Arc<Q> {
+    fn stream(&self) -> &Stream {
+        (**self).stream()
+    }
+}
+
+/// A sequence of work on a device. Its clones are the same stream.
+///
+/// Work on different streams may overlap. Where it shares a buffer and one side writes it, the side
+/// that was queued later waits, with no event from the caller.
+#[derive(Clone)]
+pub struct Stream {
+    pub(super) device: Arc<DeviceState>,
+    pub(super) timeline: Arc<Timeline>,
+    /// Set on the stream that a capture hands out: work is noted here, not queued.
+    pub(super) recorder: Option<Arc<Recorder>>,
+}
+
+impl Stream {
+    pub(super) fn new(device: Arc<DeviceState>, timeline: Arc<Timeline>) -> Self {
+        Self { device, timeline, recorder: None }
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> Device {
+        Device::from_state(self.device.clone())
+    }
+
+    /// Waits for the work queued so far, and prints the lines that its kernels printed.
+    ///
+    /// If kernels have faulted since the last sync or read, the first fault is the error. It is
+    /// reported once, and the stream stays usable.
+    pub fn sync(&self) -> Result<()> {
+        self.logged(|| {
+            self.forbid_capture("`sync`")?;
+            self.timeline.synchronize()?;
+            self.timeline.report()
+        })
+    }
+
+    /// Runs the body of a public method, and logs its error.
+    pub(super) fn logged<T>(&self, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        log::outcome(&self.device.info.id, None, || {
+            self.device.context.check_alive()?;
+            body()
+        })
+    }
+
+    pub(super) fn forbid_capture(&self, call: &str) -> Result<()> {
+        if self.recorder.is_some() {
+            refuse!(NotCapturable, "{call} cannot be part of a graph");
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_owns(&self, extent: &Extent, what: impl fmt::Display) -> Result<()> {
+        let pool = extent.pool();
+        if !Arc::ptr_eq(pool, &self.device.pool) && !Arc::ptr_eq(pool, &self.device.pinned_pool) {
+            let (here, there) = (&self.device.info.id, &pool.device_id);
+            let another = if here == there { "another opening of " } else { "" };
+            refuse!(WrongDevice, "{what} belongs to {another}`{there}`, and cannot be used on this `{here}`");
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream").field("device", &self.device.info.id).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,151 @@
+//! Making buffers, and moving data into and between them.
+
+use super::graph::Command;
+use super::memory::{Access, Extent};
+use crate::backend::Pattern;
+use crate::error::refuse;
+use crate::{Buffer, DeviceType, Result, Stream};
+
+/// Elements with padding are staged in pieces of about this size, and so is the pattern of a fill.
+const STAGING_BYTES: usize = 4 << 20;
+
+impl Stream {
+    /// Makes a buffer that holds a copy of `values`.
+    pub fn upload<T: DeviceType>(&self, values: &[T]) -> Result<Buffer<T>> {
+        self.logged(|| {
+            let extent = self.stage(values)?;
+            if self.recorder.is_some() {
+                self.run(Command::Copy { from: self.stage(values)?, to: extent.clone() })?;
+            }
+            Ok(Buffer::new(extent, values.len()))
+        })
+    }
+
+    /// Makes a buffer of `len` elements whose bytes are all zero.
+    pub fn zeros<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
+        self.logged(|| {
+            let (extent, _) = self.device.pool.take::<T>(len, self.timeline.id)?;
+            let clear = || Command::Fill { to: extent.clone(), pattern: Pattern::Byte(0) };
+            // Even in a capture: the buffer may be used before the graph is launched.
+            clear().submit(&self.timeline)?;
+            if self.recorder.is_some() {
+                self.run(clear())?;
+            }
+            Ok(Buffer::new(extent, len))
+        })
+    }
+
+    /// Makes a buffer of `len` valid but unspecified elements, which saves clearing it.
+    ///
+    /// On `check`, a kernel that reads an element before anything has written it faults.
+    pub fn uninit<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
+        self.logged(|| {
+            let (extent, is_valid) = self.device.pool.take::<T>(len, self.timeline.id)?;
+            if !is_valid {
+                Command::Fill { to: extent.clone(), pattern: Pattern::Byte(0) }.submit(&self.timeline)?;
+            }
+            self.timeline.submit(&[(extent.block(), Access::Write)], |raw| {
+                raw.discard(extent.span());
+                Ok(())
+            })?;
+            Ok(Buffer::new(extent, len))
+        })
+    }
+
+    /// Overwrites a buffer with as many `values`.
+    pub fn write<T: DeviceType>(&self, buffer: &mut Buffer<T>, values: &[T]) -> Result<()> {
+        self.logged(|| {
+            self.check_owns(&buffer.extent, "the buffer")?;
+            check_lengths(values.len(), buffer.len())?;
+            match self.recorder {
+                Some(_) => self.run(Command::Copy { from: self.stage(values)?, to: buffer.extent.clone() }),
+                None => self.write_now(values, &buffer.extent),
+            }
+        })
+    }
+
+    /// Sets every element of a buffer to `value`.
+    pub fn fill<T: DeviceType>(&self, buffer: &mut Buffer<T>, value: T) -> Result<()> {
+        self.logged(|| {
+            let to = &buffer.extent;
+            self.check_owns(to, "the buffer")?;
+            if to.len == 0 {
+                return Ok(());
+            }
+            let mut bytes = vec![0; size_of::<T>()];
+            value.write_bytes(&mut bytes);
+            if let Some(pattern) = pattern_of(&bytes) {
+                return self.run(Command::Fill { to: to.clone(), pattern });
+            }
+            let tile = self.stage(&vec![value; buffer.len().min(per_piece::<T>())])?;
+            (0..to.len).step_by(tile.len as usize).try_for_each(|offset| {
+                let len = tile.len.min(to.len - offset);
+                self.run(Command::Copy { from: tile.part(0, len), to: to.part(offset, len) })
+            })
+        })
+    }
+
+    /// Copies a buffer into another of the same length on the same device.
+    pub fn copy<T: DeviceType>(&self, from: &Buffer<T>, to: &mut Buffer<T>) -> Result<()> {
+        self.logged(|| {
+            self.check_owns(&from.extent, "the source")?;
+            self.check_owns(&to.extent, "the destination")?;
+            check_lengths(from.len(), to.len())?;
+            self.run(Command::Copy { from: from.extent.clone(), to: to.extent.clone() })
+        })
+    }
+
+    /// New memory that holds `values`, even during a capture.
+    fn stage<T: DeviceType>(&self, values: &[T]) -> Result<Extent> {
+        let (extent, _) = self.device.pool.take::<T>(values.len(), self.timeline.id)?;
+        self.write_now(values, &extent)?;
+        Ok(extent)
+    }
+
+    fn write_now<T: DeviceType>(&self, values: &[T], to: &Extent) -> Result<()> {
+        self.timeline.submit(&[(to.block(), Access::Write)], |raw| {
+            if to.len == 0 {
+                return Ok(());
+            }
+            if T::IS_PLAIN {
+                // SAFETY: the values are as long as the span, and `submit` keeps others away from it.
+                return unsafe { raw.write(values.as_ptr().cast(), to.span()) };
+            }
+            // Padding must not be read, so each field is copied into bytes that are zero around it.
+            let mut bytes = vec![0; values.len().min(per_piece::<T>()) * size_of::<T>()];
+            let mut span = to.span();
+            for piece in values.chunks(per_piece::<T>()) {
+                for (value, slot) in piece.iter().zip(bytes.chunks_exact_mut(size_of::<T>())) {
+                    value.write_bytes(slot);
+                }
+                span.len = size_of_val(piece) as u64;
+                // SAFETY: as above, for this piece.
+                unsafe { raw.write(bytes.as_ptr(), span)? };
+                span.offset += span.len;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// A multiple of four elements, so that pieces stay aligned to words.
+fn per_piece<T>() -> usize {
+    (STAGING_BYTES / size_of::<T>()).max(1).next_multiple_of(4)
+}
+
+/// The pattern that repeats to give these bytes, if a driver's own fill can write it.
+fn pattern_of(bytes: &[u8]) -> Option<Pattern> {
+    if bytes.iter().all(|&byte| byte == bytes[0]) {
+        return Some(Pattern::Byte(bytes[0]));
+    }
+    let (words, rest) = bytes.as_chunks::<4>();
+    let repeats = rest.is_empty() && words.iter().all(|word| *word == words[0]);
+    repeats.then(|| Pattern::Word(u32::from_ne_bytes(words[0])))
+}
+
+pub(super) fn check_lengths(from: usize, to: usize) -> Result<()> {
+    if from != to {
+        refuse!(LengthMismatch, "the source has {from} elements, and the destination has {to}");
+    }
+    Ok(())
+}

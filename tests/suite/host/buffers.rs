@@ -1,0 +1,123 @@
+//! Buffers, their ranges, and the pool behind them.
+
+use isokern::{Device, Reason};
+
+use super::refused;
+use crate::support;
+
+#[test]
+fn any_length_comes_back_unchanged() {
+    for device in support::devices() {
+        // The last is longer than any staging buffer.
+        for len in [0, 1, 2, 3, 5, 255, 257, 70_001, (1 << 20) + 7, (35 << 20) + 1] {
+            let period: Vec<u8> = (0..251).collect();
+            let bytes = &period.repeat(len / period.len() + 1)[..len];
+            assert!(device.upload(bytes).unwrap().to_vec().unwrap() == bytes, "{device}: {len}");
+            assert!(device.zeros::<u8>(len).unwrap().to_vec().unwrap() == vec![0; len], "{device}: {len}");
+        }
+    }
+}
+
+#[test]
+fn elements_may_have_no_size() {
+    for device in support::devices() {
+        let mut buffer = device.upload(&[[0_u32; 0]; 5]).unwrap();
+        device.fill(&mut buffer.slice_mut(1..).unwrap(), []).unwrap();
+        assert_eq!(buffer.to_vec().unwrap().len(), 5, "{device}");
+    }
+}
+
+#[test]
+fn ranges_at_any_byte_leave_their_neighbours_alone() {
+    for device in support::devices() {
+        let pattern: Vec<u8> = (100..124).collect();
+        let (source, mut buffer, mut model) =
+            (device.upload(&pattern).unwrap(), device.zeros(16).unwrap(), [0; 16]);
+        for (start, len) in (0..5).flat_map(|start| [0, 1, 2, 4, 7, 11].map(|len| (start, len))) {
+            let (range, from) = (start..start + len, len..2 * len);
+            for step in 0..4 {
+                let (part, expected) =
+                    (&mut buffer.slice_mut(range.clone()).unwrap(), &mut model[range.clone()]);
+                match step {
+                    0 => device
+                        .write(part, &pattern[..len])
+                        .map(|()| expected.copy_from_slice(&pattern[..len])),
+                    1 => device.fill(part, 0).map(|()| expected.fill(0)),
+                    2 => device.fill(part, 9).map(|()| expected.fill(9)),
+                    _ => {
+                        expected.copy_from_slice(&pattern[from.clone()]);
+                        device.copy(&source.slice(from.clone()).unwrap(), part)
+                    }
+                }
+                .unwrap();
+                assert_eq!(part.to_vec().unwrap(), expected, "{device}: {range:?}, step {step}");
+                assert_eq!(buffer.to_vec().unwrap(), model, "{device}: {range:?}, step {step}");
+            }
+        }
+    }
+}
+
+#[test]
+fn any_value_fills_a_buffer() {
+    fn check<T: isokern::DeviceType + PartialEq>(device: &Device, value: T, len: usize) {
+        let mut buffer = device.uninit(len).unwrap();
+        device.fill(&mut buffer, value).unwrap();
+        assert!(buffer.to_vec().unwrap() == vec![value; len], "{device}: {}", std::any::type_name::<T>());
+    }
+    for device in support::devices() {
+        check(&device, 1.5_f32, 1000);
+        check(&device, 0x0102_u16, 33);
+        check(&device, -2.25_f64, 7);
+        check(&device, [1_u8, 2, 3], 5);
+        check(&device, [1_u32, 2, 3], 400_000);
+    }
+}
+
+#[test]
+fn bad_ranges_and_lengths_are_refused() {
+    for device in support::devices() {
+        let mut buffer = device.zeros::<u32>(4).unwrap();
+        refused(buffer.slice(..5), Reason::OutOfRange);
+        refused(buffer.slice(5..), Reason::OutOfRange);
+        refused(buffer.slice(..=usize::MAX), Reason::OutOfRange);
+        refused(device.write(&mut buffer, &[1]), Reason::LengthMismatch);
+        refused(device.copy(&device.zeros(5).unwrap(), &mut buffer), Reason::LengthMismatch);
+    }
+}
+
+#[test]
+fn a_huge_buffer_is_refused_and_the_device_lives_on() {
+    for device in support::devices() {
+        for len in [1 << 42, usize::MAX] {
+            let error = device.zeros::<u64>(len).unwrap_err();
+            assert!(matches!(error.reason(), Reason::BufferTooLarge | Reason::OutOfMemory), "{error}");
+        }
+        assert_eq!(device.upload(&[7_u32]).unwrap().to_vec().unwrap(), [7], "{device}");
+    }
+}
+
+#[test]
+fn a_buffer_stays_on_its_device() {
+    for (device, other) in support::devices().iter().zip(support::devices().iter().rev()) {
+        refused(other.fill(&mut device.zeros::<u32>(1).unwrap(), 1), Reason::WrongDevice);
+    }
+}
+
+#[test]
+fn a_steady_loop_asks_the_driver_for_nothing() {
+    for device in support::devices() {
+        let event = || {
+            let input = device.upload(&[1_u32; 1024]).unwrap();
+            device.copy(&input, &mut device.zeros(1024).unwrap()).unwrap();
+        };
+        event();
+        let warm = device.memory();
+        assert_eq!((warm.in_use, warm.peak, warm.reserved, warm.driver_allocations), (0, 8192, 8192, 2));
+        (0..100).for_each(|_| event());
+        assert_eq!(device.memory(), warm, "{device}");
+
+        device.trim();
+        device.reset_peak();
+        assert_eq!((device.memory().reserved, device.memory().peak), (0, 0));
+    }
+}

@@ -1,0 +1,15 @@
+//! The host's API.
+
+mod buffers;
+mod devices;
+
+use std::fmt::Debug;
+
+use isokern::{Error, Reason};
+
+#[track_caller]
+fn refused<T: Debug>(result: isokern::Result<T>, reason: Reason) -> Error {
+    let error = result.expect_err(reason.code());
+    assert_eq!(error.reason(), reason, "{error}");
+    error
+}

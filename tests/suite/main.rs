@@ -1,0 +1,4 @@
+//! The suites that run on every backend, as one binary.
+
+mod host;
+mod support;

@@ -1,0 +1,46 @@
+//! The devices that the suites run on, and what happens when something that they need is absent.
+
+#![allow(dead_code, reason = "which helpers are used depends on the features")]
+
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::Mutex;
+
+use isokern::{Backend, Device, DeviceOptions, Reason};
+
+/// `cpu`, `check`, and the first device of each GPU backend that has one.
+pub fn devices() -> Vec<Device> {
+    devices_with(&DeviceOptions::default())
+}
+
+pub fn devices_with(options: &DeviceOptions) -> Vec<Device> {
+    Backend::ALL.iter().rev().filter_map(|backend| open_with(backend.name(), options)).collect()
+}
+
+/// `None`, after a [`skip`], if the backend is absent. Any other failure to open it fails the test.
+pub fn open(backend: &str) -> Option<Device> {
+    open_with(backend, &DeviceOptions::default())
+}
+
+fn open_with(backend: &str, options: &DeviceOptions) -> Option<Device> {
+    use Reason::{BackendDisabled, CompilerMissing, DriverMissing, NoSuchDevice};
+    let absent = |error: isokern::Error| match error.reason() {
+        BackendDisabled | DriverMissing | CompilerMissing | NoSuchDevice => skip(backend, error.message()),
+        _ => panic!("{backend} is present, and does not open: {error}"),
+    };
+    Device::open_with(backend, options).map_err(absent).ok()
+}
+
+/// Says, once, that the tests which need `what` are skipped. Fails instead if `ISOKERN_REQUIRE` lists it.
+pub fn skip(what: &str, why: impl Display) {
+    static ANNOUNCED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let required = std::env::var("ISOKERN_REQUIRE").unwrap_or_default();
+    assert!(required.split(',').all(|name| name.trim() != what), "ISOKERN_REQUIRE lists {what}, but {why}");
+
+    let mut announced = ANNOUNCED.lock().unwrap();
+    if !announced.iter().any(|name| name == what) {
+        announced.push(what.into());
+        // Not `eprintln!`, which the test harness hides.
+        let _ = writeln!(std::io::stderr(), "skipped: the tests that need {what}, because {why}");
+    }
+}
