@@ -1,44 +1,82 @@
 //! The optimiser: passes from IR to IR, and the plan that picks a form of a kernel for each launch.
 
-#![allow(dead_code)]
-
-mod dead;
-mod footprint;
-mod plan;
-mod points_to;
-mod promote;
-mod resolve;
+mod cleanup;
+mod control;
+mod forward;
+mod launch;
+mod memory;
+mod ranges;
+#[cfg(test)]
+mod tests;
 mod walk;
 
-pub use plan::{Plan, Variant};
+pub use launch::{Plan, Variant};
 
 use crate::ir::Kernel;
+use cleanup::{compact, dead, overwritten};
+use control::{nest, thread};
+use memory::promote;
+use memory::resolve::{self, Ambiguity};
+
+/// Keeps every shared and global access, every check that can fail, and every site. Afterwards each
+/// address has a constant region, and local memory that no run-time index reaches is gone.
+pub fn simplify(mut kernel: Kernel) -> Kernel {
+    converge(&mut kernel, Licence::Observed);
+    compact::run(&mut kernel);
+    kernel
+}
+
+/// Simplifies a kernel, and works out what a launch may promise about it.
+pub fn optimise(kernel: Kernel) -> Plan {
+    let mut kernel = simplify(kernel);
+    converge(&mut kernel, Licence::Free);
+    Plan::new(kernel)
+}
+
+/// Cheap clean-up, for a backend to call after its own passes. Every id keeps its meaning.
+pub fn tidy(mut kernel: Kernel) -> Kernel {
+    forward::run(&mut kernel, Licence::Lowered);
+    dead::run(&mut kernel, Licence::Lowered);
+    kernel
+}
 
 /// How much a pass may change.
 #[derive(Clone, Copy, PartialEq)]
 enum Licence {
     /// The interpreter watches: shared and global accesses and float operations stay as they are.
     Observed,
-    /// A backend has lowered the kernel, so its structure stays.
+    /// Only the results matter.
+    Free,
+    /// A backend has lowered the kernel, so its branches and conversions keep their shape.
     Lowered,
 }
 
-/// Keeps every shared and global access, every check that can fail, and every site. Afterwards each
-/// address has a constant region, and local memory that no run-time index reaches is gone.
-pub fn simplify(mut kernel: Kernel) -> Kernel {
-    let pinned = resolve::run(&mut kernel, resolve::Ambiguity::Branch);
-    promote::run(&mut kernel, &pinned);
-    dead::run(&mut kernel, Licence::Observed);
-    kernel
-}
+/// After this many rounds, only what [`simplify`] promises is still pursued.
+const MAX_ROUNDS: u32 = 12;
 
-/// Simplifies a kernel, and works out what a launch may promise about it.
-pub fn optimise(kernel: Kernel) -> Plan {
-    Plan::new(simplify(kernel))
-}
-
-/// Cheap clean-up, for a backend to call after its own passes. Every id keeps its meaning.
-pub fn tidy(mut kernel: Kernel) -> Kernel {
-    dead::run(&mut kernel, Licence::Lowered);
-    kernel
+/// Runs the passes that feed each other until they have nothing more to gain.
+fn converge(kernel: &mut Kernel, mut licence: Licence) {
+    let (mut has_more, mut ambiguity) = (true, Ambiguity::Keep);
+    for round in 0.. {
+        if round == MAX_ROUNDS {
+            (licence, ambiguity) = (Licence::Observed, Ambiguity::Branch);
+        }
+        let resolution = resolve::run(kernel, ambiguity);
+        has_more &= round < MAX_ROUNDS;
+        has_more |= promote::run(kernel, &resolution.reachable) | resolution.has_changed;
+        if (1..MAX_ROUNDS).contains(&round) {
+            has_more |= nest::run(kernel) | thread::run(kernel);
+        }
+        if has_more {
+            let before = walk::size(&kernel.body);
+            has_more = forward::run(kernel, licence);
+            overwritten::run(kernel);
+            dead::run(kernel, licence);
+            has_more |= walk::size(&kernel.body) < before - before / 32;
+        } else if resolution.reachable.is_empty() {
+            return;
+        } else {
+            ambiguity = Ambiguity::Branch;
+        }
+    }
 }

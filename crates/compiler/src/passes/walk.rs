@@ -121,6 +121,11 @@ pub fn diverges(block: &[Statement]) -> bool {
     }
 }
 
+/// An expression that only gives an operand another name. The `forward` pass removes it.
+pub fn copy_of(operand: Operand) -> Expr {
+    Expr::Select(true.into(), operand, operand)
+}
+
 /// A copy in which the values and labels that the statements define are new.
 pub fn duplicate(kernel: &mut Kernel, block: &[Statement]) -> Block {
     let (mut values, mut labels) = (FxHashMap::default(), FxHashMap::default());

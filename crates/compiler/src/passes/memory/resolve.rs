@@ -10,11 +10,12 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 
-use super::{points_to, walk};
+use super::points_to;
 use crate::ir::{
     Block, Builder, CompareOp, Constant, Expr, Kernel, Operand, RegionId, Space, Statement, ValueId,
     VariableId,
 };
+use crate::passes::walk;
 
 /// What to do with an address that has several candidates.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,25 +25,32 @@ pub enum Ambiguity {
     Branch,
 }
 
-/// Returns the regions that the addresses which are still unresolved may reach.
-pub fn run(kernel: &mut Kernel, ambiguity: Ambiguity) -> BTreeSet<RegionId> {
+/// What the pass did, and what it left.
+#[derive(Default)]
+pub struct Resolution {
+    pub has_changed: bool,
+    /// The regions that the addresses which are still unresolved may reach.
+    pub reachable: BTreeSet<RegionId>,
+}
+
+pub fn run(kernel: &mut Kernel, ambiguity: Ambiguity) -> Resolution {
     let candidates = points_to::analyse(kernel);
     if candidates.is_empty() {
-        return BTreeSet::new();
+        return Resolution::default();
     }
     let body = mem::take(&mut kernel.body);
     let builder = Builder::new(mem::take(kernel));
-    let mut resolver = Resolver { builder, candidates, ambiguity, reachable: BTreeSet::new() };
+    let mut resolver = Resolver { builder, candidates, ambiguity, resolution: Resolution::default() };
     resolver.block(body);
     *kernel = resolver.builder.finish();
-    resolver.reachable
+    resolver.resolution
 }
 
 struct Resolver {
     builder: Builder,
     candidates: FxHashMap<ValueId, BTreeSet<RegionId>>,
     ambiguity: Ambiguity,
-    reachable: BTreeSet<RegionId>,
+    resolution: Resolution,
 }
 
 impl Resolver {
@@ -64,18 +72,19 @@ impl Resolver {
         let kernel = &self.builder.kernel;
         let candidates = self.candidates[&region].iter().copied();
         let regions: Vec<_> = candidates.filter(|&region| admits(kernel, region, &statement)).collect();
+        if regions.len() > 1 && self.ambiguity == Ambiguity::Keep {
+            self.resolution.reachable.extend(regions);
+            return self.builder.push(statement);
+        }
+        self.resolution.has_changed = true;
         match (&regions[..], &statement) {
             // No reference is ever stored there, so no thread gets here.
             ([], &Statement::Let(value, _)) => {
                 let zero = Constant::new(kernel[value], 0).into();
-                self.builder.push(Statement::Let(value, Expr::Select(true.into(), zero, zero)));
+                self.builder.push(Statement::Let(value, walk::copy_of(zero)));
             }
             ([], _) => {}
             (&[only], _) => self.builder.push(aimed(statement, only)),
-            _ if self.ambiguity == Ambiguity::Keep => {
-                self.reachable.extend(regions);
-                self.builder.push(statement);
-            }
             (_, &Statement::Let(value, _)) => {
                 let ty = kernel[value];
                 let result = self.builder.kernel.add_variable(ty);
@@ -123,7 +132,7 @@ fn branch(
         return;
     }
     let (low, high) = regions.split_at(regions.len() / 2);
-    let is_low = builder.compare(CompareOp::Lt, id.operand(), high[0].0.into());
+    let is_low = builder.compare(CompareOp::Lt, Operand::Value(id), high[0].0.into());
     let [low, high] = [low, high].map(|half| builder.nested(|b| branch(b, statement, id, half, result)));
     builder.push(Statement::If(is_low, low, high));
 }

@@ -11,8 +11,8 @@ use std::mem;
 use rustc_hash::FxHashMap;
 
 use super::footprint::Footprint;
-use super::walk;
 use crate::ir::{Expr, Kernel, RegionId, Scalar, Space, Statement, VariableId};
+use crate::passes::walk;
 
 /// Leaves the `pinned` regions alone. Returns whether it changed anything.
 pub fn run(kernel: &mut Kernel, pinned: &BTreeSet<RegionId>) -> bool {

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::footprint::Footprint;
-use super::walk;
 use crate::ir::{Address, Expr, Kernel, Operand, RegionId, Scalar, Space, Statement, ValueId, VariableId};
+use crate::passes::walk;
 
 /// The candidates for each value that an address uses as its region.
 pub fn analyse(kernel: &Kernel) -> FxHashMap<ValueId, BTreeSet<RegionId>> {
@@ -23,20 +23,14 @@ pub fn analyse(kernel: &Kernel) -> FxHashMap<ValueId, BTreeSet<RegionId>> {
         return FxHashMap::default();
     }
     let mut solver = Solver::new(kernel);
-    let holders: Vec<_> = roots.iter().map(|&root| solver.holder(Place::Operand(root.operand()))).collect();
+    let holders: Vec<_> =
+        roots.iter().map(|&root| solver.holder(Place::Operand(Operand::Value(root)))).collect();
     solver.solve();
     roots
         .into_iter()
         .zip(holders)
         .map(|(root, holder)| (root, solver.holders[holder].regions.clone()))
         .collect()
-}
-
-impl ValueId {
-    /// The value, as an input of an operation.
-    pub(super) fn operand(self) -> Operand {
-        Operand::Value(self)
-    }
 }
 
 /// Something that may hold a region id.

@@ -1,0 +1,4 @@
+//! Passes that reshape control flow.
+
+pub mod nest;
+pub mod thread;

@@ -1,0 +1,179 @@
+//! Unrolls a short loop whose counter indexes a small local array, so that the array can be promoted.
+//!
+//! ```text
+//! for i in 0..3 { @a[i * 4] = 0 }   ─▶   @a[0] = 0; @a[4] = 0; @a[8] = 0
+//! ```
+//!
+//! The number of trips comes from running the body on the constants that are known at its entry, so
+//! the shape of the loop does not matter.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Forwarder;
+use crate::ir::{Block, Constant, Expr, LabelId, Operand, Space, Statement, VariableId, eval};
+use crate::passes::{Licence, walk};
+
+/// A larger array would not fit in registers anyway.
+const MAX_ARRAY_BYTES: u64 = 1024;
+const MAX_TRIPS: usize = 64;
+const MAX_STATEMENTS_A_LOOP: usize = 8_000;
+const MAX_STATEMENTS_A_RUN: usize = 200_000;
+
+impl Forwarder<'_> {
+    /// The body of a `Block` that does what the loop does, if that is worth having.
+    pub(super) fn unroll(&mut self, label: LabelId, body: &Block) -> Option<Block> {
+        if self.licence != Licence::Free || !self.indexes_array(body) {
+            return None;
+        }
+        let size = walk::size(body);
+        let room = MAX_STATEMENTS_A_LOOP.min(MAX_STATEMENTS_A_RUN - self.unrolled);
+        // The last pass through the body usually ends at its first test.
+        let passes = self.count_passes(label, body, (MAX_TRIPS + 1).min(room / size))?;
+        if !self.counter_decides_index(body) {
+            return None;
+        }
+        self.unrolled += passes * size;
+        let copies: Block = (0..passes)
+            .map(|_| {
+                let (pass, mut copy) = (self.kernel.add_label(), walk::duplicate(self.kernel, body));
+                walk::each_mut(&mut copy, &mut |statement| {
+                    if matches!(statement, Statement::Continue(target) if *target == label) {
+                        *statement = Statement::Break(pass);
+                    }
+                });
+                Statement::Block(pass, copy)
+            })
+            .collect();
+        self.census.add_reads(&copies);
+        self.cover();
+        Some(copies)
+    }
+
+    fn is_array_access(&self, statement: &Statement) -> bool {
+        walk::address(statement).is_some_and(|address| {
+            let region = address.known_region().map(|region| &self.kernel[region]);
+            !address.terms.is_empty()
+                && region.is_some_and(|it| matches!(it.space, Space::Local) && it.size <= MAX_ARRAY_BYTES)
+        })
+    }
+
+    fn indexes_array(&self, block: &Block) -> bool {
+        let mut found = false;
+        walk::each(block, &mut |statement| found = found || self.is_array_access(statement));
+        found
+    }
+
+    /// Whether a counter of this loop reaches an array index, or the exit of an inner loop that has one.
+    fn counter_decides_index(&self, body: &Block) -> bool {
+        let (mut variables, mut values) = (FxHashSet::default(), FxHashSet::default());
+        walk::each(body, &mut |statement| {
+            if let Statement::Set(variable, _) = *statement
+                && matches!(self.content(variable), Some(Operand::Constant(start)) if start.ty.is_integer())
+            {
+                variables.insert(variable);
+            }
+        });
+        let (mut inner_labels, mut decides) = (Vec::new(), false);
+        walk::each(body, &mut |statement| {
+            let follows = |operand| matches!(operand, Operand::Value(value) if values.contains(&value));
+            if self.is_array_access(statement) {
+                decides |=
+                    walk::address(statement).is_some_and(|it| it.terms.iter().any(|it| follows(it.index)));
+            }
+            match statement {
+                Statement::Loop(label, inner, _) if self.indexes_array(inner) => inner_labels.push(*label),
+                Statement::If(condition, then, otherwise) if follows(*condition) => {
+                    let exits = |arm: &Block| matches!(arm.last(), Some(Statement::Break(it)) if inner_labels.contains(it));
+                    decides |= exits(then) || exits(otherwise);
+                }
+                Statement::Set(variable, operand) if follows(*operand) => drop(variables.insert(*variable)),
+                Statement::Set(variable, _) => drop(variables.remove(variable)),
+                Statement::Let(value, expr) => {
+                    let mut inherits = matches!(expr, Expr::Get(variable) if variables.contains(variable));
+                    if expr.is_pure() || self.reads_table(expr) {
+                        walk::uses(statement, &mut |used| inherits |= values.contains(&used));
+                    }
+                    values.extend(inherits.then_some(*value));
+                }
+                _ => {}
+            }
+        });
+        decides
+    }
+
+    fn reads_table(&self, expr: &Expr) -> bool {
+        let Expr::Load(address, _) = expr else { return false };
+        address.known_region().is_some_and(|region| matches!(self.kernel[region].space, Space::Table(_)))
+    }
+
+    /// How often the body starts, at most.
+    fn count_passes(&self, label: LabelId, body: &Block, limit: usize) -> Option<usize> {
+        let (values, variables) = Default::default();
+        let mut rehearsal = Rehearsal { outer: self, label, values, variables, may_have_continued: false };
+        (1..=limit).find(|_| {
+            rehearsal.may_have_continued = false;
+            rehearsal.block(body) == Some(Ending::Leaves)
+        })
+    }
+}
+
+#[derive(PartialEq)]
+enum Ending {
+    Repeats,
+    Leaves,
+}
+
+/// Runs a loop's body on constants alone. `None` stands for whatever is not constant.
+struct Rehearsal<'a> {
+    outer: &'a Forwarder<'a>,
+    label: LabelId,
+    values: FxHashMap<Operand, Option<Constant>>,
+    variables: FxHashMap<VariableId, Option<Constant>>,
+    /// Some threads may be past the rest of the body, so nothing in it is certain to happen.
+    may_have_continued: bool,
+}
+
+impl Rehearsal<'_> {
+    fn constant(&self, operand: Operand) -> Option<Constant> {
+        self.values.get(&operand).copied().unwrap_or_else(|| self.outer.substitute(operand).constant())
+    }
+
+    fn block(&mut self, block: &Block) -> Option<Ending> {
+        block.iter().find_map(|statement| self.statement(statement))
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Option<Ending> {
+        match statement {
+            Statement::Let(value, Expr::Get(variable)) => {
+                let content = self.variables.get(variable).copied();
+                let content = content.unwrap_or_else(|| self.outer.content(*variable)?.constant());
+                self.values.insert(Operand::Value(*value), content);
+            }
+            Statement::Let(value, expr) => {
+                let mut expr = expr.clone();
+                expr.operands_mut(&mut |operand| {
+                    *operand = self.constant(*operand).map_or(*operand, Into::into)
+                });
+                let result = eval::fold(&expr, self.outer.kernel[*value]).and_then(Operand::constant);
+                self.values.insert(Operand::Value(*value), result);
+            }
+            Statement::Set(variable, operand) => {
+                self.variables
+                    .insert(*variable, self.constant(*operand).filter(|_| !self.may_have_continued));
+            }
+            Statement::If(condition, then, otherwise) if let Some(truth) = self.constant(*condition) => {
+                return self.block(if truth.bits != 0 { then } else { otherwise });
+            }
+            Statement::Continue(label) if *label == self.label => return Some(Ending::Repeats),
+            Statement::Break(_) | Statement::Continue(_) | Statement::Return => {
+                return Some(if self.may_have_continued { Ending::Repeats } else { Ending::Leaves });
+            }
+            _ => walk::each(std::slice::from_ref(statement), &mut |inner| match inner {
+                Statement::Set(variable, _) => drop(self.variables.insert(*variable, None)),
+                Statement::Continue(label) => self.may_have_continued |= *label == self.label,
+                _ => {}
+            }),
+        }
+        None
+    }
+}

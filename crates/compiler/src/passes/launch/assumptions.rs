@@ -1,0 +1,157 @@
+//! Chooses what to test at each launch: the checks that a launch can prove, and the 64-bit values
+//! that a launch can show to fit in 32 bits.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashSet;
+
+use super::inputs::{Launch, Smallness};
+use crate::ir::{BinaryOp, Expr, Kernel, Scalar, Statement};
+use crate::passes::ranges::analysis::Analysis;
+use crate::passes::ranges::graph::{Graph, Input, NodeId, Ranges, Slice};
+use crate::passes::ranges::interval::Interval;
+use crate::passes::ranges::narrow::is_wide;
+use crate::passes::walk;
+
+/// The bit of a small launch.
+pub const SMALL: u64 = 1;
+/// The bit of all the values that fit.
+const FITTING: u64 = 2;
+/// Checks take turns at the bits above those.
+const FIRST_CHECK_BIT: usize = 2;
+
+/// A launch pays a few nanoseconds for each node.
+const MAX_NODES: usize = 256;
+/// Enough to bound a loop's counter.
+pub const ROUNDS: u32 = 2;
+
+/// A node of the kernel's graph lies in a range.
+#[derive(Debug)]
+struct Assumption {
+    node: NodeId,
+    range: Interval,
+    bit: u64,
+}
+
+#[derive(Debug)]
+pub struct Assumptions {
+    list: Vec<Assumption>,
+    /// The part of the kernel's graph that they need, and the node of each in it.
+    graph: Graph,
+    nodes: Vec<NodeId>,
+}
+
+impl Assumptions {
+    pub fn choose(kernel: &Kernel, analysis: &Analysis, smallness: &Smallness) -> Self {
+        let mut slice = Slice::of(&analysis.graph);
+        let (mut list, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut admit = |node| seen.insert(node) && slice.admit(node, MAX_NODES);
+
+        let mut checks: Vec<_> = analysis.tests.iter().filter(|test| test.site.is_some()).collect();
+        checks.sort_by_key(|check| Reverse(check.loops));
+        let truths: Vec<_> = checks.iter().map(|check| check.truth).collect();
+        let bits = (FIRST_CHECK_BIT..64).cycle();
+        for (node, bit) in provable(kernel, analysis, &truths).into_iter().filter(|&it| admit(it)).zip(bits) {
+            list.push(Assumption { node, range: Interval::point(1), bit: 1 << bit });
+        }
+        for (node, ty) in likely_to_fit(kernel, analysis, smallness) {
+            if admit(node) {
+                list.push(Assumption { node, range: Interval::of(ty), bit: FITTING });
+            }
+        }
+        let (graph, renumber) = slice.finish();
+        Self { nodes: list.iter().map(|it| renumber(it.node)).collect(), list, graph }
+    }
+
+    pub fn all(&self) -> u64 {
+        self.list.iter().fold(0, |bits, it| bits | it.bit)
+    }
+
+    /// The bit that proves a condition.
+    pub fn bit_of(&self, truth: NodeId) -> Option<u64> {
+        self.list.iter().find(|it| it.node == truth && it.range.is_certain()).map(|it| it.bit)
+    }
+
+    /// The bits of the assumptions that fail in this launch.
+    pub fn failing(&self, launch: &Launch<'_>) -> u64 {
+        thread_local!(static SCRATCH: RefCell<Ranges> = RefCell::default());
+        let test = |ranges: &mut Ranges| {
+            self.graph.evaluate_into(ranges, ROUNDS, |input| launch.range(input));
+            let failing =
+                self.list.iter().zip(&self.nodes).filter(|(it, node)| !ranges[**node].is_within(it.range));
+            failing.fold(0, |bits, (it, _)| bits | it.bit)
+        };
+        if self.list.is_empty() {
+            return 0;
+        }
+        // A launch from a thread-local's destructor may find the scratch space gone.
+        SCRATCH
+            .try_with(|ranges| test(&mut ranges.borrow_mut()))
+            .unwrap_or_else(|_| test(&mut Ranges::default()))
+    }
+
+    /// The nodes that these bits confine, with their ranges.
+    pub fn granted(&self, bits: u64) -> impl Iterator<Item = (NodeId, Interval)> {
+        self.list.iter().filter(move |it| bits & it.bit != 0).map(|it| (it.node, it.range))
+    }
+}
+
+/// An ordinary launch: a small grid, small arguments, and buffers of these lengths.
+fn sample(kernel: &Kernel, input: Input, length: impl Fn(usize) -> i128) -> Interval {
+    let Input::Argument(offset, ty) = input else {
+        return Launch { groups: [2; 3], block: [4, 2, 2], arguments: &[] }.range(input);
+    };
+    let buffer = kernel.signature.buffers().position(|(parameter, _)| parameter.offset == offset);
+    Interval::point(buffer.map_or(16.min(ty.range().1), length))
+}
+
+/// The conditions that hold in some ordinary launch. The rest depend on data, and are not worth a test.
+fn provable(kernel: &Kernel, analysis: &Analysis, truths: &[NodeId]) -> Vec<NodeId> {
+    let mut slice = Slice::of(&analysis.graph);
+    truths.iter().for_each(|&truth| _ = slice.admit(truth, usize::MAX));
+    let (graph, renumber) = slice.finish();
+    let mut is_provable = vec![false; truths.len()];
+    let buffers = kernel.signature.buffers().count();
+    // Each buffer in turn is the long one; then all are.
+    for long in 0..=buffers {
+        let length = |buffer| if buffer == long || long == buffers { 1 << 20 } else { 64 };
+        let ranges = graph.evaluate(|input| sample(kernel, input, length));
+        for (is_provable, &truth) in is_provable.iter_mut().zip(truths) {
+            *is_provable |= ranges[renumber(truth)].is_certain();
+        }
+    }
+    truths.iter().zip(is_provable).filter(|it| it.1).map(|it| *it.0).collect()
+}
+
+/// Ranges that keep a variable, a comparison or a division wide in a small launch, but that fit in
+/// an ordinary one: `block * TILE + thread`, or `y * width + x`.
+fn likely_to_fit(kernel: &Kernel, analysis: &Analysis, smallness: &Smallness) -> Vec<(NodeId, Scalar)> {
+    let variables = analysis.variables.iter().copied().zip(kernel.variables.iter().copied());
+    let mut candidates: Vec<_> = variables.filter(|it| is_wide(it.1)).collect();
+    walk::each(&kernel.body, &mut |statement| {
+        use BinaryOp::{Div, Max, Min, Rem, Shr};
+        if let Statement::Let(value, Expr::Compare(_, a, _) | Expr::Binary(Div | Rem | Min | Max | Shr, a, _)) =
+            statement
+            && let (nodes, ty) = (analysis.values[value.0 as usize], kernel.type_of(*a))
+            && is_wide(ty)
+        {
+            candidates.extend(nodes.operands.map(|node| (node, ty)));
+        }
+    });
+    let small = analysis.graph.evaluate(|input| smallness.range(input, [32, 1, 1]));
+    let mut ordinary = Ranges::default();
+    analysis.graph.evaluate_into(&mut ordinary, ROUNDS, |input| match input {
+        // A `u64` may be a seed or a hash.
+        Input::Argument(_, ty) if is_wide(ty) && smallness.limit(input).is_none() => Interval::of(ty),
+        _ => sample(kernel, input, |_| 1 << 10),
+    });
+    let halves = candidates
+        .into_iter()
+        .map(|(node, ty)| (node, if ty.is_signed() { Scalar::I32 } else { Scalar::U32 }));
+    halves
+        .filter(|&(node, ty)| {
+            !small[node].fits(ty) && !small[node].fits(Scalar::U32) && ordinary[node].fits(ty)
+        })
+        .collect()
+}

@@ -1,0 +1,10 @@
+//! What one launch's grid and arguments show about a kernel.
+
+mod assumptions;
+mod disjoint;
+mod history;
+mod inputs;
+mod plan;
+mod shape;
+
+pub use plan::{Plan, Variant};

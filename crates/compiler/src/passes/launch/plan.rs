@@ -1,0 +1,103 @@
+//! Picks the form of a kernel that suits a launch.
+
+use rustc_hash::FxHashSet;
+
+use super::assumptions::{Assumptions, SMALL};
+use super::history::History;
+use super::inputs::{self, Launch, Smallness};
+use super::shape::{Recorder, Shapes};
+use crate::ir::{Event, Kernel};
+use crate::passes::cleanup::compact;
+use crate::passes::ranges::analysis::{Analysis, analyse};
+use crate::passes::ranges::{narrow, prune};
+use crate::passes::{Licence, converge};
+
+/// A set of assumptions about a launch. It only has a meaning for the [`Plan`] that gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant(u64);
+
+impl Variant {
+    /// Assumes nothing.
+    pub const GENERAL: Self = Self(0);
+}
+
+/// A kernel, and what a launch may promise about it.
+#[derive(Debug)]
+pub struct Plan {
+    kernel: Kernel,
+    analysis: Analysis,
+    smallness: Smallness,
+    assumptions: Assumptions,
+    history: History,
+    shapes: Shapes,
+    /// The assumptions that together prove every index check, if there are such.
+    in_range: Option<u64>,
+}
+
+impl Plan {
+    pub(in crate::passes) fn new(mut kernel: Kernel) -> Self {
+        let analysis = analyse(&kernel, &mut |_, _| {});
+        let ranges = analysis.graph.evaluate(|input| inputs::general(input, None));
+        if prune::run(&mut kernel, &analysis, &ranges) {
+            converge(&mut kernel, Licence::Free);
+        }
+        compact::run(&mut kernel);
+
+        let mut recorder = Recorder::new(&kernel);
+        let analysis = analyse(&kernel, &mut |analyser, statement| recorder.observe(analyser, statement));
+        let smallness = Smallness::of(&kernel.signature);
+        let assumptions = Assumptions::choose(&kernel, &analysis, &smallness);
+        let is_index =
+            |event: &Event| matches!(event, Event::IndexOutOfBounds { .. } | Event::RangeOutOfBounds { .. });
+        let index_checks =
+            analysis.tests.iter().filter(|test| test.site.is_some_and(|it| is_index(&kernel[it].event)));
+        let truths: FxHashSet<_> = index_checks.map(|check| check.truth).collect();
+        let in_range = truths.into_iter().try_fold(0, |bits, truth| Some(bits | assumptions.bit_of(truth)?));
+        let shapes = recorder.finish(&analysis.graph);
+        Self { kernel, analysis, smallness, assumptions, history: History::default(), shapes, in_range }
+    }
+
+    /// The general form.
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// Assumptions that hold for this launch. It does not read the header of the argument block.
+    pub fn variant(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> Variant {
+        let launch = Launch { groups, block, arguments };
+        let (all, failing) = (self.assumptions.all(), self.assumptions.failing(&launch));
+        let holding = if failing == 0 { all } else { self.history.settle(all & !failing) };
+        Variant(holding | if self.smallness.holds(&launch) { SMALL } else { 0 })
+    }
+
+    /// Every assumption.
+    pub fn best_variant(&self) -> Variant {
+        Variant(self.assumptions.all() | SMALL)
+    }
+
+    /// The kernel for launches of this variant and block size: without the checks that cannot fail,
+    /// and in 32 bits where those do. An index is only a `U32` in a region of less than 4 GiB.
+    pub fn specialise(&self, variant: Variant, block: [u32; 3]) -> Kernel {
+        let is_small = variant.0 & SMALL != 0;
+        let mut ranges = self.analysis.graph.evaluate(|input| {
+            if is_small { self.smallness.range(input, block) } else { inputs::general(input, Some(block)) }
+        });
+        self.analysis.graph.confine(&mut ranges, self.assumptions.granted(variant.0));
+        let mut kernel = self.kernel.clone();
+        prune::run(&mut kernel, &self.analysis, &ranges);
+        narrow::run(&mut kernel, &self.analysis, &ranges, is_small);
+        converge(&mut kernel, Licence::Free);
+        compact::run(&mut kernel);
+        kernel
+    }
+
+    /// Whether no index or range check can fail in a launch of this variant, on a buffer or elsewhere.
+    pub fn is_in_range(&self, variant: Variant) -> bool {
+        self.in_range.is_some_and(|needed| variant.0 & needed == needed)
+    }
+
+    /// Whether it is certain that no element of the buffer that one block writes is touched by another.
+    pub fn is_disjoint(&self, buffer: u32, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
+        super::disjoint::holds(&self.shapes, buffer, &Launch { groups, block, arguments })
+    }
+}

@@ -1,0 +1,13 @@
+//! The range of every integer, as a function of the launch, and the passes that use it.
+//!
+//! [`analysis`] turns a kernel into a [`graph`] of operations on intervals. Evaluated on all that a
+//! launch could be, the graph bounds the values at compile time. Evaluated on one launch's grid and
+//! arguments, the same graph says which checks cannot fail in that launch.
+
+pub mod analysis;
+mod facts;
+pub mod graph;
+pub mod interval;
+pub mod narrow;
+pub mod prune;
+mod variables;

@@ -1,0 +1,210 @@
+//! Computes in 32 bits what does not need 64: values that fit, and values of which only the low half
+//! is used. An index is one of those, since it is known to lie inside its region.
+//!
+//! ```text
+//! %i: u64 = Add(Mul(%y, %w), %x)        %i: u32 = Add(Mul(%y32, %w32), %x32)
+//! @a[%i * 4] = 0                   ─▶   @a[%i * 4] = 0
+//! ```
+//!
+//! Every 64-bit integer gets a `U32` twin that holds its low half. Each use takes the twin if it can,
+//! and what is left unused is dead code.
+
+use std::mem;
+
+use super::analysis::{Analysis, Nodes, is_ring};
+use super::graph::{NodeId, Ranges};
+use super::interval::Interval;
+use crate::ir::{
+    Address, BinaryOp, Block, Builder, Constant, Expr, Kernel, Operand, Scalar, Space, Statement, UnaryOp,
+    ValueId, VariableId,
+};
+use crate::passes::walk;
+
+/// The kernel is the one that was analysed, or that after `prune`. An index only becomes a `U32` in
+/// a region of less than 4 GiB, which `buffers_are_small` promises of every buffer.
+pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges, buffers_are_small: bool) {
+    let body = mem::take(&mut kernel.body);
+    let mut narrower = Narrower {
+        analysis,
+        ranges,
+        buffers_are_small,
+        twins: vec![None; kernel.values.len()],
+        needs_upper_half: vec![false; kernel.values.len()],
+        variables: Vec::new(),
+        builder: Builder::new(mem::take(kernel)),
+    };
+    for (id, &whole) in analysis.variables.iter().enumerate() {
+        let ty = narrower.common_type(&[whole]).filter(|_| is_wide(narrower.builder.kernel.variables[id]));
+        narrower.variables.push(ty.map(|ty| (narrower.builder.kernel.add_variable(Scalar::U32), ty)));
+    }
+    narrower.find_wide_uses(&body, &mut vec![false; analysis.values.len()]);
+    narrower.block(body);
+    *kernel = narrower.builder.finish();
+}
+
+pub fn is_wide(ty: Scalar) -> bool {
+    matches!(ty, Scalar::U64 | Scalar::I64)
+}
+
+struct Narrower<'a> {
+    analysis: &'a Analysis,
+    ranges: &'a Ranges,
+    buffers_are_small: bool,
+    twins: Vec<Option<Operand>>,
+    /// A value that is computed in full anyway gets its twin from that, not from a second computation.
+    needs_upper_half: Vec<bool>,
+    /// The twin of each variable that fits, and the type that it fits.
+    variables: Vec<Option<(VariableId, Scalar)>>,
+    builder: Builder,
+}
+
+impl Narrower<'_> {
+    /// A 32-bit type that holds all of these ranges.
+    fn common_type(&self, nodes: &[NodeId]) -> Option<Scalar> {
+        [Scalar::U32, Scalar::I32]
+            .into_iter()
+            .find(|&ty| nodes.iter().all(|&node| self.ranges[node].fits(ty)))
+    }
+
+    fn nodes(&self, value: ValueId) -> Nodes {
+        self.analysis.values[value.0 as usize]
+    }
+
+    /// The 32-bit type from which the value can be extended.
+    fn result_type(&self, value: ValueId, expr: &Expr) -> Option<Scalar> {
+        match expr {
+            Expr::Get(variable) => Some(self.variables[variable.0 as usize]?.1),
+            _ => self.common_type(&[self.nodes(value).result]),
+        }
+    }
+
+    /// The 32-bit type in which the low halves of the operands give the low half of the result.
+    fn working_type(&self, value: ValueId, expr: &Expr) -> Option<Scalar> {
+        let (operands, ty) = (self.nodes(value).operands, self.builder.kernel[value]);
+        let type_of = |operand| self.builder.type_of(operand);
+        let shifts_little = || self.ranges[operands[1]].is_within(Interval::new(0, 31));
+        match *expr {
+            Expr::Compare(_, a, _) if is_wide(type_of(a)) => self.common_type(&operands),
+            Expr::Cast(a) if is_wide(type_of(a)) && ty.is_integer() => Some(Scalar::U32),
+            Expr::Cast(Operand::Value(a)) if is_wide(self.builder.kernel[a]) => {
+                self.common_type(&[self.nodes(a).result])
+            }
+            _ if !is_wide(ty) => None,
+            Expr::Binary(op, ..) if is_ring(op) => Some(Scalar::U32),
+            Expr::Binary(BinaryOp::Shl, ..) if shifts_little() => Some(Scalar::U32),
+            Expr::Binary(BinaryOp::Shr, ..) if shifts_little() => self.common_type(&operands[..1]),
+            Expr::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::Min | BinaryOp::Max, ..) => {
+                self.common_type(&operands)
+            }
+            Expr::Unary(UnaryOp::Neg | UnaryOp::Not, _) | Expr::Select(..) => Some(Scalar::U32),
+            Expr::Cast(a) | Expr::Bitcast(a) if !type_of(a).is_float() => Some(Scalar::U32),
+            Expr::Get(variable) => self.variables[variable.0 as usize].map(|_| Scalar::U32),
+            _ => None,
+        }
+    }
+
+    /// The working type, if it pays to use it.
+    fn chosen_type(&self, value: ValueId, expr: &Expr) -> Option<Scalar> {
+        let stays_wide = is_wide(self.builder.kernel[value])
+            && self.needs_upper_half[value.0 as usize]
+            && self.result_type(value, expr).is_none();
+        if stays_wide { None } else { self.working_type(value, expr) }
+    }
+
+    fn is_small(&self, address: &Address) -> bool {
+        address.known_region().is_some_and(|region| match self.builder.kernel[region].space {
+            Space::Buffer(_) => self.buffers_are_small,
+            _ => self.builder.kernel[region].size <= u32::MAX.into(),
+        })
+    }
+
+    /// Visits uses before definitions. What `prune` has left unused must not count.
+    fn find_wide_uses(&mut self, block: &Block, is_used: &mut [bool]) {
+        for statement in block.iter().rev() {
+            let takes_twins = match statement {
+                Statement::Let(value, expr) if expr.is_pure() && !is_used[value.0 as usize] => continue,
+                Statement::Check { holds, .. } if *holds == true.into() => continue,
+                Statement::If(..) | Statement::Loop(..) | Statement::Block(..) => {
+                    statement.blocks().for_each(|inner| self.find_wide_uses(inner, is_used));
+                    true
+                }
+                Statement::Set(variable, _) => self.variables[variable.0 as usize].is_some(),
+                _ if let Some(address) = walk::address(statement) => self.is_small(address),
+                Statement::Let(value, expr) => self.chosen_type(*value, expr).is_some(),
+                _ => false,
+            };
+            walk::uses(statement, &mut |used| {
+                is_used[used.0 as usize] = true;
+                self.needs_upper_half[used.0 as usize] |= !takes_twins;
+            });
+            if let Statement::Store(_, Operand::Value(stored), _) = statement {
+                self.needs_upper_half[stored.0 as usize] = true;
+            }
+        }
+    }
+
+    /// The low half of a 64-bit integer.
+    fn twin(&self, operand: Operand) -> Option<Operand> {
+        match operand {
+            Operand::Constant(it) => is_wide(it.ty).then(|| Constant::new(Scalar::U32, it.bits).into()),
+            Operand::Value(value) => self.twins[value.0 as usize],
+        }
+    }
+
+    fn block(&mut self, block: Block) {
+        for mut statement in block {
+            walk::inner_mut(&mut statement, |inner| {
+                let outer = self.builder.open();
+                self.block(mem::take(inner));
+                *inner = self.builder.close(outer);
+            });
+            if let Some(address) = walk::address_mut(&mut statement).filter(|address| self.is_small(address))
+            {
+                for term in &mut address.terms {
+                    term.index = self.twin(term.index).unwrap_or(term.index);
+                }
+            }
+            match statement {
+                Statement::Let(value, expr) => self.define(value, expr),
+                Statement::Set(variable, operand)
+                    if let (Some((twin, _)), Some(low)) =
+                        (self.variables[variable.0 as usize], self.twin(operand)) =>
+                {
+                    self.builder.push(Statement::Set(twin, low));
+                }
+                _ => self.builder.push(statement),
+            }
+        }
+    }
+
+    fn define(&mut self, value: ValueId, expr: Expr) {
+        let ty = self.builder.kernel[value];
+        let Some(working) = self.chosen_type(value, &expr) else {
+            self.builder.push(Statement::Let(value, expr));
+            if is_wide(ty) {
+                self.twins[value.0 as usize] = Some(self.builder.cast(Operand::Value(value), Scalar::U32));
+            }
+            return;
+        };
+        let mut narrow = match expr {
+            Expr::Get(variable) => Expr::Get(self.variables[variable.0 as usize].map_or(variable, |it| it.0)),
+            Expr::Bitcast(a) => Expr::Cast(a),
+            _ => expr.clone(),
+        };
+        narrow.operands_mut(&mut |operand| {
+            if let Some(twin) = self.twin(*operand) {
+                *operand = self.builder.cast(twin, working);
+            }
+        });
+        if !is_wide(ty) {
+            return self.builder.push(Statement::Let(value, narrow));
+        }
+        let low = self.builder.compute(working, narrow);
+        self.twins[value.0 as usize] = Some(self.builder.cast(low, Scalar::U32));
+        let wide = match self.result_type(value, &expr) {
+            Some(result) => Expr::Cast(self.builder.cast(low, result)),
+            None => expr,
+        };
+        self.builder.push(Statement::Let(value, wide));
+    }
+}

@@ -1,0 +1,100 @@
+//! The range of a variable: all that any `Set` gives it, wherever that is.
+
+use super::analysis::{Analyser, DEPTH};
+use super::graph::{NodeId, Rule};
+use super::interval::Interval;
+use crate::ir::{BinaryOp, Expr, Kernel, Operand, Statement, VariableId};
+use crate::passes::walk;
+
+#[derive(Clone, Default)]
+pub struct Variable {
+    sets_to_come: u32,
+    /// What it is set to, apart from the steps.
+    starts: Option<NodeId>,
+    /// Each `Set` to `a op b`, where `a` is an earlier content.
+    steps: Vec<(BinaryOp, NodeId, NodeId)>,
+    /// Stands in for the whole range in reads that come before the last `Set`.
+    stand_in: Option<NodeId>,
+    whole: Option<NodeId>,
+}
+
+impl Variable {
+    pub fn all(kernel: &Kernel) -> Vec<Self> {
+        let mut variables = vec![Self::default(); kernel.variables.len()];
+        walk::each(&kernel.body, &mut |statement| {
+            if let Statement::Set(variable, _) = statement {
+                variables[variable.0 as usize].sets_to_come += 1;
+            }
+        });
+        variables
+    }
+}
+
+impl Analyser<'_> {
+    pub(super) fn get(&mut self, id: VariableId) -> NodeId {
+        let variable = &mut self.variables[id.0 as usize];
+        if variable.sets_to_come == 0 {
+            return self.whole(id);
+        }
+        *variable.stand_in.get_or_insert_with(|| self.graph.add(Rule::Variable(id, self.kernel[id]), &[]))
+    }
+
+    pub(super) fn set(&mut self, id: VariableId, operand: Operand) {
+        if !self.kernel[id].is_float() {
+            self.contribute(id, operand, DEPTH);
+            self.variables[id.0 as usize].sets_to_come -= 1;
+        }
+    }
+
+    /// Whether the operand is a read of this variable.
+    pub fn is_content(&self, id: VariableId, operand: Operand) -> bool {
+        self.definition(operand) == Some(&Expr::Get(id))
+    }
+
+    fn contribute(&mut self, id: VariableId, operand: Operand, depth: u32) {
+        let step = match self.definition(operand) {
+            _ if self.is_content(id, operand) => return,
+            Some(&Expr::Select(condition, a, b)) if depth > 0 => {
+                self.supposing(condition, true, |it| it.contribute(id, a, depth - 1));
+                return self.supposing(condition, false, |it| it.contribute(id, b, depth - 1));
+            }
+            Some(&Expr::Binary(op, a, b)) if self.is_content(id, a) => Some((op, a, b)),
+            Some(&Expr::Binary(
+                op @ (BinaryOp::Add | BinaryOp::Mul | BinaryOp::Min | BinaryOp::Max),
+                a,
+                b,
+            )) => self.is_content(id, b).then_some((op, b, a)),
+            _ => None,
+        };
+        if let Some((op, from, by)) = step {
+            let step = (op, self.bound(from, 0), self.bound(by, DEPTH));
+            return self.variables[id.0 as usize].steps.push(step);
+        }
+        let start = self.bound(operand, DEPTH);
+        let starts = &mut self.variables[id.0 as usize].starts;
+        *starts = Some(starts.map_or(start, |earlier| self.graph.add(Rule::Join, &[earlier, start])));
+    }
+
+    fn whole(&mut self, id: VariableId) -> NodeId {
+        let (variable, ty) = (&mut self.variables[id.0 as usize], self.kernel[id]);
+        *variable.whole.get_or_insert_with(|| match variable.starts {
+            Some(starts) => variable.steps.iter().fold(starts, |others, &(op, from, by)| {
+                self.graph.add(Rule::Step(op, ty), &[from, by, others])
+            }),
+            None => self.graph.fixed(Interval::of(ty)),
+        })
+    }
+
+    /// The whole range of each variable.
+    pub(super) fn close_variables(&mut self) -> Vec<NodeId> {
+        let count = self.variables.len();
+        let close = |id: usize| {
+            let whole = self.whole(VariableId(id as u32));
+            if let Some(stand_in) = self.variables[id].stand_in {
+                self.graph.close(stand_in, whole);
+            }
+            whole
+        };
+        (0..count).map(close).collect()
+    }
+}

@@ -1,0 +1,6 @@
+mod author;
+mod differential;
+mod disjoint;
+mod launches;
+mod random;
+mod simplifying;
