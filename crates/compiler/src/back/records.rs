@@ -119,3 +119,50 @@ fn outcome_of(launches: &mut Vec<(Launch, Outcome)>, launch: Launch) -> &mut Out
     });
     &mut launches[place].1
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Event, Location};
+
+    /// A record of one argument, from a program whose id is its launch's serial.
+    fn record(serial: u32, block: u32, argument: u32) -> [u32; 12] {
+        [12, serial, serial, 0, block, 0, 0, 0, 0, 0, argument, 0]
+    }
+
+    #[test]
+    fn launches_come_in_order_with_their_lowest_fault() {
+        let mut words = vec![0; BYTES as usize / 4];
+        let mut put = |at: u32, new: &[u32]| words[at as usize..][..new.len()].copy_from_slice(new);
+        // The serial wraps, and the last line and the last fault are left over from before a reset.
+        put(
+            LINES,
+            &[record(u32::MAX, 1, 11), record(u32::MAX, 0, 10), record(2, 0, 12), record(9, 0, 0)].concat(),
+        );
+        put(header::LINE_END, &[36]);
+        put(FAULTS, &[record(1, 7, 21), record(1, 4, 20), record(1, 0, 0)].concat());
+        put(header::FAULT_SERIAL, &[1, 0, 2]);
+        put(header::DROPPED, &[5, 1, 2, 2]);
+        let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+
+        let sites =
+            [Site { location: Location { file: "a.rs", line: 1 }, function: "f", event: Event::None }];
+        let used = used_bytes(&bytes[..HEADER_BYTES as usize]) as usize;
+        let summary = decode(&bytes[..used], |_| Some(&sites)).into_iter().map(|(program, outcome)| {
+            let lines = Vec::from_iter(outcome.lines.iter().map(|line| line.arguments[0]));
+            (program, lines, outcome.fault.map(|fault| fault.arguments[0]), outcome.dropped_lines)
+        });
+        let expected =
+            [(u32::MAX, vec![10, 11], None, 0), (1, vec![], Some(20), 0), (2, vec![12], None, 5 + (1 << 32))];
+        assert_eq!(Vec::from_iter(summary), expected);
+    }
+
+    #[test]
+    fn an_empty_or_damaged_buffer_reports_no_record() {
+        assert_eq!(used_bytes(&[0; HEADER_BYTES as usize]), 0);
+        for length in [0, 7, BYTES as usize] {
+            let outcomes = decode(&vec![0xFF; length], |_| Some(&[]));
+            assert!(outcomes.iter().all(|(_, outcome)| outcome.fault.is_none() && outcome.lines.is_empty()));
+        }
+    }
+}

@@ -20,6 +20,8 @@ mod nesting;
 mod pairs;
 mod reports;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 mod uniformity;
 mod unused;
 

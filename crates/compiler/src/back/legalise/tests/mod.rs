@@ -1,0 +1,69 @@
+//! The passes keep a kernel's meaning: the interpreter runs it before and after them.
+
+mod arithmetic;
+mod control;
+
+use super::rewrite::Shorthand;
+use crate::back::{Dialect, Features, Target, records};
+use crate::interpreter::{Memory, Program, Settings};
+use crate::ir::{
+    Access, BufferParameter, Builder, Builtin, Event, Kernel, Location, Operand, ParameterKind, Region,
+    RegionId, Signature, Site, SiteId, Space,
+};
+use crate::report::Outcome;
+
+const SITE: SiteId = SiteId(0);
+const BLOCKS: u32 = 2;
+
+fn start() -> Builder {
+    let mut b = Builder::new(Kernel { name: "test", ..Kernel::default() });
+    add_site(&mut b, Event::None);
+    b
+}
+
+fn add_site(b: &mut Builder, event: Event) -> SiteId {
+    let location = Location { file: "test.rs", line: b.kernel.sites.len() as u32 };
+    b.kernel.add_site(Site { location, function: "test", event })
+}
+
+fn add_buffer(kernel: &mut Kernel, size: u64) -> RegionId {
+    let space = Space::Buffer(kernel.signature.buffers().count() as u32);
+    let buffer = BufferParameter { access: Access::Write, element_size: size };
+    kernel.signature.push("buffer", "", ParameterKind::Buffer(buffer));
+    kernel.add_region(Region { name: "buffer", space, size, align: size })
+}
+
+fn global_id(b: &mut Builder) -> Operand {
+    let [group, size, id] =
+        [Builtin::GroupId(0), Builtin::LocalSize(0), Builtin::LocalId(0)].map(|x| b.builtin(x));
+    let first = b.mul(group, size);
+    b.add(first, id)
+}
+
+fn target(dialect: Dialect, features: Features, threads: u32) -> Target {
+    Target { dialect, block: [threads, 1, 1], min_blocks: None, warp_size: 32, features }
+}
+
+fn interpret(kernel: Kernel, threads: u32, buffers: &mut [Vec<u8>]) -> Outcome {
+    let mut arguments = vec![0; kernel.signature.size() as usize];
+    arguments[Signature::LAUNCH_SERIAL as usize] = 1;
+    arguments[Signature::NUM_GROUPS as usize] = BLOCKS as u8;
+    let mut memory: Vec<_> = buffers.iter_mut().map(|bytes| Memory::Write { bytes, written: None }).collect();
+    Program::new(kernel).run(&Settings::default(), [BLOCKS, 1, 1], [threads, 1, 1], &arguments, &mut memory)
+}
+
+/// Interprets what the passes make of a kernel, and decodes what that leaves in the record buffer.
+fn interpret_legal(kernel: Kernel, target: &Target, buffers: &mut Vec<Vec<u8>>) -> (Kernel, Outcome) {
+    let mut legal = super::run(kernel, target).unwrap().kernel;
+    for size in [records::BYTES, 4] {
+        add_buffer(&mut legal, 4);
+        buffers.push(vec![0; size as usize]);
+    }
+    let finding = interpret(legal.clone(), target.block[0], buffers).fault;
+    assert_eq!(finding.map(|finding| finding.text()), None);
+
+    let bytes = buffers.split_off(buffers.len() - 2).swap_remove(0);
+    let used = &bytes[..records::used_bytes(&bytes) as usize];
+    let outcome = records::decode(used, |_| Some(&legal.sites)).pop().unwrap_or_default().1;
+    (legal, outcome)
+}
