@@ -72,6 +72,8 @@ pub struct Source {
     /// In C++, the dynamic shared memory to pass at launch: 0 for up to 48 KiB, which is declared
     /// statically. In WGSL, all of the workgroup memory.
     pub shared_bytes: u32,
+    /// The contents of [`Binding::Tables`]: the constants that are too large to be in the text.
+    pub tables: Vec<u8>,
     /// The sites that the kernel's records refer to.
     pub sites: Vec<Site>,
 }
@@ -93,4 +95,6 @@ pub enum Binding {
     /// C++ only, and listed with `Records`: a `u32` in mapped host memory. A thread that writes a
     /// record sets it to 1, so the host need not download the header to see that there is none.
     Alarm,
+    /// WGSL only: [`Source::tables`], read-only.
+    Tables,
 }

@@ -8,7 +8,9 @@
 use super::Context;
 use super::rewrite::{Shorthand, rewrite_exprs};
 use crate::back::Dialect;
-use crate::ir::{Address, Builder, Builtin, Expr, Kernel, Operand, RegionId, Scalar, Signature, Space};
+use crate::ir::{
+    Address, Builder, Builtin, Expr, Kernel, Operand, RegionId, Scalar, Signature, Space, WarpOp,
+};
 
 /// A thread's rank in its block.
 pub fn thread_rank(b: &mut Builder, context: &Context) -> Operand {
@@ -23,6 +25,13 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     rewrite_exprs(kernel, |b, _, expr| match *expr {
         Expr::Length(region) => Some(length(b, context, region)),
         Expr::Builtin(builtin) => lower(b, context, builtin),
+        // A shuffle from past the warp's end is undefined in Vulkan, and wraps elsewhere.
+        Expr::Warp(WarpOp::Shuffle, ref operands, site) if context.is_wgsl() => {
+            let size = b.builtin(Builtin::WarpSize);
+            let mask = b.sub(size, 1_u32);
+            let lane = b.and(operands[1], mask);
+            Some(b.compute(Scalar::U32, Expr::Warp(WarpOp::Shuffle, vec![operands[0], lane], site)))
+        }
         _ => None,
     })
 }

@@ -20,6 +20,7 @@ mod nesting;
 mod pairs;
 mod reports;
 mod rewrite;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod uniformity;
@@ -45,6 +46,7 @@ pub struct Legal {
     pub arguments: RegionId,
     records: RegionId,
     alarm: RegionId,
+    tables: RegionId,
 }
 
 impl Legal {
@@ -53,6 +55,7 @@ impl Legal {
         match self.kernel[region].space {
             _ if region == self.records => Some(Binding::Records),
             _ if region == self.alarm => Some(Binding::Alarm),
+            _ if region == self.tables => Some(Binding::Tables),
             Space::Arguments => Some(Binding::Arguments),
             Space::Buffer(number) => {
                 let (_, buffer) = self.kernel.signature.buffers().nth(number as usize)?;
@@ -70,6 +73,7 @@ struct Context {
     arguments: RegionId,
     records: RegionId,
     alarm: RegionId,
+    tables: RegionId,
     /// The site of statements that have none in the user's source.
     site: SiteId,
 }
@@ -86,6 +90,7 @@ impl Context {
             arguments: add("arguments", Space::Arguments, size, 8),
             records: add("records", Space::Buffer(buffers), 4, 4),
             alarm: add("alarm", Space::Buffer(buffers + 1), 4, 4),
+            tables: add("tables", Space::Table([].into()), 0, WIDEST_ACCESS),
             // Vulkan only lays the lanes of a warp out in order along one row.
             is_flat: target.dialect == Dialect::Wgsl && kernel.any(features::needs_warps),
             site: kernel.add_site(Site { location, function: kernel.name, event: Event::None }),
@@ -115,6 +120,9 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     }
     kernel = reports::run(kernel, context)?;
     kernel = builtins::run(kernel, context);
+    if context.is_wgsl() {
+        kernel = tables::run(kernel, context);
+    }
     kernel = memory::run(kernel, context)?;
     kernel = conversions::run(kernel, context);
     kernel = bits::run(kernel, context);
@@ -130,6 +138,6 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     }
     nesting::check(&kernel, context)?;
 
-    let &Context { is_flat, arguments, records, alarm, .. } = context;
-    Ok(Legal { kernel, is_flat, arguments, records, alarm })
+    let &Context { is_flat, arguments, records, alarm, tables, .. } = context;
+    Ok(Legal { kernel, is_flat, arguments, records, alarm, tables })
 }

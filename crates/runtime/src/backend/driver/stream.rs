@@ -134,6 +134,7 @@ impl Stream for DriverStream {
                 Binding::Arguments => self.upload_arguments(state, launch.arguments)?,
                 Binding::Records => self.records(state)?.memory.address,
                 Binding::Alarm => self.records(state)?.alarm_address,
+                Binding::Tables => unreachable!("C++ has its tables in the source"),
             });
         }
         let by_value = listing.arguments_inline.then_some(launch.arguments.as_mut_ptr().cast());

@@ -18,6 +18,7 @@ pub(in crate::backend) struct Listing {
     pub arguments_inline: bool,
     pub shared_bytes: u32,
     pub prints: bool,
+    pub tables: Vec<u8>,
 }
 
 /// Stands for the code generator. Its version number alone would miss a patched copy.
@@ -38,16 +39,16 @@ impl Listing {
             return Ok((listing, None));
         }
         let prints = kernel.any(|statement| matches!(statement, Statement::Print { .. }));
-        let Source { text, entry: name, bindings, arguments_inline, shared_bytes, sites } =
+        let Source { text, entry: name, bindings, arguments_inline, shared_bytes, tables, sites } =
             back::generate(kernel, target)?;
-        let listing = Self { text, entry: name, bindings, arguments_inline, shared_bytes, prints };
+        let listing = Self { text, entry: name, bindings, arguments_inline, shared_bytes, prints, tables };
         if let Some((cache, key)) = entry {
             cache.store(key, listing.serialise().as_bytes());
         }
         Ok((listing, Some(sites)))
     }
 
-    /// One line of words, then the text.
+    /// One line of words, one of the tables' bytes, then the text.
     fn serialise(&self) -> String {
         let Self { text, entry, arguments_inline, shared_bytes, prints, .. } = self;
         let word = |binding: &Binding| match *binding {
@@ -55,9 +56,11 @@ impl Listing {
             Binding::Arguments => " Arguments".into(),
             Binding::Records => " Records".into(),
             Binding::Alarm => " Alarm".into(),
+            Binding::Tables => " Tables".into(),
         };
         let bindings: String = self.bindings.iter().map(word).collect();
-        format!("{entry} {arguments_inline} {shared_bytes} {prints}{bindings}\n{text}")
+        let tables: String = self.tables.iter().map(|byte| format!("{byte} ")).collect();
+        format!("{entry} {arguments_inline} {shared_bytes} {prints}{bindings}\n{tables}\n{text}")
     }
 
     fn parse(stored: &str) -> Option<Self> {
@@ -65,15 +68,18 @@ impl Listing {
             "Arguments" => Some(Binding::Arguments),
             "Records" => Some(Binding::Records),
             "Alarm" => Some(Binding::Alarm),
+            "Tables" => Some(Binding::Tables),
             _ => Some(Binding::Buffer {
                 number: word.get(1..)?.parse().ok()?,
                 writable: word.starts_with('w'),
             }),
         };
-        let (head, text) = stored.split_once('\n')?;
+        let (head, rest) = stored.split_once('\n')?;
+        let (tables, text) = rest.split_once('\n')?;
         let mut words = head.split(' ');
         Some(Self {
             text: text.into(),
+            tables: tables.split_whitespace().map(|byte| byte.parse().ok()).collect::<Option<_>>()?,
             entry: words.next()?.into(),
             arguments_inline: words.next()?.parse().ok()?,
             shared_bytes: words.next()?.parse().ok()?,
@@ -99,7 +105,9 @@ mod tests {
                 Binding::Arguments,
                 Binding::Records,
                 Binding::Alarm,
+                Binding::Tables,
             ],
+            tables: vec![0, 255],
             arguments_inline: true,
             shared_bytes: 64,
             prints: false,

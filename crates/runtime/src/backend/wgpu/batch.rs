@@ -152,6 +152,10 @@ impl Batch {
                 Binding::Buffer { number, .. } => {
                     (Some(buffers[number as usize].0), buffers[number as usize].1, 0)
                 }
+                Binding::Tables => {
+                    let tables = pipeline.tables.as_ref().expect("a shader that binds tables has some");
+                    return wgpu::BindGroupEntry { binding, resource: tables.as_entire_binding() };
+                }
                 Binding::Arguments => (self.argument_buffer.as_ref(), 0, argument_bytes),
                 Binding::Records | Binding::Alarm => (self.records.as_ref(), 0, 0),
             };

@@ -14,6 +14,7 @@ pub(super) struct Pipeline {
     pub pipeline: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     pub bindings: Vec<Binding>,
+    pub tables: Option<wgpu::Buffer>,
     pub has_immediates: bool,
 }
 
@@ -23,6 +24,7 @@ pub(super) struct Shader<'a> {
     pub text: &'a str,
     pub entry: &'a str,
     pub bindings: &'a [Binding],
+    pub tables: &'a [u8],
     pub argument_bytes: u32,
     pub has_immediates: bool,
 }
@@ -32,11 +34,12 @@ impl Pipeline {
     /// The shader checks its own indices: wgpu adds no checks to it.
     pub unsafe fn new(link: &Link, shader: Shader<'_>) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let Shader { name, text, entry, bindings, argument_bytes, has_immediates } = shader;
+        let Shader { name, text, entry, bindings, tables, argument_bytes, has_immediates } = shader;
         let (device, label) = (&link.device, Some(name));
         let describe = |(binding, &kind)| {
             let is_arguments = kind == Binding::Arguments;
-            let read_only = is_arguments || matches!(kind, Binding::Buffer { writable: false, .. });
+            let read_only =
+                is_arguments || matches!(kind, Binding::Tables | Binding::Buffer { writable: false, .. });
             let ty = wgpu::BindingType::Buffer {
                 ty: wgpu::BufferBindingType::Storage { read_only },
                 has_dynamic_offset: is_arguments,
@@ -44,6 +47,7 @@ impl Pipeline {
             };
             wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
         };
+        let buffer = (!tables.is_empty()).then(|| link.storage(tables.len() as u64)).transpose()?;
         let entries: Vec<_> = (0..).zip(bindings).map(describe).collect();
         link.call(format_args!("compile kernel `{name}`"), Reason::CompileFailed, || {
             let source =
@@ -74,6 +78,9 @@ impl Pipeline {
                 pipeline,
                 layout,
                 bindings: bindings.into(),
+                tables: buffer
+                    .map(|storage| storage.buffer)
+                    .inspect(|buffer| link.queue.write_buffer(buffer, 0, tables)),
                 has_immediates,
             }
         })

@@ -103,8 +103,15 @@ pub(super) fn run(link: &Link) -> Result<Findings> {
 /// Runs one of the shaders above on `data`, and returns what it leaves there.
 fn compute<T: bytemuck::Pod>(link: &Link, text: &str, data: &[T], groups: u32) -> Result<Vec<T>> {
     let bindings = &[Binding::Buffer { number: 0, writable: true }];
-    let shader =
-        Shader { name: "probe", text, entry: "main", bindings, argument_bytes: 0, has_immediates: false };
+    let shader = Shader {
+        name: "probe",
+        text,
+        entry: "main",
+        bindings,
+        tables: &[],
+        argument_bytes: 0,
+        has_immediates: false,
+    };
     // SAFETY: each caller passes as much data as its shader indexes.
     let pipeline = unsafe { Pipeline::new(link, shader)? };
     let (len, staging) = (size_of_val(data) as u64, Staging::default());

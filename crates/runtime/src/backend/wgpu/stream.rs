@@ -50,6 +50,7 @@ impl WgpuStream {
             text: &listing.text,
             entry: &listing.entry,
             bindings: &listing.bindings,
+            tables: &listing.tables,
             argument_bytes: argument_bytes as u32,
             has_immediates: listing.arguments_inline,
         };

@@ -146,6 +146,7 @@ impl WgpuStream {
                 text: include_str!("move_bytes.wgsl"),
                 entry: "main",
                 bindings: &[buffer(0), buffer(1), Binding::Arguments],
+                tables: &[],
                 argument_bytes: size_of_val(&job) as u32,
                 has_immediates: false,
             };

@@ -46,6 +46,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
         bindings: frame.bindings,
         arguments_inline: frame.arguments_inline,
         shared_bytes: u32::try_from(frame.dynamic_bytes).unwrap_or(u32::MAX),
+        tables: Vec::new(),
         sites: kernel.sites.clone(),
     })
 }
@@ -135,7 +136,7 @@ impl Frame {
             Binding::Buffer { number, .. } => {
                 kernel.signature.buffers().nth(number as usize).map(|(_, b)| b.access)
             }
-            Binding::Arguments => Some(Access::Read),
+            Binding::Arguments | Binding::Tables => Some(Access::Read),
             Binding::Records | Binding::Alarm => None,
         };
         let constness = if access == Some(Access::Read) { "const " } else { "" };

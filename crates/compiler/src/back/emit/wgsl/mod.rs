@@ -24,7 +24,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let shader = translate::compile::<WgslCompiler>(kernel, &arrays, &spelling, &Default::default())?;
 
     let (mut globals, mut locals) = (String::new(), String::new());
-    let mut bindings = Vec::new();
+    let (mut bindings, mut tables) = (Vec::new(), Vec::new());
     let mut shared_bytes = 0_u64;
     if arguments_inline {
         _ = writeln!(
@@ -38,8 +38,14 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
         let element = if array.is_atomic { format!("atomic<{ty}>") } else { ty.into() };
         _ = match (legal.binding(array.region), &kernel[array.region].space) {
             (Some(Binding::Arguments), _) if arguments_inline => continue,
-            (Some(binding), _) => {
-                let is_read = matches!(binding, Binding::Arguments | Binding::Buffer { writable: false, .. });
+            (Some(binding), space) => {
+                if let Space::Table(bytes) = space {
+                    tables = bytes.to_vec();
+                }
+                let is_read = matches!(
+                    binding,
+                    Binding::Arguments | Binding::Tables | Binding::Buffer { writable: false, .. }
+                );
                 let (number, access) = (bindings.len(), if is_read { "read" } else { "read_write" });
                 bindings.push(binding);
                 writeln!(
@@ -80,6 +86,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
         bindings,
         arguments_inline,
         shared_bytes: u32::try_from(shared_bytes).unwrap_or(u32::MAX),
+        tables,
         sites: kernel.sites.clone(),
     })
 }
