@@ -4,6 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::Result;
+use crate::error::refuse;
+
 /// A way to run kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -89,6 +92,19 @@ pub struct DeviceInfo {
     pub limits: Limits,
     /// What it can do.
     pub features: Features,
+}
+
+impl DeviceInfo {
+    pub(crate) fn check_shared_bytes(&self, kernel: &str, bytes: u64) -> Result<()> {
+        let (id, most) = (&self.id, self.limits.shared_bytes);
+        if bytes > most {
+            refuse!(
+                TooMuchSharedMemory,
+                "kernel `{kernel}` needs {bytes} bytes of shared memory, and the limit on `{id}` is {most}"
+            );
+        }
+        Ok(())
+    }
 }
 
 /// The most that a device takes. Going past a limit is an error that names it.

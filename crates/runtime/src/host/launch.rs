@@ -57,9 +57,9 @@ impl Stream {
             };
             self.pack(&mut launch, arguments)?;
             let tuning = self.device.tuning_for(kernel);
+            launch.shape(kernel.block().or(tuning.map(|tuning| tuning.block)), self)?;
+            let tuning = tuning.filter(|tuning| tuning.block == launch.threads_per_block());
             launch.min_blocks = kernel.min_blocks().or(tuning.and_then(|tuning| tuning.min_blocks));
-            let open_block = kernel.block().or(tuning.map(|tuning| tuning.block));
-            launch.shape(open_block, self)?;
 
             if launch.groups.contains(&0) || launch.block.contains(&0) {
                 self.device.context.check_alive()

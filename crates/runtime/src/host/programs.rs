@@ -40,12 +40,6 @@ fn build(device: &DeviceState, kernel: Kernel, options: ProgramOptions) -> Resul
     if buffers > most as usize {
         refuse!(TooManyBuffers, "kernel `{name}` takes {buffers} buffers, and the limit on `{id}` is {most}");
     }
-    let (bytes, most) = (program.shared_bytes(), limits.shared_bytes);
-    if bytes > most {
-        refuse!(
-            TooMuchSharedMemory,
-            "kernel `{name}` has {bytes} bytes of shared memory, and the limit on `{id}` is {most}"
-        );
-    }
+    device.info.check_shared_bytes(name, program.shared_bytes())?;
     Ok(program)
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_char, c_int};
 use std::ptr;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use isokern_compiler::ir::MathMode;
@@ -105,6 +106,9 @@ impl Compiler {
 
     /// A cubin, or an AMD code object.
     pub fn compile(&self, kernel: &str, source: &str, architecture: &str, math: MathMode) -> Result<Vec<u8>> {
+        if self.vendor == Vendor::Hip && is_known_to_amd(architecture) == Some(false) {
+            refuse!(CompileFailed, "{} does not know the architecture `{architecture}`", self.name);
+        }
         let options: Result<Vec<_>, _> =
             self.options(architecture, math).into_iter().map(CString::new).collect();
         let (Ok(source), Ok(options)) = (CString::new(source), options) else {
@@ -144,5 +148,28 @@ impl Compiler {
             );
         }
         Ok(code)
+    }
+}
+
+/// hipRTC crashes on an AMD architecture that it does not know, so we first ask the library beneath
+/// it. `None` if that cannot tell.
+fn is_known_to_amd(architecture: &str) -> Option<bool> {
+    static MANAGER: LazyLock<Result<Library>> = LazyLock::new(|| {
+        let names = ["libamd_comgr.so", "libamd_comgr.so.3", "libamd_comgr.so.2"];
+        Library::open(Vendor::Hip, &names, Reason::CompilerMissing)
+    });
+    let name = CString::new(format!("amdgcn-amd-amdhsa--gfx{}", architecture.strip_prefix("gfx")?)).ok()?;
+    let (library, mut metadata) = (MANAGER.as_ref().ok()?, 0);
+    // SAFETY: the signatures are those of amd_comgr.h, where a metadata node is a struct of one `u64`.
+    unsafe {
+        let describe: unsafe extern "C" fn(*const c_char, *mut u64) -> c_int =
+            library.function("amd_comgr_get_isa_metadata").ok()?;
+        let destroy: unsafe extern "C" fn(u64) -> c_int =
+            library.function("amd_comgr_destroy_metadata").ok()?;
+        let is_known = describe(name.as_ptr(), &mut metadata) == 0;
+        if is_known {
+            destroy(metadata);
+        }
+        Some(is_known)
     }
 }

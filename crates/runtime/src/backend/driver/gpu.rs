@@ -148,7 +148,7 @@ impl Context for Gpu {
             warp_size: self.info.warp_size,
             features: back::Features::NATIVE,
         };
-        Ok(Box::new(Generated::<Function>::new(kernel, options, Hardware::default(), target, &self.info.id)?))
+        Ok(Box::new(Generated::<Function>::new(kernel, options, Hardware::default(), target, &self.info)?))
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {

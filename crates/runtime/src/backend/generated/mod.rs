@@ -15,7 +15,7 @@ use isokern_compiler::passes::{self, Plan, Variant};
 use super::{Launch, Program, ProgramOptions, Report, compile_stage, set_words};
 use crate::host::log::{self, Topic};
 use crate::host::{Lock, OnceMap};
-use crate::{Kernel, Result};
+use crate::{DeviceInfo, Kernel, Result};
 pub(super) use listing::Listing;
 
 /// A kernel whose launches keep needing new variants gets the general one after so many.
@@ -24,7 +24,7 @@ const MAX_VARIANTS: usize = 8;
 /// A kernel for one device. `M` is a backend's compiled form of it.
 pub(super) struct Generated<M: 'static> {
     name: &'static str,
-    device_id: String,
+    device: &'static DeviceInfo,
     plan: Plan,
     /// Each module has its own block size in place of this one's.
     target: Target,
@@ -64,12 +64,12 @@ impl<M: Send + Sync> Generated<M> {
         options: ProgramOptions,
         hardware: Hardware,
         target: Target,
-        device_id: &str,
+        device: &'static DeviceInfo,
     ) -> Result<Self> {
         let options = Options { math: options.math, hardware, ..Options::default() };
         Ok(Self {
             name: kernel.name(),
-            device_id: device_id.into(),
+            device,
             plan: compile_stage(kernel.name(), || Ok(passes::optimise(kernel.expand(&options)?)))?,
             target,
             modules: OnceMap::new(),
@@ -109,7 +109,7 @@ impl<M: Send + Sync> Generated<M> {
             return variant;
         }
         drop(variants);
-        log::event(Topic::COMPILE_DISPATCH, &self.device_id, Some(self.name), |line| {
+        log::event(Topic::COMPILE_DISPATCH, &self.device.id, Some(self.name), |line| {
             line.field("message", format_args!("the general form runs, after {MAX_VARIANTS} variants"));
         });
         Variant::GENERAL
@@ -120,10 +120,12 @@ impl<M: Send + Sync> Generated<M> {
         let target = Target { block: key.block, min_blocks: key.min_blocks, ..self.target };
         let specialise = move || self.plan.specialise(key.variant, key.block);
         let (mut listing, sites) = compile_stage(self.name, || Listing::of(specialise(), &target))?;
-        log::event(Topic::COMPILE_PROFILE, &self.device_id, Some(self.name), |line| {
+        log::event(Topic::COMPILE_PROFILE, &self.device.id, Some(self.name), |line| {
             line.field("stage", "source").field("cache", if sites.is_some() { "miss" } else { "hit" });
             line.field("bytes", listing.text.len()).time(start.elapsed());
         });
+        // Padding and the generator's own variables add to what the kernel declares.
+        self.device.check_shared_bytes(self.name, listing.shared_bytes.into())?;
         let compiled = compile(&listing)?;
         listing.text = String::new();
 

@@ -240,7 +240,7 @@ impl Context for Gpu {
         let warp_size = self.info.warp_size;
         let target =
             back::Target { dialect: Dialect::Wgsl, block: [1; 3], min_blocks: None, warp_size, features };
-        Ok(Box::new(Generated::<Pipeline>::new(kernel, options, hardware, target, &self.info.id)?))
+        Ok(Box::new(Generated::<Pipeline>::new(kernel, options, hardware, target, &self.info)?))
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {

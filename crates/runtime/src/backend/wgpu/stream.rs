@@ -37,12 +37,13 @@ impl WgpuStream {
     }
 
     fn compile(&self, name: &str, listing: &Listing, argument_bytes: usize) -> Result<Pipeline> {
-        let (start, id, limits) = (Instant::now(), &self.gpu.info.id, &self.gpu.info.limits);
-        let (bytes, most) = (listing.shared_bytes, limits.shared_bytes);
-        if u64::from(bytes) > most {
+        let (start, id) = (Instant::now(), &self.gpu.info.id);
+        let (bindings, most) =
+            (listing.bindings.len(), self.gpu.link.device.limits().max_storage_buffers_per_shader_stage);
+        if bindings > most as usize {
             refuse!(
-                TooMuchSharedMemory,
-                "kernel `{name}` needs {bytes} bytes of shared memory, and the limit on `{id}` is {most}"
+                TooManyBuffers,
+                "with its constant tables kernel `{name}` binds {bindings} buffers, and the limit on `{id}` is {most}"
             );
         }
         let shader = Shader {
