@@ -52,3 +52,12 @@ fn handles_can_be_shared_between_threads() {
         assert_eq!(buffer.to_vec().unwrap(), [3, 3], "{device}");
     }
 }
+
+#[test]
+fn the_manual_lists_every_reason_with_its_remedy() {
+    let manual = include_str!("../../../docs/errors.md");
+    for reason in Reason::ALL {
+        let row = manual.lines().find(|line| line.starts_with(&format!("| `{}` |", reason.code())));
+        assert!(row.is_some_and(|row| row.contains(reason.remedy())), "{}", reason.code());
+    }
+}

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod devices;
+mod streams;
 
 use std::fmt::Debug;
 
