@@ -24,7 +24,7 @@ impl Random {
             return self.below(9);
         }
         let edge: u64 =
-            self.pick(&[0, 0, 1 << 7, 1 << 8, 1 << 16, 1 << 30, 1 << 30, 1 << 31, 1 << 32, 1 << 63]);
+            self.pick(&[0, 0, 32, 1 << 7, 1 << 8, 1 << 16, 1 << 30, 1 << 30, 1 << 31, 1 << 32, 1 << 63]);
         edge.wrapping_add(self.below(4)).wrapping_sub(2)
     }
 
@@ -102,7 +102,16 @@ impl Writer {
 
     fn comparison(&mut self) -> Operand {
         let a = self.integer();
-        let b = self.operand(self.author.type_of(a));
+        let ty = self.author.type_of(a);
+        let b = self.operand(ty);
+        // Tests of a sum are carried back to its parts, so they need to be common, and to wrap.
+        let offset = Constant::new(ty, self.random.below(7).wrapping_sub(3)).into();
+        let (a, b) = match self.random.below(6) {
+            0 => (a, self.author.add(a, b)),
+            1 => (self.author.binary(self.random.pick(&[BinaryOp::Add, BinaryOp::Sub]), a, offset), b),
+            _ => (a, b),
+        };
+        self.values.extend([a, b].into_iter().filter(|it| it.constant().is_none()));
         let op =
             self.random.pick(&[CompareOp::Lt, CompareOp::Lt, CompareOp::Le, CompareOp::Eq, CompareOp::Ne]);
         let (a, b) = if self.random.below(2) == 0 { (a, b) } else { (b, a) };
@@ -138,7 +147,12 @@ impl Writer {
                     let holds = self.author.compare(CompareOp::Ne, b, Constant::new(ty, 0).into());
                     self.author.require(holds);
                 }
-                self.author.binary(op, a, b)
+                let is_long_shift = matches!(op, Shl | Shr) && self.random.below(3) == 0;
+                self.author.binary(
+                    op,
+                    a,
+                    if is_long_shift { self.random.pick(&[31_u32, 32, 33]).into() } else { b },
+                )
             }
         }
     }
@@ -319,17 +333,25 @@ impl Writer {
             }
             _ => Constant::new(ty, 1).into(),
         };
-        if self.random.below(4) == 0 {
-            self.step(counter);
-        } else {
-            let next = self.author.add(i, by);
-            self.author.assign(counter, next);
+        let (next, order) = (self.author.add(i, by), self.random.below(5));
+        match order {
+            0 => self.step(counter),
+            1 => {}
+            _ => self.author.assign(counter, next),
         }
         self.values.push(i);
         self.jumps.extend([Statement::Break(label), Statement::Continue(label)]);
         self.access();
         self.locals.pop();
-        let body = self.scope(depth, Self::maybe_jump);
+        let body = self.scope(depth, |it| {
+            // A `while` loop, in which `continue` skips the step.
+            if order == 1 {
+                let skips = it.operand(Scalar::Bool);
+                it.author.push(Statement::If(skips, vec![Statement::Continue(label)], Vec::new()));
+                it.author.assign(counter, next);
+            }
+            it.maybe_jump();
+        });
         self.jumps.truncate(self.jumps.len() - 2);
         self.values.truncate(values);
         let head = self.author.close(outer);

@@ -1,7 +1,7 @@
 //! What the passes make of typical shapes, whatever the launch.
 
 use super::author::{Author, Launch, checks, count, n};
-use crate::ir::{Access, Address, BinaryOp, CompareOp, Expr, Kernel, Scalar, Space, Statement};
+use crate::ir::{Access, Address, BinaryOp, CompareOp, Event, Expr, Kernel, Scalar, Space, Statement};
 use crate::passes::{optimise, simplify, walk};
 
 fn locals(kernel: &Kernel) -> usize {
@@ -168,4 +168,47 @@ fn a_long_kernel_neither_overflows_the_stack_nor_nests_deeply() {
         plan.specialise(plan.variant(launch.groups, launch.block, &launch.arguments(&kernel)), launch.block);
     assert_eq!(launch.run(&special), launch.run(&kernel));
     assert!(depth(&special.body) < 32);
+}
+
+#[test]
+fn a_variable_that_is_set_once_can_still_hold_an_older_value() {
+    let mut k = Author::new();
+    let previous = k.uninit(Scalar::U64);
+    k.count((n(0), n(3)), None, |k, i, _| {
+        let is_later = k.lt(n(0), i);
+        let print = |k: &mut Author| {
+            let value = k.value(previous);
+            k.print(value);
+        };
+        k.branch(is_later, print, |_| {});
+        k.assign(previous, i);
+    });
+    assert_eq!(simplified(k, &[]).variables.len(), 2);
+}
+
+#[test]
+fn a_loop_that_may_skip_its_step_is_not_cut_short() {
+    let mut k = Author::new();
+    let (array, i, delay) = (k.array(Space::Local, 2), k.local(n(0)), k.global_id(0));
+    let delay = k.local(delay);
+    let (label, site) = (k.kernel.add_label(), k.site(Event::None));
+    let body = k.scope(|k| {
+        let (index, left) = (k.value(i), k.value(delay));
+        let goes_on = k.lt(index, n(2));
+        k.branch(goes_on, |_| {}, |k| k.push(Statement::Break(label)));
+        k.put(array, index, 1_u32.into());
+        let element = k.element(array, index);
+        k.if_below(&[(n(0), left)], |k| {
+            let less = k.binary(BinaryOp::Sub, left, n(1));
+            k.assign(delay, less);
+            k.if_below(&[(less, n(2))], |k| k.push(Statement::Continue(label)));
+            k.print(element);
+        });
+        let next = k.add(index, n(1));
+        k.assign(i, next);
+        k.print(next);
+    });
+    k.push(Statement::Loop(label, body, site));
+    let (kernel, launch) = (k.finish(), Launch::linear(1, 4, &[]));
+    assert_eq!(launch.run(optimise(kernel.clone()).kernel()), launch.run(&kernel));
 }
