@@ -9,8 +9,10 @@ mod ranges;
 #[cfg(test)]
 mod tests;
 mod walk;
+mod warp_size;
 
 pub use launch::{Plan, Variant};
+pub use warp_size::with_warp_size;
 
 use crate::ir::Kernel;
 use cleanup::{compact, dead, overwritten};

@@ -121,7 +121,12 @@ impl Kernel {
         let block = [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1];
         let target = back::Target { dialect, block, min_blocks: self.min_blocks(), warp_size, features };
         compile_stage(self.name(), || {
-            let plan = passes::optimise(self.expand(&Options { math, hardware, ..Options::default() })?);
+            let mut expanded = self.expand(&Options { math, hardware, ..Options::default() })?;
+            // The other targets' text serves devices of any width.
+            if dialect == Dialect::Cuda {
+                expanded = passes::with_warp_size(expanded, warp_size);
+            }
+            let plan = passes::optimise(expanded);
             Ok((back::generate(plan.specialise(pick(&plan), block), &target)?.text, math))
         })
     }

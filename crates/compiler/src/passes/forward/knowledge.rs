@@ -91,6 +91,11 @@ impl Knowledge {
         }
     }
 
+    /// The visible value that holds this expression.
+    pub fn find(&self, expr: Expr, ty: Scalar) -> Option<Operand> {
+        self.numbers.get(&(expr, ty)).map(|&value| Operand::Value(value))
+    }
+
     /// The visible value that already holds this expression, or else `value`, which now does.
     pub fn number(&mut self, value: ValueId, key: (Expr, Scalar)) -> ValueId {
         let first = *self.numbers.entry(key.clone()).or_insert(value);

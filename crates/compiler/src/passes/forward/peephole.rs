@@ -62,6 +62,11 @@ impl Forwarder<'_> {
             And | Or | Min | Max if a == b => return Some(walk::copy_of(a)),
             _ => {}
         }
+        if op == Mul
+            && let Some(sum) = self.next_row(a, b, ty).or_else(|| self.next_row(b, a, ty))
+        {
+            return Some(sum);
+        }
         let &Expr::Binary(inner, x, y) = self.knowledge.definition(a)? else { return None };
         match (inner, op, y, b) {
             (Add, Sub, ..) if x == b => Some(walk::copy_of(y)),
@@ -73,6 +78,18 @@ impl Forwarder<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `(row + 1) * width` is `row * width + width`, which shows the length of a slice between the two.
+    fn next_row(&self, next: Operand, width: Operand, ty: Scalar) -> Option<Expr> {
+        let &Expr::Binary(BinaryOp::Add, row, Operand::Constant(Constant { bits: 1, .. })) =
+            self.knowledge.definition(next)?
+        else {
+            return None;
+        };
+        let mut start = Expr::Binary(BinaryOp::Mul, row, width);
+        put_in_order(&mut start, ty);
+        Some(Expr::Binary(BinaryOp::Add, self.knowledge.find(start, ty)?, width))
     }
 
     fn compare(&self, op: CompareOp, a: Operand, b: Operand) -> Option<Expr> {

@@ -17,10 +17,14 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
+    #[inline]
     pub fn range(&self, input: Input) -> Interval {
         match input {
-            Input::Argument(offset, ty) => match self.arguments.get(offset as usize..) {
-                Some(bytes) if bytes.len() as u64 >= ty.size() => {
+            Input::Argument(offset, ty) => match self.arguments.get(offset as usize..).unwrap_or_default() {
+                bytes if let (Scalar::U64, Some(word)) = (ty, bytes.first_chunk()) => {
+                    Interval::point(u64::from_le_bytes(*word).into())
+                }
+                bytes if bytes.len() as u64 >= ty.size() => {
                     Interval::point(Constant::read(ty, bytes).integer())
                 }
                 _ => Interval::of(ty),

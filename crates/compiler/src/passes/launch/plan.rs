@@ -7,9 +7,9 @@ use super::history::History;
 use super::inputs::{self, Launch, Smallness};
 use super::shape::{Recorder, Shapes};
 use crate::ir::{Event, Kernel};
-use crate::passes::cleanup::compact;
+use crate::passes::cleanup::{compact, dead};
 use crate::passes::ranges::analysis::{Analysis, analyse};
-use crate::passes::ranges::{narrow, prune};
+use crate::passes::ranges::{narrow, overshoot, prune};
 use crate::passes::{Licence, converge};
 
 /// A set of assumptions about a launch. It only has a meaning for the [`Plan`] that gave it.
@@ -79,14 +79,18 @@ impl Plan {
     /// and in 32 bits where those do. An index is only a `U32` in a region of less than 4 GiB.
     pub fn specialise(&self, variant: Variant, block: [u32; 3]) -> Kernel {
         let is_small = variant.0 & SMALL != 0;
-        let mut ranges = self.analysis.graph.evaluate(|input| {
+        let input = |input| {
             if is_small { self.smallness.range(input, block) } else { inputs::general(input, Some(block)) }
-        });
+        };
+        let mut ranges = self.analysis.graph.evaluate(input);
         self.analysis.graph.confine(&mut ranges, self.assumptions.granted(variant.0));
         let mut kernel = self.kernel.clone();
         prune::run(&mut kernel, &self.analysis, &ranges);
         narrow::run(&mut kernel, &self.analysis, &ranges, is_small);
         converge(&mut kernel, Licence::Free);
+        if overshoot::run(&mut kernel, input) {
+            dead::run(&mut kernel, Licence::Free);
+        }
         compact::run(&mut kernel);
         kernel
     }

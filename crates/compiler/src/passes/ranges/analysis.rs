@@ -169,7 +169,7 @@ impl<'a> Analyser<'a> {
             Expr::Select(condition, a, b) if known.is_none() => {
                 let operands = [(a, true), (b, false)].map(|(side, truth)| match side {
                     Operand::Constant(_) => self.bound(side, 0),
-                    Operand::Value(_) => self.supposing(condition, truth, |it| it.bound(side, depth)),
+                    Operand::Value(_) => self.supposing(condition, truth, |it| it.bound(side, CHECK_DEPTH)),
                 });
                 return Some(Nodes { result: self.graph.add(Rule::Join, &operands), operands });
             }

@@ -55,6 +55,7 @@ pub enum Rule {
 }
 
 impl Rule {
+    #[inline]
     fn apply(self, a: Interval, b: Interval, c: Interval) -> Interval {
         match self {
             Self::Fixed(interval) => interval,
@@ -176,7 +177,6 @@ impl Graph {
     /// what the round before found.
     pub fn evaluate_into(&self, ranges: &mut Ranges, rounds: u32, input: impl Fn(Input) -> Interval) {
         let values = &mut ranges.0;
-        values.clear();
         values.resize(self.nodes.len(), Interval::EMPTY);
         let mut first_variable = None;
         for round in 0..rounds {

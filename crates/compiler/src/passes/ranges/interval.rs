@@ -74,8 +74,9 @@ impl Interval {
     }
 
     pub fn times(self, other: Self) -> Self {
-        if self.lo >= 0 && other.lo >= 0 {
-            return Self::new(self.lo.saturating_mul(other.lo), self.hi.saturating_mul(other.hi));
+        // The common case in a launch, at a fraction of the cost.
+        if (self.lo | self.hi | other.lo | other.hi) >> 63 == 0 {
+            return Self::new(self.lo * other.lo, self.hi * other.hi);
         }
         self.corners(other, i128::saturating_mul)
     }
@@ -88,6 +89,7 @@ impl Interval {
     }
 
     /// The values after `as ty`.
+    #[inline]
     pub fn wrap(self, ty: Scalar) -> Self {
         if self.fits(ty) {
             self
@@ -99,6 +101,7 @@ impl Interval {
     }
 
     /// The range of `a op b` before it wraps to `ty`. Neither is empty.
+    #[inline]
     pub fn exact(op: BinaryOp, ty: Scalar, a: Self, b: Self) -> Self {
         let counts = || {
             let all = Self::new(0, i128::from(ty.bits()) - 1);

@@ -9,5 +9,6 @@ mod facts;
 pub mod graph;
 pub mod interval;
 pub mod narrow;
+pub mod overshoot;
 pub mod prune;
 mod variables;

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::author::{Author, Launch, checks, n, wide_operations};
-use crate::ir::{Access, BinaryOp, Builtin, CompareOp, Kernel, Scalar, Space, Statement};
-use crate::passes::{Plan, Variant, optimise};
+use super::author::{Array, Author, Launch, checks, count, n, wide_operations};
+use crate::ir::{Access, BinaryOp, Builtin, CompareOp, Expr, Kernel, Scalar, Space, Statement};
+use crate::passes::{Plan, Variant, optimise, with_warp_size};
 
 fn variant(plan: &Plan, launch: &Launch) -> Variant {
     plan.variant(launch.groups, launch.block, &launch.arguments(plan.kernel()))
@@ -69,6 +69,24 @@ fn a_grid_stride_loop_is_unchecked_and_narrow() {
     let plan = optimise(k.finish());
     assert_eq!(cost(&plan, &Launch::linear(4, 64, &[5000, 5000])), (0, 0));
     assert_eq!(cost(&plan, &Launch::linear(4, 64, &[4999, 5000])), (1, 0));
+}
+
+#[test]
+fn a_step_is_only_cut_short_where_it_could_wrap() {
+    let mut k = Author::new();
+    let (start, end, step) = (k.usize(), k.usize(), k.usize());
+    k.count((start, end), Some(step), |k, i, _| k.print(i));
+    let kernel = k.finish();
+    let plan = optimise(kernel.clone());
+    for (parameters, caps) in [([3, 1 << 30, 1 << 29], 0), ([3, u64::MAX, 1 << 63], 1)] {
+        let launch = Launch::linear(1, 1, &parameters);
+        let special = plan.specialise(variant(&plan, &launch), launch.block);
+        assert_eq!(
+            count(&special, |it| matches!(it, Statement::Let(_, Expr::Binary(BinaryOp::Min, ..)))),
+            caps
+        );
+        assert_eq!(launch.run(&special), launch.run(&kernel));
+    }
 }
 
 #[test]
@@ -159,4 +177,41 @@ fn a_square_is_only_narrow_in_launches_where_it_fits() {
         let kernel = plan.specialise(variant(&plan, &launch), launch.block);
         assert_eq!((launch.run(&kernel).lines[0].1[0], wide_operations(&kernel)), (i * i / 7, wide));
     }
+}
+
+#[test]
+fn a_row_between_two_products_is_in_range() {
+    let mut k = Author::new();
+    let (width, height, matrix, row) = (k.usize(), k.usize(), k.buffer(Access::Read), k.global_id(0));
+    k.if_below(&[(row, height)], |k| {
+        let (start, next) = (k.binary(BinaryOp::Mul, row, width), k.add(row, n(1)));
+        let end = k.binary(BinaryOp::Mul, next, width);
+        for (a, b) in [(start, end), (end, matrix.length)] {
+            let holds = k.compare(CompareOp::Le, a, b);
+            k.require(holds);
+        }
+        let length = k.binary(BinaryOp::Sub, end, start);
+        k.count((n(0), width), None, |k, column, _| {
+            let element = k.element(Array { length, ..matrix }, column);
+            k.print(element);
+        });
+    });
+    let plan = optimise(k.finish());
+    assert_eq!(cost(&plan, &Launch::linear(2, 32, &[7, 50, 350])), (0, 0));
+    assert_eq!(cost(&plan, &Launch::linear(2, 32, &[7, 50, 349])).0, 1);
+}
+
+#[test]
+fn a_known_warp_size_bounds_warps_and_lanes() {
+    let mut k = Author::new();
+    let (partials, size, lane) =
+        (k.array(Space::Shared, 32), k.builtin(Builtin::WarpSize), k.builtin(Builtin::Lane));
+    let thread = k.builtin(Builtin::LocalId(0));
+    for index in [k.binary(BinaryOp::Div, thread, size), lane] {
+        let element = k.element(partials, index);
+        k.print(element);
+    }
+    let (kernel, launch) = (k.finish(), Launch::linear(1, 1024, &[]));
+    let checks = |size| cost(&optimise(with_warp_size(kernel.clone(), size)), &launch).0;
+    assert_eq!([checks(8), checks(32), checks(64)], [1, 0, 1]);
 }

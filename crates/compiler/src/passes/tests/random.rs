@@ -356,6 +356,8 @@ impl Writer {
         self.values.truncate(values);
         let head = self.author.close(outer);
         self.author.push(Statement::Loop(label, [head, body].concat(), site));
-        self.locals.push(counter);
+        if self.random.below(2) == 0 {
+            self.locals.push(counter);
+        }
     }
 }

@@ -67,10 +67,17 @@ impl<M: Send + Sync> Generated<M> {
         device: &'static DeviceInfo,
     ) -> Result<Self> {
         let options = Options { math: options.math, hardware, ..Options::default() };
+        let plan = compile_stage(kernel.name(), || {
+            let mut expanded = kernel.expand(&options)?;
+            if target.features.subgroups {
+                expanded = passes::with_warp_size(expanded, target.warp_size);
+            }
+            Ok(passes::optimise(expanded))
+        })?;
         Ok(Self {
             name: kernel.name(),
             device,
-            plan: compile_stage(kernel.name(), || Ok(passes::optimise(kernel.expand(&options)?)))?,
+            plan,
             target,
             modules: OnceMap::new(),
             variants: Lock::default(),

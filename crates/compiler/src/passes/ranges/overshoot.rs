@@ -1,0 +1,137 @@
+//! Lets the counter of a `step_by` loop run past its end, where that cannot wrap and nothing sees it.
+//! GPU compilers only unroll a loop whose step is the same on each trip.
+//!
+//! ```text
+//! loop {                                    loop {
+//!   %i = $i                                   %i = $i
+//!   if Lt(%i, %n) {} else { break }    ─▶     if Lt(%i, %n) {} else { break }
+//!   $i = Add(%i, Min(%s, Sub(%n, %i)))        $i = Add(%i, %s)
+//! ```
+
+use rustc_hash::FxHashMap;
+
+use super::analysis::analyse;
+use super::graph::Input;
+use super::interval::Interval;
+use crate::ir::{BinaryOp, Block, CompareOp, Expr, Kernel, Operand, Statement, ValueId};
+use crate::passes::walk;
+
+/// `input` bounds every launch that the kernel is for. Returns whether it changed anything.
+pub fn run(kernel: &mut Kernel, input: impl Fn(Input) -> Interval) -> bool {
+    let mut finder = Finder {
+        definitions: vec![None; kernel.values.len()],
+        uses: vec![0; kernel.values.len()],
+        reads: vec![0; kernel.variables.len()],
+        found: Vec::new(),
+    };
+    walk::each(&kernel.body, &mut |statement| finder.count(statement));
+    finder.search(&kernel.body);
+    if finder.found.is_empty() {
+        return false;
+    }
+    let analysis = analyse(kernel, &mut |_, _| {});
+    let ranges = analysis.graph.evaluate(input);
+    let operand = |value: ValueId, side: usize| ranges[analysis.values[value.0 as usize].operands[side]];
+    let cannot_wrap = |it: &&Step| {
+        let (counter, step) = (operand(it.sum, it.counter_side), operand(it.cap, it.step_side));
+        !kernel[it.sum].is_signed() && counter.plus(step).fits(kernel[it.sum])
+    };
+    let sums: FxHashMap<_, _> =
+        finder.found.iter().filter(cannot_wrap).map(|it| (it.sum, it.plain.clone())).collect();
+    walk::each_mut(&mut kernel.body, &mut |statement| {
+        if let Statement::Let(value, expr) = statement
+            && let Some(plain) = sums.get(value)
+        {
+            *expr = plain.clone();
+        }
+    });
+    !sums.is_empty()
+}
+
+/// `sum = counter + cap`, with `cap = min(step, end - counter)`.
+struct Step {
+    sum: ValueId,
+    counter_side: usize,
+    cap: ValueId,
+    step_side: usize,
+    plain: Expr,
+}
+
+struct Finder<'a> {
+    definitions: Vec<Option<&'a Expr>>,
+    uses: Vec<u32>,
+    reads: Vec<u32>,
+    found: Vec<Step>,
+}
+
+impl<'a> Finder<'a> {
+    fn count(&mut self, statement: &'a Statement) {
+        walk::uses(statement, &mut |value| self.uses[value.0 as usize] += 1);
+        if let Statement::Let(value, expr) = statement {
+            self.definitions[value.0 as usize] = Some(expr);
+            if let Expr::Get(variable) = expr {
+                self.reads[variable.0 as usize] += 1;
+            }
+        }
+    }
+
+    fn search(&mut self, block: &Block) {
+        for (place, statement) in block.iter().enumerate() {
+            if let Statement::Loop(_, body, _) = statement {
+                self.found.extend(self.step(&block[..place], body));
+            }
+            statement.blocks().for_each(|inner| self.search(inner));
+        }
+    }
+
+    fn step(&self, before: &[Statement], body: &Block) -> Option<Step> {
+        let [Statement::Let(counter, Expr::Get(variable)), rest @ ..] = &body[..] else { return None };
+        let counter = Operand::Value(*counter);
+        // Narrowing may have left a wide copy of the counter here, for use after the test.
+        let has_copy = matches!(rest.first()?, Statement::Let(_, Expr::Cast(source)) if *source == counter);
+        let [
+            Statement::Let(test, Expr::Compare(CompareOp::Lt, tested, end)),
+            Statement::If(condition, then, otherwise),
+            rest @ ..,
+        ] = &rest[usize::from(has_copy)..]
+        else {
+            return None;
+        };
+        let is_head = (*tested, *condition) == (counter, Operand::Value(*test))
+            && *end != counter
+            && self.definition(*end) != Some(&Expr::Cast(counter))
+            && then.is_empty()
+            && matches!(otherwise[..], [Statement::Break(_)]);
+        let assigned = |statement: &Statement| match *statement {
+            Statement::Set(target, operand) if target == *variable => Some(operand),
+            _ => None,
+        };
+        // The counter starts afresh each time the loop does, and only the loop's test reads it.
+        if !is_head
+            || self.reads[variable.0 as usize] != 1
+            || before.iter().rev().find_map(assigned).is_none()
+        {
+            return None;
+        }
+        let (sum, addends) = self.binary(rest.iter().find_map(assigned)?, BinaryOp::Add)?;
+        let counter_side = addends.iter().position(|&it| it == counter)?;
+        let (cap, limits) = self.binary(addends[1 - counter_side], BinaryOp::Min)?;
+        let is_rest =
+            |it| self.binary(it, BinaryOp::Sub).is_some_and(|(_, operands)| operands == [*end, counter]);
+        let step_side = 1 - limits.into_iter().position(is_rest)?;
+        let plain = Expr::Binary(BinaryOp::Add, counter, limits[step_side]);
+        (self.uses[sum.0 as usize] == 1).then_some(Step { sum, counter_side, cap, step_side, plain })
+    }
+
+    fn definition(&self, operand: Operand) -> Option<&'a Expr> {
+        let Operand::Value(value) = operand else { return None };
+        self.definitions[value.0 as usize]
+    }
+
+    fn binary(&self, operand: Operand, wanted: BinaryOp) -> Option<(ValueId, [Operand; 2])> {
+        match (operand, self.definition(operand)?) {
+            (Operand::Value(value), &Expr::Binary(op, a, b)) if op == wanted => Some((value, [a, b])),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Puts in the width of a warp, where the device is known, so that `partials[thread / warp::size()]`
+//! needs no check.
+//!
+//! ```text
+//! %s = WarpSize        %s = 32
+//! %l = Lane       ─▶   %l = And(Lane, 31)
+//! ```
+
+use std::mem;
+
+use super::walk;
+use crate::ir::{BinaryOp, Block, Builtin, Expr, Kernel, Operand, Scalar, Statement};
+
+/// The kernel for a device whose warps always have `size` lanes. Call it before
+/// [`optimise`](super::optimise).
+pub fn with_warp_size(mut kernel: Kernel, size: u32) -> Kernel {
+    let mut body = mem::take(&mut kernel.body);
+    if size.is_power_of_two() {
+        replace(&mut kernel, &mut body, size);
+    }
+    Kernel { body, ..kernel }
+}
+
+fn replace(kernel: &mut Kernel, block: &mut Block, size: u32) {
+    for mut statement in mem::replace(block, Vec::with_capacity(block.len())) {
+        match &mut statement {
+            Statement::Let(_, expr @ Expr::Builtin(Builtin::WarpSize)) => *expr = walk::copy_of(size.into()),
+            Statement::Let(_, expr @ Expr::Builtin(Builtin::Lane)) => {
+                let lane = kernel.add_value(Scalar::U32);
+                let masked = Expr::Binary(BinaryOp::And, Operand::Value(lane), (size - 1).into());
+                block.push(Statement::Let(lane, mem::replace(expr, masked)));
+            }
+            other => walk::inner_mut(other, |inner| replace(kernel, inner, size)),
+        }
+        block.push(statement);
+    }
+}
