@@ -11,6 +11,7 @@ pub mod interpreter;
 pub mod ir;
 pub mod passes;
 pub mod report;
+pub mod syntax;
 
 mod error;
 

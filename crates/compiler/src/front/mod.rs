@@ -1,21 +1,85 @@
-//! From the syntax tree to the IR.
-#![allow(missing_docs)]
+//! From a kernel's [`Twin`](crate::syntax::Twin) to the IR: inlines every call, and turns
+//! structs, references, patterns, closures and iterators into scalars, regions and branches.
 
-#[derive(Clone, Copy, Default)]
-pub struct Options {
-    pub math: crate::ir::MathMode,
-    pub hardware: Hardware,
-    pub diagnose: bool,
-    pub check_overflow: bool,
-}
-#[derive(Clone, Copy)]
+mod aliasing;
+mod call;
+mod compare;
+mod constant;
+mod control;
+mod entry;
+mod expr;
+mod intrinsic;
+mod memory;
+mod message;
+mod operator;
+mod pattern;
+mod place;
+mod sequence;
+mod state;
+mod value;
+
+use std::collections::BTreeSet;
+use std::thread;
+
+use crate::Error;
+use crate::ir::{Kernel, Location, MathMode};
+use crate::syntax::Describe;
+
+/// What the target's float hardware can be trusted with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Hardware {
+    /// Whether its transcendental functions meet OpenCL's bounds. WGSL's do not.
     pub has_math_library: bool,
+    /// Whether `/` and `sqrt` are correctly rounded.
     pub divides_exactly: bool,
+    /// Whether `fma` rounds once.
     pub fuses: bool,
 }
+
 impl Default for Hardware {
     fn default() -> Self {
         Self { has_math_library: true, divides_exactly: true, fuses: true }
     }
+}
+
+/// What to expand a kernel for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Options {
+    pub math: MathMode,
+    pub hardware: Hardware,
+    /// Checks `get_unchecked` too.
+    pub diagnose: bool,
+    /// Makes integer overflow in the user's own operators a fault.
+    pub check_overflow: bool,
+}
+
+/// A kernel in the IR.
+#[derive(Debug)]
+pub struct Expansion {
+    /// The kernel.
+    pub kernel: Kernel,
+    /// The line of its function.
+    pub location: Location,
+    /// Whether an overloaded operator calls an indexing helper.
+    pub operator_asks_position: bool,
+    /// The written buffers whose elements it takes plain references to.
+    pub borrowed_buffers: BTreeSet<u32>,
+}
+
+/// Inlining recurses as deeply as the user's calls and expressions nest.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Expands a kernel.
+pub fn expand(describe: Describe, options: &Options) -> Result<Expansion, Error> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().name("isokern-front".into()).stack_size(STACK_BYTES);
+        let worker = worker.spawn_scoped(scope, || state::Expander::new(*options).kernel(describe));
+        let worker = worker.map_err(|error| Error::Internal(format!("no thread to compile on: {error}")))?;
+        worker.join().unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+            Err(Error::Internal(format!("while expanding the kernel: {text}")))
+        })
+    })
 }

@@ -20,7 +20,7 @@ macro_rules! in_float {
 }
 
 /// The value of `op a`.
-#[inline]
+#[inline(always)]
 pub fn unary(op: UnaryOp, a: Constant) -> Constant {
     let bits = a.ty.bits();
     let sign = 1 << (bits - 1);
@@ -42,7 +42,7 @@ pub fn unary(op: UnaryOp, a: Constant) -> Constant {
 }
 
 /// The value of `a op b`.
-#[inline]
+#[inline(always)]
 pub fn binary(op: BinaryOp, a: Constant, b: Constant) -> Constant {
     if a.ty.is_float() {
         return float_binary(op, a, b);
@@ -69,7 +69,7 @@ pub fn binary(op: BinaryOp, a: Constant, b: Constant) -> Constant {
     Constant::new(a.ty, bits)
 }
 
-#[inline]
+#[inline(always)]
 fn float_binary(op: BinaryOp, a: Constant, b: Constant) -> Constant {
     let choose = |wanted| {
         let (x, y) = (a.float(), b.float());
@@ -87,7 +87,7 @@ fn float_binary(op: BinaryOp, a: Constant, b: Constant) -> Constant {
 }
 
 /// Whether `a op b` holds.
-#[inline]
+#[inline(always)]
 pub fn compare(op: CompareOp, a: Constant, b: Constant) -> bool {
     let order =
         if a.ty.is_float() { a.float().partial_cmp(&b.float()) } else { Some(a.integer().cmp(&b.integer())) };
@@ -100,7 +100,7 @@ pub fn compare(op: CompareOp, a: Constant, b: Constant) -> bool {
 }
 
 /// The value of `a as ty`.
-#[inline]
+#[inline(always)]
 pub fn cast(a: Constant, ty: Scalar) -> Constant {
     match (a.ty.is_float(), ty) {
         _ if a.ty == ty => a,
@@ -117,7 +117,7 @@ pub fn cast(a: Constant, ty: Scalar) -> Constant {
 }
 
 /// `a * b + c`, rounded once.
-#[inline]
+#[inline(always)]
 pub fn fma(a: Constant, b: Constant, c: Constant) -> Constant {
     in_float!(|a, b, c| a.mul_add(b, c))
 }

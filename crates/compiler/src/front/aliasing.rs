@@ -1,0 +1,74 @@
+//! Watches plain references into memory that other threads write.
+//!
+//! rustc assumes that nothing else writes what a `&T` or a `&mut T` points to. On the CPU that
+//! is false for shared and global memory once a barrier has let other threads run, so a kernel
+//! that keeps such a reference across one is refused, on every backend alike.
+
+use super::state::{Expander, Flow};
+use super::value::{Memory, Sharing, Value};
+use crate::ir::{Access, Space};
+use crate::syntax::{PointerKind, Type};
+
+const ACROSS_BARRIER: &str = "a plain reference into shared or global memory is in use across a barrier: \
+    take it again after the barrier, or pass `&mut Shared<T>`, `&mut Global<T>` or a range of one instead";
+
+/// Orders borrows, barriers and loop entries as the source does.
+#[derive(Default)]
+pub(super) struct Clock {
+    now: u64,
+    last_barrier: u64,
+    /// When the oldest reference that the current loop uses was taken.
+    oldest_in_loop: Option<u64>,
+    /// How many calls in progress were given such a reference.
+    pub lending_calls: usize,
+}
+
+pub(super) fn is_lent(value: &Value) -> bool {
+    matches!(value, Value::Pointer(_, Memory { sharing: Sharing::Borrowed(_), .. }))
+}
+
+impl Expander {
+    /// `&memory`
+    pub fn borrow(&mut self, kind: PointerKind, mut memory: Memory) -> Value {
+        let is_plain =
+            !matches!(memory.ty, Type::View(_)) && !memory.ty.holds(&|ty| matches!(ty, Type::Atomic(_)));
+        if is_plain && memory.sharing == Sharing::ByHandle {
+            memory.sharing = Sharing::Borrowed(self.clock.now);
+            match self.space(&memory) {
+                Some(&Space::Buffer(number)) => self.borrowed_buffers.extend([number]),
+                Some(_) => {}
+                None => {
+                    let buffers = (0..).zip(self.ir.kernel.signature.buffers());
+                    let written = buffers.filter(|(_, (_, buffer))| buffer.access == Access::Write);
+                    self.borrowed_buffers.extend(written.map(|(number, _)| number));
+                }
+            }
+        }
+        Value::Pointer(kind, memory)
+    }
+
+    pub fn note_use(&mut self, memory: &Memory) -> Flow<()> {
+        let Sharing::Borrowed(taken) = memory.sharing else { return Ok(()) };
+        self.clock.oldest_in_loop = Some(self.clock.oldest_in_loop.map_or(taken, |oldest| oldest.min(taken)));
+        if taken < self.clock.last_barrier { self.refuse(ACROSS_BARRIER) } else { Ok(()) }
+    }
+
+    pub fn note_barrier(&mut self) -> Flow<()> {
+        self.clock.now += 1;
+        self.clock.last_barrier = self.clock.now;
+        if self.clock.lending_calls > 0 { self.refuse(ACROSS_BARRIER) } else { Ok(()) }
+    }
+
+    /// In a loop, a use before the barrier also comes after it.
+    pub fn watching_loop<T>(&mut self, body: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        self.clock.now += 1;
+        let (entered, outer) = (self.clock.now, self.clock.oldest_in_loop.take());
+        let result = body(self);
+        let oldest = self.clock.oldest_in_loop;
+        if self.clock.last_barrier > entered && oldest.is_some_and(|taken| taken < entered) {
+            return self.refuse(ACROSS_BARRIER);
+        }
+        self.clock.oldest_in_loop = oldest.into_iter().chain(outer).min();
+        result
+    }
+}

@@ -1,0 +1,148 @@
+//! Inlines calls of functions and closures.
+
+use std::rc::Rc;
+
+use super::aliasing::is_lent;
+use super::state::{Expander, Flow, Frame, Local};
+use super::value::{Closure, Place, Value};
+use crate::syntax::{
+    Adapter, Describe, Expr, Fact, FactId, Intrinsic, LocalId, Pattern, PointerKind, Twin, Type,
+};
+
+const MAX_CALL_DEPTH: usize = 256;
+/// Inlining can grow a kernel exponentially; no GPU compiler finishes one of this size.
+const MAX_VALUES: usize = 4_000_000;
+
+impl Expander {
+    pub fn call_site(
+        &mut self,
+        callee: FactId,
+        receiver: Option<&'static Expr>,
+        arguments: &'static [Expr],
+        line: u32,
+    ) -> Flow<Value> {
+        let describe = self.callee_fact(callee);
+        let mut values = Vec::with_capacity(arguments.len() + 1);
+        if let Some(receiver) = receiver {
+            values.push(self.receiver(receiver, describe)?);
+        }
+        values.extend(self.values(arguments)?);
+        self.at(line);
+        self.call(describe, values)
+    }
+
+    fn receiver(&mut self, receiver: &'static Expr, callee: Describe) -> Flow<Value> {
+        let expected = match &*self.twin(callee) {
+            Twin::Function(function, facts) => match &facts[function.parameters[0].1] {
+                Fact::Type(ty, _) => ty.clone(),
+                _ => unreachable!("a parameter has a type"),
+            },
+            Twin::Intrinsic(
+                Intrinsic::Length
+                | Intrinsic::Element
+                | Intrinsic::Atomic(_)
+                | Intrinsic::Adapter(Adapter::Iter),
+            ) => {
+                let place = self.place(receiver, false)?;
+                let memory = self.deref_fully(place).and_then(|place| self.in_memory(place))?;
+                return Ok(Value::Pointer(PointerKind::Reference, memory));
+            }
+            _ => Type::Opaque,
+        };
+        let place =
+            self.place(receiver, matches!(expected, Type::Pointer(PointerKind::MutableReference, _)))?;
+        self.adjust(place, &expected)
+    }
+
+    pub fn call(&mut self, describe: Describe, arguments: Vec<Value>) -> Flow<Value> {
+        let twin = self.twin(describe);
+        match &*twin {
+            Twin::Function(function, _) => {
+                let mut direct_callers = self.calls.iter().rev().map_while(|call| *call);
+                if direct_callers.any(|caller| caller == describe as usize) {
+                    let name = function.name;
+                    return self
+                        .refuse(format!("`{name}` is recursive, which a kernel cannot be: use a loop"));
+                }
+                let frame = Frame {
+                    function,
+                    twin: twin.clone(),
+                    locals: vec![Local::Deferred(""); function.locals],
+                };
+                let parameters = function.parameters.iter().map(|(pattern, ty)| (pattern, Some(*ty)));
+                self.inline(
+                    Some(describe as usize),
+                    frame,
+                    parameters.zip(arguments).collect(),
+                    &function.body,
+                )
+            }
+            Twin::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
+            Twin::Constant(data) => self.constant(data).and_then(|place| self.read(place)),
+            Twin::Operator(operator, overloads) => {
+                self.in_operator(|this| this.operator(operator, overloads, arguments))
+            }
+            Twin::Newtype(ty) => Ok(Value::Parts(ty.clone(), arguments)),
+            Twin::FromFn(ty) => {
+                self.array(ty.clone(), &mut |this, i| this.call_closure(&arguments[0], vec![i.into()]))
+            }
+            Twin::Subscript(..) => unreachable!("a subscript is not called"),
+        }
+    }
+
+    pub fn closure(
+        &mut self,
+        parameters: &'static [Pattern],
+        body: &'static Expr,
+        moved: &[LocalId],
+    ) -> Flow<Value> {
+        let mut frame = self.frame().clone();
+        for &local in moved {
+            if let Local::Bound(Place::Memory(memory)) = &frame.locals[local] {
+                let copy = self.load(memory)?;
+                frame.locals[local] = Local::Bound(Place::Memory(self.spill("captured", copy)?));
+            }
+        }
+        Ok(Value::Closure(Rc::new(Closure { parameters, body, frame })))
+    }
+
+    pub fn call_closure(&mut self, closure: &Value, arguments: Vec<Value>) -> Flow<Value> {
+        let Value::Closure(closure) = closure else {
+            return self.refuse("only a closure can be called here");
+        };
+        let parameters = closure.parameters.iter().map(|pattern| (pattern, None));
+        self.inline(None, closure.frame.clone(), parameters.zip(arguments).collect(), closure.body)
+    }
+
+    #[allow(clippy::type_complexity)]
+    fn inline(
+        &mut self,
+        id: Option<usize>,
+        frame: Frame,
+        arguments: Vec<((&'static Pattern, Option<FactId>), Value)>,
+        body: &'static Expr,
+    ) -> Flow<Value> {
+        if self.calls.len() >= MAX_CALL_DEPTH {
+            return self
+                .refuse(format!("calls nest more than {MAX_CALL_DEPTH} deep; a kernel cannot be recursive"));
+        }
+        if self.ir.kernel.values.len() > MAX_VALUES {
+            return self.refuse(
+                "the kernel is too large once its calls are inlined: turn repeated calls into a loop",
+            );
+        }
+        let (caller, origin, lending_calls) =
+            (self.frame.replace(frame), self.origin, self.clock.lending_calls);
+        self.calls.push(id);
+        let bound = arguments.into_iter().try_for_each(|((pattern, ty), argument)| {
+            let ty = ty.map_or(Type::Opaque, |ty| self.type_fact(ty));
+            let argument = self.coerce(argument, &ty)?;
+            self.clock.lending_calls += usize::from(is_lent(&argument));
+            self.bind(pattern, Place::Value(argument))
+        });
+        let result = bound.and_then(|()| self.value(body));
+        self.calls.pop();
+        (self.frame, self.origin, self.clock.lending_calls) = (caller, origin, lending_calls);
+        result
+    }
+}

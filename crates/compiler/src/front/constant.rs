@@ -1,0 +1,105 @@
+//! Turns literals and the host's constants into values.
+
+use std::sync::Arc;
+
+use super::state::{Expander, Flow};
+use super::value::{Memory, Place, Value};
+use crate::ir::{Address, Constant, Region, Scalar, Space, eval};
+use crate::syntax::{Data, Literal, Type};
+
+type Scalars<'a> = std::slice::Iter<'a, u64>;
+
+pub(super) fn literal(literal: Literal, ty: Scalar) -> Constant {
+    match (literal, ty) {
+        (Literal::Bool(value), _) => value.into(),
+        (Literal::Float(bits, _), Scalar::F32) => Constant::new(ty, bits.into()),
+        (Literal::Float(_, bits), _) => eval::cast(Constant::new(Scalar::F64, bits), ty),
+        (Literal::Integer(value), Scalar::F32) => (value as f32).into(),
+        (Literal::Integer(value), Scalar::F64) => (value as f64).into(),
+        (Literal::Integer(value), _) => Constant::new(ty, value as u64),
+    }
+}
+
+fn next(scalars: &mut Scalars<'_>) -> u64 {
+    *scalars.next().expect("a constant has a scalar for each part of its type")
+}
+
+/// The fields that a constant fills: all of a struct's, or the tag and those of one variant.
+fn is_present(ty: &Type, tag: Option<u64>, field: usize) -> bool {
+    let Type::Compound(compound) = ty else { return true };
+    let mut others = compound.variants.iter().filter(|variant| Some(variant.tag.bits) != tag);
+    !others.any(|variant| variant.fields.contains(&field))
+}
+
+fn write(ty: &Type, scalars: &mut Scalars<'_>, bytes: &mut [u8]) {
+    match ty {
+        Type::Scalar(scalar) => {
+            let size = scalar.size() as usize;
+            bytes[..size].copy_from_slice(&next(scalars).to_le_bytes()[..size]);
+        }
+        Type::Array(element, length) => {
+            (0..*length).for_each(|i| write(element, scalars, &mut bytes[(i * element.size()) as usize..]));
+        }
+        Type::Compound(compound) => {
+            let tag = scalars.as_slice().first().copied();
+            for (_, field) in compound.fields.iter().enumerate().filter(|(i, _)| is_present(ty, tag, *i)) {
+                write(&field.ty, scalars, &mut bytes[field.offset as usize..]);
+            }
+        }
+        _ => unreachable!("a table holds no pointers"),
+    }
+}
+
+impl Expander {
+    /// A constant with an array in it lives in a table, so that it can be indexed at run time.
+    pub fn constant(&mut self, data: &Data) -> Flow<Place> {
+        self.constant_place(&data.ty, &mut data.scalars.iter())
+    }
+
+    fn constant_place(&mut self, ty: &Type, scalars: &mut Scalars<'_>) -> Flow<Place> {
+        let is_plain = !ty.holds(&|ty| !matches!(ty, Type::Scalar(_) | Type::Array(..) | Type::Compound(_)));
+        if !is_plain || !ty.holds(&|ty| matches!(ty, Type::Array(..))) {
+            return self.constant_value(ty, scalars).map(Place::Value);
+        }
+        let mut bytes = vec![0; ty.size() as usize];
+        write(ty, scalars, &mut bytes);
+        let bytes: Arc<[u8]> = bytes.into();
+        let space = Space::Table(bytes.clone());
+        let region = Region { name: "constant", space, size: ty.size(), align: ty.align() };
+        let region = self
+            .tables
+            .entry((bytes, format!("{ty:?}")))
+            .or_insert_with(|| self.ir.kernel.add_region(region));
+        Ok(Place::Memory(Memory::new(Address::of(*region), ty.clone())))
+    }
+
+    fn constant_value(&mut self, ty: &Type, scalars: &mut Scalars<'_>) -> Flow<Value> {
+        let parts: Flow<Vec<Value>> = match ty {
+            Type::Scalar(ty) => return Ok(Value::Scalar(Constant::new(*ty, next(scalars)).into())),
+            Type::Pointer(kind, target) => {
+                let target = match &**target {
+                    Type::Slice(element) => Type::Array(element.clone(), next(scalars)),
+                    other => other.clone(),
+                };
+                let place = self.constant_place(&target, scalars)?;
+                return Ok(Value::Pointer(*kind, self.in_memory(place)?));
+            }
+            Type::Array(element, length) => {
+                (0..*length).map(|_| self.constant_value(element, scalars)).collect()
+            }
+            Type::Compound(compound) => {
+                let tag = scalars.as_slice().first().copied();
+                let fields =
+                    compound.fields.iter().enumerate().map(|(i, field)| match is_present(ty, tag, i) {
+                        true => self.constant_value(&field.ty, scalars),
+                        false => Ok(Value::Absent),
+                    });
+                fields.collect()
+            }
+            other => {
+                self.refuse(format!("a constant or a static cannot hold a {} in a kernel", other.name()))
+            }
+        };
+        Ok(Value::Parts(ty.clone(), parts?))
+    }
+}

@@ -1,0 +1,279 @@
+//! Branches, loops and the ways out of them.
+
+use super::state::{Expander, Flow, Stop};
+use super::value::{Memory, Value};
+use crate::ir::{self, BinaryOp, Block, CompareOp, LabelId, Operand, Space, Statement, UnaryOp};
+use crate::syntax::{Arm, Expr, Label};
+
+/// A loop or a block that is being expanded.
+pub(super) struct Exit {
+    /// The source's label, with the depth of the call that it belongs to.
+    source: Option<(usize, Label)>,
+    label: LabelId,
+    result: Merge,
+}
+
+/// A place in the stack of [`Exit`]s.
+pub(super) type ExitId = usize;
+
+/// Where the paths that meet leave their value. Empty until one gets there.
+#[derive(Default)]
+struct Merge(Option<Memory>);
+
+/// `None` if control does not get past it.
+fn reached<T>(flow: Flow<T>) -> Flow<Option<T>> {
+    match flow {
+        Err(Stop::Diverged) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn has_let(condition: &Expr) -> bool {
+    match condition {
+        Expr::And(a, b) => has_let(a) || has_let(b),
+        other => matches!(other, Expr::Let(..)),
+    }
+}
+
+impl Expander {
+    fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(Block, Option<T>)> {
+        let outer = self.ir.open();
+        let result = reached(build(self));
+        let block = self.ir.close(outer);
+        Ok((block, result?))
+    }
+
+    fn arrive(&mut self, merge: &mut Merge, value: Value) -> Flow<()> {
+        if merge.0.is_none() {
+            merge.0 = Some(self.allocate("result", Space::Local, self.type_of(&value)));
+        }
+        merge.0.as_ref().map_or(Ok(()), |memory| self.store(memory, value))
+    }
+
+    fn merged(&mut self, merge: Merge) -> Flow<Value> {
+        self.load(&merge.0.ok_or(Stop::Diverged)?)
+    }
+
+    /// A constant condition expands one side only.
+    pub fn branch(
+        &mut self,
+        condition: Operand,
+        then: impl FnOnce(&mut Self) -> Flow<Value>,
+        otherwise: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
+        if let Some(condition) = condition.constant() {
+            return if condition.bits != 0 { then(self) } else { otherwise(self) };
+        }
+        let mut merge = Merge::default();
+        let (then, _) = self.nested(|this| then(this).and_then(|value| this.arrive(&mut merge, value)))?;
+        let (otherwise, _) =
+            self.nested(|this| otherwise(this).and_then(|value| this.arrive(&mut merge, value)))?;
+        self.ir.push(Statement::If(condition, then, otherwise));
+        self.merged(merge)
+    }
+
+    /// `first && second`, or `first || second` if `decisive` is true.
+    pub fn short_circuit(
+        &mut self,
+        first: Operand,
+        decisive: bool,
+        second: impl FnOnce(&mut Self) -> Flow<Operand>,
+    ) -> Flow<Operand> {
+        if let Some(known) = first.constant() {
+            return if (known.bits != 0) == decisive { Ok(first) } else { second(self) };
+        }
+        let (mut block, second) = self.nested(second)?;
+        let is_harmless = |statement: &Statement| match statement {
+            Statement::Let(_, ir::Expr::Load(address, _)) => {
+                let space = address.known_region().map(|region| &self.ir.kernel[region].space);
+                address.terms.is_empty() && matches!(space, Some(Space::Local | Space::Arguments))
+            }
+            Statement::Let(_, expr) => expr.is_pure(),
+            _ => false,
+        };
+        if let Some(second) = second.filter(|_| block.len() <= 8 && block.iter().all(is_harmless)) {
+            block.into_iter().for_each(|statement| self.ir.push(statement));
+            return Ok(self.ir.binary(if decisive { BinaryOp::Or } else { BinaryOp::And }, first, second));
+        }
+        let result = self.ir.kernel.add_variable(ir::Scalar::Bool);
+        block.extend(second.map(|second| Statement::Set(result, second)));
+        let decided = vec![Statement::Set(result, decisive.into())];
+        let (then, otherwise) = if decisive { (decided, block) } else { (block, decided) };
+        self.ir.push(Statement::If(first, then, otherwise));
+        Ok(self.ir.get(result))
+    }
+
+    pub fn condition(&mut self, expr: &'static Expr) -> Flow<Operand> {
+        match expr {
+            Expr::And(a, b) | Expr::Or(a, b) => {
+                let first = self.condition(a)?;
+                self.short_circuit(first, matches!(expr, Expr::Or(..)), |this| this.condition(b))
+            }
+            Expr::Let(..) => self.refuse("`let` is only a condition in `if`, `while` and guards"),
+            _ => self.value(expr).and_then(|value| self.scalar(value)),
+        }
+    }
+
+    /// Leaves `exit` unless the condition holds. What its `let`s bind stays in view.
+    fn require(&mut self, condition: &'static Expr, exit: ExitId) -> Flow<()> {
+        match condition {
+            Expr::And(a, b) => self.require(a, exit).and_then(|()| self.require(b, exit)),
+            Expr::Let(pattern, value) => {
+                let place = self.scrutinee(value)?;
+                let matches = self.test(pattern, &place)?;
+                self.leave_unless(matches, exit)?;
+                self.bind(pattern, place)
+            }
+            _ => self.condition(condition).and_then(|holds| self.leave_unless(holds, exit)),
+        }
+    }
+
+    pub fn leave_unless(&mut self, holds: Operand, exit: ExitId) -> Flow<()> {
+        self.branch(holds, |_| Ok(Value::unit()), |this| this.leave(exit, Value::unit())).map(drop)
+    }
+
+    pub fn if_else(
+        &mut self,
+        condition: &'static Expr,
+        then: &'static Expr,
+        otherwise: Option<&'static Expr>,
+    ) -> Flow<Value> {
+        if !has_let(condition) {
+            let condition = self.condition(condition)?;
+            return self.branch(condition, |this| this.value(then), |this| this.value_or_unit(otherwise));
+        }
+        if let Expr::Let(pattern, value) = condition {
+            let place = self.scrutinee(value)?;
+            let matches = self.test(pattern, &place)?;
+            let then = |this: &mut Self| this.bind(pattern, place).and_then(|()| this.value(then));
+            return self.branch(matches, then, |this| this.value_or_unit(otherwise));
+        }
+        self.labelled(None, |this, end| {
+            this.attempt(end, |this, next| this.require(condition, next).and_then(|()| this.value(then)))?;
+            this.value_or_unit(otherwise)
+        })
+    }
+
+    /// Leaves `end` with the value of `body`, unless that gives up through the exit that it is handed.
+    fn attempt(&mut self, end: ExitId, body: impl FnOnce(&mut Self, ExitId) -> Flow<Value>) -> Flow<()> {
+        self.labelled(None, |this, next| body(this, next).and_then(|value| this.leave(end, value))).map(drop)
+    }
+
+    pub fn match_arms(&mut self, scrutinee: &'static Expr, arms: &'static [Arm]) -> Flow<Value> {
+        let place = self.scrutinee(scrutinee)?;
+        let Some((last, arms)) = arms.split_last() else { return Err(Stop::Diverged) };
+        self.labelled(None, |this, end| {
+            for arm in arms {
+                this.attempt(end, |this, next| {
+                    let matches = this.test(&arm.pattern, &place)?;
+                    this.leave_unless(matches, next)?;
+                    this.bind(&arm.pattern, place.clone())?;
+                    arm.guard.iter().try_for_each(|guard| this.require(guard, next))?;
+                    this.value(&arm.body)
+                })?;
+            }
+            // rustc has shown that the arms are exhaustive.
+            this.bind(&last.pattern, place)?;
+            this.value(&last.body)
+        })
+    }
+
+    fn enter_exit(&mut self, source: Option<Label>) -> ExitId {
+        let source = source.map(|label| (self.calls.len(), label));
+        self.exits.push(Exit { source, label: self.ir.kernel.add_label(), result: Merge::default() });
+        self.exits.len() - 1
+    }
+
+    /// A block that can be left early. If nothing does so, it leaves no trace in the IR.
+    pub fn labelled(
+        &mut self,
+        source: Option<Label>,
+        body: impl FnOnce(&mut Self, ExitId) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let id = self.enter_exit(source);
+        let (block, value) = self.nested(|this| {
+            let value = body(this, id)?;
+            if this.exits[id].result.0.is_some() { this.leave(id, value) } else { Ok(value) }
+        })?;
+        let exit = self.exits.remove(id);
+        if exit.result.0.is_none() {
+            block.into_iter().for_each(|statement| self.ir.push(statement));
+            return value.ok_or(Stop::Diverged);
+        }
+        self.ir.push(Statement::Block(exit.label, block));
+        self.merged(exit.result)
+    }
+
+    pub fn repeatedly(
+        &mut self,
+        source: Option<Label>,
+        body: impl FnOnce(&mut Self, ExitId) -> Flow<()>,
+    ) -> Flow<Value> {
+        let (id, site) = (self.enter_exit(source), self.site());
+        let (block, _) = self.watching_loop(|this| this.nested(|this| body(this, id)))?;
+        let exit = self.exits.remove(id);
+        self.ir.push(Statement::Loop(exit.label, block, site));
+        self.merged(exit.result)
+    }
+
+    /// `for i in 0..count`, in `U64`.
+    pub fn count_up(
+        &mut self,
+        count: Operand,
+        body: &mut dyn FnMut(&mut Self, Operand) -> Flow<()>,
+    ) -> Flow<()> {
+        self.progression(None, (0_u64.into(), count), None, &mut |this, i, _| body(this, i))
+    }
+
+    /// `for i in (start..end).step_by(step)`, where `step` has the unsigned type of the ends.
+    pub fn progression(
+        &mut self,
+        source: Option<Label>,
+        (start, end): (Operand, Operand),
+        step: Option<Operand>,
+        body: &mut dyn FnMut(&mut Self, Operand, ExitId) -> Flow<()>,
+    ) -> Flow<()> {
+        let ty = self.ir.type_of(start);
+        let counter = self.ir.kernel.add_variable(ty);
+        self.ir.push(Statement::Set(counter, start));
+        let iteration = |this: &mut Self, exit| {
+            let i = this.ir.get(counter);
+            let goes_on = this.ir.compare(CompareOp::Lt, i, end);
+            this.leave_unless(goes_on, exit)?;
+            let step = step.map_or(ir::Constant::new(ty, 1).into(), |step| {
+                // Stopping at the end keeps the counter from wrapping.
+                let left = this.ir.binary(BinaryOp::Sub, end, i);
+                let left = this.ir.cast(left, ty.unsigned());
+                let step = this.ir.binary(BinaryOp::Min, step, left);
+                this.ir.cast(step, ty)
+            });
+            let next = this.ir.binary(BinaryOp::Add, i, step);
+            this.ir.push(Statement::Set(counter, next));
+            body(this, i, exit)
+        };
+        self.repeatedly(source, iteration).map(drop)
+    }
+
+    pub fn exit_of(&self, label: Label) -> ExitId {
+        let source = Some((self.calls.len(), label));
+        self.exits.iter().rposition(|exit| exit.source == source).expect("rustc found the label")
+    }
+
+    pub fn leave<T>(&mut self, exit: ExitId, value: Value) -> Flow<T> {
+        let mut result = std::mem::take(&mut self.exits[exit].result);
+        let arrived = self.arrive(&mut result, value);
+        self.exits[exit].result = result;
+        arrived?;
+        self.ir.push(Statement::Break(self.exits[exit].label));
+        Err(Stop::Diverged)
+    }
+
+    pub fn next_iteration<T>(&mut self, exit: ExitId) -> Flow<T> {
+        self.ir.push(Statement::Continue(self.exits[exit].label));
+        Err(Stop::Diverged)
+    }
+
+    pub fn not(&mut self, condition: Operand) -> Operand {
+        self.ir.unary(UnaryOp::Not, condition)
+    }
+}

@@ -1,0 +1,72 @@
+//! Binds a kernel's parameters to the launch's arguments.
+
+use super::Expansion;
+use super::state::{Expander, Flow, Stop};
+use super::value::{Memory, Place, Value};
+use crate::Error;
+use crate::ir::{Access, Address, BufferParameter, Expr, Location, ParameterKind, Region, RegionId, Space};
+use crate::syntax::{Describe, Fact, Function, Pattern, Twin, Type};
+
+/// A parameter's name, and that of its type.
+type Names = (&'static str, &'static str);
+
+impl Expander {
+    pub fn kernel(mut self, describe: Describe) -> Result<Expansion, Error> {
+        let twin = self.twin(describe);
+        let Twin::Function(function, facts) = &*twin else { unreachable!("a kernel is a function") };
+        self.ir.kernel.name = function.name;
+        self.ir.kernel.math = self.options.math;
+        let location = Location { file: function.file, line: function.line };
+        self.origin = (location, function.name);
+        match self.enter(describe, function, facts) {
+            Err(Stop::Failed(error)) => Err(error),
+            _ => Ok(Expansion {
+                kernel: self.ir.finish(),
+                location,
+                operator_asks_position: self.operators.1,
+                borrowed_buffers: self.borrowed_buffers,
+            }),
+        }
+    }
+
+    fn enter(&mut self, describe: Describe, function: &Function, facts: &[Fact]) -> Flow<Value> {
+        let block = Region { name: "arguments", space: Space::Arguments, size: 0, align: 16 };
+        let block = self.ir.kernel.add_region(block);
+        let mut arguments = Vec::new();
+        for (pattern, ty) in function.parameters {
+            let Fact::Type(ty, type_name) = &facts[*ty] else { unreachable!("a parameter has a type") };
+            let name = if let Pattern::Bind(binding, _) = pattern { binding.name } else { "_" };
+            arguments.push(self.parameter(block, (name, type_name), ty)?);
+        }
+        self.ir.kernel.regions[block.0 as usize].size = self.ir.kernel.signature.size();
+        self.call(describe, arguments)
+    }
+
+    fn parameter(&mut self, block: RegionId, names @ (name, _): Names, ty: &Type) -> Flow<Value> {
+        let Type::Pointer(kind, target) = ty else {
+            let memory = self.value_parameter(block, names, ty);
+            return self.read(Place::Memory(memory));
+        };
+        let (access, element) = match &**target {
+            Type::Slice(element) if matches!(**element, Type::Atomic(_)) => (Access::Atomic, element),
+            Type::Slice(element) => (Access::Read, element),
+            Type::View(element) => (Access::Write, element),
+            value => return Ok(Value::Pointer(*kind, self.value_parameter(block, names, value))),
+        };
+        let signature = &mut self.ir.kernel.signature;
+        let space = Space::Buffer(signature.buffers().count() as u32);
+        let buffer = BufferParameter { access, element_size: element.size() };
+        signature.push(name, element.name(), ParameterKind::Buffer(buffer));
+        let region =
+            self.ir.kernel.add_region(Region { name, space, size: element.size(), align: element.align() });
+        let length = self.ir.compute(crate::ir::Scalar::U64, Expr::Length(region));
+        let memory = Memory::new(Address::of(region), Type::clone(target));
+        Ok(Value::Pointer(*kind, Memory { length: Some(length), ..memory }))
+    }
+
+    fn value_parameter(&mut self, block: RegionId, (name, type_name): Names, ty: &Type) -> Memory {
+        let kind = ParameterKind::Value { size: ty.size(), align: ty.align() };
+        let offset = self.ir.kernel.signature.push(name, type_name, kind);
+        Memory::new(Address::of(block).plus(offset), ty.clone())
+    }
+}

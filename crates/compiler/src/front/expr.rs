@@ -1,0 +1,183 @@
+//! Evaluates expressions and statements.
+
+use std::sync::Arc;
+
+use super::constant::literal;
+use super::state::{Expander, Flow, Local, Stop};
+use super::value::{Place, Sharing, Value};
+use crate::ir::Space;
+use crate::syntax::{Expr, FactId, PointerKind, Statement, Type};
+
+impl Expander {
+    pub fn value(&mut self, expr: &'static Expr) -> Flow<Value> {
+        match expr {
+            Expr::Local(_) | Expr::Constant(_) | Expr::Field(..) | Expr::Index { .. } | Expr::Deref(_) => {
+                let place = self.place(expr, false)?;
+                self.read(place)
+            }
+            Expr::Literal(value, ty) => {
+                let Type::Scalar(ty) = self.type_fact(*ty) else { unreachable!("a literal is a scalar") };
+                Ok(Value::Scalar(literal(*value, ty).into()))
+            }
+            Expr::Borrow { place, is_mutable } => {
+                let place = self.place(place, *is_mutable)?;
+                let kind = if *is_mutable { PointerKind::MutableReference } else { PointerKind::Reference };
+                self.reference(kind, place)
+            }
+            Expr::Coerce(value, ty) => {
+                let (value, ty) = (self.value(value)?, self.type_fact(*ty));
+                self.coerce(value, &ty)
+            }
+            Expr::Cast(value, ty) => match (self.value(value)?, self.type_fact(*ty)) {
+                (value, Type::Scalar(ty)) => self.scalar(value).map(|value| self.ir.cast(value, ty).into()),
+                (value, ty) => self.coerce(value, &ty),
+            },
+            Expr::Assign { place, value } => {
+                let value = self.value(value)?;
+                self.assign(place, value).map(|()| Value::unit())
+            }
+            Expr::Update { place, value, operator, line } => self.update(place, value, *operator, *line),
+            Expr::And(..) | Expr::Or(..) | Expr::Let(..) => self.condition(expr).map(Value::Scalar),
+            Expr::Call { callee, receiver, arguments, line } => {
+                self.call_site(*callee, *receiver, arguments, *line)
+            }
+            Expr::CallClosure { closure, arguments } => {
+                let (closure, arguments) = (self.value(closure)?, self.values(arguments)?);
+                self.call_closure(&closure, arguments)
+            }
+            Expr::Construct { ty, name, fields, rest } => self.construct(*ty, name, fields, *rest),
+            Expr::Tuple(fields) => self.values(fields).map(|fields| self.tuple(fields)),
+            Expr::Array(elements, ty) => {
+                let (elements, ty) = (self.values(elements)?, self.type_fact(*ty));
+                Ok(Value::Parts(ty, elements))
+            }
+            Expr::Repeat(element, ty) => {
+                let (element, ty) = (self.value(element)?, self.type_fact(*ty));
+                self.array(ty, &mut |_, _| Ok(element.clone()))
+            }
+            Expr::Range { start, end, is_inclusive } => {
+                let start = start.map(|start| self.value(start)).transpose()?;
+                let end = end.map(|end| self.value(end)).transpose()?;
+                let [from, to] = [&start, &end].map(|end| end.as_ref().map(|end| self.type_of(end)));
+                Ok(Value::Parts(Type::range(from, to, *is_inclusive), start.into_iter().chain(end).collect()))
+            }
+            Expr::Block(statements, tail) => {
+                statements.iter().try_for_each(|statement| self.statement(statement))?;
+                self.value_or_unit(*tail)
+            }
+            Expr::Labelled(label, body) => self.labelled(Some(*label), |this, _| this.value(body)),
+            Expr::If { condition, then, otherwise } => self.if_else(condition, then, *otherwise),
+            Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
+            Expr::Loop { label, body, line } => {
+                self.at(*line);
+                self.repeatedly(Some(*label), |this, _| this.value(body).map(drop))
+            }
+            Expr::For { label, pattern, items, body, line } => {
+                let items = self.value(items)?;
+                self.at(*line);
+                self.for_each(*label, items, pattern, body)
+            }
+            Expr::Break(label, value) => {
+                let (value, exit) = (self.value_or_unit(*value)?, self.exit_of(*label));
+                self.leave(exit, value)
+            }
+            Expr::Continue(label) => self.next_iteration(self.exit_of(*label)),
+            Expr::Closure { parameters, body, moved } => self.closure(parameters, body, moved),
+            Expr::Shared { ty, id, name } => Ok(self.shared(*ty, *id, name)),
+            Expr::Panic { message, arguments, line } => self.panic(*message, arguments, *line),
+            Expr::Print { message, arguments, is_error, line } => {
+                self.print(*message, arguments, *is_error, *line)
+            }
+        }
+    }
+
+    pub fn values(&mut self, exprs: &'static [Expr]) -> Flow<Vec<Value>> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    pub fn value_or_unit(&mut self, expr: Option<&'static Expr>) -> Flow<Value> {
+        expr.map_or_else(|| Ok(Value::unit()), |expr| self.value(expr))
+    }
+
+    pub fn tuple(&self, fields: Vec<Value>) -> Value {
+        Value::Parts(Type::tuple(fields.iter().map(|field| self.type_of(field))), fields)
+    }
+
+    fn statement(&mut self, statement: &'static Statement) -> Flow<()> {
+        match statement {
+            Statement::Expr(expr) => self.value(expr).map(drop),
+            Statement::Let { pattern, value: None, .. } => {
+                self.defer(pattern);
+                Ok(())
+            }
+            Statement::Let { pattern, value: Some(value), otherwise } => {
+                let place = self.scrutinee(value)?;
+                if let Some(otherwise) = otherwise {
+                    let matches = self.test(pattern, &place)?;
+                    self.branch(
+                        matches,
+                        |_| Ok(Value::unit()),
+                        |this| this.value(otherwise).and(Err(Stop::Diverged)),
+                    )?;
+                }
+                self.bind(pattern, place)
+            }
+        }
+    }
+
+    fn assign(&mut self, target: &'static Expr, value: Value) -> Flow<()> {
+        if let Expr::Local(local) = target
+            && let Local::Deferred(name) = self.frame().locals[*local]
+        {
+            let memory = self.spill(name, value)?;
+            self.frame().locals[*local] = Local::Bound(Place::Memory(memory));
+            return Ok(());
+        }
+        match self.place(target, true)? {
+            Place::Memory(memory) => self.store(&memory, value),
+            Place::Value(_) => self.spill("temporary", value).map(drop),
+        }
+    }
+
+    fn construct(
+        &mut self,
+        ty: FactId,
+        name: &str,
+        fields: &'static [(&'static str, Expr)],
+        rest: Option<&'static Expr>,
+    ) -> Flow<Value> {
+        let ty = self.type_fact(ty);
+        let Type::Compound(compound) = &ty else { unreachable!("only compounds are constructed") };
+        let mut parts = vec![Value::Absent; compound.fields.len()];
+        let own = self.fields_of(compound, name)?;
+        if let Some(variant) = compound.variant(name) {
+            parts[0] = Value::Scalar(variant.tag.into());
+        }
+        for (name, expr) in fields {
+            let index =
+                own.clone().find(|&i| compound.fields[i].name == *name).expect("rustc found the field");
+            let value = self.value(expr)?;
+            parts[index] = self.coerce(value, &compound.fields[index].ty)?;
+        }
+        if let Some(rest) = rest {
+            let rest = self.place(rest, false)?;
+            for (i, part) in parts.iter_mut().enumerate().filter(|(_, part)| matches!(part, Value::Absent)) {
+                *part = self.read(self.field(&rest, i))?;
+            }
+        }
+        Ok(Value::Parts(ty, parts))
+    }
+
+    /// One region for each `shared!` and type, however often its function is called.
+    fn shared(&mut self, ty: FactId, id: usize, name: &'static str) -> Value {
+        let ty = self.type_fact(ty);
+        let key = (std::ptr::from_ref(self.frame().function) as usize, id, format!("{ty:?}"));
+        if !self.shared.contains_key(&key) {
+            let Type::Pointer(_, target) = ty else { unreachable!("`shared!` gives a pointer") };
+            let mut memory = self.allocate(name, Space::Shared, Arc::unwrap_or_clone(target));
+            memory.sharing = Sharing::ByHandle;
+            self.shared.insert(key.clone(), memory);
+        }
+        Value::Pointer(PointerKind::Shared, self.shared[&key].clone())
+    }
+}

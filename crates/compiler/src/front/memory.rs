@@ -1,0 +1,169 @@
+//! Moves values to and from regions.
+
+use super::state::{Expander, Flow};
+use super::value::{Memory, Place, Sharing, Value};
+use crate::ir::{Address, BinaryOp, Operand, Region, Scalar, Space, Statement};
+use crate::syntax::{PointerKind, Type};
+
+/// An array of more bytes than this is moved by a loop.
+const UNROLLED_BYTES: u64 = 512;
+
+/// Where the parts of a stored pointer lie.
+const REGION: u64 = 0;
+const INDEX: u64 = 8;
+const LENGTH: u64 = 16;
+
+pub(super) fn is_long_array(ty: &Type) -> bool {
+    matches!(ty, Type::Array(..)) && ty.size() > UNROLLED_BYTES
+}
+
+impl Expander {
+    pub fn allocate(&mut self, name: &'static str, space: Space, ty: Type) -> Memory {
+        let region = self.ir.kernel.add_region(Region { name, space, size: ty.size(), align: ty.align() });
+        Memory::new(Address::of(region), ty)
+    }
+
+    /// The space of some memory, if its region is known.
+    pub fn space(&self, memory: &Memory) -> Option<&Space> {
+        memory.address.known_region().map(|region| &self.ir.kernel[region].space)
+    }
+
+    /// Gives a value local memory of its own.
+    pub fn spill(&mut self, name: &'static str, value: Value) -> Flow<Memory> {
+        let memory = self.allocate(name, Space::Local, self.type_of(&value));
+        self.store(&memory, value)?;
+        Ok(memory)
+    }
+
+    /// The memory of a place. A temporary gets some.
+    pub fn in_memory(&mut self, place: Place) -> Flow<Memory> {
+        match place {
+            Place::Memory(memory) => Ok(memory),
+            Place::Value(Value::Stored(memory)) if self.space(&memory) == Some(&Space::Local) => Ok(memory),
+            Place::Value(value) => self.spill("temporary", value),
+        }
+    }
+
+    /// The value at a place, as it is now.
+    pub fn read(&mut self, place: Place) -> Flow<Value> {
+        match place {
+            Place::Value(value) => Ok(value),
+            Place::Memory(memory) => self.load(&memory),
+        }
+    }
+
+    fn load_scalar(&mut self, ty: Scalar, address: Address) -> Operand {
+        let region = address.known_region().map(|region| &self.ir.kernel[region].space);
+        if let (Some(Space::Table(bytes)), true) = (region, address.terms.is_empty()) {
+            return crate::ir::Constant::read(ty, &bytes[address.offset as usize..]).into();
+        }
+        let site = self.site();
+        self.ir.load(ty, address, site)
+    }
+
+    fn store_scalar(&mut self, address: Address, value: Operand) {
+        let site = self.site();
+        self.ir.push(Statement::Store(address, value, site));
+    }
+
+    pub fn load(&mut self, memory: &Memory) -> Flow<Value> {
+        self.note_use(memory)?;
+        let parts: Flow<Vec<Value>> = match &memory.ty {
+            Type::Scalar(ty) => return Ok(self.load_scalar(*ty, memory.address.clone()).into()),
+            Type::Pointer(kind, target) => return Ok(self.load_pointer(memory, *kind, target)),
+            ty if is_long_array(ty) => {
+                if matches!(self.space(memory), Some(Space::Table(_) | Space::Arguments)) {
+                    return Ok(Value::Stored(memory.clone()));
+                }
+                let snapshot = self.allocate("temporary", Space::Local, ty.clone());
+                self.store(&snapshot, Value::Stored(memory.clone()))?;
+                return Ok(Value::Stored(snapshot));
+            }
+            Type::Array(_, length) => (0..*length).map(|i| self.load(&memory.element(i.into()))).collect(),
+            Type::Compound(compound) => {
+                let fields = compound.fields.iter();
+                fields.map(|field| self.load(&memory.part(field.offset, field.ty.clone()))).collect()
+            }
+            Type::Atomic(_) => self.refuse("an `Atomic` cannot be moved: take a reference to it"),
+            ty => self.refuse(format!("a {} cannot be copied in a kernel", ty.name())),
+        };
+        Ok(Value::Parts(memory.ty.clone(), parts?))
+    }
+
+    fn load_pointer(&mut self, memory: &Memory, kind: PointerKind, target: &Type) -> Value {
+        let region = self.load_scalar(Scalar::U32, memory.address.plus(REGION));
+        let index = self.load_scalar(Scalar::U64, memory.address.plus(INDEX));
+        let address = Address { region, terms: Vec::new(), offset: 0 }.indexed(index, target.align());
+        let length = target.element().map(|_| self.load_scalar(Scalar::U64, memory.address.plus(LENGTH)));
+        let sharing = if kind == PointerKind::Shared { Sharing::ByHandle } else { Sharing::Unshared };
+        Value::Pointer(kind, Memory { address, ty: target.clone(), length, sharing })
+    }
+
+    pub fn store(&mut self, memory: &Memory, value: Value) -> Flow<()> {
+        self.note_use(memory)?;
+        match (self.coerce(value, &memory.ty)?, &memory.ty) {
+            (Value::Absent, _) => {}
+            (Value::Scalar(value), _) => self.store_scalar(memory.address.clone(), value),
+            (Value::Pointer(_, target), Type::Pointer(_, expected))
+                if expected.depth() == target.ty.depth() =>
+            {
+                self.store_pointer(memory, &target);
+            }
+            (Value::Pointer(..), _) => return self.refuse("give these references one type, with a `let`"),
+            (Value::Stored(source), Type::Array(_, length)) => {
+                self.count_up((*length).into(), &mut |this, i| {
+                    let element = this.load(&source.element(i))?;
+                    this.store(&memory.element(i), element)
+                })?;
+            }
+            (Value::Parts(_, fields), Type::Compound(compound)) => {
+                for (field, value) in compound.fields.iter().zip(fields) {
+                    self.store(&memory.part(field.offset, field.ty.clone()), value)?;
+                }
+            }
+            (Value::Parts(_, elements), _) => {
+                for (i, element) in (0_u64..).zip(elements) {
+                    self.store(&memory.element(i.into()), element)?;
+                }
+            }
+            _ => {
+                return self.refuse(
+                    "a closure or an iterator cannot be stored, reassigned or chosen at run time in a kernel",
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The offset is stored in units of the target's alignment, which divides every stride.
+    fn store_pointer(&mut self, memory: &Memory, target: &Memory) {
+        let unit = target.ty.align();
+        let mut index = (target.address.offset / unit).into();
+        for term in &target.address.terms {
+            let scaled = self.ir.binary(BinaryOp::Mul, term.index, (term.stride / unit).into());
+            index = self.ir.binary(BinaryOp::Add, index, scaled);
+        }
+        self.store_scalar(memory.address.plus(REGION), target.address.region);
+        self.store_scalar(memory.address.plus(INDEX), index);
+        if target.ty.element().is_some() {
+            self.store_scalar(memory.address.plus(LENGTH), target.length());
+        }
+    }
+
+    /// An array whose elements come from their indices.
+    pub fn array(
+        &mut self,
+        ty: Type,
+        element: &mut dyn FnMut(&mut Self, Operand) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let Type::Array(_, length) = ty else { unreachable!("only an array has a length in its type") };
+        if !is_long_array(&ty) {
+            return Ok(Value::Parts(ty, (0..length).map(|i| element(self, i.into())).collect::<Flow<_>>()?));
+        }
+        let array = self.allocate("temporary", Space::Local, ty);
+        self.count_up(length.into(), &mut |this, i| {
+            element(this, i).and_then(|it| this.store(&array.element(i), it))
+        })?;
+        Ok(Value::Stored(array))
+    }
+}

@@ -1,0 +1,166 @@
+//! The state of an expansion.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Options;
+use super::aliasing::Clock;
+use super::control::Exit;
+use super::value::{Memory, Place, Value};
+use crate::Error;
+use crate::ir::{Builder, Event, Location, Operand, RegionId, Site, SiteId, Statement};
+use crate::syntax::{Describe, Fact, FactId, Function, Twin, Type};
+
+/// Why evaluation gave no value.
+pub(super) enum Stop {
+    /// Control never gets past the expression.
+    Diverged,
+    Failed(Error),
+}
+
+pub(super) type Flow<T> = Result<T, Stop>;
+
+/// What a local's number stands for.
+#[derive(Clone)]
+pub(super) enum Local {
+    Bound(Place),
+    /// Declared by this name; the first assignment gives it a type and memory.
+    Deferred(&'static str),
+}
+
+/// One inlined call.
+#[derive(Clone)]
+pub(super) struct Frame {
+    pub function: &'static Function,
+    pub twin: Rc<Twin>,
+    pub locals: Vec<Local>,
+}
+
+pub(super) struct Expander {
+    pub options: Options,
+    pub ir: Builder,
+    /// The function being expanded. Only the kernel's entry has none.
+    pub frame: Option<Frame>,
+    /// The user's line that is being expanded, and its function.
+    pub origin: (Location, &'static str),
+    /// The calls in progress. `None` marks a closure, behind which a function may recur.
+    pub calls: Vec<Option<usize>>,
+    pub exits: Vec<Exit>,
+    pub clock: Clock,
+    pub borrowed_buffers: BTreeSet<u32>,
+    /// How many calls of operators are in progress, and whether any has asked where its thread is.
+    pub operators: (usize, bool),
+    pub shared: HashMap<(usize, usize, String), Memory>,
+    pub tables: HashMap<(Arc<[u8]>, String), RegionId>,
+    twins: HashMap<usize, Rc<Twin>>,
+    plain_sites: HashMap<Location, SiteId>,
+}
+
+impl Expander {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            ir: Builder::default(),
+            frame: None,
+            origin: (Location { file: "", line: 0 }, ""),
+            calls: Vec::new(),
+            exits: Vec::new(),
+            clock: Clock::default(),
+            borrowed_buffers: BTreeSet::new(),
+            operators: (0, false),
+            shared: HashMap::new(),
+            tables: HashMap::new(),
+            twins: HashMap::new(),
+            plain_sites: HashMap::new(),
+        }
+    }
+
+    pub fn frame(&mut self) -> &mut Frame {
+        self.frame.as_mut().expect("expressions only occur in functions")
+    }
+
+    /// Each instantiation is described once.
+    pub fn twin(&mut self, describe: Describe) -> Rc<Twin> {
+        self.twins.entry(describe as usize).or_insert_with(|| Rc::new(describe())).clone()
+    }
+
+    pub fn fact(&mut self, id: FactId) -> Fact {
+        match &*self.frame().twin {
+            Twin::Function(_, facts) => facts[id].clone(),
+            _ => unreachable!("only functions have frames"),
+        }
+    }
+
+    pub fn type_fact(&mut self, id: FactId) -> Type {
+        match self.fact(id) {
+            Fact::Type(ty, _) => ty,
+            other => unreachable!("the macro recorded {other:?} for a type"),
+        }
+    }
+
+    pub fn callee_fact(&mut self, id: FactId) -> Describe {
+        match self.fact(id) {
+            Fact::Callee(describe) => describe,
+            other => unreachable!("the macro recorded {other:?} for a callee"),
+        }
+    }
+
+    /// Notes the line of the current function that is being expanded.
+    pub fn at(&mut self, line: u32) {
+        let function = self.frame().function;
+        if !function.is_builtin {
+            self.origin = (Location { file: function.file, line }, function.name);
+        }
+    }
+
+    /// The current line, as a site that reports nothing.
+    pub fn site(&mut self) -> SiteId {
+        if let Some(&site) = self.plain_sites.get(&self.origin.0) {
+            return site;
+        }
+        let site = self.site_of(Event::None);
+        self.plain_sites.insert(self.origin.0, site);
+        site
+    }
+
+    pub fn site_of(&mut self, event: Event) -> SiteId {
+        self.ir.kernel.add_site(Site { location: self.origin.0, function: self.origin.1, event })
+    }
+
+    /// Faults with `event` unless `holds`.
+    pub fn check(&mut self, holds: Operand, event: Event, arguments: Vec<Operand>) -> Flow<()> {
+        if holds == true.into() {
+            return Ok(());
+        }
+        let site = self.site_of(event);
+        self.ir.push(Statement::Check { holds, arguments, site });
+        if holds == false.into() {
+            self.ir.push(Statement::Return);
+            return Err(Stop::Diverged);
+        }
+        Ok(())
+    }
+
+    /// Refuses the kernel, at the current line.
+    pub fn refuse<T>(&self, reason: impl Into<String>) -> Flow<T> {
+        Err(Stop::Failed(Error::Unsupported { location: self.origin.0, reason: reason.into() }))
+    }
+
+    pub fn type_of(&self, value: &Value) -> Type {
+        match value {
+            Value::Scalar(operand) => Type::Scalar(self.ir.type_of(*operand)),
+            Value::Parts(ty, _) => ty.clone(),
+            Value::Stored(memory) => memory.ty.clone(),
+            Value::Pointer(kind, target) => Type::Pointer(*kind, Arc::new(target.ty.clone())),
+            Value::Closure(_) | Value::Sequence(_) | Value::Absent => Type::Opaque,
+        }
+    }
+
+    pub fn type_at(&self, place: &Place) -> Type {
+        match place {
+            Place::Memory(memory) => memory.ty.clone(),
+            Place::Value(value) => self.type_of(value),
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! A device function as data: the tree that the macros write, and what rustc inferred about it.
+//!
+//! The tree is a constant and knows no types. Wherever Rust's meaning depends on one, the tree
+//! names a [`Fact`], which rustc settled while it type-checked a copy of the body that never runs.
+
+mod tree;
+mod twin;
+mod types;
+
+pub use tree::{
+    Arm, Binding, BindingMode, Expr, FactId, Function, Label, Literal, LocalId, Pattern, Statement,
+};
+pub use twin::{Adapter, Data, Describe, Fact, Index, Intrinsic, Operator, Overload, Query, Twin};
+pub use types::{Compound, Derives, Field, PointerKind, Type, Variant};

@@ -1,0 +1,195 @@
+//! The body of a device function. Locals and labels are numbered within it.
+#![allow(missing_docs)]
+
+/// A place in the function's list of [`Fact`](super::Fact)s.
+pub type FactId = usize;
+/// One binding of a function.
+pub type LocalId = usize;
+/// One loop, labelled block, closure or function body: whatever `break` or `return` can leave.
+pub type Label = usize;
+
+type Inner = &'static Expr;
+type List = &'static [Expr];
+
+/// A device function or a kernel.
+#[derive(Debug)]
+pub struct Function {
+    pub name: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+    /// A function of the library, whose faults are reported at its caller's line.
+    pub is_builtin: bool,
+    /// Each with the fact that gives its type.
+    pub parameters: &'static [(Pattern, FactId)],
+    pub locals: usize,
+    pub body: Expr,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Literal {
+    Bool(bool),
+    Integer(i128),
+    /// The bits of the text as an `f32` and as an `f64`; narrowing the latter would round twice.
+    Float(u32, u64),
+}
+
+#[derive(Debug)]
+pub enum Expr {
+    Literal(Literal, FactId),
+    /// A path that is not a local.
+    Constant(FactId),
+    Local(LocalId),
+    Field(Inner, &'static str),
+    Index {
+        base: Inner,
+        index: Inner,
+        subscript: FactId,
+        name: &'static str,
+        line: u32,
+    },
+    Deref(Inner),
+    Borrow {
+        place: Inner,
+        is_mutable: bool,
+    },
+    /// The value, adjusted to the type that the source states for it.
+    Coerce(Inner, FactId),
+    Cast(Inner, FactId),
+    Assign {
+        place: Inner,
+        value: Inner,
+    },
+    /// `place += value` and its like.
+    Update {
+        place: Inner,
+        value: Inner,
+        operator: FactId,
+        line: u32,
+    },
+    And(Inner, Inner),
+    Or(Inner, Inner),
+    /// `let pattern = value`, as a condition.
+    Let(&'static Pattern, Inner),
+    /// A function, a method or an operator.
+    Call {
+        callee: FactId,
+        receiver: Option<Inner>,
+        arguments: List,
+        line: u32,
+    },
+    CallClosure {
+        closure: Inner,
+        arguments: List,
+    },
+    /// A struct or a variant.
+    Construct {
+        ty: FactId,
+        name: &'static str,
+        fields: &'static [(&'static str, Expr)],
+        rest: Option<Inner>,
+    },
+    Tuple(List),
+    Array(List, FactId),
+    Repeat(Inner, FactId),
+    Range {
+        start: Option<Inner>,
+        end: Option<Inner>,
+        is_inclusive: bool,
+    },
+    Block(&'static [Statement], Option<Inner>),
+    Labelled(Label, Inner),
+    If {
+        condition: Inner,
+        then: Inner,
+        otherwise: Option<Inner>,
+    },
+    Match(Inner, &'static [Arm]),
+    Loop {
+        label: Label,
+        body: Inner,
+        line: u32,
+    },
+    For {
+        label: Label,
+        pattern: &'static Pattern,
+        items: Inner,
+        body: Inner,
+        line: u32,
+    },
+    Break(Label, Option<Inner>),
+    Continue(Label),
+    /// `moved` lists the locals that a `move` closure copies.
+    Closure {
+        parameters: &'static [Pattern],
+        body: Inner,
+        moved: &'static [LocalId],
+    },
+    /// `shared!`. `id` tells apart the uses in one function.
+    Shared {
+        ty: FactId,
+        id: usize,
+        name: &'static str,
+    },
+    Panic {
+        message: FactId,
+        arguments: List,
+        line: u32,
+    },
+    Print {
+        message: FactId,
+        arguments: List,
+        is_error: bool,
+        line: u32,
+    },
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    Let { pattern: Pattern, value: Option<Expr>, otherwise: Option<Expr> },
+    Expr(Expr),
+}
+
+#[derive(Debug)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BindingMode {
+    /// By value, or by reference if the pattern looked through one.
+    Plain,
+    Mutable,
+    Reference,
+}
+
+#[derive(Debug)]
+pub struct Binding {
+    pub local: LocalId,
+    pub name: &'static str,
+    pub mode: BindingMode,
+}
+
+#[derive(Debug)]
+pub enum Pattern {
+    Wild,
+    /// `name @ pattern`; a bare name has `Wild`.
+    Bind(Binding, &'static Pattern),
+    Reference(&'static Pattern),
+    Literal(Literal),
+    Constant(FactId),
+    /// The ends are `Literal` or `Constant`.
+    Range {
+        start: Option<&'static Pattern>,
+        end: Option<&'static Pattern>,
+        is_inclusive: bool,
+    },
+    /// A struct or a variant, by the names of its fields.
+    Named(&'static str, &'static [(&'static str, Pattern)]),
+    /// A tuple, a tuple struct or a variant: the patterns before a `..`, and those after it.
+    Positional(&'static str, &'static [Pattern], &'static [Pattern]),
+    /// An array or a slice: the patterns before a `..`, what takes the `..`, and those after it.
+    Elements(&'static [Pattern], Option<&'static Pattern>, &'static [Pattern]),
+    Or(&'static [Pattern]),
+}

@@ -1,0 +1,132 @@
+//! What a call resolves to, for one instantiation of its generics.
+#![allow(missing_docs)]
+
+use super::{Function, Type};
+use crate::ir::{AtomicOp, BinaryOp, Builtin, MathFn, Message, Scalar, Scope, UnaryOp, WarpOp};
+
+/// Describes one instantiation of a function. It is lazy, so that recursion can be reported.
+pub type Describe = fn() -> Twin;
+
+/// A host value as scalars in order. An enum gives its tag and its own fields, a reference what
+/// it points to, and a slice its length first.
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub ty: Type,
+    pub scalars: Vec<u64>,
+}
+
+/// Something that rustc inferred.
+#[derive(Clone, Debug)]
+pub enum Fact {
+    /// With its name in Rust, which tells `usize` from `u64`.
+    Type(Type, &'static str),
+    Constant(Data),
+    Callee(Describe),
+    /// A format, and the type of the values that it takes.
+    Message(Message, Type),
+}
+
+/// What stands for a function in a kernel.
+#[derive(Debug)]
+pub enum Twin {
+    Function(&'static Function, Vec<Fact>),
+    Intrinsic(Intrinsic),
+    /// A function of no arguments that the host has run.
+    Constant(Data),
+    /// An operator or a conversion, with the `#[device]` impls that it reaches.
+    Operator(Operator, Vec<Overload>),
+    /// Wraps its argument in this struct.
+    Newtype(Type),
+    /// `std::array::from_fn`, for this array.
+    FromFn(Type),
+    /// A user's `Index`, and the `IndexMut` beside it.
+    Subscript(Describe, Option<Describe>),
+}
+
+impl From<Intrinsic> for Twin {
+    fn from(intrinsic: Intrinsic) -> Self {
+        Self::Intrinsic(intrinsic)
+    }
+}
+
+/// One method of a `#[device]` impl of a trait of std.
+#[derive(Clone, Debug)]
+pub struct Overload {
+    pub method: &'static str,
+    /// The `type_name` of `Self`.
+    pub owner: &'static str,
+    pub describe: Describe,
+}
+
+#[derive(Clone, Debug)]
+pub enum Operator {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    /// Named as the method of `PartialEq`, `PartialOrd` or `Ord`.
+    Compare(&'static str),
+    /// `From`, to this type.
+    Convert(Type),
+}
+
+/// The six indexing helpers.
+#[derive(Clone, Copy, Debug)]
+pub enum Index {
+    GlobalId,
+    GlobalSize,
+    NumGroups,
+    LocalId,
+    LocalSize,
+    GroupId,
+}
+
+/// A question that the library asks about the target. The answer is a constant.
+#[derive(Clone, Copy, Debug)]
+pub enum Query {
+    HasFunction(MathFn, Scalar),
+    DividesExactly,
+    Fuses,
+}
+
+/// A method of `Iterator` that gives another.
+#[derive(Clone, Copy, Debug)]
+pub enum Adapter {
+    IntoIter,
+    /// `iter` and `iter_mut` of a slice.
+    Iter,
+    Rev,
+    StepBy,
+    Enumerate,
+    Zip,
+    Skip,
+    Take,
+    Copied,
+    Map,
+    Filter,
+}
+
+/// What the library is built from.
+#[derive(Clone, Copy, Debug)]
+pub enum Intrinsic {
+    /// The operation as the IR defines it: without the checks of Rust's operator.
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Fma,
+    Math(MathFn),
+    /// From a scalar, or from a struct of one.
+    Bitcast(Scalar),
+    Index(Index),
+    Builtin(Builtin),
+    Atomic(AtomicOp),
+    Warp(WarpOp),
+    Barrier(Scope),
+    Fence,
+    Query(Query),
+    /// What a reference points to.
+    Read,
+    Length,
+    /// A reference to an element, without a check.
+    Element,
+    /// Whether a range holds a value.
+    Contains,
+    Adapter(Adapter),
+}

@@ -1,0 +1,215 @@
+//! Rust types, as far as a kernel needs to know them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::ir::{Constant, Scalar};
+
+/// The names of positional fields.
+const POSITIONS: [&str; 16] =
+    ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
+
+/// A Rust type.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Type {
+    Scalar(Scalar),
+    Atomic(Scalar),
+    Array(Arc<Type>, u64),
+    /// `[T]`
+    Slice(Arc<Type>),
+    /// `Global<T>`: a slice that other threads write too.
+    View(Arc<Type>),
+    Pointer(PointerKind, Arc<Type>),
+    /// A struct, a tuple or an enum.
+    Compound(Arc<Compound>),
+    /// A closure or an iterator, which exists at compile time only.
+    Opaque,
+}
+
+/// What dereferences.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum PointerKind {
+    Reference,
+    MutableReference,
+    /// `Shared<T>`
+    Shared,
+}
+
+/// Which comparisons are known to go field by field.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Derives {
+    pub equality: bool,
+    pub order: bool,
+}
+
+/// A struct, a tuple or an enum. An enum's first field is its tag, and the fields of its variants
+/// lie side by side, so that each byte has one type.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Compound {
+    pub name: &'static str,
+    pub size: u64,
+    pub align: u64,
+    pub fields: Vec<Field>,
+    /// Empty unless it is an enum.
+    pub variants: Vec<Variant>,
+    pub derives: Derives,
+}
+
+/// One field of a [`Compound`].
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Field {
+    pub name: &'static str,
+    pub offset: u64,
+    pub ty: Type,
+}
+
+/// One variant of an enum.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Variant {
+    pub name: &'static str,
+    pub tag: Constant,
+    /// Its share of the compound's fields.
+    pub fields: Range<usize>,
+}
+
+impl Derives {
+    /// What the types of std have.
+    pub const ALL: Self = Self { equality: true, order: true };
+}
+
+impl Compound {
+    /// Lays fields out in order, as `#[repr(C)]` does.
+    pub fn new(name: &'static str, derives: Derives, fields: Vec<(&'static str, Type)>) -> Self {
+        let (mut end, mut align) = (0_u64, 1);
+        let fields = fields.into_iter().map(|(name, ty)| {
+            let offset = end.next_multiple_of(ty.align());
+            end = offset + ty.size();
+            align = ty.align().max(align);
+            Field { name, offset, ty }
+        });
+        let fields = fields.collect();
+        Self { name, size: end.next_multiple_of(align), align, fields, variants: Vec::new(), derives }
+    }
+
+    /// An enum, from each variant's name, discriminant and fields.
+    #[allow(clippy::type_complexity)]
+    pub fn enumeration(
+        name: &'static str,
+        derives: Derives,
+        tag: Scalar,
+        variants: Vec<(&'static str, u64, Vec<(&'static str, Type)>)>,
+    ) -> Self {
+        let mut fields = vec![("", Type::Scalar(tag))];
+        let variants = variants.into_iter().map(|(name, discriminant, own)| {
+            let start = fields.len();
+            fields.extend(own);
+            Variant { name, tag: Constant::new(tag, discriminant), fields: start..fields.len() }
+        });
+        let variants = variants.collect();
+        Self { variants, ..Self::new(name, derives, fields) }
+    }
+
+    /// The variant of this name, if this is an enum.
+    pub fn variant(&self, name: &str) -> Option<&Variant> {
+        self.variants.iter().find(|variant| variant.name == name)
+    }
+}
+
+impl From<Compound> for Type {
+    fn from(compound: Compound) -> Self {
+        Self::Compound(Arc::new(compound))
+    }
+}
+
+impl Type {
+    /// A stored pointer is a region, an index and a length.
+    const POINTER_SIZE: u64 = 24;
+
+    /// A tuple.
+    pub fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
+        let names = POSITIONS.into_iter().chain(std::iter::repeat(""));
+        Compound::new("tuple", Derives::ALL, names.zip(fields).collect()).into()
+    }
+
+    /// `Option<payload>`
+    pub fn option(payload: Self) -> Self {
+        let variants = vec![("None", 0, vec![]), ("Some", 1, vec![("0", payload)])];
+        Compound::enumeration("Option", Derives::ALL, Scalar::Bool, variants).into()
+    }
+
+    /// `std::cmp::Ordering`
+    pub fn ordering() -> Self {
+        let variants = vec![("Less", u64::MAX, vec![]), ("Equal", 0, vec![]), ("Greater", 1, vec![])];
+        Compound::enumeration("Ordering", Derives::ALL, Scalar::I32, variants).into()
+    }
+
+    /// One of std's ranges, with those ends that it has.
+    pub fn range(start: Option<Self>, end: Option<Self>, is_inclusive: bool) -> Self {
+        let fields = [start.map(|ty| ("start", ty)), end.map(|ty| ("end", ty))];
+        let name = if is_inclusive { "..=" } else { ".." };
+        Compound::new(name, Derives::ALL, fields.into_iter().flatten().collect()).into()
+    }
+
+    /// Its size in a region. A slice has none.
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Scalar(scalar) | Self::Atomic(scalar) => scalar.size(),
+            Self::Array(element, length) => element.size() * length,
+            Self::Pointer(..) => Self::POINTER_SIZE,
+            Self::Compound(compound) => compound.size,
+            Self::Slice(_) | Self::View(_) | Self::Opaque => 0,
+        }
+    }
+
+    /// Its alignment in a region.
+    pub fn align(&self) -> u64 {
+        match self {
+            Self::Scalar(scalar) | Self::Atomic(scalar) => scalar.size(),
+            Self::Array(element, _) | Self::Slice(element) | Self::View(element) => element.align(),
+            Self::Pointer(..) => 8,
+            Self::Compound(compound) => compound.align,
+            Self::Opaque => 1,
+        }
+    }
+
+    /// A name for messages.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Scalar(scalar) | Self::Atomic(scalar) => scalar.name(),
+            Self::Array(..) => "array",
+            Self::Slice(_) => "slice",
+            Self::View(_) => "Global",
+            Self::Pointer(_, target) => target.name(),
+            Self::Compound(compound) => compound.name,
+            Self::Opaque => "closure or iterator",
+        }
+    }
+
+    /// The elements of an array, a slice or a view.
+    pub fn element(&self) -> Option<&Arc<Self>> {
+        match self {
+            Self::Array(element, _) | Self::Slice(element) | Self::View(element) => Some(element),
+            _ => None,
+        }
+    }
+
+    /// How many times it can be dereferenced.
+    pub fn depth(&self) -> usize {
+        if let Self::Pointer(_, target) = self { 1 + target.depth() } else { 0 }
+    }
+
+    /// Whether `test` holds for it or for anything that it stores inline.
+    pub fn holds(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Compound(compound) => compound.fields.iter().any(|field| field.ty.holds(test)),
+                _ => self.element().is_some_and(|element| element.holds(test)),
+            }
+    }
+}
