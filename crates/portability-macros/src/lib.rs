@@ -1,1 +1,46 @@
-//! The qualifier macros of isokern.
+//! The qualifier macros of isokern. Use them through the `isokern` crate.
+//!
+//! A device function expands to itself, for host callers, and to one hidden sibling. The sibling
+//! runs the body natively, and its return type describes the body to the compiler.
+
+mod body;
+mod errors;
+mod item;
+mod names;
+mod options;
+mod sibling;
+
+use proc_macro::TokenStream;
+
+/// Makes a function a kernel, which is launched with `name::launch(&device, grid, arguments…)`.
+///
+/// | Option | Meaning |
+/// | --- | --- |
+/// | `block = 128` | The threads in each block. |
+/// | `min_blocks = 4` | How many blocks should fit on a multiprocessor at once. |
+/// | `math = strict` | `precise`, `strict` or `fast`, whatever the device's mode. |
+#[proc_macro_attribute]
+#[doc(alias = "GPUg")]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::kernel(options.into(), item.into()).into()
+}
+
+/// Lets kernels use a function, an `impl`, a trait, a struct or an enum. The host still can.
+///
+/// On a function or an `impl`, `inline`, `inline = always` and `inline = never` guide the CPU's
+/// code. On a GPU every call is inlined.
+#[proc_macro_attribute]
+#[doc(alias("GPUd", "GPUhd", "GPUdi", "GPUhdi", "GPUdii", "GPUdic", "GPUdni", "GPUdnii", "GPUhdni"))]
+#[doc(alias("GPUdDefault", "GPUhdDefault", "GPUh", "GPUhi", "GPUgeneric", "GPUprivate"))]
+#[doc(alias("GPUconstexpr", "GPUconstexprref"))]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::device(options.into(), item.into()).into()
+}
+
+/// Admits a `#[repr(C)]` struct or a fieldless enum to buffers, shared memory and parameters.
+///
+/// An enum needs an integer `repr` and a variant equal to 0.
+#[proc_macro_derive(DeviceType, attributes(isokern_derives))]
+pub fn derive_device_type(item: TokenStream) -> TokenStream {
+    item::device_type(item.into()).into()
+}

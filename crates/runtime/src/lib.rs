@@ -1,21 +1,65 @@
 //! Write a GPU kernel once, in ordinary Rust, and run it on CUDA, HIP, WGSL or the CPU.
+//!
+//! ```
+//! use isokern::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: &[f32], y: &mut Global<f32>) {
+//!     let i = get_global_id(0);
+//!     if i < y.len() {
+//!         y[i] += a * x[i];
+//!     }
+//! }
+//!
+//! let device = Device::from_env()?;
+//! let x = device.upload(&[1.0, 2.0, 3.0])?;
+//! let mut y = device.upload(&[10.0, 20.0, 30.0])?;
+//! saxpy::launch(&device, Grid::covering(y.len()), 2.0, &x, &mut y)?;
+//! assert_eq!(y.to_vec()?, [12.0, 24.0, 36.0]);
+//! # Ok::<(), isokern::Error>(())
+//! ```
+
+// The library of device functions uses the macros too.
+extern crate self as isokern;
 
 mod backend;
 mod error;
 mod host;
-mod seam;
+mod kernel;
+mod library;
+#[doc(hidden)]
+mod native;
+#[doc(hidden)]
+mod reflect;
+mod types;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 
 pub use error::{Error, Fault, FaultKind, Reason, Result};
+pub use half::{bf16, f16};
 pub use host::{
     AbsentBackend, Backend, Buffer, BufferSlice, BufferSliceMut, Device, DeviceInfo, DeviceList,
     DeviceOptions, Event, Features, Graph, Grid, Limits, MemoryStats, PinnedBuffer, Queue, Stream, Target,
     Tuning, TuningTable,
 };
 pub use isokern_compiler::ir::MathMode;
-use seam::native;
-pub use seam::{DeviceType, Kernel, Value, dim3};
+pub use isokern_macros::{DeviceType, device, kernel};
+pub use kernel::Kernel;
+pub use library::indexing::*;
+pub use types::vector::*;
+pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Global, Shared, View};
 
-#[doc(hidden)]
-pub mod __private {
-    pub use crate::host::{Argument, launch};
+use types::Value;
+
+/// What kernels and their launches need.
+pub mod prelude {
+    pub use crate::library::indexing::*;
+    pub use crate::types::vector::*;
+    pub use crate::{
+        Atomic, Buffer, Device, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier, bf16, f16,
+        fence, shared, warp_barrier,
+    };
+    pub use isokern_macros::{device, kernel};
 }

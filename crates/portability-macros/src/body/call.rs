@@ -1,0 +1,191 @@
+//! Calls of functions, methods, closures and constructors.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, PathArguments, parse_quote, parse_quote_spanned};
+
+use super::expr::{bare, last_name};
+use super::{Form, Lowered, Owner, Walk, line};
+use crate::errors::{NO_HEAP, name_in_std};
+use crate::names::{self, context, private, private_at};
+
+const RECURSION: &str = "a kernel cannot be recursive: use a loop, with an array for a stack if it needs one";
+
+/// The segment of a path before its last, or the type in `<T>::name`.
+fn qualifier(path: &ExprPath) -> Option<String> {
+    match &path.qself {
+        Some(qself) if qself.position == 0 => Some(qself.ty.to_token_stream().to_string()),
+        _ => path.path.segments.iter().rev().nth(1).map(|segment| segment.ident.unraw().to_string()),
+    }
+}
+
+impl Walk<'_> {
+    pub(super) fn call(&mut self, call: &ExprCall) -> Lowered {
+        let path = match bare(&call.func) {
+            Expr::Path(path) if self.local(path).is_none() => path,
+            closure => {
+                let (Lowered { code, tree }, (arguments, trees)) =
+                    (self.value(closure), self.values(&call.args));
+                let tree = quote!(__tree::Expr::CallClosure { closure: &#tree, arguments: &[#(#trees),*] });
+                return Lowered { code: quote!((#code)(#(#arguments),*)), tree };
+            }
+        };
+        let name = last_name(&path.path);
+        if name.starts_with(char::is_uppercase) {
+            return self.construct(path, call);
+        }
+        match (name_in_std(&path.path, 1).as_deref(), name.as_str(), call.args.len()) {
+            (Some("Vec" | "String" | "HashMap"), "new", 0) | (Some("Box" | "Rc" | "Arc"), "new", 1) => {
+                return self.reject(call, NO_HEAP);
+            }
+            (Some("Vec" | "String"), "with_capacity" | "from", 1) => return self.reject(call, NO_HEAP),
+            (_, "size_of" | "align_of", 0) => return self.constant_value(call),
+            _ if self.is_recursive(path) => return self.reject(call, RECURSION),
+            _ => {}
+        }
+        let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
+        let (callee, (arguments, trees), context) =
+            (self.callee(path, call.args.len(), span), self.values(&call.args), context());
+        let ((fact, code), line) =
+            (self.resolved(quote_spanned!(span=> (#callee)(#(#arguments,)* #context))), line(span));
+        let receiver = quote!(::core::option::Option::None);
+        Lowered {
+            code,
+            tree: quote!(__tree::Expr::Call { callee: #fact, receiver: #receiver, arguments: &[#(#trees),*], line: #line }),
+        }
+    }
+
+    fn is_recursive(&self, path: &ExprPath) -> bool {
+        let has_own_name =
+            path.path.segments.last().is_some_and(|last| last.ident == self.function.signature.ident);
+        has_own_name
+            && match self.function.owner {
+                Owner::Module => qualifier(path).is_none(),
+                Owner::Inherent => qualifier(path).is_some_and(|qualifier| qualifier == "Self"),
+                Owner::Trait(_) => false,
+            }
+    }
+
+    /// The sibling of the function at `path`.
+    fn callee(&self, path: &ExprPath, arity: usize, span: Span) -> TokenStream {
+        let private = private_at(span);
+        let mut path = path.clone();
+        let qualifier = match (qualifier(&path), self.function.owner) {
+            (Some(qualifier), Owner::Trait(owner)) if qualifier == "Self" && names::is_type_like(owner) => {
+                Some(owner.clone())
+            }
+            (qualifier, _) => qualifier,
+        };
+        let is_associated = path.qself.is_some() || qualifier.as_deref().is_some_and(names::is_type_like);
+        let Some(last) = path.path.segments.last_mut() else { return TokenStream::new() };
+        let (name, qualifier) = (last.ident.clone(), qualifier.unwrap_or_default());
+        if is_associated {
+            let is_inherent = names::is_inherent(&qualifier, &name);
+            last.ident = if is_inherent { names::inherent_sibling(&name) } else { names::sibling(&name) };
+            // The siblings of these traits' methods are in other traits.
+            if names::is_in("Default From Into TryFrom TryInto Clone Ord PartialOrd", &qualifier) {
+                let last = last.clone();
+                let owner = path.qself.map_or_else(|| quote!(_), |qself| qself.ty.to_token_stream());
+                return quote_spanned!(span=> <#owner>::#last);
+            }
+            return path.to_token_stream();
+        }
+
+        let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+        if names::is_in(
+            "mem::swap mem::replace mem::take cmp::min cmp::max array::from_fn",
+            &format!("{qualifier}::{name}"),
+        ) {
+            return quote_spanned!(span=> #private::functions::#name::__call #generics);
+        }
+        if self.function.is_builtin || arity > 12 || (qualifier.is_empty() && names::is_crate(&name)) {
+            return quote_spanned!(span=> #path::__call #generics);
+        }
+        // A device function is also a type. A host function is not, so the import leaves the
+        // outer type in view, whose error says what to do.
+        let host = quote::format_ident!("Arity{arity}", span = span);
+        quote_spanned!(span=> {
+            type __Callee = #private::host_function::#host<()>;
+            { use #path as __Callee; __Callee::__call #generics }
+        })
+    }
+
+    fn construct(&mut self, path: &ExprPath, call: &ExprCall) -> Lowered {
+        if self.form == Form::Shadow && !names::is_in("Some Ok Err", &last_name(&path.path)) {
+            // Only a constructor is also a pattern, so a capitalised function is an error.
+            let private = private();
+            let (code, trees) = self.values(&call.args);
+            let check = quote!(match #path(#(#code),*) { it @ #path(..) => it, _ => #private::diverge() });
+            return self.constructed(path, check, trees);
+        }
+        let (code, trees) = self.values(&call.args);
+        self.constructed(path, quote!(#path(#(#code),*)), trees)
+    }
+
+    fn constructed(&mut self, path: &ExprPath, code: TokenStream, fields: Vec<TokenStream>) -> Lowered {
+        let (name, positions) =
+            (last_name(&path.path), (0..fields.len()).map(|position| position.to_string()));
+        let (fact, code) = self.typed(code);
+        let fields = quote!(&[#((#positions, #fields)),*]);
+        Lowered {
+            code,
+            tree: quote!(__tree::Expr::Construct { ty: #fact, name: #name, fields: #fields, rest: ::core::option::Option::None }),
+        }
+    }
+
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered {
+        let is_on_self = matches!(bare(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
+        if is_on_self
+            && matches!(self.function.owner, Owner::Inherent)
+            && call.method == self.function.signature.ident
+        {
+            return self.reject(call, RECURSION);
+        }
+        if names::is_in("to_vec to_owned to_string collect into_boxed_slice", &call.method.to_string()) {
+            return self.reject(&call.method, NO_HEAP);
+        }
+        if let (true, Some(text @ Expr::Lit(_))) = (call.method == "expect", call.args.first().map(bare)) {
+            let (option, value) = (&call.receiver, self.temporary());
+            return self.value(&parse_quote_spanned! {call.method.span()=>
+                match #option.__into_option() { ::core::option::Option::Some(#value) => #value, _ => panic!("{}", #text) }
+            });
+        }
+        let (span, receiver) = (call.method.span(), self.place(&call.receiver));
+        let arguments: Vec<_> = call
+            .args
+            .iter()
+            .enumerate()
+            .map(|(position, argument)| self.argument(call, position, argument))
+            .collect();
+        let ((arguments, trees), context, line) = (self.values(&arguments), context(), line(span));
+        let (code, tree, method, generics) =
+            (&receiver.code, &receiver.tree, names::method_sibling(&call.method), &call.turbofish);
+        let (fact, code) =
+            self.resolved(quote_spanned!(span=> #code.#method #generics(#(#arguments,)* #context)));
+        let tree = quote!(::core::option::Option::Some(&#tree));
+        Lowered {
+            code: receiver.around(code),
+            tree: quote!(__tree::Expr::Call { callee: #fact, receiver: #tree, arguments: &[#(#trees),*], line: #line }),
+        }
+    }
+
+    /// A function has no twin as a value, so `.map(f32::sqrt)` becomes `.map(|x| f32::sqrt(x))`.
+    fn argument(&mut self, call: &ExprMethodCall, position: usize, argument: &Expr) -> Expr {
+        let Expr::Path(path) = bare(argument) else { return argument.clone() };
+        let name = last_name(&path.path);
+        let is_function =
+            self.local(path).is_none() && (name.starts_with(char::is_lowercase) || name == "Some");
+        let (a, b) = (self.temporary(), self.temporary());
+        match (call.method.to_string().as_str(), position) {
+            ("map" | "filter" | "any" | "all" | "for_each" | "and_then" | "is_some_and", 0)
+            | ("map_or", 1)
+                if is_function =>
+            {
+                parse_quote_spanned!(call.method.span()=> |#a| #path(#a))
+            }
+            ("fold", 1) | ("reduce", 0) if is_function => parse_quote!(|#a, #b| #path(#a, #b)),
+            _ => argument.clone(),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Expressions that give a value. The code of each is parenthesised or otherwise self-contained.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Expr, ExprCast, ExprClosure, ExprRange, ExprStruct, Member, Path, RangeLimits, ReturnType};
+
+use super::literal::Literal;
+use super::{Form, Lowered, Walk, optional, split};
+use crate::names::private;
+
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(position) => position.index.to_string(),
+    }
+}
+
+pub fn last_name(path: &Path) -> String {
+    path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default()
+}
+
+/// Looks through parentheses and the invisible groups of `macro_rules!`.
+pub fn bare(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(it) => bare(&it.expr),
+        Expr::Group(it) => bare(&it.expr),
+        _ => expr,
+    }
+}
+
+impl Walk<'_> {
+    pub(super) fn value(&mut self, expr: &Expr) -> Lowered {
+        if let Some((literal, _)) = Literal::folded(expr) {
+            let (fact, code) = self.typed(quote!((#expr)));
+            return Lowered { code, tree: quote!(__tree::Expr::Literal(#literal, #fact)) };
+        }
+        match bare(expr) {
+            Expr::Lit(it) => self.reject(it, Literal::of(&it.lit).err().unwrap_or_default()),
+            Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => self.read(expr),
+            Expr::Unary(it) if matches!(it.op, syn::UnOp::Deref(_)) => self.read(expr),
+            Expr::Reference(it) => self.borrow(&it.expr, it.mutability.is_some()),
+            Expr::Assign(it) => self.assign(&it.left, &it.right),
+            Expr::Unary(it) => self.unary(it),
+            Expr::Binary(it) => self.binary(it),
+            Expr::Cast(it) => self.cast(it),
+            Expr::Const(it) => self.constant_value(it),
+            Expr::Call(it) => self.call(it),
+            Expr::MethodCall(it) => self.method_call(it),
+            Expr::Macro(it) => self.macro_call(&it.mac),
+            Expr::Closure(it) => self.closure(it),
+            Expr::Struct(it) => self.structure(it),
+            Expr::Range(it) => self.range(it),
+            Expr::Tuple(it) => {
+                let (code, trees) = self.values(&it.elems);
+                Lowered { code: quote!((#(#code,)*)), tree: quote!(__tree::Expr::Tuple(&[#(#trees),*])) }
+            }
+            Expr::Array(it) => {
+                let (code, trees) = self.values(&it.elems);
+                let (fact, code) = self.typed(quote!([#(#code),*]));
+                Lowered { code, tree: quote!(__tree::Expr::Array(&[#(#trees),*], #fact)) }
+            }
+            Expr::Repeat(it) => {
+                let (Lowered { code, tree }, length) = (self.value(&it.expr), &it.len);
+                let (fact, code) = self.typed(quote!([#code; #length]));
+                Lowered { code, tree: quote!(__tree::Expr::Repeat(&#tree, #fact)) }
+            }
+            Expr::Async(_) | Expr::Await(_) => self.reject(expr, "a kernel cannot be `async`"),
+            Expr::RawAddr(_) => {
+                self.reject(expr, "a kernel cannot use raw pointers: use references and slices")
+            }
+            other => self.control(other),
+        }
+    }
+
+    pub(super) fn values<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e Expr>,
+    ) -> (Vec<TokenStream>, Vec<TokenStream>) {
+        split(exprs.into_iter().map(|expr| self.value(expr)))
+    }
+
+    /// The code, if there is an expression, and its tree as an `Option<&Expr>`.
+    pub(super) fn optional_value(&mut self, expr: Option<&Expr>) -> (Option<TokenStream>, TokenStream) {
+        let (code, tree) = expr.map(|expr| self.value(expr)).map(|it| (it.code, it.tree)).unzip();
+        (code, optional(tree.map(|tree| quote!(&#tree))))
+    }
+
+    pub(super) fn constant_value(&mut self, code: impl ToTokens) -> Lowered {
+        let (fact, code) = self.constant(code);
+        Lowered { code, tree: quote!(__tree::Expr::Constant(#fact)) }
+    }
+
+    fn cast(&mut self, cast: &ExprCast) -> Lowered {
+        self.errors.check_type(&cast.ty);
+        // A literal without a suffix takes its type from the cast, which a slot would hide from it.
+        if let Some((literal, false)) = Literal::folded(&cast.expr) {
+            let (fact, code) = self.typed(quote!((#cast)));
+            return Lowered { code, tree: quote!(__tree::Expr::Literal(#literal, #fact)) };
+        }
+        let (Lowered { code, tree }, ty) = (self.value(&cast.expr), &cast.ty);
+        let (fact, code) = self.typed(quote!((#code as #ty)));
+        Lowered { code, tree: quote!(__tree::Expr::Cast(&#tree, #fact)) }
+    }
+
+    fn structure(&mut self, literal: &ExprStruct) -> Lowered {
+        let (code, trees) = self.values(literal.fields.iter().map(|field| &field.expr));
+        let (rest, rest_tree) = self.optional_value(literal.rest.as_deref());
+        let (path, name, dots) = (&literal.path, last_name(&literal.path), literal.dot2_token);
+        let members = literal.fields.iter().map(|field| &field.member);
+        let names = members.clone().map(member_name);
+        let (fact, code) = self.typed(quote!((#path { #(#members: #code,)* #dots #rest })));
+        let fields = quote!(&[#((#names, #trees)),*]);
+        Lowered {
+            code,
+            tree: quote!(__tree::Expr::Construct { ty: #fact, name: #name, fields: #fields, rest: #rest_tree }),
+        }
+    }
+
+    fn range(&mut self, range: &ExprRange) -> Lowered {
+        let (start, start_tree) = self.optional_value(range.start.as_deref());
+        let (end, end_tree) = self.optional_value(range.end.as_deref());
+        let (limits, is_inclusive) = (range.limits, matches!(range.limits, RangeLimits::Closed(_)));
+        let tree =
+            quote!(__tree::Expr::Range { start: #start_tree, end: #end_tree, is_inclusive: #is_inclusive });
+        Lowered { code: quote!((#start #limits #end)), tree }
+    }
+
+    fn closure(&mut self, closure: &ExprClosure) -> Lowered {
+        if closure.asyncness.is_some() {
+            return self.reject(closure.asyncness, "a kernel cannot be `async`");
+        }
+        let (mark, outer_locals, earlier_uses) =
+            (self.scopes.mark(), self.scopes.locals(), self.scopes.uses.len());
+        let (patterns, pattern_trees) = split(closure.inputs.iter().map(|pattern| self.irrefutable(pattern)));
+        let label = self.scopes.enter_function(None);
+        let Lowered { code, tree } = self.value(&closure.body);
+        let mut body = Lowered { code, tree: quote!(__tree::Expr::Labelled(#label, &#tree)) };
+        if let ReturnType::Type(_, ty) = &closure.output {
+            body = self.coerced(body, ty);
+        }
+        self.scopes.restore(mark);
+
+        let uses = self.scopes.uses[earlier_uses..].iter().copied();
+        let moved: std::collections::BTreeSet<_> =
+            uses.filter(|local| closure.capture.is_some() && *local < outer_locals).collect();
+        // rustc borrow-checks a closure on its own, even inside code that cannot be reached.
+        let private = private();
+        let skip = (self.form == Form::Shadow).then(|| quote!(#private::diverge();));
+        let (Lowered { code, tree }, capture, output) = (body, closure.capture, &closure.output);
+        Lowered {
+            code: quote!((#capture |#(#patterns),*| #output { #skip #code })),
+            tree: quote!(__tree::Expr::Closure { parameters: &[#(#pattern_trees),*], body: &#tree, moved: &[#(#moved),*] }),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The macros that a kernel may call. An attribute sees them unexpanded, so it knows each by name.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, Macro, Pat, Token, Type, parse_quote_spanned};
+
+use super::expr::last_name;
+use super::format::{Destination, Format};
+use super::{Form, Lowered, Walk};
+use crate::errors::NO_HEAP;
+use crate::names::{context, private_at};
+
+const UNKNOWN: &str = "a kernel cannot see inside this macro: call a `#[device]` function, \
+    or have the macro produce the whole function";
+
+/// `count` expressions, and the format after them.
+fn leading(call: &Macro, count: usize) -> syn::Result<(Vec<Expr>, Format)> {
+    call.parse_body_with(|input: ParseStream<'_>| {
+        let mut exprs = Vec::new();
+        for _ in 0..count {
+            exprs.push(input.parse()?);
+            input.parse::<Option<Token![,]>>()?;
+        }
+        Ok((exprs, input.parse()?))
+    })
+}
+
+impl Walk<'_> {
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Lowered {
+        let lowered = self.known_macro(call, call.path.span());
+        self.errors
+            .keep(lowered)
+            .unwrap_or_else(|| Lowered { code: TokenStream::new(), tree: TokenStream::new() })
+    }
+
+    fn known_macro(&mut self, call: &Macro, span: Span) -> syn::Result<Lowered> {
+        let (name, private, tokens) = (last_name(&call.path), private_at(span), &call.tokens);
+        let expansion: Expr = match name.as_str() {
+            "shared" => return Ok(self.shared(&call.parse_body()?, span)),
+            "barrier" | "warp_barrier" | "fence" => {
+                let function = syn::Ident::new(&name, span);
+                parse_quote_spanned!(span=> #private::functions::#function())
+            }
+            "cfg" | "line" | "column" => return Ok(self.constant_value(call)),
+            "println" => return Ok(self.formatted(call.parse_body()?, Destination::Output, span)),
+            "eprintln" => return Ok(self.formatted(call.parse_body()?, Destination::Error, span)),
+            "panic" | "unreachable" | "todo" | "unimplemented" => {
+                let format: Format = call.parse_body()?;
+                let prefix = match name.as_str() {
+                    "panic" if format.is_empty() => "explicit panic",
+                    "panic" => "",
+                    "unreachable" => "internal error: entered unreachable code",
+                    "todo" => "not yet implemented",
+                    _ => "not implemented",
+                };
+                return Ok(self.formatted(format.after(prefix), Destination::Fault, span));
+            }
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let assertion = syn::Ident::new(&name["debug_".len()..], span);
+                parse_quote_spanned!(span=> if cfg!(debug_assertions) { #assertion!(#tokens) })
+            }
+            "assert" => {
+                let (exprs, format) = leading(call, 1)?;
+                let condition = &exprs[0];
+                let default = quote!("assertion failed: {}", ::core::stringify!(#condition));
+                let message = if format.is_empty() { default } else { quote!(#format) };
+                parse_quote_spanned!(span=> if #condition {} else { panic!(#message) })
+            }
+            "assert_eq" | "assert_ne" => {
+                let (exprs, format) = leading(call, 2)?;
+                let (op, sign) = if name == "assert_eq" { (quote!(==), "==") } else { (quote!(!=), "!=") };
+                let (left, right, a, b) = (&exprs[0], &exprs[1], self.temporary(), self.temporary());
+                let format = format.after(&format!("assertion `left {sign} right` failed")).showing(&a, &b);
+                parse_quote_spanned!(span=> match (__copy!(#left), __copy!(#right)) {
+                    (#a, #b) => if #a #op #b {} else { panic!(#format) }
+                })
+            }
+            "__copy" => return Ok(self.argument_copy(&call.parse_body()?)),
+            "dbg" => self.debug(call.parse_body_with(Punctuated::parse_terminated)?, span),
+            "matches" => call.parse_body_with(|input: ParseStream<'_>| {
+                let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+                let pattern = Pat::parse_multi_with_leading_vert(input)?;
+                let guard =
+                    input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
+                input.parse::<Option<Token![,]>>()?;
+                let guard = guard.map(|guard| quote!(if #guard));
+                Ok(parse_quote_spanned!(span=> match #value { #pattern #guard => true, _ => false }))
+            })?,
+            "vec" | "format" => return Err(syn::Error::new_spanned(call, NO_HEAP)),
+            "print" | "eprint" => {
+                return Err(syn::Error::new_spanned(call, "a kernel prints whole lines: use `println!`"));
+            }
+            _ => return Err(syn::Error::new_spanned(call, UNKNOWN)),
+        };
+        Ok(self.value(&expansion))
+    }
+
+    fn debug(&mut self, exprs: Punctuated<Expr, Token![,]>, span: Span) -> Expr {
+        let place = quote_spanned!(span=> ::core::file!(), ::core::line!(), ::core::column!());
+        let shown = exprs.iter().map(|expr| {
+            let value = self.temporary();
+            quote_spanned!(span=> match #expr {
+                #value => { eprintln!("[{}:{}:{}] {} = {:#?}", #place, ::core::stringify!(#expr), #value); #value }
+            })
+        });
+        let shown: Vec<_> = shown.collect();
+        match shown.len() {
+            0 => parse_quote_spanned!(span=> eprintln!("[{}:{}:{}]", #place)),
+            _ => parse_quote_spanned!(span=> (#(#shown),*)),
+        }
+    }
+
+    fn shared(&mut self, ty: &Type, span: Span) -> Lowered {
+        self.errors.check_type(ty);
+        let (private, context, name) = (private_at(span), context(), std::mem::take(&mut self.binding));
+        let name = if name.is_empty() { "shared".into() } else { name };
+        // The address of the static tells this `shared!` from the others.
+        let site = if self.form == Form::Native {
+            quote!({
+                static SITE: u8 = 0;
+                &SITE
+            })
+        } else {
+            quote!(&0)
+        };
+        let (fact, code) = self.typed(quote_spanned!(span=> #private::shared::<#ty>(#site, #context)));
+        Lowered { code, tree: quote!(__tree::Expr::Shared { ty: #fact, id: #fact, name: #name }) }
+    }
+}

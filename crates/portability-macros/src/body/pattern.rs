@@ -1,0 +1,196 @@
+//! Patterns. Their code stays as it was written.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Pat, PatIdent, RangeLimits, Receiver, Token, parse_quote};
+
+use super::expr::{last_name, member_name};
+use super::literal::Literal;
+use super::{Form, Lowered, Walk, optional};
+use crate::names::hidden;
+
+/// A macro cannot ask what a name means, so it goes by convention: `NAME`, `Name` and `kName`.
+fn is_constant(name: &PatIdent) -> bool {
+    let text = name.ident.unraw().to_string();
+    let is_bare = name.by_ref.is_none() && name.mutability.is_none() && name.subpat.is_none();
+    is_bare && text.strip_prefix('k').unwrap_or(&text).starts_with(char::is_uppercase)
+}
+
+/// Turns `name` into `name @ _`, which is an error if the name is in fact a constant.
+struct InsistOnBindings;
+
+impl VisitMut for InsistOnBindings {
+    fn visit_pat_ident_mut(&mut self, name: &mut PatIdent) {
+        visit_mut::visit_pat_ident_mut(self, name);
+        if !is_constant(name) && name.subpat.is_none() {
+            name.subpat = Some((Default::default(), parse_quote!(_)));
+        }
+    }
+}
+
+/// Replaces the first `|` in a pattern by one of its alternatives.
+struct Choose {
+    alternative: usize,
+    count: Option<usize>,
+}
+
+impl VisitMut for Choose {
+    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        match pattern {
+            _ if self.count.is_some() => {}
+            Pat::Or(or) => {
+                self.count = Some(or.cases.len());
+                *pattern = or.cases[self.alternative].clone();
+            }
+            _ => visit_mut::visit_pat_mut(self, pattern),
+        }
+    }
+}
+
+/// The patterns without `|` that together match what `pattern` does, in Rust's order.
+pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
+    let choose = |alternative| {
+        let (mut chosen, mut choice) = (pattern.clone(), Choose { alternative, count: None });
+        choice.visit_pat_mut(&mut chosen);
+        (chosen, choice.count)
+    };
+    match choose(0).1 {
+        None => vec![pattern.clone()],
+        Some(count) => (0..count).flat_map(|alternative| alternatives(&choose(alternative).0)).collect(),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Position {
+    is_refutable: bool,
+    first_local: usize,
+}
+
+impl Walk<'_> {
+    pub(super) fn receiver(&mut self, receiver: &Receiver) -> Lowered {
+        let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
+        let ident = receiver.self_token.into();
+        let name = PatIdent { attrs: Vec::new(), by_ref: None, mutability, ident, subpat: None };
+        let (Lowered { tree, .. }, stand_in) = (self.irrefutable(&name.into()), hidden("self", 0));
+        Lowered { code: quote!(#mutability #stand_in), tree }
+    }
+
+    pub(super) fn irrefutable(&mut self, pattern: &Pat) -> Lowered {
+        let tree = self.pattern(pattern, Position { is_refutable: false, first_local: self.scopes.locals() });
+        Lowered { code: pattern.to_token_stream(), tree }
+    }
+
+    pub(super) fn refutable(&mut self, pattern: &Pat) -> Lowered {
+        let tree = self.pattern(pattern, Position { is_refutable: true, first_local: self.scopes.locals() });
+        let mut pattern = pattern.clone();
+        if self.form == Form::Shadow {
+            InsistOnBindings.visit_pat_mut(&mut pattern);
+        }
+        Lowered { code: pattern.to_token_stream(), tree }
+    }
+
+    fn pattern(&mut self, pattern: &Pat, at: Position) -> TokenStream {
+        match pattern {
+            Pat::Wild(_) | Pat::Rest(_) => quote!(__tree::Pattern::Wild),
+            Pat::Paren(it) => self.pattern(&it.pat, at),
+            Pat::Type(it) => {
+                self.errors.check_type(&it.ty);
+                self.pattern(&it.pat, at)
+            }
+            Pat::Ident(it) if at.is_refutable && is_constant(it) => {
+                let name = &it.ident;
+                self.value_pattern(&parse_quote!(#name))
+            }
+            Pat::Ident(it) => self.binding_pattern(it, at),
+            Pat::Lit(it) => self.value_pattern(&it.clone().into()),
+            Pat::Path(it) => self.value_pattern(&it.clone().into()),
+            Pat::Reference(it) => {
+                let inner = self.pattern(&it.pat, at);
+                quote!(__tree::Pattern::Reference(&#inner))
+            }
+            Pat::Range(it) => {
+                let [start, end] = [&it.start, &it.end].map(|end| {
+                    optional(end.as_ref().map(|end| self.value_pattern(end)).map(|end| quote!(&#end)))
+                });
+                let is_inclusive = matches!(it.limits, RangeLimits::Closed(_));
+                quote!(__tree::Pattern::Range { start: #start, end: #end, is_inclusive: #is_inclusive })
+            }
+            Pat::Or(it) => {
+                let cases: Vec<_> = it.cases.iter().map(|case| self.pattern(case, at)).collect();
+                quote!(__tree::Pattern::Or(&[#(#cases),*]))
+            }
+            Pat::Struct(it) => {
+                let (name, members) =
+                    (last_name(&it.path), it.fields.iter().map(|field| member_name(&field.member)));
+                let fields: Vec<_> = it.fields.iter().map(|field| self.pattern(&field.pat, at)).collect();
+                quote!(__tree::Pattern::Named(#name, &[#((#members, #fields)),*]))
+            }
+            Pat::Tuple(it) => self.positional("", &it.elems, at),
+            Pat::TupleStruct(it) => self.positional(&last_name(&it.path), &it.elems, at),
+            Pat::Slice(it) => {
+                let (before, rest, after) = self.around_rest(&it.elems, at);
+                let rest = optional(rest.map(|rest| quote!(&#rest)));
+                quote!(__tree::Pattern::Elements(&[#(#before),*], #rest, &[#(#after),*]))
+            }
+            other => self.reject(other, "a kernel cannot use this kind of pattern").tree,
+        }
+    }
+
+    fn binding_pattern(&mut self, binding: &PatIdent, at: Position) -> TokenStream {
+        let inner = binding
+            .subpat
+            .as_ref()
+            .map_or(quote!(__tree::Pattern::Wild), |(_, inner)| self.pattern(inner, at));
+        let (local, name) =
+            (self.scopes.declare(&binding.ident, at.first_local), binding.ident.unraw().to_string());
+        let mode = match (binding.by_ref, binding.mutability) {
+            (Some(_), _) => quote!(Reference),
+            (None, Some(_)) => quote!(Mutable),
+            (None, None) => quote!(Plain),
+        };
+        quote!(__tree::Pattern::Bind(__tree::Binding { local: #local, name: #name, mode: __tree::BindingMode::#mode }, &#inner))
+    }
+
+    /// A literal, a constant or a variant without fields.
+    fn value_pattern(&mut self, value: &Expr) -> TokenStream {
+        match (Literal::folded(value), super::expr::bare(value)) {
+            (Some((literal, _)), _) => quote!(__tree::Pattern::Literal(#literal)),
+            (None, Expr::Lit(it)) => self.reject(it, Literal::of(&it.lit).err().unwrap_or_default()).tree,
+            // On its own, `None` would have no type.
+            (None, Expr::Path(it)) if last_name(&it.path) == "None" => {
+                quote!(__tree::Pattern::Named("None", &[]))
+            }
+            (None, _) => {
+                let (fact, probe) = self.constant(value);
+                if self.form == Form::Shadow {
+                    self.probes.push(quote!(#probe;));
+                }
+                quote!(__tree::Pattern::Constant(#fact))
+            }
+        }
+    }
+
+    fn positional(&mut self, name: &str, patterns: &Punctuated<Pat, Token![,]>, at: Position) -> TokenStream {
+        let (before, _, after) = self.around_rest(patterns, at);
+        quote!(__tree::Pattern::Positional(#name, &[#(#before),*], &[#(#after),*]))
+    }
+
+    fn around_rest(
+        &mut self,
+        patterns: &Punctuated<Pat, Token![,]>,
+        at: Position,
+    ) -> (Vec<TokenStream>, Option<TokenStream>, Vec<TokenStream>) {
+        let is_rest = |pattern: &Pat| match pattern {
+            Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => matches!(**inner, Pat::Rest(_)),
+            other => matches!(other, Pat::Rest(_)),
+        };
+        let mut before: Vec<_> = patterns.iter().map(|pattern| self.pattern(pattern, at)).collect();
+        let Some(rest) = patterns.iter().position(is_rest) else { return (before, None, Vec::new()) };
+        let after = before.split_off(rest + 1);
+        let rest = before.pop();
+        (before, rest, after)
+    }
+}

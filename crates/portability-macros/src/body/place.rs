@@ -1,0 +1,229 @@
+//! Place expressions, and what reads, writes or borrows them.
+//!
+//! `a[i][j]` becomes `match a.subscript(i) { i => match a[i].subscript(j) { j => … a[i][j] … } }`.
+//! The library checks each index, while arrays keep Rust's own indexing and its borrowing rules.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprIndex, Pat, UnOp, parse_quote};
+
+use super::expr::{bare, member_name};
+use super::{Form, Lowered, Walk, line};
+use crate::names::{context, hidden, private, private_at};
+
+pub struct Place {
+    pub code: TokenStream,
+    pub tree: TokenStream,
+    /// What must be evaluated first, in order.
+    setup: Vec<(Ident, TokenStream)>,
+    subscripts: Vec<Ident>,
+}
+
+impl Place {
+    /// Runs `code` after the setup.
+    pub fn around(&self, code: TokenStream) -> TokenStream {
+        self.setup
+            .iter()
+            .rev()
+            .fold(code, |code, (name, value)| quote!((match #value { mut #name => #code })))
+    }
+
+    /// Whether other threads may be writing the place, as an expression that folds to a constant.
+    pub fn is_racy(&self) -> TokenStream {
+        let (private, context, subscripts) = (private(), context(), &self.subscripts);
+        quote!(false #(|| #private::is_racy(&#subscripts, #context))*)
+    }
+}
+
+/// The operand of a field access, an index or a dereference.
+fn base(expr: &Expr) -> Option<&Expr> {
+    match bare(expr) {
+        Expr::Field(it) => Some(&it.base),
+        Expr::Index(it) => Some(&it.expr),
+        Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => Some(&it.expr),
+        _ => None,
+    }
+}
+
+fn is_indexed(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Index(_)) || base(expr).is_some_and(is_indexed)
+}
+
+pub fn is_subrange(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Index(it) if matches!(bare(&it.index), Expr::Range(_)))
+}
+
+/// Whether a pattern has a `ref`, and whether it has a `ref mut`.
+fn references(pattern: &Pat) -> (bool, bool) {
+    let text = format!(" {} ", pattern.to_token_stream()).replace(['(', '[', '{'], " ");
+    (text.contains(" ref "), text.contains(" ref mut "))
+}
+
+/// An expression as the user would have written it.
+fn source_text(expr: &Expr) -> String {
+    match bare(expr) {
+        Expr::Field(it) => format!("{}.{}", source_text(&it.base), member_name(&it.member)),
+        Expr::Index(it) => format!("{}[{}]", source_text(&it.expr), it.index.to_token_stream()),
+        other => other.to_token_stream().to_string().replace(" :: ", "::"),
+    }
+}
+
+impl Walk<'_> {
+    pub(super) fn place(&mut self, expr: &Expr) -> Place {
+        self.place_within(expr, is_indexed(expr))
+    }
+
+    /// With `is_repeated`, the place's code may be used more than once.
+    pub(super) fn place_within(&mut self, expr: &Expr, is_repeated: bool) -> Place {
+        let (setup, subscripts) = Default::default();
+        let (is_stable, Lowered { code, tree }) = match bare(expr) {
+            Expr::Field(it) => {
+                let (base, member, name) =
+                    (self.place_within(&it.base, is_repeated), &it.member, member_name(&it.member));
+                let (code, tree) = (&base.code, &base.tree);
+                return Place {
+                    code: quote!(#code.#member),
+                    tree: quote!(__tree::Expr::Field(&#tree, #name)),
+                    ..base
+                };
+            }
+            Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => {
+                let (base, star) = (self.place_within(&it.expr, is_repeated), it.op);
+                let (code, tree) = (&base.code, &base.tree);
+                return Place {
+                    code: quote!((#star #code)),
+                    tree: quote!(__tree::Expr::Deref(&#tree)),
+                    ..base
+                };
+            }
+            Expr::Index(it) => return self.index(it),
+            Expr::Path(it) => match self.local(it) {
+                Some(local) => (true, local),
+                None => (self.form == Form::Native, self.constant_value(it)),
+            },
+            other => (false, self.value(other)),
+        };
+        if is_stable || !is_repeated {
+            return Place { code, tree, setup, subscripts };
+        }
+        let name = self.temporary();
+        Place { code: name.to_token_stream(), tree, setup: vec![(name, code)], subscripts }
+    }
+
+    pub(super) fn local(&mut self, path: &syn::ExprPath) -> Option<Lowered> {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
+        let number = self.scopes.find(name)?;
+        let name = if name == "self" && self.form == Form::Shadow { &hidden("self", 0) } else { name };
+        Some(Lowered { code: name.to_token_stream(), tree: quote!(__tree::Expr::Local(#number)) })
+    }
+
+    fn index(&mut self, index: &ExprIndex) -> Place {
+        let span = index.bracket_token.span.join();
+        let (private, context, name, line) =
+            (private_at(span), context(), source_text(&index.expr), line(span));
+        let Place { code: base, tree: base_tree, mut setup, mut subscripts } =
+            self.place_within(&index.expr, true);
+        let Lowered { code, tree } = self.value(&index.index);
+        let (unchecked, checked) = (self.temporary(), self.temporary());
+        let (fact, check) =
+            self.resolved(quote_spanned!(span=> #base.__subscript(#unchecked, #name, #context)));
+        let tree = quote!(__tree::Expr::Index { base: &#base_tree, index: &#tree, subscript: #fact, name: #name, line: #line });
+        setup.extend([(unchecked, code), (checked.clone(), check)]);
+        subscripts.push(checked.clone());
+        Place { code: quote_spanned!(span=> #base[#private::again(&#checked)]), tree, setup, subscripts }
+    }
+
+    pub(super) fn read(&mut self, expr: &Expr) -> Lowered {
+        if is_indexed(expr) {
+            return self.copy(expr);
+        }
+        let Place { code, tree, .. } = self.place(expr);
+        Lowered { code, tree }
+    }
+
+    /// The value of an expression, which is left in place even if it is not `Copy`.
+    pub(super) fn copy(&mut self, expr: &Expr) -> Lowered {
+        if base(expr).is_none() && !matches!(bare(expr), Expr::Path(_)) {
+            return self.value(expr);
+        }
+        let (place, private) = (self.place(expr), private_at(expr.span()));
+        let (code, is_racy) = (&place.code, place.is_racy());
+        Lowered { code: place.around(quote!(#private::read(&#code, #is_racy))), tree: place.tree }
+    }
+
+    pub(super) fn borrow(&mut self, expr: &Expr, is_mutable: bool) -> Lowered {
+        let place = self.place(expr);
+        let (code, tree, mutability) = (&place.code, &place.tree, is_mutable.then(|| quote!(mut)));
+        let tree = quote!(__tree::Expr::Borrow { place: &#tree, is_mutable: #is_mutable });
+        Lowered { code: place.around(quote!((&#mutability #code))), tree }
+    }
+
+    /// What patterns are matched against. An element is read first, unless they refer into it.
+    pub(super) fn scrutinee<'p>(
+        &mut self,
+        expr: &Expr,
+        patterns: impl IntoIterator<Item = &'p Pat>,
+    ) -> Lowered {
+        let either = |a: (bool, bool), b: (bool, bool)| (a.0 || b.0, a.1 || b.1);
+        let (is_borrowed, is_mutable) =
+            patterns.into_iter().map(references).fold((is_subrange(expr), false), either);
+        if !is_borrowed || !is_indexed(expr) {
+            return self.value(expr);
+        }
+        let Lowered { code, tree } = self.borrow(expr, is_mutable);
+        Lowered { code: quote!((*#code)), tree: quote!(__tree::Expr::Deref(&#tree)) }
+    }
+
+    pub(super) fn assign(&mut self, target: &Expr, value: &Expr) -> Lowered {
+        if matches!(
+            bare(target),
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_)
+        ) {
+            let mut assignments = Vec::new();
+            let pattern = self.destructure(target, &mut assignments);
+            return self.value(&parse_quote!({ let #pattern = #value; #(#assignments)* }));
+        }
+        let (Lowered { code: value, tree: value_tree }, place) = (self.value(value), self.place(target));
+        let (code, tree) = (&place.code, &place.tree);
+        let tree = quote!(__tree::Expr::Assign { place: &#tree, value: &#value_tree });
+        if !is_indexed(target) {
+            return Lowered { code: quote!((#code = #value)), tree };
+        }
+        let (name, private, is_racy) = (self.temporary(), private_at(target.span()), place.is_racy());
+        let write = place.around(quote!(#private::write(&mut #code, #name, #is_racy)));
+        Lowered { code: quote!((match #value { #name => #write })), tree }
+    }
+
+    /// Turns the left of `(a, b) = …` into a pattern of temporaries, and assignments from them.
+    fn destructure(&mut self, target: &Expr, assignments: &mut Vec<TokenStream>) -> TokenStream {
+        let mut all = |targets: Vec<&Expr>| -> Vec<_> {
+            targets.into_iter().map(|it| self.destructure(it, assignments)).collect()
+        };
+        match bare(target) {
+            Expr::Infer(_) | Expr::Range(_) => target.to_token_stream(),
+            Expr::Tuple(it) => {
+                let parts = all(it.elems.iter().collect());
+                quote!((#(#parts,)*))
+            }
+            Expr::Array(it) => {
+                let parts = all(it.elems.iter().collect());
+                quote!([#(#parts),*])
+            }
+            Expr::Call(it) => {
+                let (path, parts) = (&it.func, all(it.args.iter().collect()));
+                quote!(#path(#(#parts),*))
+            }
+            Expr::Struct(it) => {
+                let (path, members) = (&it.path, it.fields.iter().map(|field| &field.member));
+                let parts = all(it.fields.iter().map(|field| &field.expr).collect());
+                quote!(#path { #(#members: #parts,)* .. })
+            }
+            _ => {
+                let name = self.temporary();
+                assignments.push(quote!(#target = #name;));
+                name.to_token_stream()
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! `#[device]` on an impl of one of std's operator traits, which cannot take a sibling.
+//!
+//! Generic code knows no more than `T: Add`, so the method itself must lead to all three forms.
+//! It asks the library who is calling: the host, a kernel on the CPU, or the compiler.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{FnArg, GenericArgument, ImplItemFn, ItemImpl, Path, PathArguments, parse_quote};
+
+use super::function::Parts;
+use super::implementation::{bounds, methods};
+use crate::body::{Expansion, Function, Owner};
+use crate::errors::Errors;
+use crate::names::{self, context, private};
+use crate::options::DeviceOptions;
+use crate::sibling::{self, conditions};
+
+pub fn is_operator(name: &str) -> bool {
+    names::is_in("Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr", name.trim_end_matches("Assign"))
+        || names::is_in("Neg Not PartialEq PartialOrd Ord From", name)
+}
+
+/// The `Rhs` of `Add<Rhs>`.
+fn operand(path: &Path) -> TokenStream {
+    match path.segments.last().map(|last| &last.arguments) {
+        Some(PathArguments::AngleBracketed(it))
+            if matches!(it.args.first(), Some(GenericArgument::Type(_))) =>
+        {
+            it.args[0].to_token_stream()
+        }
+        _ => quote!(Self),
+    }
+}
+
+fn expansion(
+    method: &mut ImplItemFn,
+    options: &DeviceOptions,
+    errors: &mut Errors,
+) -> (Expansion, TokenStream) {
+    let mut parts = Parts { attributes: &mut method.attrs, signature: &method.sig, block: &method.block };
+    let inline = parts.options(options, errors).inline.unwrap_or(quote!(#[inline]));
+    method.attrs.retain(|attribute| !attribute.path().is_ident("inline"));
+    let owner = &Owner::Trait(String::new());
+    (
+        Function { signature: &method.sig, block: &method.block, owner, is_builtin: options.is_builtin }
+            .expand(errors),
+        inline,
+    )
+}
+
+pub fn operator(
+    mut block: ItemImpl,
+    path: &Path,
+    options: &DeviceOptions,
+    errors: &mut Errors,
+) -> TokenStream {
+    let (private, context, quiet, operand) = (private(), context(), names::quiet(), operand(path));
+    let bounds = bounds(&block);
+    block.generics.make_where_clause().predicates.extend(bounds);
+    for method in methods(&mut block.items) {
+        let (Expansion { native, twin }, inline) = expansion(method, options, errors);
+        let mut bindings = Vec::new();
+        for (position, input) in method.sig.inputs.iter_mut().enumerate() {
+            if let FnArg::Typed(input) = input {
+                let (pattern, name) = (&input.pat, sibling::parameter(position));
+                bindings.push(quote!(let #pattern = #name;));
+                input.pat = parse_quote!(#name);
+            }
+        }
+        let (name, original, output) = (method.sig.ident.to_string(), &method.block, &method.sig.output);
+        let native = quote!({ let #context = #private::Careful::current(); #native });
+        // A closure has its own location, so a panic inside is not blamed on the caller.
+        let native =
+            if options.is_builtin { native } else { quote!(#private::apply(move || #output #native)) };
+        let body = quote!({
+            match #private::caller() {
+                #private::Caller::Host => #private::apply(move || #output { #(#bindings)* #original }),
+                #quiet
+                #private::Caller::Kernel => #native,
+                #quiet
+                #private::Caller::Compiler => #private::announce::<Self, #operand, _, _>(#name, #twin),
+            }
+        });
+        method.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(body), None)];
+        method.attrs.extend([
+            parse_quote!(#[track_caller]),
+            parse_quote!(#inline),
+            parse_quote!(#[allow(unused_braces)]),
+        ]);
+    }
+    block.into_token_stream()
+}
+
+/// A kernel indexes with `Native(index)`, for which there is a second impl.
+pub fn index(mut block: ItemImpl, path: &Path, options: &DeviceOptions, errors: &mut Errors) -> TokenStream {
+    let (private, context, quiet, index) = (private(), context(), names::quiet(), operand(path));
+    let mut generics = block.generics.clone();
+    generics.make_where_clause().predicates.extend(bounds(&block));
+    let (parameters, _, clause) = generics.split_for_impl();
+    let (owner, argument, conditions) =
+        (block.self_ty.clone(), sibling::parameter(1), conditions(&block.attrs));
+    let Some(method) = methods(&mut block.items).next() else { return block.into_token_stream() };
+    // `Self::Output` would be ambiguous in the other impls.
+    let output = quote!(<Self as ::core::ops::Index<#index>>::Output);
+    let is_mutable = method.sig.ident == "index_mut";
+    let mutability = is_mutable.then(|| quote!(mut));
+    method.sig.output = parse_quote!(-> &#mutability #output);
+    let (Expansion { native, twin }, inline) = expansion(method, options, errors);
+    let (receiver, name, caller) =
+        (method.sig.receiver(), &method.sig.ident, options.is_builtin.then(|| quote!(#[track_caller])));
+    let native = quote! {
+        #inline #caller
+        fn #name(#receiver, #private::Native(#argument): #private::Native<#index>) -> &#mutability #output {
+            let #context = #private::Careful::current();
+            #native
+        }
+    };
+    let impls = if is_mutable {
+        quote! {
+            impl #parameters ::core::ops::IndexMut<#private::Native<#index>> for #owner #clause { #native }
+            impl #parameters #private::MutableSubscript<#index> for #owner #clause {
+                fn describe() -> #private::syntax::Describe { #private::describe(#twin) }
+            }
+        }
+    } else {
+        quote! {
+            impl #parameters ::core::ops::Index<#private::Native<#index>> for #owner #clause { type Output = #output; #native }
+            impl #parameters #private::Subscript<#index> for #owner #clause {
+                type Checked = #private::Native<#index>;
+
+                #[inline(always)]
+                fn __subscript(&self, index: #index, _: &'static str, _: impl #private::Context)
+                    -> #private::Call<impl #private::Describes, Self::Checked>
+                {
+                    let twin = || {
+                        use #private::methods::*;
+                        let mutable = (&#private::Slot::<(*const Self, #index)>::new()).mutable_subscript();
+                        #private::syntax::Twin::Subscript(#private::describe(#twin), mutable)
+                    };
+                    #private::Call::new(twin, #private::Native(index))
+                }
+            }
+        }
+    };
+    quote!(#block #conditions #quiet const _: () = { #impls };)
+}

@@ -1,0 +1,146 @@
+//! `impl Reflect`: how the compiler sees a struct or an enum.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Member};
+
+use crate::names::private;
+
+pub enum Layout {
+    /// The host's.
+    Host,
+    /// Any that suits the compiler. An enum has a tag of this type.
+    Own(TokenStream),
+}
+
+/// Each field's name and type.
+fn described(fields: &Fields) -> Vec<TokenStream> {
+    let private = private();
+    let described = fields.members().zip(fields).map(|(member, field)| {
+        let name = match member {
+            Member::Named(name) => name.unraw().to_string(),
+            Member::Unnamed(position) => position.index.to_string(),
+        };
+        let ty = &field.ty;
+        quote!((#name, <#ty as #private::Reflect>::__ty()))
+    });
+    described.collect()
+}
+
+/// A pattern or a literal with every field, and the names that stand for them.
+fn with_fields(path: TokenStream, fields: &Fields, prefix: usize) -> (TokenStream, Vec<Ident>) {
+    let (members, names) =
+        (fields.members(), (0..fields.len()).map(|i| format_ident!("__field{prefix}_{i}")));
+    let names: Vec<_> = names.collect();
+    (quote!(#path { #(#members: #names),* }), names)
+}
+
+pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layout: &Layout) -> TokenStream {
+    let (private, name) = (private(), &input.ident);
+    let [equality, order] =
+        ["PartialEq", "PartialOrd"].map(|name| derives.iter().any(|derive| derive == name));
+    let derives = quote!(#private::syntax::Derives { equality: #equality, order: #order });
+    let items = match (&input.data, layout) {
+        (Data::Enum(data), Layout::Own(tag)) => {
+            enumeration(data, tag, derives, input.generics.params.is_empty())
+        }
+        (Data::Struct(data), _) => structure(&data.fields, layout, &derives),
+        _ => TokenStream::new(),
+    };
+    let (parameters, arguments, clause) = generics.split_for_impl();
+    quote!(unsafe impl #parameters #private::Reflect for #name #arguments #clause { #items })
+}
+
+fn structure(fields: &Fields, layout: &Layout, derives: &TokenStream) -> TokenStream {
+    let (private, described, members) = (private(), described(fields), fields.members().collect::<Vec<_>>());
+    let (whole, names) = with_fields(quote!(Self), fields, 0);
+    let (ty, copy) = match layout {
+        Layout::Own(_) => (quote!(#private::local_struct::<Self>(#derives, [#(#described),*].into())), None),
+        Layout::Host => (
+            quote!(#private::stored_struct::<Self>(#derives, [#(#described),*].into(), &[#(::core::mem::offset_of!(Self, #members)),*])),
+            Some(quote! {
+                #[inline(always)]
+                unsafe fn __copy_relaxed(__from: *const Self, __to: *mut Self) {
+                    unsafe { #(#private::Reflect::__copy_relaxed(&raw const (*__from).#members, &raw mut (*__to).#members);)* }
+                }
+            }),
+        ),
+    };
+    quote! {
+        fn __ty() -> #private::syntax::Type { #ty }
+        fn __flatten(#whole: &Self, __scalars: &mut #private::Scalars) { #(#private::Reflect::__flatten(#names, __scalars);)* }
+        fn __rebuild(__source: &mut #private::Source<'_>) -> Self {
+            #(let #names = #private::Reflect::__rebuild(__source);)*
+            #whole
+        }
+        #copy
+    }
+}
+
+fn enumeration(
+    data: &DataEnum,
+    tag: &TokenStream,
+    mut derives: TokenStream,
+    is_concrete: bool,
+) -> TokenStream {
+    let private = private();
+    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
+    let is_fieldless = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+    let tags: Vec<_> = (0_u64..)
+        .zip(&variants)
+        .map(|(i, variant)| if is_fieldless { quote!(Self::#variant as i64 as u64) } else { quote!(#i) })
+        .collect();
+    let (wholes, names): (Vec<_>, Vec<_>) = data
+        .variants
+        .iter()
+        .enumerate()
+        .map(|(i, it)| {
+            with_fields(
+                {
+                    let name = &it.ident;
+                    quote!(Self::#name)
+                },
+                &it.fields,
+                i,
+            )
+        })
+        .unzip();
+    let (texts, fields) = (
+        variants.iter().map(|variant| variant.unraw().to_string()),
+        data.variants.iter().map(|it| described(&it.fields)),
+    );
+    if is_fieldless && is_concrete {
+        // The host can try every pair, so `==` needs no attribute.
+        derives = quote!({
+            use #private::methods::*;
+            let __all = #private::Variants([#((Self::#variants, Self::#variants as i128)),*]);
+            #private::syntax::Derives { equality: (&__all).equal_as_tags(), order: (&__all).ordered_as_tags() }
+        });
+    }
+    let first = wholes.first().map_or(quote!(#private::never()), |first| quote!(#first));
+    quote! {
+        fn __ty() -> #private::syntax::Type {
+            #private::enumeration::<Self, #tag>(#derives, [#((#texts, #tags, [#(#fields),*].into())),*].into())
+        }
+        fn __flatten(__this: &Self, __scalars: &mut #private::Scalars) {
+            match __this {
+                #(#wholes => {
+                    #private::Reflect::__flatten(&((#tags) as #tag), __scalars);
+                    #(#private::Reflect::__flatten(#names, __scalars);)*
+                })*
+                _ => {}
+            }
+        }
+        fn __rebuild(__source: &mut #private::Source<'_>) -> Self {
+            let __tag = <#tag as #private::Reflect>::__rebuild(__source);
+            #(#(let #names = #private::Reflect::__rebuild(__source);)*)*
+            #(if __tag == (#tags) as #tag { return #wholes; })*
+            #first
+        }
+        #[inline(always)]
+        unsafe fn __copy_relaxed(__from: *const Self, __to: *mut Self) {
+            unsafe { #private::copy_enum::<Self, #tag>(__from, __to, #is_fieldless) }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A kernel as a value.
+
+use std::fmt;
+
+use isokern_compiler::front::{self, Options};
+use isokern_compiler::ir;
+use isokern_compiler::syntax::Describe;
+
+use crate::MathMode;
+use crate::native::Threads;
+
+/// What `#[kernel(…)]` says.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Declaration {
+    pub name: &'static str,
+    pub block: Option<u32>,
+    pub min_blocks: Option<u32>,
+    pub math: Option<MathMode>,
+}
+
+/// One instantiation of a `#[kernel]` function, as `name::kernel()` gives it.
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    declaration: &'static Declaration,
+    pub(crate) describe: Describe,
+    pub(crate) native: fn(&Threads<'_>),
+}
+
+#[doc(hidden)]
+pub fn kernel(declaration: &'static Declaration, describe: Describe, native: fn(&Threads<'_>)) -> Kernel {
+    Kernel { declaration, describe, native }
+}
+
+/// Checks a `block` or a `min_blocks` at compile time.
+pub const fn count(count: u64) -> u32 {
+    assert!(count >= 1 && count <= u32::MAX as u64, "`block` and `min_blocks` must be positive");
+    count as u32
+}
+
+impl Kernel {
+    /// The name of its function.
+    pub fn name(&self) -> &'static str {
+        self.declaration.name
+    }
+
+    /// Instantiations that share a key have the same code.
+    pub(crate) fn key(&self) -> usize {
+        self.describe as usize
+    }
+
+    pub(crate) fn block(&self) -> Option<u32> {
+        self.declaration.block
+    }
+
+    pub(crate) fn min_blocks(&self) -> Option<u32> {
+        self.declaration.min_blocks
+    }
+
+    pub(crate) fn math(&self) -> Option<MathMode> {
+        self.declaration.math
+    }
+
+    pub(crate) fn expand(&self, options: &Options) -> Result<ir::Kernel, isokern_compiler::Error> {
+        front::expand(self.describe, options).map(|expansion| expansion.kernel)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel").field(&self.name()).finish()
+    }
+}

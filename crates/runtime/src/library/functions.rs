@@ -1,0 +1,101 @@
+//! Free functions that the macros call on a kernel's behalf.
+
+use std::sync::atomic::{self, Ordering};
+
+use isokern_compiler::ir::Scope;
+use isokern_compiler::syntax::{Intrinsic, Twin};
+
+use crate::device;
+use crate::native::access::read;
+use crate::native::context::Context;
+use crate::reflect::Reflect;
+
+/// Waits for all threads of the block, and orders their accesses to shared and global memory.
+///
+/// Every thread of the block must reach the same barrier. One that has returned or faulted is no
+/// longer waited for, though `check` reports an early return.
+#[macro_export]
+#[doc(alias("GPUbarrier", "__syncthreads"))]
+macro_rules! barrier {
+    () => {
+        $crate::__private::functions::barrier()
+    };
+}
+
+/// Waits for all threads of the warp, and orders their accesses to shared and global memory.
+#[macro_export]
+#[doc(alias("GPUbarrierWarp", "__syncwarp"))]
+macro_rules! warp_barrier {
+    () => {
+        $crate::__private::functions::warp_barrier()
+    };
+}
+
+/// Orders this thread's accesses to global memory, as every other block sees them.
+///
+/// WGSL has no such fence, so there the launch is an `Err`.
+#[macro_export]
+#[doc(alias = "__threadfence")]
+macro_rules! fence {
+    () => {
+        $crate::__private::functions::fence()
+    };
+}
+
+#[device(__builtin)]
+#[twin(Intrinsic::Barrier(Scope::Block), context)]
+pub fn barrier() {
+    context.block().inspect(|block| block.wait(Scope::Block));
+}
+
+#[device(__builtin)]
+#[twin(Intrinsic::Barrier(Scope::Warp), context)]
+pub fn warp_barrier() {
+    context.block().inspect(|block| block.wait(Scope::Warp));
+}
+
+#[device(__builtin)]
+#[twin(Intrinsic::Fence)]
+pub fn fence() {
+    atomic::fence(Ordering::SeqCst);
+}
+
+/// A derived `clone`.
+#[device(__builtin)]
+#[twin(Intrinsic::Read)]
+pub fn duplicate<T: Reflect>(value: &T) -> T {
+    read(value, false)
+}
+
+#[device(__builtin)]
+pub fn replace<T: Reflect>(place: &mut T, value: T) -> T {
+    let earlier = duplicate(&*place);
+    *place = value;
+    earlier
+}
+
+#[device(__builtin)]
+pub fn swap<T: Reflect>(a: &mut T, b: &mut T) {
+    *a = replace(b, duplicate(&*a));
+}
+
+#[device(__builtin)]
+pub fn take<T: Reflect + Default>(place: &mut T) -> T {
+    replace(place, T::default())
+}
+
+#[device(__builtin)]
+pub fn min<T: Ord>(a: T, b: T) -> T {
+    a.min(b)
+}
+
+#[device(__builtin)]
+pub fn max<T: Ord>(a: T, b: T) -> T {
+    a.max(b)
+}
+
+#[device(__builtin)]
+#[twin(Twin::FromFn(<[T; N]>::__ty()))]
+pub fn from_fn<T: Reflect, const N: usize, F: FnMut(usize) -> T>(element: F) -> [T; N] {
+    std::array::from_fn(element)
+}

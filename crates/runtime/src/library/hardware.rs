@@ -1,0 +1,100 @@
+//! The operations of the IR, as device functions. None of them checks its operands.
+
+use isokern_compiler::front::Hardware;
+use isokern_compiler::ir::{BinaryOp, Constant, MathFn, Scalar, UnaryOp, eval};
+use isokern_compiler::syntax::{Intrinsic, Operator, Query, Twin, Type};
+
+use crate::device;
+use crate::native::context::Context;
+use crate::reflect::Reflect;
+
+/// A number from the low bytes of `bits`.
+#[inline(always)]
+pub(crate) fn from_bits<T>(bits: u64) -> T {
+    assert!(size_of::<T>() <= size_of::<u64>());
+    // SAFETY: Every caller's `T` is an integer or a float, and the host is little-endian.
+    unsafe { std::mem::transmute_copy(&bits) }
+}
+
+const fn scalar<T: Reflect>() -> Scalar {
+    T::__NUMBER.expect("the hardware works on numbers")
+}
+
+#[inline(always)]
+fn constant<T: Reflect>(value: T) -> Constant {
+    Constant::new(const { scalar::<T>() }, T::__bits(&value))
+}
+
+macro_rules! operations {
+    ($($name:ident($($operand:ident: $ty:ty),*) -> $output:ty = $arity:ident($op:expr) by $eval:ident;)*) => {$(
+        #[device(__builtin)]
+        #[twin(Intrinsic::$arity($op))]
+        pub fn $name<T: Reflect>($($operand: $ty),*) -> $output {
+            from_bits(eval::$eval($op, $(constant($operand)),*).bits)
+        }
+    )*};
+}
+
+operations! {
+    count_ones(a: T) -> u32 = Unary(UnaryOp::CountOnes) by unary;
+    leading_zeros(a: T) -> u32 = Unary(UnaryOp::LeadingZeros) by unary;
+    trailing_zeros(a: T) -> u32 = Unary(UnaryOp::TrailingZeros) by unary;
+    reverse_bits(a: T) -> T = Unary(UnaryOp::ReverseBits) by unary;
+    abs(a: T) -> T = Unary(UnaryOp::Abs) by unary;
+    floor(a: T) -> T = Unary(UnaryOp::Floor) by unary;
+    ceil(a: T) -> T = Unary(UnaryOp::Ceil) by unary;
+    trunc(a: T) -> T = Unary(UnaryOp::Trunc) by unary;
+    round_ties_even(a: T) -> T = Unary(UnaryOp::RoundTiesEven) by unary;
+    sqrt(a: T) -> T = Unary(UnaryOp::Sqrt) by unary;
+    divide(a: T, b: T) -> T = Binary(BinaryOp::Div) by binary;
+    remainder(a: T, b: T) -> T = Binary(BinaryOp::Rem) by binary;
+    mul_high(a: T, b: T) -> T = Binary(BinaryOp::MulHigh) by binary;
+    min(a: T, b: T) -> T = Binary(BinaryOp::Min) by binary;
+    max(a: T, b: T) -> T = Binary(BinaryOp::Max) by binary;
+}
+
+#[device(__builtin)]
+#[twin(Intrinsic::Fma)]
+pub fn fma<T: Reflect>(a: T, b: T, c: T) -> T {
+    from_bits(eval::fma(constant(a), constant(b), constant(c)).bits)
+}
+
+/// `a as B`, between integers.
+#[device(__builtin)]
+#[twin(Twin::Operator(Operator::Convert(Type::Scalar(scalar::<B>())), Vec::new()))]
+pub fn cast<A: Reflect, B: Reflect>(a: A) -> B {
+    from_bits(A::__bits(&a))
+}
+
+/// A function that the target's own library may have.
+pub trait Function {
+    const WHICH: MathFn;
+}
+
+/// Whether the target's own `F` is good enough for the math mode.
+#[device(__builtin)]
+#[twin(Intrinsic::Query(Query::HasFunction(F::WHICH, scalar::<T>())), context)]
+pub fn has<F: Function, T: Reflect>() -> bool {
+    Query::HasFunction(F::WHICH, const { scalar::<T>() }).answer(context.math(), Hardware::default())
+}
+
+/// The target's own `F`. One that takes a single argument ignores `b`.
+#[device(__builtin)]
+#[twin(Intrinsic::Math(F::WHICH))]
+pub fn call<F: Function, T: Reflect>(a: T, b: T) -> T {
+    from_bits(eval::math(F::WHICH, constant(a), constant(b)).bits)
+}
+
+/// Whether [`divide`] and [`sqrt`] are good enough for the math mode.
+#[device(__builtin)]
+#[twin(Intrinsic::Query(Query::DividesExactly))]
+pub fn divides_exactly() -> bool {
+    true
+}
+
+/// Whether [`fma`] is good enough for the math mode.
+#[device(__builtin)]
+#[twin(Intrinsic::Query(Query::Fuses))]
+pub fn fuses() -> bool {
+    true
+}

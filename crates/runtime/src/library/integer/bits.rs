@@ -1,0 +1,80 @@
+//! Counts, rotations and bytes.
+
+use super::{Bytes, Integer};
+use crate::device;
+use crate::library::hardware::{self, cast};
+
+#[device(__extends = BitMethods)]
+impl<T: Integer> T {
+    fn count_ones(self) -> u32 {
+        hardware::count_ones(self)
+    }
+
+    fn count_zeros(self) -> u32 {
+        hardware::count_ones(!self)
+    }
+
+    fn leading_zeros(self) -> u32 {
+        hardware::leading_zeros(self)
+    }
+
+    fn leading_ones(self) -> u32 {
+        hardware::leading_zeros(!self)
+    }
+
+    fn trailing_zeros(self) -> u32 {
+        hardware::trailing_zeros(self)
+    }
+
+    fn trailing_ones(self) -> u32 {
+        hardware::trailing_zeros(!self)
+    }
+
+    fn reverse_bits(self) -> T {
+        hardware::reverse_bits(self)
+    }
+
+    fn rotate_left(self, count: u32) -> T {
+        let bits: T::Unsigned = cast(self);
+        cast(bits << count | bits >> (0 - count))
+    }
+
+    fn rotate_right(self, count: u32) -> T {
+        self.rotate_left(0 - count)
+    }
+
+    fn swap_bytes(self) -> T {
+        let mut swapped = 0_u64;
+        for byte in 0..T::BITS / 8 {
+            swapped = swapped << 8 | cast::<T, u8>(self >> (8 * byte)) as u64;
+        }
+        cast(swapped)
+    }
+}
+
+#[device(__extends = ByteMethods)]
+impl<T: Bytes<N>, const N: usize> T {
+    fn to_le_bytes(self) -> [u8; N] {
+        let mut bytes = [0; N];
+        for i in 0..N {
+            bytes[i] = cast(self >> (8 * i as u32));
+        }
+        bytes
+    }
+
+    fn to_be_bytes(self) -> [u8; N] {
+        self.swap_bytes().to_le_bytes()
+    }
+
+    fn from_le_bytes(bytes: [u8; N]) -> T {
+        let mut value = T::ZERO;
+        for i in 0..N {
+            value = value | cast::<u8, T>(bytes[i]) << (8 * i as u32);
+        }
+        value
+    }
+
+    fn from_be_bytes(bytes: [u8; N]) -> T {
+        T::from_le_bytes(bytes).swap_bytes()
+    }
+}

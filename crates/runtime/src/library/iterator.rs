@@ -1,0 +1,224 @@
+//! The methods of iterators and ranges.
+
+use std::iter::{Cloned, Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip};
+use std::ops::{Add, Mul, Range, RangeInclusive};
+
+use isokern_compiler::syntax::{Adapter, Intrinsic, Twin};
+
+use super::functions::duplicate;
+use super::hardware::cast;
+use super::integer::Integer;
+use crate::device;
+use crate::reflect::Reflect;
+use crate::reflect::slot::data;
+
+#[device(__extends = IntoIterMethods)]
+impl<I: IntoIterator> I {
+    #[twin(Intrinsic::Adapter(Adapter::IntoIter))]
+    fn into_iter(self) -> I::IntoIter {
+        I::into_iter(self)
+    }
+}
+
+#[device(__builtin)]
+#[twin(Intrinsic::Adapter(Adapter::StepBy))]
+fn stepping<I: Iterator>(items: I, step: usize) -> StepBy<I> {
+    items.step_by(step)
+}
+
+#[device(__extends = Adapters)]
+impl<I: Iterator> I {
+    #[twin(Intrinsic::Adapter(Adapter::Rev))]
+    fn rev(self) -> Rev<I>
+    where
+        I: DoubleEndedIterator,
+    {
+        self.rev()
+    }
+
+    fn step_by(self, step: usize) -> StepBy<I> {
+        assert!(step != 0);
+        stepping(self, step)
+    }
+
+    #[twin(Intrinsic::Adapter(Adapter::Enumerate))]
+    fn enumerate(self) -> Enumerate<I> {
+        self.enumerate()
+    }
+
+    #[twin(Intrinsic::Adapter(Adapter::Zip))]
+    fn zip<J: IntoIterator>(self, other: J) -> Zip<I, J::IntoIter> {
+        self.zip(other)
+    }
+
+    #[twin(Intrinsic::Adapter(Adapter::Skip))]
+    fn skip(self, count: usize) -> Skip<I> {
+        self.skip(count)
+    }
+
+    #[twin(Intrinsic::Adapter(Adapter::Take))]
+    fn take(self, count: usize) -> Take<I> {
+        self.take(count)
+    }
+
+    #[twin(Intrinsic::Adapter(Adapter::Copied))]
+    fn copied<'a, T: 'a + Copy>(self) -> Copied<I>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+        self.copied()
+    }
+
+    #[twin(Intrinsic::Adapter(Adapter::Copied))]
+    fn cloned<'a, T: 'a + Copy>(self) -> Cloned<I>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+        self.cloned()
+    }
+
+    #[twin(Intrinsic::Adapter(Adapter::Map))]
+    fn map<U, F: FnMut(I::Item) -> U>(self, transform: F) -> Map<I, F> {
+        self.map(transform)
+    }
+
+    #[twin(Intrinsic::Adapter(Adapter::Filter))]
+    fn filter<F: FnMut(&I::Item) -> bool>(self, keeps: F) -> Filter<I, F> {
+        self.filter(keeps)
+    }
+}
+
+/// What std's `Sum` and `Product` start from. A user's own impls of them may do anything.
+pub trait Number: Reflect + Sum + Product {}
+
+impl<T: Integer + Sum + Product> Number for T {}
+impl Number for f32 {}
+impl Number for f64 {}
+
+#[device(__builtin)]
+#[twin(Twin::Constant(data(&empty_sum::<T>())))]
+fn empty_sum<T: Number>() -> T {
+    std::iter::empty::<T>().sum()
+}
+
+#[device(__builtin)]
+#[twin(Twin::Constant(data(&empty_product::<T>())))]
+fn empty_product<T: Number>() -> T {
+    std::iter::empty::<T>().product()
+}
+
+/// Those that std lets an iterator survive take it by value here, since it has no state to keep.
+#[device(__extends = Consumers)]
+impl<I: Iterator<Item: Reflect>> I {
+    fn fold<A>(self, mut total: A, mut add: impl FnMut(A, I::Item) -> A) -> A {
+        for item in self {
+            total = add(total, item);
+        }
+        total
+    }
+
+    fn reduce(self, mut combine: impl FnMut(I::Item, I::Item) -> I::Item) -> Option<I::Item> {
+        self.fold(None, |total, item| Some(if let Some(total) = total { combine(total, item) } else { item }))
+    }
+
+    fn for_each(self, mut visit: impl FnMut(I::Item)) {
+        for item in self {
+            visit(item);
+        }
+    }
+
+    fn sum<T: Number + Sum<I::Item> + Add<I::Item, Output = T>>(self) -> T {
+        self.fold(empty_sum::<T>(), |total, item| total + item)
+    }
+
+    fn product<T: Number + Product<I::Item> + Mul<I::Item, Output = T>>(self) -> T {
+        self.fold(empty_product::<T>(), |total, item| total * item)
+    }
+
+    fn count(self) -> usize {
+        self.fold(0, |count, _| count + 1)
+    }
+
+    fn last(self) -> Option<I::Item> {
+        self.fold(None, |_, item| Some(item))
+    }
+
+    fn min(self) -> Option<I::Item>
+    where
+        I::Item: Ord,
+    {
+        self.reduce(|a, b| a.min(b))
+    }
+
+    fn max(self) -> Option<I::Item>
+    where
+        I::Item: Ord,
+    {
+        self.reduce(|a, b| a.max(b))
+    }
+
+    fn position(self, mut test: impl FnMut(I::Item) -> bool) -> Option<usize> {
+        for (position, item) in self.enumerate() {
+            if test(item) {
+                return Some(position);
+            }
+        }
+        None
+    }
+
+    fn find(self, mut test: impl FnMut(&I::Item) -> bool) -> Option<I::Item> {
+        for item in self {
+            if test(&item) {
+                return Some(item);
+            }
+        }
+        None
+    }
+
+    fn any(self, mut test: impl FnMut(I::Item) -> bool) -> bool {
+        for item in self {
+            if test(item) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn all(self, mut test: impl FnMut(I::Item) -> bool) -> bool {
+        !self.any(|item| !test(item))
+    }
+}
+
+#[device(__extends = RangeMethods)]
+impl<T: PartialOrd + Copy> Range<T> {
+    fn contains(&self, value: &T) -> bool {
+        self.start <= *value && *value < self.end
+    }
+
+    fn is_empty(&self) -> bool {
+        !(self.start < self.end)
+    }
+
+    fn len(&self) -> usize
+    where
+        T: Integer,
+    {
+        if self.is_empty() { 0 } else { cast(self.end.abs_diff(self.start)) }
+    }
+
+    fn clone(&self) -> Range<T> {
+        duplicate(self)
+    }
+}
+
+#[device(__extends = InclusiveRangeMethods)]
+impl<T: PartialOrd + Copy> RangeInclusive<T> {
+    #[twin(Intrinsic::Contains)]
+    fn contains(&self, value: &T) -> bool {
+        self.contains(value)
+    }
+
+    fn clone(&self) -> RangeInclusive<T> {
+        duplicate(self)
+    }
+}

@@ -1,0 +1,164 @@
+//! Constants and polynomials for `f32`.
+//!
+//! Written by `scripts/derive_coefficients.py`. Do not edit.
+
+#![allow(clippy::approx_constant)]
+
+use crate::device;
+
+/// π / 2, as a sum.
+pub const HALF_PI: f32 = 1.5707964;
+pub const HALF_PI_LOW: f32 = -4.371139e-8;
+pub const HALF_PI_LOWEST: f32 = -1.7151245e-15;
+
+/// 2 / π.
+pub const TWO_OVER_PI: f32 = 0.63661975;
+
+/// ln 2.
+pub const LN_2: f32 = 0.6931472;
+
+/// ln 2, as a sum. The first part times any exponent is exact.
+pub const SHORT_LN_2: f32 = 0.69314575;
+pub const SHORT_LN_2_LOW: f32 = 1.4286068e-6;
+
+/// 1 / ln 2.
+pub const LOG2_E: f32 = 1.442695;
+
+/// 1 / ln 10.
+pub const LOG10_E: f32 = 0.4342945;
+
+/// log₁₀ 2, as a sum.
+pub const LOG10_2: f32 = 0.30103;
+pub const LOG10_2_LOW: f32 = -1.4320989e-8;
+
+/// 2 / 3, as a sum.
+pub const TWO_THIRDS: f32 = 0.6666667;
+pub const TWO_THIRDS_LOW: f32 = -1.9868216e-8;
+
+/// 1 / √2.
+pub const SQRT_HALF: f32 = 0.70710677;
+
+/// 1 / ∛2.
+pub const CBRT_HALF: f32 = 0.7937005;
+
+/// 1 / ∛4.
+pub const CBRT_QUARTER: f32 = 0.62996054;
+
+/// π / 4, in fixed point.
+pub const QUARTER_PI_FIXED: u32 = 0xc90f_daa2;
+
+/// 2 / π, in fixed point. The first word is its integer part.
+#[rustfmt::skip]
+pub const TWO_OVER_PI_FIXED: [u32; 8] = [
+    0x0000_0000, 0xa2f9_836e, 0x4e44_1529, 0xfc27_57d1,
+    0xf534_ddc0, 0xdb62_9599, 0x3c43_9041, 0xfe51_63ab,
+];
+
+/// `(sin(x) - x) / x³`, of `x²`, on [0.0, 0.6418]. Adds a relative error of 2^-27.7.
+#[device(inline)]
+pub fn sin_tail(x: f32) -> f32 {
+    let p: f32 = -1.9505147e-4;
+    let p = p.mul_add(x, 8.332093e-3);
+    p.mul_add(x, -0.16666654)
+}
+
+/// `(cos(x) - 1) / x²`, of `x²`, on [0.0, 0.6418]. Adds a relative error of 2^-32.6.
+#[device(inline)]
+pub fn cos_tail(x: f32) -> f32 {
+    let p: f32 = 2.4413832e-5;
+    let p = p.mul_add(x, -1.388714e-3);
+    let p = p.mul_add(x, 0.04166664);
+    p.mul_add(x, -0.5)
+}
+
+/// `(asin(x) - x) / x³`, of `x²`, on [0.0, 0.25]. Adds a relative error of 2^-27.6.
+#[device(inline)]
+pub fn asin_tail(x: f32) -> f32 {
+    let p: f32 = 0.042157013;
+    let p = p.mul_add(x, 0.024185503);
+    let p = p.mul_add(x, 0.04546902);
+    let p = p.mul_add(x, 0.0749531);
+    p.mul_add(x, 0.16666752)
+}
+
+/// `(atan(x) - x) / x³`, of `x²`, on [0.0, 1.0]. Adds a relative error of 2^-25.8.
+#[device(inline)]
+pub fn atan_tail(x: f32) -> f32 {
+    let p: f32 = 2.919844e-3;
+    let p = p.mul_add(x, -0.016364552);
+    let p = p.mul_add(x, 0.043206424);
+    let p = p.mul_add(x, -0.07551761);
+    let p = p.mul_add(x, 0.106657974);
+    let p = p.mul_add(x, -0.14211005);
+    let p = p.mul_add(x, 0.19993767);
+    p.mul_add(x, -0.33333153)
+}
+
+/// `(sinh(x) - x) / x³`, of `x²`, on [0.0, 0.1204]. Adds a relative error of 2^-26.2.
+#[device(inline)]
+pub fn sinh_tail(x: f32) -> f32 {
+    let p: f32 = 8.366552e-3;
+    p.mul_add(x, 0.16666543)
+}
+
+/// `(cosh(x) - 1) / x²`, of `x²`, on [0.0, 0.1204]. Adds a relative error of 2^-33.2.
+#[device(inline)]
+pub fn cosh_tail(x: f32) -> f32 {
+    let p: f32 = 1.3935775e-3;
+    let p = p.mul_add(x, 0.041666456);
+    p.mul_add(x, 0.5)
+}
+
+/// `(exp(x) - 1 - x) / x²`, on [-0.3469, 0.3469]. Adds a relative error of 2^-26.1.
+#[device(inline)]
+pub fn exp_tail(x: f32) -> f32 {
+    let p: f32 = 1.3864265e-3;
+    let p = p.mul_add(x, 8.366551e-3);
+    let p = p.mul_add(x, 0.041667506);
+    let p = p.mul_add(x, 0.16666543);
+    p.mul_add(x, 0.49999997)
+}
+
+/// `(exp2(x) - 1) / x`, on [-0.5, 0.5]. Adds a relative error of 2^-27.9.
+#[device(inline)]
+pub fn exp2_tail(x: f32) -> f32 {
+    let p: f32 = 1.5197098e-4;
+    let p = p.mul_add(x, 1.3391305e-3);
+    let p = p.mul_add(x, 9.619001e-3);
+    let p = p.mul_add(x, 0.05550359);
+    let p = p.mul_add(x, 0.24022643);
+    p.mul_add(x, 0.6931472)
+}
+
+/// `(ln(1 + x) - x) / x²`, on [-0.2929, 0.4142]. Adds a relative error of 2^-27.8.
+#[device(inline)]
+pub fn ln_tail(x: f32) -> f32 {
+    let p: f32 = -0.076222815;
+    let p = p.mul_add(x, 0.12908195);
+    let p = p.mul_add(x, -0.13244754);
+    let p = p.mul_add(x, 0.14181262);
+    let p = p.mul_add(x, -0.16608761);
+    let p = p.mul_add(x, 0.20001999);
+    let p = p.mul_add(x, -0.250016);
+    let p = p.mul_add(x, 0.33333325);
+    p.mul_add(x, -0.49999988)
+}
+
+/// `(2 atanh(x) - 2x - 2x³ / 3) / x⁵`, of `x²`, on [0.0, 0.02944]. Adds a relative error of 2^-36.8.
+#[device(inline)]
+pub fn atanh_tail(x: f32) -> f32 {
+    let p: f32 = 0.23419277;
+    let p = p.mul_add(x, 0.285471);
+    p.mul_add(x, 0.40000153)
+}
+
+/// `1 / cbrt(x)`, on [1.0, 2.0]. Adds a relative error of 2^-17.4.
+#[device(inline)]
+pub fn inverse_cbrt(x: f32) -> f32 {
+    let p: f32 = -0.017014543;
+    let p = p.mul_add(x, 0.15603793);
+    let p = p.mul_add(x, -0.59777343);
+    let p = p.mul_add(x, 1.2436409);
+    let p = p.mul_add(x, -1.565925);
+    p.mul_add(x, 1.7810284)
+}

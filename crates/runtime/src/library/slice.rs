@@ -1,0 +1,197 @@
+//! The methods of slices, arrays and `Global`.
+
+use isokern_compiler::syntax::{Adapter, Intrinsic};
+
+use super::functions::duplicate;
+use crate::reflect::Reflect;
+use crate::types::{Iter, IterMut};
+use crate::{Global, device};
+
+/// What slices and `Global` have in common, and then the rest.
+macro_rules! elements {
+    ($name:ident for $ty:ty, $iter:ty, $iter_mut:ty { $($rest:tt)* }) => {
+        #[device(__extends = $name)]
+        impl<T> $ty {
+            #[twin(Intrinsic::Length)]
+            fn len(&self) -> usize {
+                self.len()
+            }
+
+            fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            #[twin(Intrinsic::Adapter(Adapter::Iter))]
+            fn iter(&self) -> $iter {
+                self.iter()
+            }
+
+            #[twin(Intrinsic::Adapter(Adapter::Iter))]
+            fn iter_mut(&mut self) -> $iter_mut {
+                self.iter_mut()
+            }
+
+            #[twin(Intrinsic::Element)]
+            unsafe fn get_unchecked(&self, index: usize) -> &T {
+                self.get_unchecked(index)
+            }
+
+            #[twin(Intrinsic::Element)]
+            unsafe fn get_unchecked_mut(&mut self, index: usize) -> &mut T {
+                self.get_unchecked_mut(index)
+            }
+
+            fn swap(&mut self, a: usize, b: usize) {
+                (self[a], self[b]) = (self[b], self[a]);
+            }
+
+            fn fill(&mut self, value: T)
+            where
+                T: Copy,
+            {
+                for i in 0..self.len() {
+                    self[i] = value;
+                }
+            }
+
+            $($rest)*
+        }
+    };
+}
+
+elements!(GlobalMethods for Global<T>, Iter<'_, T>, IterMut<'_, T> {
+    fn get(&self, index: usize) -> Option<&T> {
+        if index < self.len() { Some(&self[index]) } else { None }
+    }
+
+    fn get_mut(&mut self, index: usize) -> Option<&mut T> {
+        if index < self.len() { Some(&mut self[index]) } else { None }
+    }
+});
+
+elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_, T> {
+    fn get<I: Selection<T>>(&self, selection: I) -> Option<&I::Output> {
+        if selection.fits(self.len()) { Some(selection.of(self)) } else { None }
+    }
+
+    fn get_mut<I: Selection<T>>(&mut self, selection: I) -> Option<&mut I::Output> {
+        if selection.fits(self.len()) { Some(selection.of_mut(self)) } else { None }
+    }
+
+    fn first(&self) -> Option<&T> {
+        self.get(0)
+    }
+
+    fn first_mut(&mut self) -> Option<&mut T> {
+        self.get_mut(0)
+    }
+
+    fn last(&self) -> Option<&T> {
+        self.get(self.len() - 1)
+    }
+
+    fn last_mut(&mut self) -> Option<&mut T> {
+        self.get_mut(self.len() - 1)
+    }
+
+    fn split_at(&self, middle: usize) -> (&[T], &[T]) {
+        (&self[..middle], &self[middle..])
+    }
+
+    fn split_at_mut(&mut self, middle: usize) -> (&mut [T], &mut [T]) {
+        // The two halves do not overlap.
+        let whole = duplicate(&self);
+        (&mut whole[..middle], &mut self[middle..])
+    }
+
+    fn contains(&self, wanted: &T) -> bool
+    where
+        T: PartialEq,
+    {
+        self.iter().any(|element| element == wanted)
+    }
+
+    fn reverse(&mut self) {
+        for i in 0..self.len() / 2 {
+            self.swap(i, self.len() - 1 - i);
+        }
+    }
+
+    fn copy_from_slice(&mut self, source: &[T])
+    where
+        T: Copy,
+    {
+        let (from, to) = (source.len(), self.len());
+        assert!(from == to, "source slice length ({from}) does not match destination slice length ({to})");
+        for i in 0..to {
+            self[i] = source[i];
+        }
+    }
+
+    fn partition_point(&self, mut is_before: impl FnMut(&T) -> bool) -> usize {
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if is_before(&self[middle]) { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+});
+
+/// What `get` takes.
+pub trait Selects<T> {
+    type Output: crate::reflect::Pointee + ?Sized;
+}
+
+#[device(__builtin)]
+pub trait Selection<T>: Selects<T> {
+    fn fits(&self, length: usize) -> bool;
+    fn of(self, elements: &[T]) -> &Self::Output;
+    fn of_mut(self, elements: &mut [T]) -> &mut Self::Output;
+}
+
+macro_rules! selections {
+    ($($ty:ty => $output:ty, |$it:ident, $length:ident| $fits:expr;)*) => {$(
+        impl<T: Reflect> Selects<T> for $ty {
+            type Output = $output;
+        }
+
+        #[device(__builtin)]
+        impl<T> Selection<T> for $ty {
+            fn fits(&self, $length: usize) -> bool {
+                let $it = self;
+                $fits
+            }
+
+            fn of(self, elements: &[T]) -> &$output {
+                &elements[self]
+            }
+
+            fn of_mut(self, elements: &mut [T]) -> &mut $output {
+                &mut elements[self]
+            }
+        }
+    )*};
+}
+
+selections! {
+    usize => T, |index, length| *index < length;
+    std::ops::Range<usize> => [T], |range, length| range.start <= range.end && range.end <= length;
+    std::ops::RangeFrom<usize> => [T], |range, length| range.start <= length;
+    std::ops::RangeTo<usize> => [T], |range, length| range.end <= length;
+}
+
+#[device(__extends = ArrayMethods)]
+impl<T, const N: usize> [T; N] {
+    fn as_slice(&self) -> &[T] {
+        self
+    }
+
+    fn as_mut_slice(&mut self) -> &mut [T] {
+        self
+    }
+
+    fn map<U>(self, mut transform: impl FnMut(T) -> U) -> [U; N] {
+        std::array::from_fn(|i| transform(self[i]))
+    }
+}

@@ -1,0 +1,222 @@
+//! What a thread knows of its launch.
+
+use std::alloc::{self, Layout};
+use std::any::TypeId;
+use std::cell::{Cell, RefCell};
+use std::ptr::{self, NonNull};
+
+use corosensei::Yielder;
+use isokern_compiler::ir::Scope;
+use isokern_compiler::report::ThreadId;
+
+use super::WARP_SIZE;
+use super::program::Launch;
+use crate::types::Storable;
+use crate::{MathMode, Shared};
+
+/// A thread's place in the grid, by axis.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub local_id: [usize; 3],
+    pub local_size: [usize; 3],
+    pub group_id: [usize; 3],
+    pub num_groups: [usize; 3],
+}
+
+impl Position {
+    pub(super) fn id(&self) -> ThreadId {
+        ThreadId { block: self.group_id.map(|id| id as u32), thread: self.local_id.map(|id| id as u32) }
+    }
+
+    /// The thread's number in its block.
+    #[inline(always)]
+    pub(crate) fn rank(&self) -> usize {
+        (self.local_id[2] * self.local_size[1] + self.local_id[1]) * self.local_size[0] + self.local_id[0]
+    }
+}
+
+/// The state of the block that a worker is running.
+pub struct Block<'a> {
+    pub(super) launch: &'a Launch<'a>,
+    /// Of the thread whose turn it is.
+    pub(super) position: Cell<Position>,
+    pub(super) yielder: Cell<*const Yielder<(), Scope>>,
+    /// What each lane of the current warp has offered to the others.
+    pub(super) offers: [Cell<u32>; WARP_SIZE as usize],
+    shared: RefCell<Vec<SharedValue>>,
+}
+
+struct SharedValue {
+    key: (*const u8, TypeId),
+    memory: NonNull<u8>,
+    layout: Layout,
+}
+
+impl Drop for SharedValue {
+    fn drop(&mut self) {
+        // SAFETY: `Block::shared` allocated it with this layout.
+        unsafe { alloc::dealloc(self.memory.as_ptr(), self.layout) }
+    }
+}
+
+thread_local! {
+    static CURRENT: Cell<*const Block<'static>> = const { Cell::new(ptr::null()) };
+}
+
+#[inline]
+pub(crate) fn is_in_launch() -> bool {
+    !CURRENT.get().is_null()
+}
+
+impl<'a> Block<'a> {
+    pub(super) fn new(launch: &'a Launch<'a>) -> Self {
+        let (offers, shared) = Default::default();
+        Self {
+            launch,
+            position: Cell::new(launch.position(0)),
+            yielder: Cell::new(ptr::null()),
+            offers,
+            shared,
+        }
+    }
+
+    /// Makes this the block of [`Careful::current`] while `run` runs, which must not unwind.
+    pub(super) fn enter(&self, run: impl FnOnce()) {
+        let outer = CURRENT.replace(ptr::from_ref(self).cast());
+        run();
+        CURRENT.set(outer);
+    }
+
+    /// Later blocks on this worker find what earlier ones left, which is unspecified but valid.
+    #[inline]
+    fn shared(&self, key: (*const u8, TypeId), layout: Layout) -> NonNull<u8> {
+        let found = self.shared.borrow().iter().find(|value| value.key == key).map(|value| value.memory);
+        found.unwrap_or_else(|| self.allocate(key, layout))
+    }
+
+    #[cold]
+    fn allocate(&self, key: (*const u8, TypeId), layout: Layout) -> NonNull<u8> {
+        let layout = Layout::from_size_align(layout.size().max(1), layout.align()).unwrap_or(layout);
+        // SAFETY: The layout is not empty.
+        let memory = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })
+            .unwrap_or_else(|| alloc::handle_alloc_error(layout));
+        self.shared.borrow_mut().push(SharedValue { key, memory, layout });
+        memory
+    }
+
+    /// Lets the other threads run, until all of the scope's have got here or ended.
+    #[inline]
+    pub(crate) fn wait(&self, scope: Scope) {
+        // SAFETY: The scheduler sets the pointer to the yielder of the thread whose turn it is.
+        if let Some(yielder) = unsafe { self.yielder.get().as_ref() } {
+            yielder.suspend(scope);
+            self.yielder.set(yielder);
+        }
+    }
+
+    /// Offers a word to the warp, and reads the offers of all its lanes. Missing lanes offer 0.
+    pub(crate) fn exchange<R>(&self, word: u32, read: impl FnOnce(&[Cell<u32>]) -> R) -> R {
+        let own = &self.offers[self.position.get().rank() % WARP_SIZE as usize];
+        own.set(word);
+        self.wait(Scope::Warp);
+        let result = read(&self.offers);
+        self.wait(Scope::Warp);
+        own.set(0);
+        result
+    }
+}
+
+/// The last argument of every native function.
+pub trait Context: Copy {
+    /// Whether the IR has shown that every index is in range, and that no blocks share an element.
+    const IS_PROVEN: bool = false;
+
+    fn position(self) -> Position;
+    fn math(self) -> MathMode;
+    fn block(&self) -> Option<&Block<'_>>;
+}
+
+/// A host caller: one thread in one block.
+#[derive(Clone, Copy)]
+pub struct Outside;
+
+impl Context for Outside {
+    #[inline(always)]
+    fn position(self) -> Position {
+        Position { local_id: [0; 3], local_size: [1; 3], group_id: [0; 3], num_groups: [1; 3] }
+    }
+
+    #[inline(always)]
+    fn math(self) -> MathMode {
+        MathMode::Precise
+    }
+
+    #[inline(always)]
+    fn block(&self) -> Option<&Block<'_>> {
+        None
+    }
+}
+
+/// A thread that checks every index, and accesses written buffers through relaxed atomics.
+#[derive(Clone, Copy)]
+pub struct Careful(*const Block<'static>);
+
+impl Careful {
+    /// For operators, whose signatures have no room for a context.
+    #[inline(always)]
+    pub fn current() -> Self {
+        Self(CURRENT.get())
+    }
+}
+
+impl Context for Careful {
+    #[inline(always)]
+    fn position(self) -> Position {
+        self.block().map_or(Outside.position(), |block| block.position.get())
+    }
+
+    #[inline(always)]
+    fn math(self) -> MathMode {
+        self.block().map_or(Outside.math(), |block| block.launch.math)
+    }
+
+    #[inline(always)]
+    fn block(&self) -> Option<&Block<'_>> {
+        // SAFETY: A context does not outlive the call of the kernel, which `Block::enter` spans.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+/// A thread of a kernel without barriers or shared memory, whose accesses need no care.
+#[derive(Clone, Copy)]
+pub struct Proven {
+    pub(super) position: Position,
+    pub(super) math: MathMode,
+}
+
+impl Context for Proven {
+    const IS_PROVEN: bool = true;
+
+    #[inline(always)]
+    fn position(self) -> Position {
+        self.position
+    }
+
+    #[inline(always)]
+    fn math(self) -> MathMode {
+        self.math
+    }
+
+    #[inline(always)]
+    fn block(&self) -> Option<&Block<'_>> {
+        None
+    }
+}
+
+/// `shared!`
+#[inline(always)]
+pub fn shared<T: Storable>(site: &'static u8, context: impl Context) -> Shared<T> {
+    let Some(block) = context.block() else { return Shared::zeroed() };
+    // SAFETY: The memory fits a `T`, has only ever held zeros or `T`s, and outlives the thread.
+    unsafe { Shared::of_block(block.shared((site, TypeId::of::<T>()), Layout::new::<T>()).cast()) }
+}

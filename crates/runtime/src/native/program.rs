@@ -1,0 +1,221 @@
+//! A kernel on the CPU: what its IR allows, and how a launch spreads over the cores.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::AtomicU64;
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use isokern_compiler::Error;
+use isokern_compiler::front::{self, Options};
+use isokern_compiler::ir::{self, Access, Event, Expr, Location, Signature, Site, Space, Statement};
+use isokern_compiler::passes::{self, Plan, Variant};
+use isokern_compiler::report::Outcome;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::context::Position;
+use super::threads::{Arguments, Style, Threads};
+use crate::{Kernel, MathMode};
+
+const WORKER_STACK_BYTES: usize = 256 << 20;
+/// As on CUDA, for any one local.
+const MAX_LOCAL_BYTES: u64 = 512 << 10;
+/// Each stack takes two of the 65,530 mappings that Linux allows a process by default.
+const MAX_COROUTINES: usize = 16_384;
+/// A smaller launch is not worth a proof.
+const FEWEST_PROVEN_THREADS: u64 = 2048;
+
+/// Apart from rayon's global pool, so that kernels have deep stacks and never wait behind the application.
+static WORKERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    ThreadPoolBuilder::new()
+        .stack_size(WORKER_STACK_BYTES)
+        .thread_name(|i| format!("isokern-cpu-{i}"))
+        .build()
+        .ok()
+});
+
+pub(crate) struct Program {
+    kernel: Kernel,
+    ir: ir::Kernel,
+    /// The kernel's own line.
+    origin: Location,
+    synchronises: bool,
+    /// Whether its threads need nothing of their block but their position.
+    is_self_contained: bool,
+    borrowed_buffers: BTreeSet<u32>,
+    plan: OnceLock<Plan>,
+    is_checked: Mutex<HashMap<(Variant, [u32; 3]), bool>>,
+}
+
+/// One run of a program.
+pub(super) struct Launch<'a> {
+    pub program: &'a Program,
+    pub math: MathMode,
+    groups: [u32; 3],
+    block: [u32; 3],
+    pub printed: AtomicU64,
+    outcome: Mutex<Outcome>,
+}
+
+impl Launch<'_> {
+    /// The first thread of the block with this rank.
+    pub fn position(&self, rank: u64) -> Position {
+        let (rank, num_groups) = (rank as usize, self.groups.map(|count| count as usize));
+        let (x, rest) = (rank % num_groups[0], rank / num_groups[0]);
+        let group_id = [x, rest % num_groups[1], rest / num_groups[1]];
+        Position { local_id: [0; 3], local_size: self.block.map(|size| size as usize), group_id, num_groups }
+    }
+
+    pub fn outcome(&self) -> MutexGuard<'_, Outcome> {
+        self.outcome.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn volume(extent: [u32; 3]) -> u64 {
+    extent.into_iter().fold(1, |volume, side| volume.saturating_mul(side.into()))
+}
+
+impl Program {
+    /// The CPU refuses the same kernels as every other device, so this expands the IR too.
+    pub fn new(kernel: Kernel, math: MathMode) -> Result<Self, Error> {
+        let expansion = front::expand(kernel.describe, &Options { math, ..Options::default() })?;
+        let (ir, origin) = (expansion.kernel, expansion.location);
+        if let Some(local) =
+            ir.regions.iter().find(|region| region.space == Space::Local && region.size > MAX_LOCAL_BYTES)
+        {
+            let reason = format!(
+                "`{}` has {} bytes, and a local may have {MAX_LOCAL_BYTES}: use a buffer",
+                local.name, local.size
+            );
+            return Err(Error::Unsupported { location: origin, reason });
+        }
+        let synchronises =
+            ir.any(|it| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))));
+        let needs_block = synchronises
+            || expansion.operator_asks_position
+            || ir.regions.iter().any(|region| region.space == Space::Shared)
+            || ir.any(|it| matches!(it, Statement::Print { .. }));
+        let (plan, is_checked) = Default::default();
+        Ok(Self {
+            kernel,
+            ir,
+            origin,
+            synchronises,
+            is_self_contained: !needs_block,
+            borrowed_buffers: expansion.borrowed_buffers,
+            plan,
+            is_checked,
+        })
+    }
+
+    pub fn signature(&self) -> &Signature {
+        &self.ir.signature
+    }
+
+    pub fn shared_bytes(&self) -> u64 {
+        self.bytes_in(&Space::Shared)
+    }
+
+    fn bytes_in(&self, space: &Space) -> u64 {
+        self.ir.regions.iter().filter(|region| region.space == *space).map(|region| region.size).sum()
+    }
+
+    pub(super) fn site(&self, location: Option<Location>, event: Event) -> Site {
+        let location = location.unwrap_or(self.origin);
+        let function = self
+            .ir
+            .sites
+            .iter()
+            .find(|site| site.location == location)
+            .map_or(self.ir.name, |site| site.function);
+        Site { location, function, event }
+    }
+
+    fn plan(&self) -> &Plan {
+        self.plan.get_or_init(|| passes::optimise(self.ir.clone()))
+    }
+
+    fn is_proven(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
+        if !self.is_self_contained || volume(groups).saturating_mul(volume(block)) < FEWEST_PROVEN_THREADS {
+            return false;
+        }
+        let mut written =
+            (0..).zip(self.signature().buffers()).filter(|(_, (_, buffer))| buffer.access == Access::Write);
+        if !written.all(|(number, _)| self.plan().is_disjoint(number, groups, block, arguments)) {
+            return false;
+        }
+        let variant = self.plan().variant(groups, block, arguments);
+        let mut known = self.is_checked.lock().unwrap_or_else(PoisonError::into_inner);
+        !*known.entry((variant, block)).or_insert_with(|| {
+            let kernel = self.plan().specialise(variant, block);
+            kernel.any(|statement| match statement {
+                Statement::Check { site, .. } => matches!(
+                    kernel[*site].event,
+                    Event::IndexOutOfBounds { .. } | Event::RangeOutOfBounds { .. }
+                ),
+                _ => false,
+            })
+        })
+    }
+
+    /// Runs a launch to its end.
+    ///
+    /// # Safety
+    /// `arguments` follows the signature. Each buffer is aligned, holds as many valid elements as
+    /// the arguments say, and is not accessed elsewhere if the kernel writes it.
+    pub unsafe fn run(
+        &self,
+        groups: [u32; 3],
+        block: [u32; 3],
+        arguments: &[u8],
+        buffers: &[*mut u8],
+    ) -> Outcome {
+        let blocks = volume(groups);
+        if blocks == 0 || volume(block) == 0 {
+            return Outcome::default();
+        }
+        let style = match self.synchronises {
+            true => {
+                Style::Coroutines { stack_bytes: super::scheduler::stack_bytes(self.bytes_in(&Space::Local)) }
+            }
+            false if self.is_proven(groups, block, arguments) => Style::Proven,
+            false => Style::Careful,
+        };
+        // A race through a plain reference would be undefined behaviour, so it must not be able to happen.
+        let may_race = blocks > 1
+            && self
+                .borrowed_buffers
+                .iter()
+                .any(|&number| !self.plan().is_disjoint(number, groups, block, arguments));
+        let cores = WORKERS.as_ref().map_or(1, ThreadPool::current_num_threads);
+        let workers = match style {
+            _ if may_race => 1,
+            Style::Coroutines { .. } => cores.min(MAX_COROUTINES / volume(block) as usize).max(1),
+            _ => cores,
+        };
+
+        let (printed, outcome) = Default::default();
+        let launch = Launch { program: self, math: self.ir.math, groups, block, printed, outcome };
+        let (arguments, next_block) =
+            (Arguments::new(self.signature(), arguments, buffers), AtomicU64::new(0));
+        let batch = (blocks / (workers as u64 * 32)).max(1);
+        let work = || {
+            (self.kernel.native)(&Threads {
+                launch: &launch,
+                arguments: &arguments,
+                style,
+                next_block: &next_block,
+                blocks,
+                batch,
+            })
+        };
+        match WORKERS.as_ref() {
+            Some(pool) => pool.scope(|scope| {
+                (1..blocks.min(workers as u64)).for_each(|_| scope.spawn(|_| work()));
+                work();
+            }),
+            None => work(),
+        }
+        let mut outcome = launch.outcome.into_inner().unwrap_or_else(PoisonError::into_inner);
+        outcome.lines.sort_by_key(|line| line.thread.rank());
+        outcome
+    }
+}

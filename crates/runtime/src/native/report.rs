@@ -1,0 +1,106 @@
+//! Faults and printed lines of native threads.
+
+use std::any::Any;
+use std::panic::{self, Location};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use isokern_compiler::ir::{self, Event, Message};
+use isokern_compiler::report::Record;
+
+use super::context::{Block, Careful, Context};
+use crate::reflect::Reflect;
+
+/// The lines that one launch keeps.
+const MAX_LINES: u64 = 1 << 16;
+/// A little more than the host shows of a line.
+const MAX_LINE_BYTES: usize = 4200;
+
+/// Unwinds a thread that has faulted.
+struct Unwinding {
+    location: &'static Location<'static>,
+    event: Event,
+    arguments: Vec<u64>,
+}
+
+fn message(mut text: String) -> Message {
+    text.truncate(text.floor_char_boundary(MAX_LINE_BYTES));
+    Message(Arc::new(move |_| text.clone()))
+}
+
+/// Ends the thread. Unlike a panic, this calls no hook and prints nothing.
+#[cold]
+#[track_caller]
+pub(crate) fn fault(event: Event, arguments: &[u64]) -> ! {
+    panic::resume_unwind(Box::new(Unwinding {
+        location: Location::caller(),
+        event,
+        arguments: arguments.to_vec(),
+    }))
+}
+
+#[cold]
+#[track_caller]
+pub fn panic<Values: Reflect>(values: Values, render: impl Fn(&Values) -> String) -> ! {
+    fault(Event::Panic(message(render(&values))), &[])
+}
+
+#[track_caller]
+pub fn print<Values: Reflect>(
+    values: Values,
+    render: impl Fn(&Values) -> String,
+    is_error: bool,
+    _: impl Context,
+) {
+    let context = Careful::current();
+    let Some(block) = context.block() else { return };
+    if block.launch.printed.fetch_add(1, Relaxed) < MAX_LINES {
+        let line = block.record(
+            Some(Location::caller()),
+            Event::Line { message: message(render(&values)), is_error },
+            Vec::new(),
+        );
+        block.launch.outcome().lines.push(line);
+    } else {
+        block.launch.outcome().dropped_lines += 1;
+    }
+}
+
+impl Block<'_> {
+    fn record(
+        &self,
+        location: Option<&'static Location<'static>>,
+        event: Event,
+        arguments: Vec<u64>,
+    ) -> Record {
+        let location = location.map(|at| ir::Location { file: at.file(), line: at.line() });
+        Record {
+            thread: self.position.get().id(),
+            site: self.launch.program.site(location, event),
+            arguments,
+        }
+    }
+
+    /// Notes why the current thread unwound.
+    #[cold]
+    pub(super) fn note_fault(&self, payload: Box<dyn Any + Send>) {
+        let record = match payload.downcast::<Unwinding>() {
+            Ok(fault) => self.record(Some(fault.location), fault.event, fault.arguments),
+            Err(panic) => {
+                let text = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
+                self.record(
+                    None,
+                    Event::Panic(message(text.unwrap_or("the thread panicked").into())),
+                    Vec::new(),
+                )
+            }
+        };
+        let mut outcome = self.launch.outcome();
+        if outcome.fault.as_ref().is_none_or(|lowest| record.thread.rank() < lowest.thread.rank()) {
+            outcome.fault = Some(record);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Runs the threads of a block as coroutines, which take turns at barriers.
+
+use std::cell::RefCell;
+use std::panic::{self, AssertUnwindSafe};
+
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use isokern_compiler::ir::Scope;
+
+use super::WARP_SIZE;
+use super::context::{Block, Careful, Position};
+
+/// Only the pages that a thread touches are ever backed. A build without optimisation makes many
+/// copies of each local.
+pub(super) fn stack_bytes(local_bytes: u64) -> usize {
+    ((1 << 20) + local_bytes.min(4 << 20) as usize * 16).next_power_of_two()
+}
+
+thread_local! {
+    /// This worker's stacks, and their size.
+    static STACKS: RefCell<(usize, Vec<DefaultStack>)> = const { RefCell::new((0, Vec::new())) };
+}
+
+struct Thread {
+    coroutine: Coroutine<(), Scope, (), DefaultStack>,
+    local_id: [usize; 3],
+    /// `None` once it has ended.
+    waits_for: Option<Scope>,
+}
+
+pub(super) struct Scheduler {
+    stack_bytes: usize,
+    stacks: Vec<DefaultStack>,
+    threads: Vec<Thread>,
+}
+
+impl Drop for Scheduler {
+    fn drop(&mut self) {
+        STACKS.set((self.stack_bytes, std::mem::take(&mut self.stacks)));
+    }
+}
+
+impl Scheduler {
+    pub fn new(wanted: usize) -> Self {
+        let (stack_bytes, stacks) =
+            Some(STACKS.take()).filter(|(kept, _)| *kept >= wanted).unwrap_or((wanted, Vec::new()));
+        Self { stack_bytes, stacks, threads: Vec::new() }
+    }
+
+    /// Runs one block to its end.
+    pub fn run(&mut self, block: &Block<'_>, position: Position, body: &dyn Fn(Careful)) {
+        let [width, height, depth] = position.local_size;
+        block.position.set(position);
+        while self.stacks.len() < width * height * depth {
+            match DefaultStack::new(self.stack_bytes) {
+                Ok(stack) => self.stacks.push(stack),
+                Err(error) => return block.note_fault(Box::new(format!("no stack for a thread: {error}"))),
+            }
+        }
+        let ids = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
+        for (local_id, stack) in ids.zip(std::iter::from_fn(|| self.stacks.pop())) {
+            let thread = move |yielder: &Yielder<(), Scope>, ()| {
+                block.yielder.set(yielder);
+                if let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| body(Careful::current()))) {
+                    block.note_fault(fault);
+                }
+            };
+            // SAFETY: Every coroutine has ended before this function returns.
+            let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, thread) };
+            self.threads.push(Thread { coroutine, local_id, waits_for: Some(Scope::Block) });
+        }
+        while self.threads.iter().any(|thread| thread.waits_for.is_some()) {
+            for warp in self.threads.chunks_mut(WARP_SIZE as usize) {
+                let mut scope = Scope::Block;
+                while resume_all(block, warp, scope) {
+                    scope = Scope::Warp;
+                }
+            }
+        }
+        block.yielder.set(std::ptr::null());
+        self.stacks.extend(self.threads.drain(..).map(|thread| thread.coroutine.into_stack()));
+    }
+}
+
+/// Resumes the threads that wait for `scope`. Returns whether any now waits for its warp.
+fn resume_all(block: &Block<'_>, warp: &mut [Thread], scope: Scope) -> bool {
+    let mut waits_for_warp = false;
+    for thread in warp.iter_mut().filter(|thread| thread.waits_for == Some(scope)) {
+        block.position.update(|position| Position { local_id: thread.local_id, ..position });
+        thread.waits_for = match thread.coroutine.resume(()) {
+            CoroutineResult::Yield(scope) => Some(scope),
+            CoroutineResult::Return(()) => None,
+        };
+        waits_for_warp |= thread.waits_for == Some(Scope::Warp);
+    }
+    waits_for_warp
+}

@@ -1,0 +1,28 @@
+//! What the macros' output needs. None of it is a public API.
+
+pub use std::convert::identity;
+pub use std::format;
+
+pub use isokern_compiler::syntax;
+
+pub use crate::host::{Argument, launch};
+pub use crate::kernel::{Declaration, count, kernel};
+pub use crate::library::functions;
+pub use crate::native::access::{MutableSubscript, Native, Subscript, again, is_racy, read, write};
+pub use crate::native::context::{Careful, Context, Outside, shared};
+pub use crate::native::operators;
+pub use crate::native::report::{panic, print};
+pub use crate::reflect::compound::{Variants, copy_enum, enumeration, local_struct, stored_struct};
+pub use crate::reflect::host_function;
+pub use crate::reflect::overload::{Caller, announce, apply, caller};
+pub use crate::reflect::slot::{Call, Describes, Never, Slot, describe, describe_call, diverge, never};
+pub use crate::reflect::{Reflect, Scalars, Source};
+pub use crate::types::{Storable, Value};
+
+/// The traits whose methods every expansion may call.
+pub mod methods {
+    pub use crate::library::methods::*;
+    pub use crate::native::access::Subscript as _;
+    pub use crate::reflect::compound::{EqualAsTags as _, NeverCompared as _, OrderedAsTags as _};
+    pub use crate::reflect::slot::{Fallback as _, HasMutableSubscript as _, HasType as _};
+}

@@ -1,0 +1,83 @@
+//! What the macros' `Reflect` impls for structs and enums call.
+
+use std::any::type_name;
+
+use isokern_compiler::syntax::{Compound, Derives, Type};
+
+use super::Reflect;
+
+type Fields = Vec<(&'static str, Type)>;
+
+pub fn local_struct<T: ?Sized>(derives: Derives, fields: Fields) -> Type {
+    Compound::new(type_name::<T>(), derives, fields).into()
+}
+
+pub fn stored_struct<T>(derives: Derives, fields: Fields, offsets: &[usize]) -> Type {
+    let mut compound = Compound::new(type_name::<T>(), derives, fields);
+    (compound.size, compound.align) = (size_of::<T>() as u64, align_of::<T>() as u64);
+    compound.fields.iter_mut().zip(offsets).for_each(|(field, offset)| field.offset = *offset as u64);
+    compound.into()
+}
+
+pub fn enumeration<T, Tag: Reflect>(derives: Derives, variants: Vec<(&'static str, u64, Fields)>) -> Type {
+    Compound::enumeration(type_name::<T>(), derives, Tag::__NUMBER.expect("a tag is an integer"), variants)
+        .into()
+}
+
+/// # Safety
+/// As for [`Reflect::__copy_relaxed`].
+#[inline(always)]
+pub unsafe fn copy_enum<T, Tag: Reflect>(from: *const T, to: *mut T, is_fieldless: bool) {
+    // SAFETY: An enum that can be in a buffer is exactly its tag. No other thread has any other.
+    unsafe {
+        if is_fieldless && size_of::<T>() == size_of::<Tag>() {
+            Tag::__copy_relaxed(from.cast(), to.cast());
+        } else {
+            std::ptr::copy_nonoverlapping(from, to, 1);
+        }
+    }
+}
+
+/// Every variant of a fieldless enum, with its discriminant.
+///
+/// Method lookup finds the impls for `Variants` before those for `&Variants`, so the answer is
+/// `false` only for an enum that lacks the trait or has an unusual impl of it.
+pub struct Variants<T, const N: usize>(pub [(T, i128); N]);
+
+impl<T, const N: usize> Variants<T, N> {
+    fn all_pairs(&self, agree: impl Fn(&(T, i128), &(T, i128)) -> bool) -> bool {
+        self.0.iter().all(|a| self.0.iter().all(|b| agree(a, b)))
+    }
+}
+
+pub trait EqualAsTags {
+    fn equal_as_tags(&self) -> bool;
+}
+
+impl<T: PartialEq, const N: usize> EqualAsTags for Variants<T, N> {
+    fn equal_as_tags(&self) -> bool {
+        self.all_pairs(|a, b| (a.0 == b.0) == (a.1 == b.1))
+    }
+}
+
+pub trait OrderedAsTags {
+    fn ordered_as_tags(&self) -> bool;
+}
+
+impl<T: PartialOrd, const N: usize> OrderedAsTags for Variants<T, N> {
+    fn ordered_as_tags(&self) -> bool {
+        self.all_pairs(|a, b| a.0.partial_cmp(&b.0) == a.1.partial_cmp(&b.1))
+    }
+}
+
+pub trait NeverCompared {
+    fn equal_as_tags(&self) -> bool {
+        false
+    }
+
+    fn ordered_as_tags(&self) -> bool {
+        false
+    }
+}
+
+impl<T, const N: usize> NeverCompared for &Variants<T, N> {}

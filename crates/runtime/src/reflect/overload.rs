@@ -1,0 +1,121 @@
+//! Finds the `#[device]` impls behind an operator.
+//!
+//! From `T: Add` nothing can be reached but `Add::add`. So the compiler calls that with stand-ins,
+//! and each `#[device]` impl on the way announces its twin instead of running.
+
+use std::any::type_name;
+use std::cell::{Cell, RefCell};
+use std::panic::{self, AssertUnwindSafe, Location};
+
+use isokern_compiler::syntax::{Describe, Overload};
+
+use super::slot::{Describes, describe};
+use super::{Reflect, Source};
+use crate::native::{context, operators};
+
+/// Who has called an operator.
+pub enum Caller {
+    Host,
+    Kernel,
+    Compiler,
+}
+
+struct Announcement {
+    /// The method that was asked for. The library offers its `div` for `div_assign` too.
+    wanted: &'static str,
+    operand: &'static str,
+    overload: Overload,
+}
+
+thread_local! {
+    static IS_SEARCHING: Cell<bool> = const { Cell::new(false) };
+    static ANNOUNCED: RefCell<Vec<Announcement>> = const { RefCell::new(Vec::new()) };
+    /// Owns what announced results point to, until the search ends.
+    static RESULTS: RefCell<Source<'static>> = RefCell::default();
+}
+
+/// The location is a constant once the operator is inlined, so a kernel pays nothing for this.
+#[track_caller]
+#[inline(always)]
+pub fn caller() -> Caller {
+    if Location::caller().file() == operators::FILE || context::is_in_launch() {
+        Caller::Kernel
+    } else if IS_SEARCHING.get() {
+        Caller::Compiler
+    } else {
+        Caller::Host
+    }
+}
+
+#[inline(always)]
+pub fn apply<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
+/// An operand's type, whether it is passed by value or by reference.
+fn name_of<T>() -> &'static str {
+    type_name::<T>().trim_start_matches('&').trim_start_matches("mut ")
+}
+
+/// Offers a function of the library as an operator of a type that is not ours.
+pub(crate) fn offer<Owner, Operand>(methods: &[&'static str], describe: Describe) {
+    if IS_SEARCHING.get() {
+        let overload = Overload { method: methods[0], owner: name_of::<Owner>(), describe };
+        let offers = methods.iter().map(|wanted| Announcement {
+            wanted,
+            operand: name_of::<Operand>(),
+            overload: overload.clone(),
+        });
+        ANNOUNCED.with_borrow_mut(|announced| announced.extend(offers));
+    }
+}
+
+#[cold]
+pub fn announce<Owner, Operand, D: Describes, R: Reflect>(method: &'static str, twin: D) -> R {
+    offer::<Owner, Operand>(&[method], describe(twin));
+    RESULTS.with_borrow_mut(R::__rebuild)
+}
+
+fn search<Operands: Reflect>(run: impl FnOnce(Operands)) -> Vec<Announcement> {
+    IS_SEARCHING.set(true);
+    let mut source = Source::default();
+    // An impl without `#[device]` really runs, and may not like zeros. The compiler reports it.
+    let _ = panic::catch_unwind(AssertUnwindSafe(|| run(Operands::__rebuild(&mut source))));
+    IS_SEARCHING.set(false);
+    RESULTS.take();
+    ANNOUNCED.take()
+}
+
+/// The impl of `method` for exactly these types, if it is one for kernels.
+fn find<Owner, Operand, Operands: Reflect>(method: &str, run: impl FnOnce(Operands)) -> Vec<Overload> {
+    let is_wanted = |it: &Announcement| {
+        it.wanted == method && it.overload.owner == name_of::<Owner>() && it.operand == name_of::<Operand>()
+    };
+    search(run).into_iter().filter(is_wanted).map(|it| it.overload).take(1).collect()
+}
+
+pub(crate) fn find_unary<Owner, A: Reflect, R>(method: &str, operator: impl Fn(A) -> R) -> Vec<Overload> {
+    find::<Owner, A, A>(method, |a| drop(operator(a)))
+}
+
+/// The built-in operators are not run, since an integer division would not like zeros.
+pub(crate) fn find_binary<A: Reflect, B: Reflect, R>(
+    method: &str,
+    operator: impl Fn(A, B) -> R,
+) -> Vec<Overload> {
+    find::<A, B, (A, B)>(method, |(a, b)| {
+        drop((A::__NUMBER.and(B::__NUMBER).is_none()).then(|| operator(a, b)))
+    })
+}
+
+pub(crate) fn find_update<A: Reflect, B: Reflect>(
+    method: &str,
+    operator: impl Fn(&mut A, B),
+) -> Vec<Overload> {
+    find_binary::<A, B, ()>(method, |mut a, b| operator(&mut a, b))
+}
+
+/// Every impl that a comparison reaches, in its operands or in their fields.
+pub(crate) fn find_comparisons<A: Reflect, B: Reflect, R>(operator: impl Fn(&A, &B) -> R) -> Vec<Overload> {
+    search(|(a, b): (A, B)| drop(operator(&a, &b))).into_iter().map(|it| it.overload).collect()
+}

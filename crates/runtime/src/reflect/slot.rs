@@ -1,0 +1,197 @@
+//! Carries what rustc infers in a function's shadow out to its twin.
+//!
+//! The shadow never runs, so only types get out. Where a value is needed, the type is that of a
+//! closure without captures, which can be called without having been created.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use isokern_compiler::ir::Message;
+use isokern_compiler::syntax::{Data, Describe, Fact, Twin, Type};
+
+use super::{Reflect, Source};
+use crate::native::access::MutableSubscript;
+
+/// A closure that gives the twin of a function.
+pub trait Describes: Fn() -> Twin + Copy {}
+
+impl<F: Fn() -> Twin + Copy> Describes for F {}
+
+/// What a sibling returns: its native result, and the description of its function.
+pub struct Call<D, R>(R, PhantomData<fn() -> D>);
+
+impl<D: Fn() -> Twin + Copy, R> Call<D, R> {
+    #[inline(always)]
+    pub fn new(_: D, value: R) -> Self {
+        Self(value, PhantomData)
+    }
+}
+
+impl<D, R> Call<D, R> {
+    #[inline(always)]
+    pub fn value(self) -> R {
+        self.0
+    }
+}
+
+pub trait Returns {
+    type Output;
+}
+
+impl<R> Returns for fn() -> R {
+    type Output = R;
+}
+
+/// `!`, which stable Rust only lets one write as a return type.
+pub type Never = <fn() -> ! as Returns>::Output;
+
+/// Marks code that is there to be type-checked only.
+pub fn diverge() -> ! {
+    unreachable!("the shadow of a device function never runs")
+}
+
+/// A value for code that never runs.
+pub fn never<T>() -> T {
+    diverge()
+}
+
+/// Only called with the types of closures that the macros wrote, which capture nothing but slots.
+fn closure<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0, "a kernel mentions a local that the macro did not see declared") };
+    // SAFETY: A closure of no size has exactly one value.
+    unsafe { std::mem::zeroed() }
+}
+
+fn pointer<D: Describes>() -> Describe {
+    || closure::<D>()()
+}
+
+pub fn describe<D: Describes>(_: D) -> Describe {
+    pointer::<D>()
+}
+
+/// The description of the function that `call` would call.
+pub fn describe_call<D: Describes, R>(_call: impl FnOnce() -> Call<D, R>) -> Describe {
+    pointer::<D>()
+}
+
+pub(crate) fn data<T: Reflect>(value: &T) -> Data {
+    let mut scalars = Vec::new();
+    T::__flatten(value, &mut scalars);
+    Data { ty: T::__ty(), scalars }
+}
+
+/// Holds an inferred type.
+pub struct Slot<T>(PhantomData<fn() -> T>);
+
+impl<T> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slot<T> {}
+
+/// The methods that a shadow calls.
+impl<T> Slot<T> {
+    #[allow(clippy::new_without_default)]
+    pub fn new() -> Self {
+        Self(PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn of(_: &T) -> Self {
+        Self::new()
+    }
+
+    pub fn value(self) -> T {
+        never()
+    }
+
+    pub fn note(self, value: T) -> T {
+        value
+    }
+
+    pub fn call<R>(self, call: Call<T, R>) -> R {
+        call.value()
+    }
+
+    pub fn constant<R>(self, constant: T) -> R
+    where
+        T: Fn() -> R,
+    {
+        constant()
+    }
+}
+
+/// The methods that turn a slot into a fact.
+impl<T> Slot<T> {
+    pub fn ty(&self) -> Fact
+    where
+        T: Reflect,
+    {
+        Fact::Type(T::__ty(), std::any::type_name::<T>())
+    }
+
+    pub fn callee(&self) -> Fact
+    where
+        T: Describes,
+    {
+        Fact::Callee(pointer::<T>())
+    }
+
+    pub fn data<R: Reflect>(&self) -> Fact
+    where
+        T: Fn() -> R + Copy,
+    {
+        Fact::Constant(data(&closure::<T>()()))
+    }
+}
+
+impl<Values, Render: Fn(&Values) -> String + Copy> Slot<(Values, Render)> {
+    pub fn format(self, _: Values, _: Render) {}
+
+    pub fn message(&self) -> Fact
+    where
+        Values: Reflect,
+    {
+        let render: fn(&[u64]) -> String = |scalars| {
+            let mut source = Source::record(scalars);
+            closure::<Render>()(&Values::__rebuild(&mut source))
+        };
+        Fact::Message(Message(Arc::new(render)), Values::__ty())
+    }
+}
+
+/// Method lookup tries these two, which a slot has only for some types, before [`Fallback`].
+pub trait HasType {
+    fn stated_type(&self) -> Fact;
+}
+
+impl<T: Reflect> HasType for Slot<T> {
+    fn stated_type(&self) -> Fact {
+        self.ty()
+    }
+}
+
+pub trait HasMutableSubscript {
+    fn mutable_subscript(&self) -> Option<Describe>;
+}
+
+impl<T: MutableSubscript<I> + ?Sized, I> HasMutableSubscript for Slot<(*const T, I)> {
+    fn mutable_subscript(&self) -> Option<Describe> {
+        Some(T::describe())
+    }
+}
+
+pub trait Fallback {
+    fn stated_type(&self) -> Fact {
+        Fact::Type(Type::Opaque, "")
+    }
+
+    fn mutable_subscript(&self) -> Option<Describe> {
+        None
+    }
+}
+
+impl<T> Fallback for &Slot<T> {}

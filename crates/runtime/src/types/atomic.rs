@@ -1,0 +1,190 @@
+//! A number that threads update together.
+
+use std::cell::UnsafeCell;
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use isokern_compiler::ir::{AtomicOp, BinaryOp, Constant, Scalar, eval};
+use isokern_compiler::syntax::{Intrinsic, Type};
+
+use super::{DeviceType, Storable};
+use crate::device;
+use crate::library::hardware;
+use crate::reflect::{Reflect, Scalars, Source};
+
+/// A number that any thread may update, in a buffer (`&[Atomic<T>]`) or in shared memory.
+///
+/// The methods are those of std's atomics, with relaxed ordering: use [`barrier!`](crate::barrier)
+/// or [`fence!`](crate::fence) to order other accesses. The `fetch_` methods return the earlier value.
+#[doc(alias = "GPUAtomic")]
+#[repr(transparent)]
+pub struct Atomic<T>(UnsafeCell<T>);
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// What an [`Atomic`] can hold: integers and floats of 32 or 64 bits.
+pub trait AtomicNumber: DeviceType + PartialEq + sealed::Sealed {}
+
+/// The integers among the [`AtomicNumber`]s.
+pub trait AtomicInteger: AtomicNumber {}
+
+macro_rules! implement {
+    ($name:path: $($ty:ty)*) => { $(impl $name for $ty {})* };
+}
+
+implement!(sealed::Sealed: u32 i32 u64 i64 f32 f64);
+implement!(AtomicNumber: u32 i32 u64 i64 f32 f64);
+implement!(AtomicInteger: u32 i32 u64 i64);
+
+// SAFETY: Every access through `&Atomic` is atomic.
+unsafe impl<T: AtomicNumber> Sync for Atomic<T> {}
+
+/// Runs the same code on the atomic of either width, with `word` turning bits into its type.
+macro_rules! with_word {
+    ($this:expr, |$cell:ident, $word:ident| $body:expr) => {
+        hardware::from_bits(if size_of::<T>() == 4 {
+            // SAFETY: The number has this atomic's layout, and is only accessed atomically.
+            let ($cell, $word) =
+                (unsafe { AtomicU32::from_ptr($this.0.get().cast()) }, |bits: u64| bits as u32);
+            u64::from($body)
+        } else {
+            // SAFETY: As above.
+            let ($cell, $word) = (unsafe { AtomicU64::from_ptr($this.0.get().cast()) }, |bits: u64| bits);
+            $body
+        })
+    };
+}
+
+impl<T: AtomicNumber> Atomic<T> {
+    const SCALAR: Scalar = T::__NUMBER.expect("an atomic holds a number");
+
+    /// An atomic on the host, with which to test a device function.
+    pub const fn new(value: T) -> Self {
+        Self(UnsafeCell::new(value))
+    }
+
+    #[inline]
+    fn update(&self, op: BinaryOp, value: T) -> T {
+        let bits = T::__bits(&value);
+        let combine =
+            |old| eval::binary(op, Constant::new(Self::SCALAR, old), Constant::new(Self::SCALAR, bits)).bits;
+        with_word!(self, |cell, word| match op {
+            BinaryOp::Add if Self::SCALAR.is_integer() => cell.fetch_add(word(bits), Relaxed),
+            _ => cell
+                .fetch_update(Relaxed, Relaxed, |old| Some(word(combine(old as _))))
+                .unwrap_or_else(|old| old),
+        })
+    }
+}
+
+#[device(__builtin)]
+impl<T: AtomicNumber> Atomic<T> {
+    /// Reads the value.
+    #[twin(Intrinsic::Atomic(AtomicOp::Load))]
+    pub fn load(&self) -> T {
+        with_word!(self, |cell, _word| cell.load(Relaxed))
+    }
+
+    /// Writes a value.
+    #[twin(Intrinsic::Atomic(AtomicOp::Store))]
+    pub fn store(&self, value: T) {
+        self.swap(value);
+    }
+
+    /// Writes a value, and returns the earlier one.
+    #[twin(Intrinsic::Atomic(AtomicOp::Swap))]
+    pub fn swap(&self, value: T) -> T {
+        with_word!(self, |cell, word| cell.swap(word(T::__bits(&value)), Relaxed))
+    }
+
+    /// Adds, wrapping on overflow.
+    #[twin(Intrinsic::Atomic(AtomicOp::Add))]
+    pub fn fetch_add(&self, value: T) -> T {
+        self.update(BinaryOp::Add, value)
+    }
+
+    /// Subtracts, wrapping on overflow.
+    #[twin(Intrinsic::Atomic(AtomicOp::Sub))]
+    pub fn fetch_sub(&self, value: T) -> T {
+        self.update(BinaryOp::Sub, value)
+    }
+
+    /// Keeps the lesser value. A NaN loses.
+    #[twin(Intrinsic::Atomic(AtomicOp::Min))]
+    pub fn fetch_min(&self, value: T) -> T {
+        self.update(BinaryOp::Min, value)
+    }
+
+    /// Keeps the greater value. A NaN loses.
+    #[twin(Intrinsic::Atomic(AtomicOp::Max))]
+    pub fn fetch_max(&self, value: T) -> T {
+        self.update(BinaryOp::Max, value)
+    }
+}
+
+#[device(__builtin)]
+impl<T: AtomicInteger> Atomic<T> {
+    /// Bitwise and.
+    #[twin(Intrinsic::Atomic(AtomicOp::And))]
+    pub fn fetch_and(&self, value: T) -> T {
+        self.update(BinaryOp::And, value)
+    }
+
+    /// Bitwise or.
+    #[twin(Intrinsic::Atomic(AtomicOp::Or))]
+    pub fn fetch_or(&self, value: T) -> T {
+        self.update(BinaryOp::Or, value)
+    }
+
+    /// Bitwise exclusive or.
+    #[twin(Intrinsic::Atomic(AtomicOp::Xor))]
+    pub fn fetch_xor(&self, value: T) -> T {
+        self.update(BinaryOp::Xor, value)
+    }
+
+    /// Writes `new` if the value is `current`. Gives the earlier value, as `Ok` if it wrote.
+    pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
+        let earlier = self.exchange_if_equal(current, new);
+        if earlier == current { Ok(earlier) } else { Err(earlier) }
+    }
+
+    /// The same as [`compare_exchange`](Self::compare_exchange), which never fails spuriously.
+    pub fn compare_exchange_weak(&self, current: T, new: T) -> Result<T, T> {
+        self.compare_exchange(current, new)
+    }
+
+    #[twin(Intrinsic::Atomic(AtomicOp::CompareExchange))]
+    fn exchange_if_equal(&self, current: T, new: T) -> T {
+        let (current, new) = (T::__bits(&current), T::__bits(&new));
+        with_word!(self, |cell, word| cell
+            .compare_exchange(word(current), word(new), Relaxed, Relaxed)
+            .unwrap_or_else(|old| old))
+    }
+}
+
+impl<T: AtomicNumber + fmt::Debug> fmt::Debug for Atomic<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.load().fmt(f)
+    }
+}
+
+// SAFETY: It has no destructor, and the compiler refuses a kernel that moves one.
+unsafe impl<T: AtomicNumber> Reflect for Atomic<T> {
+    fn __ty() -> Type {
+        Type::Atomic(Self::SCALAR)
+    }
+
+    fn __flatten(this: &Self, scalars: &mut Scalars) {
+        T::__flatten(&this.load(), scalars);
+    }
+
+    fn __rebuild(source: &mut Source<'_>) -> Self {
+        Self::new(T::__rebuild(source))
+    }
+}
+
+// SAFETY: Zero is a number.
+unsafe impl<T: AtomicNumber> Storable for Atomic<T> {}

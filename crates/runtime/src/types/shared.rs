@@ -1,0 +1,123 @@
+//! A block's shared memory.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use isokern_compiler::syntax::{PointerKind, Type};
+
+use super::{Global, Storable};
+use crate::reflect::{Reflect, Scalars, Source};
+
+/// A `T` that the threads of a block share. [`shared!`](crate::shared) makes one.
+///
+/// It dereferences to the `T`. A plain reference into it cannot be kept across a barrier, so a
+/// device function with a barrier takes `&mut Shared<T>`, or a [`View`](crate::View) of a range.
+#[doc(alias = "GPUsharedref")]
+pub struct Shared<T> {
+    value: NonNull<T>,
+    /// Outside a launch there is no block to own it.
+    is_owned: bool,
+}
+
+/// Declares a [`Shared`] value: `let mut tile = shared!([f32; 256]);`.
+///
+/// Each block has its own, whose contents are unspecified until a thread writes them. Each
+/// `shared!` in the source is one value, however often its function is called.
+#[macro_export]
+#[doc(alias = "GPUshared")]
+macro_rules! shared {
+    ($ty:ty) => {
+        $crate::__private::shared::<$ty>(&0, $crate::__private::Outside)
+    };
+}
+
+impl<T: Storable> Shared<T> {
+    /// `value` must stay valid for as long as the result is used.
+    #[inline(always)]
+    pub(crate) unsafe fn of_block(value: NonNull<T>) -> Self {
+        Self { value, is_owned: false }
+    }
+
+    pub(crate) fn zeroed() -> Self {
+        // SAFETY: All zeros is a valid `Storable`.
+        let value = unsafe { Box::<T>::new_zeroed().assume_init() };
+        Self { value: NonNull::from(Box::leak(value)), is_owned: true }
+    }
+}
+
+impl<T> Drop for Shared<T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.is_owned {
+            // SAFETY: `zeroed` leaked this box.
+            drop(unsafe { Box::from_raw(self.value.as_ptr()) });
+        }
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: A block's threads take turns at barriers only, and no reference lives across one.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T> DerefMut for Shared<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: As for `deref`.
+        unsafe { self.value.as_mut() }
+    }
+}
+
+impl<T, I, const N: usize> Index<I> for Shared<[T; N]>
+where
+    Global<T>: Index<I>,
+{
+    type Output = <Global<T> as Index<I>>::Output;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: I) -> &Self::Output {
+        // SAFETY: The array has `N` elements, and the reference borrows `self`.
+        unsafe { &(&*Global::from_raw(self.value.as_ptr().cast::<T>(), N))[index] }
+    }
+}
+
+impl<T, I, const N: usize> IndexMut<I> for Shared<[T; N]>
+where
+    Global<T>: IndexMut<I>,
+{
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, index: I) -> &mut Self::Output {
+        // SAFETY: The array has `N` elements, and the reference borrows `self` mutably.
+        unsafe { &mut (&mut *Global::from_raw(self.value.as_ptr().cast::<T>(), N))[index] }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Shared<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}
+
+// SAFETY: Inside a launch it owns nothing.
+unsafe impl<T: Reflect> Reflect for Shared<T> {
+    fn __ty() -> Type {
+        Type::Pointer(PointerKind::Shared, Arc::new(T::__ty()))
+    }
+
+    fn __flatten(this: &Self, scalars: &mut Scalars) {
+        T::__flatten(this, scalars);
+    }
+
+    fn __rebuild(source: &mut Source<'_>) -> Self {
+        Self { value: NonNull::from(Box::leak(Box::new(T::__rebuild(source)))), is_owned: true }
+    }
+}

@@ -1,0 +1,134 @@
+//! Which types may be in buffers, in shared memory and among a kernel's parameters.
+
+use half::{bf16, f16};
+
+use crate::reflect::Reflect;
+
+/// What shared memory can hold.
+///
+/// # Safety
+/// All zeros is a valid value.
+#[diagnostic::on_unimplemented(
+    message = "shared memory cannot hold a `{Self}`",
+    note = "it holds numbers, atomics, arrays, and types with `#[derive(DeviceType)]`"
+)]
+pub unsafe trait Storable: Reflect + 'static {}
+
+/// What a kernel can take by value or by reference.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take a `{Self}` as a parameter",
+    note = "it takes numbers, arrays, and types with `#[derive(DeviceType)]`"
+)]
+pub trait Value: Storable + Copy + Send + Sync {
+    /// Writes its bytes to the start of `bytes`, and leaves the padding as it is.
+    #[doc(hidden)]
+    fn write_bytes(&self, bytes: &mut [u8]);
+}
+
+/// A type whose bytes are the same on the host and on every device, so that buffers can hold it.
+///
+/// Numbers (except `usize` and `isize`), `bool`, vectors and arrays have it. Derive it for a
+/// `#[repr(C)]` struct or a fieldless enum:
+///
+/// ```
+/// use isokern::prelude::*;
+///
+/// #[derive(Clone, Copy, DeviceType)]
+/// #[repr(C)]
+/// struct Hit {
+///     position: float3,
+///     layer: u8,
+/// }
+/// ```
+///
+/// # Safety
+/// Only the derive may implement it.
+#[diagnostic::on_unimplemented(
+    message = "a buffer cannot hold a `{Self}`",
+    note = "put `#[derive(DeviceType)]` and `#[repr(C)]` on a struct of your own",
+    note = "`usize` and `isize` are never stored: use `u32` or `u64`"
+)]
+pub unsafe trait DeviceType: Value {
+    /// Whether it has no padding, and any bits are a valid value.
+    #[doc(hidden)]
+    const IS_PLAIN: bool;
+
+    /// Whether `bytes` start with a valid value.
+    #[doc(hidden)]
+    fn is_valid(bytes: &[u8]) -> bool;
+}
+
+macro_rules! values {
+    ($($ty:ty)*) => {$(
+        // SAFETY: Zero is a number.
+        unsafe impl Storable for $ty {}
+
+        impl Value for $ty {
+            #[inline]
+            fn write_bytes(&self, bytes: &mut [u8]) {
+                bytes[..size_of::<Self>()].copy_from_slice(&self.to_ne_bytes());
+            }
+        }
+    )*};
+}
+
+macro_rules! plain {
+    ($($ty:ty)*) => {$(
+        values!($ty);
+
+        // SAFETY: Any bits are a number.
+        unsafe impl DeviceType for $ty {
+            const IS_PLAIN: bool = true;
+
+            #[inline]
+            fn is_valid(_: &[u8]) -> bool {
+                true
+            }
+        }
+    )*};
+}
+
+values!(usize isize);
+plain!(u8 i8 u16 i16 u32 i32 u64 i64 f32 f64 f16 bf16);
+
+// SAFETY: Zero is `false`.
+unsafe impl Storable for bool {}
+
+impl Value for bool {
+    #[inline]
+    fn write_bytes(&self, bytes: &mut [u8]) {
+        bytes[0] = u8::from(*self);
+    }
+}
+
+// SAFETY: `is_valid` accepts the two values of a `bool`.
+unsafe impl DeviceType for bool {
+    const IS_PLAIN: bool = false;
+
+    #[inline]
+    fn is_valid(bytes: &[u8]) -> bool {
+        bytes[0] <= 1
+    }
+}
+
+// SAFETY: Each element is valid as zeros.
+unsafe impl<T: Storable, const N: usize> Storable for [T; N] {}
+
+impl<T: Value, const N: usize> Value for [T; N] {
+    #[inline]
+    fn write_bytes(&self, bytes: &mut [u8]) {
+        self.iter()
+            .enumerate()
+            .for_each(|(i, element)| element.write_bytes(&mut bytes[i * size_of::<T>()..]));
+    }
+}
+
+// SAFETY: An array is its elements, with nothing between them.
+unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
+    const IS_PLAIN: bool = T::IS_PLAIN;
+
+    #[inline]
+    fn is_valid(bytes: &[u8]) -> bool {
+        (0..N).all(|i| T::is_valid(&bytes[i * size_of::<T>()..]))
+    }
+}
