@@ -2,7 +2,13 @@
 
 mod buffers;
 mod devices;
+mod environment;
+mod graphs;
+mod kernels;
+mod launches;
 mod streams;
+mod threads;
+mod tuning;
 
 use std::fmt::Debug;
 

@@ -1,0 +1,153 @@
+//! Environment variables, the log, printed lines and the disk cache. Each test runs itself again in
+//! a child process, whose environment it sets and whose output it reads.
+
+use std::process::Command;
+use std::{env, fs, thread};
+
+use isokern::Backend;
+use isokern::prelude::*;
+
+use super::kernels::{accumulate, store_at};
+use crate::support;
+
+const CHILD: &str = "ISOKERN_TEST_CHILD";
+
+/// In the child, runs `body` on the environment's device and prints its error.
+fn is_child(body: impl FnOnce(&Device) -> isokern::Result<()>) -> bool {
+    if env::var_os(CHILD).is_none() {
+        return false;
+    }
+    if let Err(error) = Device::from_env().and_then(|device| body(&device)) {
+        println!("{error}");
+    }
+    true
+}
+
+/// The child's standard output, then its standard error.
+fn run_child(variables: &[(&str, &str)]) -> String {
+    let mut command = Command::new(env::current_exe().unwrap());
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ISOKERN_")) {
+        command.env_remove(name);
+    }
+    command.args(["--exact", "--nocapture", "--quiet", thread::current().name().unwrap()]);
+    let output = command.env(CHILD, "1").envs(variables.iter().copied()).output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(output.status.success(), "{text}");
+    text
+}
+
+#[track_caller]
+fn assert_has(text: &str, wanted: &str) {
+    assert!(text.contains(wanted), "no `{wanted}` in:\n{text}");
+}
+
+#[test]
+fn the_environment_chooses_the_device_and_its_settings() {
+    if is_child(|device| {
+        let info = device.info();
+        println!("{device} {:?} {} hardware={}", device.math(), info.warp_size, info.is_hardware_gpu);
+        Ok(())
+    }) {
+        return;
+    }
+    let settings = [("ISOKERN_DEVICE", "check"), ("ISOKERN_MATH", "strict"), ("ISOKERN_CHECK", "warp=8")];
+    assert_has(&run_child(&settings), "check Strict 8");
+    let unnamed = run_child(&[("OMPI_COMM_WORLD_LOCAL_RANK", "5")]);
+    assert!(unnamed.contains("cpu Precise") || unnamed.contains("hardware=true"), "{unnamed}");
+
+    assert_has(&run_child(&[("ISOKERN_DEVICE", "tpu")]), "[unknown-device]");
+    for name in ["ISOKERN_MATH", "ISOKERN_CHECK", "ISOKERN_VERBOSE", "ISOKERN_CACHE_MIB", "SLURM_LOCALID"] {
+        assert_has(&run_child(&[(name, "nonsense")]), &format!("[invalid-setting] {name}"));
+    }
+}
+
+#[test]
+fn the_log_shows_what_is_selected() {
+    if is_child(|device| {
+        let (input, mut total) = (device.zeros(300)?, device.zeros(300)?);
+        accumulate::launch(device, Grid::covering(300), &input, &mut total)?;
+        accumulate::launch(device, Grid::covering(300), &input, &mut total)?;
+        store_at::launch(device, Grid::new(1, 5000), 0, &mut total)
+    }) {
+        return;
+    }
+    let log = |selection| {
+        let text = run_child(&[("ISOKERN_DEVICE", "cpu"), ("ISOKERN_VERBOSE", selection)]);
+        text.lines().filter(|line| line.starts_with("isokern ")).collect::<Vec<_>>().join("\n")
+    };
+    assert_eq!(log(""), "");
+    let launch = "isokern kind=exec device=cpu kernel=accumulate grid=2x1x1 block=256x1x1 \
+                  arguments=input:u32[300],total:u32[300]";
+    assert_eq!(log("exec"), format!("{launch} cache=miss\n{launch} cache=hit"));
+    assert_eq!(log("exec:profile").matches(" ms=").count(), 2);
+    assert_has(&log("check"), "kind=error subtype=check device=cpu kernel=store_at code=too-many-threads");
+    assert!(!log("all,kernel=store*").contains("accumulate"));
+}
+
+#[test]
+fn printed_lines_come_in_order_and_a_flood_is_counted() {
+    #[kernel]
+    fn greet(round: u32) {
+        println!("round {round}, thread {}", get_global_id(0));
+    }
+
+    const FLOOD: usize = 1 << 18;
+    if is_child(|device| {
+        let graph = device.capture(|queue| greet::launch(queue, Grid::new(2, 1), 1))?;
+        greet::launch(device, Grid::new(1, 2), 0)?;
+        graph.launch()?;
+        graph.launch()?;
+        println!("queued");
+        device.sync()?;
+        greet::launch(device, Grid::covering(FLOOD), 9)?;
+        device.sync()
+    }) {
+        return;
+    }
+    for device in support::devices() {
+        let text = run_child(&[("ISOKERN_DEVICE", &device.info().id)]);
+        let rounds = [0, 1, 1].map(|round| format!("round {round}, thread 0\nround {round}, thread 1\n"));
+        assert!(text.contains(&format!("queued\n{}", rounds.concat())), "{device}: {text:.500}");
+        let dropped = text.lines().find_map(|line| line.strip_suffix(" more lines were dropped]")).unwrap();
+        assert_eq!(
+            text.matches("round 9").count() + dropped[1..].parse::<usize>().unwrap(),
+            FLOOD,
+            "{device}"
+        );
+    }
+}
+
+#[test]
+fn the_disk_cache_saves_compiling_and_survives_damage() {
+    if is_child(|device| {
+        store_at::launch(device, Grid::new(1, 1), 3, &mut device.zeros(2)?)?;
+        device.sync()
+    }) {
+        return;
+    }
+    for device in
+        support::devices().iter().filter(|it| !matches!(it.info().backend, Backend::Cpu | Backend::Check))
+    {
+        let folder = tempfile::tempdir().unwrap();
+        let expect = |verdict: &str, path: &std::path::Path| {
+            let text = run_child(&[
+                ("ISOKERN_DEVICE", &device.info().id),
+                ("ISOKERN_CACHE_DIR", path.to_str().unwrap()),
+                ("ISOKERN_VERBOSE", "compile"),
+            ]);
+            assert_has(&text, &format!("stage=source cache={verdict}"));
+            if device.info().backend != Backend::Wgpu {
+                assert_has(&text, &format!("stage=binary cache={verdict}"));
+            }
+            assert_has(&text, "index 3 is out of bounds for `output`, whose length is 2");
+        };
+        expect("miss", folder.path());
+        expect("hit", folder.path());
+        for entry in fs::read_dir(&folder).unwrap() {
+            fs::write(entry.unwrap().path(), "damaged, and longer than a checksum").unwrap();
+        }
+        expect("miss", folder.path());
+        expect("hit", folder.path());
+        expect("miss", tempfile::NamedTempFile::new().unwrap().path());
+    }
+}

@@ -1,0 +1,55 @@
+//! Tuning tables, and the autotuner.
+
+use isokern::prelude::*;
+use isokern::{DeviceOptions, Tuning, TuningTable};
+
+use super::kernels::{accumulate, block_size};
+use crate::support;
+
+/// Later releases must still open this.
+const VERSION_1: &str = r#"{"version":1,"architectures":{"sm_90":{"saxpy":{"block":128,"min_blocks":4}}}}"#;
+
+#[test]
+fn a_stored_table_opens_and_a_later_version_is_refused() {
+    let table: TuningTable = serde_json::from_str(VERSION_1).unwrap();
+    assert_eq!(table.get("sm_90", "saxpy"), Some(Tuning::new(128, Some(4))));
+    assert_eq!(serde_json::to_string(&table).unwrap(), VERSION_1);
+    assert!(serde_json::from_str::<TuningTable>(&VERSION_1.replace(":1,", ":2,")).is_err());
+}
+
+#[test]
+fn the_table_sets_the_block_of_a_covering_grid() {
+    let mut table = TuningTable::default();
+    for device in support::devices() {
+        table.insert(&device.info().architecture, "block_size", Tuning::new(96, None));
+    }
+    for device in support::devices_with(&DeviceOptions::default().tuning(table)) {
+        let mut output = device.zeros(1).unwrap();
+        for (grid, expected) in [(Grid::covering(1), 96), (Grid::new(1, 7), 7)] {
+            block_size::launch(&device, grid, &mut output).unwrap();
+            assert_eq!(output.to_vec().unwrap(), [expected], "{device}");
+        }
+    }
+}
+
+#[test]
+fn the_autotuner_leaves_buffers_alone_and_its_choice_is_used() {
+    for device in support::devices() {
+        let (input, mut total) = (device.upload(&[1; 300]).unwrap(), device.upload(&[5; 301]).unwrap());
+        let table = device.autotune(|queue| {
+            queue.fill(&mut total, 0)?;
+            accumulate::launch(queue, Grid::covering(300), &input, &mut *total.slice_mut(1..)?)?;
+            block_size::launch(queue, Grid::covering(300), &mut total)
+        });
+        let (table, architecture) = (table.unwrap(), &device.info().architecture);
+        assert_eq!(total.to_vec().unwrap(), [5; 301], "{device}");
+        assert!(table.get(architecture, "accumulate").is_some(), "{device}");
+
+        block_size::launch(&device, Grid::covering(1), &mut total).unwrap();
+        assert_eq!(
+            total.to_vec().unwrap()[0],
+            table.get(architecture, "block_size").unwrap().block,
+            "{device}"
+        );
+    }
+}
