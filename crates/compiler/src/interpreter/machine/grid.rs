@@ -52,8 +52,8 @@ impl Grid {
 }
 
 /// A thread's place, in words.
-pub fn name(ThreadId { block: [a, b, c], thread: [x, y, z] }: ThreadId) -> String {
-    format!("block ({a}, {b}, {c}), thread ({x}, {y}, {z})")
+pub fn name(ThreadId { block, thread }: ThreadId) -> String {
+    format!("block {block:?}, thread {thread:?}")
 }
 
 fn volume(extent: [u32; 3]) -> u64 {

@@ -33,7 +33,7 @@ fn a_thread_that_returns_misses_the_barrier() {
             b.sync(scope);
         });
         let text = finds(Finding::Divergence, &program, 2, 70);
-        assert!(text.ends_with("thread (40, 0, 0) ends without it"), "{text}");
+        assert!(text.ends_with("thread [40, 0, 0] ends without it"), "{text}");
     }
 }
 

@@ -43,8 +43,8 @@ fn a_race_names_both_accesses() {
     assert_eq!(
         finds(Finding::DataRace, &program, 2, 4),
         format!(
-            "data race on `out[7]`: nothing orders the write at test.rs:{write} by block (0, 0, 0), \
-             thread (2, 0, 0) and the read at test.rs:{read} by block (1, 0, 0), thread (1, 0, 0)"
+            "data race on `out[7]`: nothing orders the write at test.rs:{write} by block [0, 0, 0], \
+             thread [2, 0, 0] and the read at test.rs:{read} by block [1, 0, 0], thread [1, 0, 0]"
         )
     );
     clean(&program, 1, 8);
@@ -145,7 +145,7 @@ fn the_last_block_follows_every_block_that_fenced() {
     };
     assert_eq!(clean(&reduction(20), 20, 3)[..2], [20, 7]);
     let (outcome, _) = run(&reduction(11), Settings::default(), 20, 3);
-    assert!(outcome.fault.unwrap().text().contains("by block (11, 0, 0)"));
+    assert!(outcome.fault.unwrap().text().contains("by block [11, 0, 0]"));
 }
 
 #[test]
