@@ -1,0 +1,202 @@
+//! The main function of a batch: runs each program as plain Rust and on each device, and compares.
+//!
+//! Usage: `batch [DEVICE]... [SEED]...`. Without a device it takes all that are present.
+
+use std::cell::Cell;
+use std::panic;
+use std::process::ExitCode;
+
+use isokern::{Buffer, Device, DeviceOptions, Grid, MathMode};
+
+use crate::random::Random;
+
+/// The numbers of each kind that one thread is given.
+pub const INPUTS: usize = 6;
+/// The words that one thread returns.
+pub const OUTPUTS: usize = 8;
+const BLOCKS: usize = 2;
+const THREADS: usize = 20;
+
+type Launch =
+    fn(&Device, Grid, &Buffer<u64>, &Buffer<f32>, &Buffer<f64>, &mut Buffer<u64>) -> isokern::Result<()>;
+
+pub struct Case {
+    pub seed: u64,
+    /// If so, devices are compared with the first of them rather than with the host.
+    pub is_transcendental: bool,
+    pub plain: fn(&[u64], &[f32], &[f64]) -> [u64; OUTPUTS],
+    pub launch: Launch,
+}
+
+struct Inputs {
+    ints: Vec<u64>,
+    singles: Vec<f32>,
+    doubles: Vec<f64>,
+}
+
+/// The first thread that faulted.
+#[derive(Clone, Debug)]
+struct Fault {
+    thread: usize,
+    /// Unknown if the host panicked inside std.
+    line: Option<u32>,
+    message: String,
+}
+
+#[derive(Clone)]
+struct Answer {
+    /// Zeros for a thread that faulted.
+    outputs: Vec<u64>,
+    fault: Option<Fault>,
+}
+
+thread_local! {
+    static PANIC: Cell<Option<(Option<u32>, String)>> = const { Cell::new(None) };
+}
+
+pub fn main(cases: &[Case]) -> ExitCode {
+    let (seeds, mut names): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|word| word.parse::<u64>().is_ok());
+    if names.is_empty() {
+        names = Device::list().devices.into_iter().map(|device| device.id).collect();
+    }
+    let options = DeviceOptions::default().math(MathMode::Strict).check_overflow(false);
+    let devices =
+        match names.iter().map(|name| Device::open_with(name, &options)).collect::<Result<Vec<_>, _>>() {
+            Ok(devices) => devices,
+            Err(error) => {
+                eprintln!("{error}");
+                return ExitCode::FAILURE;
+            }
+        };
+    let cases: Vec<_> =
+        cases.iter().filter(|case| seeds.is_empty() || seeds.contains(&case.seed.to_string())).collect();
+    let (mut differences, mut faulting) = (0, 0);
+    for case in &cases {
+        let inputs = Inputs::new(case.seed);
+        let (on_host, met_subnormals) = inputs.run_on_host(case);
+        faulting += usize::from(on_host.fault.is_some());
+        let mut reference = (!case.is_transcendental).then_some(("the host", on_host, true));
+        for (name, device) in names.iter().zip(&devices) {
+            let keeps_subnormals = device.info().features.subnormals;
+            let difference = match (inputs.run_on(device, case), &reference) {
+                (Err(error), _) => Some(error.to_string()),
+                (Ok(answer), Some((source, wanted, source_keeps_subnormals))) => {
+                    let counts = |thread: usize| {
+                        !met_subnormals[thread] || keeps_subnormals && *source_keeps_subnormals
+                    };
+                    answer.difference(wanted, counts).map(|difference| format!("{difference} on {source}"))
+                }
+                (Ok(answer), None) => {
+                    reference = Some((name, answer, keeps_subnormals));
+                    None
+                }
+            };
+            if let Some(difference) = difference {
+                differences += 1;
+                println!("difference: p{} on {name}: {difference}", case.seed);
+            }
+        }
+    }
+    println!(
+        "{} programs ({faulting} with a fault) on {}: {differences} differences",
+        cases.len(),
+        names.join(", ")
+    );
+    if differences == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+impl Inputs {
+    fn new(seed: u64) -> Self {
+        let (mut random, count) = (Random(!seed), BLOCKS * THREADS * INPUTS);
+        Self {
+            ints: (0..count).map(|_| random.integer()).collect(),
+            singles: (0..count).map(|_| random.float() as f32).collect(),
+            doubles: (0..count).map(|_| random.float()).collect(),
+        }
+    }
+
+    /// Also returns, for each thread, whether it met a subnormal number.
+    fn run_on_host(&self, case: &Case) -> (Answer, Vec<bool>) {
+        let usual_hook = panic::take_hook();
+        panic::set_hook(Box::new(|panic| {
+            let line = panic.location().filter(|at| at.file().starts_with("plain")).map(|at| at.line());
+            PANIC.set(Some((line, panic.payload_as_str().unwrap_or_default().into())));
+        }));
+        let (mut answer, mut met_subnormals) = (Answer { outputs: Vec::new(), fault: None }, Vec::new());
+        for thread in 0..BLOCKS * THREADS {
+            let own = thread * INPUTS..(thread + 1) * INPUTS;
+            let run = || {
+                (case.plain)(&self.ints[own.clone()], &self.singles[own.clone()], &self.doubles[own.clone()])
+            };
+            take_subnormal_flags();
+            answer.outputs.extend(panic::catch_unwind(run).unwrap_or_default());
+            met_subnormals.push(take_subnormal_flags());
+            if let Some((line, message)) = PANIC.take() {
+                answer.fault.get_or_insert(Fault { thread, line, message });
+            }
+        }
+        panic::set_hook(usual_hook);
+        (answer, met_subnormals)
+    }
+
+    fn run_on(&self, device: &Device, case: &Case) -> isokern::Result<Answer> {
+        let (ints, singles) = (device.upload(&self.ints)?, device.upload(&self.singles)?);
+        let (doubles, mut out) = (device.upload(&self.doubles)?, device.zeros(BLOCKS * THREADS * OUTPUTS)?);
+        (case.launch)(device, Grid::new(BLOCKS, THREADS), &ints, &singles, &doubles, &mut out)?;
+        let fault = match device.sync() {
+            Ok(()) => None,
+            Err(error) => match error.fault() {
+                Some(fault) => Some(Fault {
+                    thread: fault.block[0] as usize * THREADS + fault.thread[0] as usize,
+                    line: Some(fault.line),
+                    message: fault.message.to_string(),
+                }),
+                None => return Err(error),
+            },
+        };
+        Ok(Answer { outputs: out.to_vec()?, fault })
+    }
+}
+
+impl Answer {
+    /// The first difference in a thread that `counts`.
+    fn difference(&self, wanted: &Self, counts: impl Fn(usize) -> bool) -> Option<String> {
+        let faults_agree = match (&self.fault, &wanted.fault) {
+            (Some(found), Some(wanted)) if found.thread == wanted.thread => {
+                wanted.line.is_none_or(|line| found.line == Some(line))
+            }
+            _ => false,
+        };
+        let first_fault = self.fault.iter().chain(&wanted.fault).map(|fault| fault.thread).min();
+        if !faults_agree && first_fault.is_some_and(&counts) {
+            return Some(format!("the fault is {:?}, but {:?}", self.fault, wanted.fault));
+        }
+        let at = (0..self.outputs.len())
+            .find(|&at| self.outputs[at] != wanted.outputs[at] && counts(at / OUTPUTS))?;
+        let (thread, output) = (at / OUTPUTS, at % OUTPUTS);
+        Some(format!(
+            "output {output} of thread {thread} is {:#x}, but {:#x}",
+            self.outputs[at], wanted.outputs[at]
+        ))
+    }
+}
+
+/// Whether an operation has read a subnormal number or underflowed since the last call.
+#[cfg(target_arch = "x86_64")]
+fn take_subnormal_flags() -> bool {
+    const FLAGS: u32 = 0b1_0010;
+    let mut status = 0_u32;
+    // SAFETY: this writes `status` only, and clears sticky exception flags, which Rust code may not rely on.
+    unsafe {
+        std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut status);
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &(status & !FLAGS));
+    }
+    status & FLAGS != 0
+}
+
+/// Other processors are not asked, so a device that flushes subnormals shows differences there.
+#[cfg(not(target_arch = "x86_64"))]
+fn take_subnormal_flags() -> bool {
+    false
+}
