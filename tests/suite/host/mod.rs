@@ -7,6 +7,7 @@ mod graphs;
 mod kernels;
 mod launches;
 mod streams;
+mod subscriber;
 mod threads;
 mod tuning;
 

@@ -4,6 +4,7 @@ use std::thread;
 
 use isokern::Reason;
 use isokern::prelude::*;
+use rayon::prelude::*;
 
 use super::kernels::accumulate;
 use crate::support;
@@ -40,6 +41,19 @@ fn random_buffers_on_random_streams_give_right_results_in_flat_memory() {
         thread::scope(|scope| (0..THREADS).for_each(|seed| _ = scope.spawn(move || work(seed))));
         // Eight sizes of up to 2 KiB, five streams, and five buffers for each thread.
         assert!(device.memory().reserved <= 8 * 2048 * 5 * 5 * THREADS, "{device}: {:?}", device.memory());
+    }
+}
+
+/// A worker that waits for one launch's blocks may start on another launch.
+#[test]
+fn rayon_jobs_may_launch_on_one_stream() {
+    for device in support::devices() {
+        let ones = device.upload(&[1; 4096]).unwrap();
+        (0..64).into_par_iter().for_each(|_| {
+            let mut total = device.zeros(4096).unwrap();
+            accumulate::launch(&device, Grid::new(64, 64), &ones, &mut total).unwrap();
+            assert!(total.to_vec().unwrap() == [1; 4096], "{device}");
+        });
     }
 }
 

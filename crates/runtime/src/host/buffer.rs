@@ -63,12 +63,22 @@ impl<T: DeviceType> Buffer<T> {
         })
     }
 
-    /// A range of the elements, which stands wherever a `&Buffer<T>` does.
+    /// A range of the elements, which stands wherever a `&Buffer<T>` does: `&*buffer.slice(a..b)?`.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T>> {
         Ok(BufferSlice { part: self.part(range)?, whole: PhantomData })
     }
 
     /// A range of the elements, which stands wherever a `&mut Buffer<T>` does.
+    ///
+    /// Rust does not dereference through a `?` by itself, so a range that is made in place needs a `*`:
+    ///
+    /// ```
+    /// let device = isokern::Device::from_env()?;
+    /// let (from, mut to) = (device.upload(&[1_u32, 2, 3])?, device.zeros(3)?);
+    /// device.copy(&*from.slice(1..)?, &mut *to.slice_mut(..2)?)?;
+    /// assert_eq!(to.to_vec()?, [2, 3, 0]);
+    /// # Ok::<(), isokern::Error>(())
+    /// ```
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<BufferSliceMut<'_, T>> {
         Ok(BufferSliceMut { part: self.part(range)?, whole: PhantomData })
     }
