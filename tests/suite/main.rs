@@ -1,4 +1,5 @@
 //! The suites that run on every backend, as one binary.
 
 mod host;
+mod lowering;
 mod support;

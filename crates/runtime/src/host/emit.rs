@@ -101,6 +101,14 @@ impl Kernel {
         crate::backend::compile_offline(target, self.name(), &source, architecture, math)
     }
 
+    /// The optimised IR, for snapshot tests. Its text is not stable.
+    #[doc(hidden)]
+    pub fn emit_ir(&self) -> Result<String> {
+        compile_stage(self.name(), || {
+            Ok(passes::optimise(self.expand(&Options::default())?).kernel().to_string())
+        })
+    }
+
     fn translate(
         &self,
         target: Target,

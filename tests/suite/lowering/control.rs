@@ -1,0 +1,158 @@
+//! Jumps, and threads that end while others still have barriers to reach.
+
+use isokern::Backend;
+use isokern::prelude::*;
+
+use super::compiles;
+use crate::support;
+
+#[device]
+fn wander(seed: u32) -> u32 {
+    let mut path = seed;
+    'outer: for i in 0..6 {
+        'middle: for j in 0..4 {
+            for k in 0..3 {
+                path = path.wrapping_mul(31).wrapping_add(i + j + k);
+                match (path >> 3) % 23 {
+                    0 => break 'outer,
+                    1 | 2 => continue 'outer,
+                    3 => break 'middle,
+                    4 | 5 => continue 'middle,
+                    6 => return path,
+                    7 => continue,
+                    _ => path ^= 5,
+                }
+            }
+            path ^= 0x100;
+        }
+        path ^= 0x1_0000;
+    }
+    !path
+}
+
+#[test]
+fn jumps_leave_any_number_of_loops() -> isokern::Result<()> {
+    #[kernel]
+    fn jumps(out: &mut Global<u32>) {
+        let i = get_global_id(0);
+        out[i] = wander(i as u32);
+    }
+
+    for device in support::devices() {
+        let mut out = device.zeros(256)?;
+        jumps::launch(&device, Grid::new(4, 64), &mut out)?;
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..256).map(wander)), "{}", device.info().id);
+    }
+    compiles(jumps::kernel());
+    Ok(())
+}
+
+#[test]
+fn threads_that_leave_a_loop_early_do_not_hold_up_its_barriers() -> isokern::Result<()> {
+    /// Thread `t` takes `t + 1` steps, and in each adds what the last thread holds.
+    #[kernel(block = 16)]
+    fn thin_out(out: &mut Global<u32>) {
+        let mut last = shared!([u32; 1]);
+        let t = get_local_id(0);
+        for step in 0..t + 1 {
+            if t == 15 {
+                last[0] = step as u32 + 1;
+            }
+            barrier!();
+            out[t] += last[0];
+            barrier!();
+        }
+    }
+
+    // `check` rightly reports such a kernel.
+    for device in support::devices().into_iter().filter(|device| device.info().backend != Backend::Check) {
+        let mut out = device.zeros(16)?;
+        thin_out::launch(&device, Grid::new(1, 16), &mut out)?;
+        assert_eq!(out.to_vec()?, Vec::from_iter((1..=16).map(|n| n * (n + 1) / 2)), "{}", device.info().id);
+    }
+    compiles(thin_out::kernel());
+    Ok(())
+}
+
+#[test]
+fn an_endless_loop_of_barriers_ends_when_every_thread_has_faulted() -> isokern::Result<()> {
+    #[kernel]
+    fn overrun(rows: usize, data: &mut Global<u32>) {
+        for row in 0..rows {
+            data[row * 32 + get_local_id(0)] = 1;
+            barrier!();
+        }
+    }
+
+    for device in support::devices() {
+        let mut data = device.zeros(96)?;
+        let launched = overrun::launch(&device, Grid::new(1, 32), 1 << 60, &mut data);
+        let error = launched.and_then(|()| device.sync()).unwrap_err();
+        assert!(error.message().contains("index 96 is out of bounds"), "{error}");
+        assert_eq!(error.fault().map(|fault| fault.thread), Some([0; 3]));
+    }
+    compiles(overrun::kernel());
+    Ok(())
+}
+
+#[test]
+fn the_right_one_of_many_checks_in_a_row_fails() -> isokern::Result<()> {
+    #[device]
+    fn follow_five(next: &[u32], at: u32) -> u32 {
+        next[next[next[next[next[at as usize] as usize] as usize] as usize] as usize]
+    }
+
+    #[device]
+    fn five_times(step: impl Fn(u32) -> u32, at: u32) -> u32 {
+        step(step(step(step(step(at)))))
+    }
+
+    #[kernel]
+    fn follow(next: &[u32], out: &mut Global<u32>) {
+        out[0] = five_times(|at| five_times(|at| follow_five(next, at), at), 0);
+    }
+
+    for device in support::devices() {
+        let mut out = device.zeros(1)?;
+        let next = device.upload(&Vec::from_iter(1..=125))?;
+        follow::launch(&device, Grid::new(1, 1), &next, &mut out)?;
+        assert_eq!(out.to_vec()?, [125], "{}", device.info().id);
+
+        let short = next.slice(..120)?;
+        let launched = follow::launch(&device, Grid::new(1, 1), &short, &mut out);
+        let error = launched.and_then(|()| device.sync()).unwrap_err();
+        assert!(error.message().contains("index 120 is out of bounds"), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_long_loop_is_never_cut_short_in_silence() -> isokern::Result<()> {
+    #[kernel]
+    fn power(steps: u32, out: &mut Global<u32>) {
+        let (mut value, mut step) = (1_u32, 0);
+        loop {
+            if step == steps {
+                out[0] = value;
+                return;
+            }
+            value = value.wrapping_mul(3);
+            step += 1;
+        }
+    }
+
+    for device in support::devices() {
+        for steps in [60_000, 100_000] {
+            let mut out = device.zeros(1)?;
+            power::launch(&device, Grid::new(1, 1), steps, &mut out)?;
+            match out.to_vec() {
+                Ok(out) => assert_eq!(out, [3_u32.wrapping_pow(steps)], "{}", device.info().id),
+                Err(error) => {
+                    assert!(device.info().limits.loop_iterations.is_some_and(|most| most < steps.into()));
+                    assert!(error.message().contains("fixed number of iterations"), "{error}");
+                }
+            }
+        }
+    }
+    Ok(())
+}
