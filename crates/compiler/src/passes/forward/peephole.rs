@@ -115,6 +115,14 @@ impl Forwarder<'_> {
         if let Some(&Expr::Unary(UnaryOp::Not, opposite)) = self.knowledge.definition(condition) {
             return Some(Expr::Select(opposite, b, a));
         }
+        if let Some(&Expr::Compare(CompareOp::Lt | CompareOp::Le, x, y)) =
+            self.knowledge.definition(condition)
+            && ty.is_integer()
+            && self.licence != Licence::Lowered
+            && ((x, y) == (a, b) || (x, y) == (b, a))
+        {
+            return Some(Expr::Binary(if x == a { BinaryOp::Min } else { BinaryOp::Max }, a, b));
+        }
         if ty != Scalar::Bool {
             return None;
         }

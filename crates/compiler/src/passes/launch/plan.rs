@@ -9,7 +9,7 @@ use super::shape::{Recorder, Shapes};
 use crate::ir::{Event, Kernel};
 use crate::passes::cleanup::{compact, dead};
 use crate::passes::ranges::analysis::{Analysis, analyse};
-use crate::passes::ranges::{narrow, overshoot, prune};
+use crate::passes::ranges::{narrow, offsets, overshoot, prune};
 use crate::passes::{Licence, converge};
 
 /// A set of assumptions about a launch. It only has a meaning for the [`Plan`] that gave it.
@@ -86,6 +86,9 @@ impl Plan {
         self.analysis.graph.confine(&mut ranges, self.assumptions.granted(variant.0));
         let mut kernel = self.kernel.clone();
         prune::run(&mut kernel, &self.analysis, &ranges);
+        if is_small {
+            offsets::run(&mut kernel, &self.analysis, &ranges);
+        }
         narrow::run(&mut kernel, &self.analysis, &ranges, is_small);
         converge(&mut kernel, Licence::Free);
         if overshoot::run(&mut kernel, input) {

@@ -9,6 +9,7 @@ mod facts;
 pub mod graph;
 pub mod interval;
 pub mod narrow;
+pub mod offsets;
 pub mod overshoot;
 pub mod prune;
 mod variables;

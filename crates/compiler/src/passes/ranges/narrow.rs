@@ -23,11 +23,20 @@ use crate::passes::walk;
 /// The kernel is the one that was analysed, or that after `prune`. An index only becomes a `U32` in
 /// a region of less than 4 GiB, which `buffers_are_small` promises of every buffer.
 pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges, buffers_are_small: bool) {
+    let mut is_sign_extended = vec![false; kernel.values.len()];
+    walk::each(&kernel.body, &mut |statement| {
+        if let Statement::Let(value, Expr::Cast(source)) = statement {
+            let range = ranges[analysis.values[value.0 as usize].operands[0]];
+            is_sign_extended[value.0 as usize] =
+                kernel.type_of(*source).is_signed() && range.fits(Scalar::I32);
+        }
+    });
     let body = mem::take(&mut kernel.body);
     let mut narrower = Narrower {
         analysis,
         ranges,
         buffers_are_small,
+        is_sign_extended,
         twins: vec![None; kernel.values.len()],
         needs_upper_half: vec![false; kernel.values.len()],
         variables: Vec::new(),
@@ -50,6 +59,8 @@ struct Narrower<'a> {
     analysis: &'a Analysis,
     ranges: &'a Ranges,
     buffers_are_small: bool,
+    /// Whether each value is a cast of something that fits an `I32`.
+    is_sign_extended: Vec<bool>,
     twins: Vec<Option<Operand>>,
     /// A value that is computed in full anyway gets its twin from that, not from a second computation.
     needs_upper_half: Vec<bool>,
@@ -83,7 +94,15 @@ impl Narrower<'_> {
         let (operands, ty) = (self.nodes(value).operands, self.builder.kernel[value]);
         let type_of = |operand| self.builder.type_of(operand);
         let shifts_little = || self.ranges[operands[1]].is_within(Interval::new(0, 31));
+        let is_signed = |operand, other: usize| {
+            matches!(operand, Operand::Value(it) if self.is_sign_extended[it.0 as usize])
+                && self.ranges[operands[other]].fits(Scalar::I32)
+        };
         match *expr {
+            // In `(x as usize) < width`, a negative `x` is too large in 32 bits as it is in 64.
+            Expr::Compare(_, a, b) if type_of(a) == Scalar::U64 && (is_signed(a, 1) || is_signed(b, 0)) => {
+                Some(Scalar::U32)
+            }
             Expr::Compare(_, a, _) if is_wide(type_of(a)) => self.common_type(&operands),
             Expr::Cast(a) if is_wide(type_of(a)) && ty.is_integer() => Some(Scalar::U32),
             Expr::Cast(Operand::Value(a)) if is_wide(self.builder.kernel[a]) => {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::author::{Array, Author, Launch, checks, count, n, wide_operations};
 use crate::ir::{Access, BinaryOp, Builtin, CompareOp, Expr, Kernel, Scalar, Space, Statement};
-use crate::passes::{Plan, Variant, optimise, with_warp_size};
+use crate::passes::{Plan, Variant, optimise, walk, with_warp_size};
 
 fn variant(plan: &Plan, launch: &Launch) -> Variant {
     plan.variant(launch.groups, launch.block, &launch.arguments(plan.kernel()))
@@ -214,4 +214,37 @@ fn a_known_warp_size_bounds_warps_and_lanes() {
     let (kernel, launch) = (k.finish(), Launch::linear(1, 1024, &[]));
     let checks = |size| cost(&optimise(with_warp_size(kernel.clone(), size)), &launch).0;
     assert_eq!([checks(8), checks(32), checks(64)], [1, 0, 1]);
+}
+
+#[test]
+fn neighbouring_elements_share_one_index() {
+    let mut k = Author::new();
+    let (a, i) = (k.buffer(Access::Read), k.global_id(0));
+    for member in 0..4 {
+        let index = k.mul_add(i, n(4), n(member));
+        let element = k.element(a, index);
+        k.print(element);
+    }
+    let (kernel, launch) = (k.finish(), Launch::linear(2, 4, &[32]));
+    let plan = optimise(kernel.clone());
+    let special = plan.specialise(variant(&plan, &launch), launch.block);
+    let addresses: Vec<_> = special.body.iter().filter_map(walk::address).collect();
+    assert_eq!(addresses.iter().map(|it| it.offset).collect::<Vec<_>>(), [0, 4, 8, 12]);
+    assert!(addresses.iter().all(|it| it.terms == addresses[0].terms));
+    assert_eq!(launch.run(&special), launch.run(&kernel));
+}
+
+#[test]
+fn a_signed_coordinate_is_compared_in_32_bits() {
+    let mut k = Author::new();
+    let (x, width) = (k.argument("i32", Scalar::I32), k.usize());
+    let x = k.cast(x, Scalar::U64);
+    let is_inside = k.lt(x, width);
+    k.print(is_inside);
+    let plan = optimise(k.finish());
+    for (x, expected) in [(-1, 0), (i32::MIN, 0), (9, 1), (10, 0)] {
+        let launch = Launch::linear(1, 1, &[x as u64, 10]);
+        let kernel = plan.specialise(variant(&plan, &launch), launch.block);
+        assert_eq!((launch.run(&kernel).lines[0].1[0], wide_operations(&kernel)), (expected, 0));
+    }
 }

@@ -125,7 +125,12 @@ impl Writer {
         match self.random.below(10) {
             0 => self.author.unary(UnaryOp::Not, a),
             1 | 2 => {
-                let (condition, b) = (self.operand(Scalar::Bool), self.operand(ty));
+                let b = self.operand(ty);
+                let condition = match self.random.below(4) {
+                    0 => self.author.lt(a, b),
+                    1 => self.author.lt(b, a),
+                    _ => self.operand(Scalar::Bool),
+                };
                 self.author.select(condition, a, b)
             }
             _ if ty == Scalar::Bool => {
@@ -210,7 +215,10 @@ impl Writer {
 
     fn access(&mut self) {
         let which = self.random.below(self.arrays.len() as u64) as usize;
-        let (array, index) = (self.arrays[which], self.operand(Scalar::U64));
+        let (array, mut index) = (self.arrays[which], self.operand(Scalar::U64));
+        if self.random.below(3) == 0 {
+            index = self.author.mul_add(index, n(1 + self.random.below(3)), n(self.random.below(3)));
+        }
         let stored = (which >= 3 && self.random.below(2) == 0).then(|| self.operand(Scalar::U32));
         let limit = match self.random.below(4) {
             0 => n(u64::MAX),

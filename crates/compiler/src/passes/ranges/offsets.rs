@@ -1,0 +1,102 @@
+//! Moves constants out of the indices of shared and global accesses. A 32-bit sum could wrap for all
+//! that a GPU compiler knows, so it would compute each address afresh and never merge neighbours.
+//!
+//! ```text
+//! %j = Add(Mul(%i, 4), 1)
+//! @a[%j * 4]                ─▶   @a[%i * 16 + 4]
+//! ```
+
+use super::analysis::Analysis;
+use super::graph::Ranges;
+use super::interval::Interval;
+use crate::ir::{Address, BinaryOp, Expr, Kernel, Operand, Scalar, Space, Statement, Term};
+use crate::passes::walk;
+
+/// How many operations deep a constant may lie.
+const DEPTH: u32 = 4;
+const MAX_TERMS: usize = 3;
+/// The greatest constant, and the greatest stride, in bytes.
+const MAX_BYTES: u64 = 1 << 24;
+
+/// The kernel is the one that was analysed, or that after `prune`, and every buffer is small.
+pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges) {
+    let mut splitter =
+        Splitter { analysis, ranges, types: &kernel.values, definitions: vec![None; kernel.values.len()] };
+    walk::each_mut(&mut kernel.body, &mut |statement| {
+        if let Statement::Let(value, expr @ (Expr::Binary(..) | Expr::Cast(_))) = statement {
+            splitter.definitions[value.0 as usize] = Some(expr.clone());
+        }
+        if let Some(address) = walk::address_mut(statement)
+            && let Some(region) = address.known_region()
+            && matches!(kernel.regions[region.0 as usize].space, Space::Buffer(_) | Space::Shared)
+        {
+            let mut split = Address { terms: Vec::new(), ..*address };
+            address.terms.iter().for_each(|&term| splitter.add(&mut split, term, DEPTH));
+            if split.terms.len() <= MAX_TERMS.max(address.terms.len()) {
+                *address = split;
+            }
+        }
+    });
+}
+
+struct Splitter<'a> {
+    analysis: &'a Analysis,
+    ranges: &'a Ranges,
+    types: &'a [Scalar],
+    definitions: Vec<Option<Expr>>,
+}
+
+impl Splitter<'_> {
+    fn add(&self, address: &mut Address, term: Term, depth: u32) {
+        let (terms, offset) = (address.terms.len(), address.offset);
+        if let Some(bytes) = self.bytes(term.index, term.stride) {
+            address.offset = offset.wrapping_add(bytes);
+            return;
+        }
+        match self.operation(term.index).filter(|_| depth > 0) {
+            Some(&Expr::Binary(BinaryOp::Add, a, b)) => {
+                [a, b].into_iter().for_each(|index| self.add(address, Term { index, ..term }, depth - 1));
+                if address.offset != offset {
+                    return;
+                }
+                address.terms.truncate(terms);
+            }
+            Some(&Expr::Binary(BinaryOp::Mul, a, b)) => {
+                let scaled = |(index, factor)| Some(Term { index, stride: self.bytes(factor, term.stride)? });
+                if let Some(term) = scaled((a, b)).or_else(|| scaled((b, a))).filter(|term| term.stride > 0) {
+                    return self.add(address, term, depth - 1);
+                }
+            }
+            Some(&Expr::Cast(index)) => return self.add(address, Term { index, ..term }, depth - 1),
+            _ => {}
+        }
+        address.terms.push(term);
+    }
+
+    /// `operand * stride`, if the operand has one value and the product is not too large.
+    fn bytes(&self, operand: Operand, stride: u64) -> Option<u64> {
+        let only = match operand {
+            Operand::Constant(constant) => constant.bits,
+            Operand::Value(value) => {
+                self.ranges[self.analysis.values[value.0 as usize].result].as_point()? as u64
+            }
+        };
+        only.checked_mul(stride).filter(|&bytes| bytes <= MAX_BYTES)
+    }
+
+    /// The definition of an index, if it does not wrap and its operands can be indices too.
+    fn operation(&self, index: Operand) -> Option<&Expr> {
+        let Operand::Value(value) = index else { return None };
+        let id = value.0 as usize;
+        let [a, b] = self.analysis.values[id].operands.map(|node| self.ranges[node]);
+        self.definitions[id].as_ref().filter(|expr| match **expr {
+            Expr::Cast(Operand::Value(source)) => self.types[source.0 as usize] == Scalar::U32,
+            Expr::Binary(op, ..) => {
+                !a.is_empty()
+                    && !b.is_empty()
+                    && Interval::exact(op, self.types[id], a, b).fits(self.types[id])
+            }
+            _ => false,
+        })
+    }
+}
