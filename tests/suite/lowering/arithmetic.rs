@@ -1,5 +1,7 @@
 //! Each operation on each pair of edge values, against the same function on the host.
 
+#![allow(clippy::neg_cmp_op_on_partial_ord, reason = "drivers fold these as if there were no NaN")]
+
 use isokern::prelude::*;
 use isokern::{DeviceOptions, MathMode};
 
