@@ -1,3 +1,45 @@
 //! The `isokern` command.
 
-fn main() {}
+mod columns;
+mod commands;
+mod output;
+mod points;
+mod table;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::{cluster, demo, devices, emit};
+
+/// Runs kernels written once in Rust on CUDA, HIP, WGSL or the CPU.
+#[derive(Parser)]
+#[command(name = "isokern", version)]
+enum Command {
+    Devices(devices::Arguments),
+    Emit(emit::Arguments),
+    Cluster(cluster::Arguments),
+    Demo(demo::Arguments),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Devices(arguments) => devices::run(&arguments),
+        Command::Emit(arguments) => emit::run(&arguments),
+        Command::Cluster(arguments) => cluster::run(&arguments),
+        Command::Demo(arguments) => demo::run(&arguments),
+    };
+    match result {
+        Err(error) if !is_closed_pipe(&error) => {
+            output::note(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// A reader such as `head` has had all that it wants.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,5 +1,7 @@
 //! The suites that run on every backend, as one binary.
 
+mod bundled;
+mod cluster;
 mod host;
 mod lowering;
 mod support;

@@ -1,1 +1,22 @@
 //! Kernels written once, on the public API of isokern.
+
+pub mod cluster;
+mod primitives;
+pub mod stream;
+
+use isokern::Kernel;
+
+/// Every kernel of this crate, each with a name such as `stream/f32/triad`.
+pub fn bundled() -> Vec<(String, Kernel)> {
+    let groups = [
+        ("cluster", cluster::kernels()),
+        ("primitive", primitives::kernels()),
+        ("stream/f32", stream::kernels::<f32>()),
+        ("stream/f64", stream::kernels::<f64>()),
+    ];
+    let named = |group, kernel: Kernel| (format!("{group}/{}", kernel.name()), kernel);
+    groups
+        .into_iter()
+        .flat_map(|(group, kernels)| kernels.into_iter().map(move |k| named(group, k)))
+        .collect()
+}

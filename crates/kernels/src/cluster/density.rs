@@ -1,0 +1,35 @@
+//! Step 1 of the rule: each point's density.
+
+use isokern::prelude::*;
+use isokern::{Kernel, Result};
+
+use super::binning::{Entry, Tiles, for_each_within};
+use super::tiling::Window;
+
+/// Gives each entry its density in place of its weight.
+pub(super) fn replace_weights(stream: &Stream, mut tiles: Tiles, dc: f32) -> Result<Tiles> {
+    let mut measured = stream.uninit(tiles.entries.len())?;
+    let grid = Grid::covering(measured.len());
+    density::launch(stream, grid, &tiles.window(dc), &tiles.starts, &tiles.entries, &mut measured)?;
+    tiles.entries = measured;
+    Ok(tiles)
+}
+
+#[kernel(math = strict)]
+fn density(window: &Window, starts: &[u32], entries: &[Entry], measured: &mut Global<Entry>) {
+    let slot = get_global_id(0);
+    if slot >= entries.len() {
+        return;
+    }
+    let point = entries[slot];
+
+    // Half of the point's own weight is summed with the rest. Points of one weight with one
+    // neighbourhood then add the same terms in the same order, and tie exactly.
+    let mut sum = 0.0;
+    for_each_within(window, starts, entries, point.position, |_, other| sum += 0.5 * other.value);
+    measured[slot] = Entry { value: sum + 0.5 * point.value, ..point };
+}
+
+pub(super) fn kernels() -> Vec<Kernel> {
+    vec![density::kernel()]
+}

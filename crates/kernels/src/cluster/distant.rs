@@ -1,0 +1,138 @@
+//! Step 2 of the rule where `dm` is much larger than `dc`.
+//!
+//! A point is *unsettled* while a nearer leader could lie outside the window searched so far. The window
+//! grows in rounds, and in each the roles are swapped: the unsettled points are sorted into tiles, and
+//! every point offers itself to those near it. Each unsettled point is the densest for some way round,
+//! so a window holds few of them, however many other points it holds.
+
+use isokern::prelude::*;
+use isokern::{Kernel, Result};
+
+use super::binning::{Entry, Tiles, for_each_within};
+use super::tiling::Window;
+
+const GROWTH: f32 = 3.0;
+/// So few unsettled points that every point can look at them all.
+const FEW: usize = 128;
+
+/// Turns the leaders within `searched` into the leaders within `dm`.
+pub(super) fn find_leaders(
+    stream: &Stream,
+    tiles: &Tiles,
+    mut searched: f32,
+    dm: f32,
+    leaders: &mut Buffer<u32>,
+) -> Result<()> {
+    let entries = &tiles.entries;
+    let grid = Grid::covering(entries.len());
+    let mut slots = stream.uninit(entries.len())?;
+    index_rows::launch(stream, grid, entries, &mut slots)?;
+    let mut listed = stream.uninit(entries.len())?;
+
+    while searched < dm {
+        let mut count = stream.zeros::<u32>(1)?;
+        list_unsettled::launch(stream, grid, searched, entries, leaders, &mut count, &mut listed)?;
+        let count = count.to_vec()?[0] as usize;
+        searched = if count <= FEW { dm } else { dm.min(searched * GROWTH) };
+
+        let unsettled = Tiles::sort(stream, &*listed.slice(..count)?, searched, tiles.axes)?;
+        let (window, starts, unsettled) = (unsettled.window(searched), &unsettled.starts, &unsettled.entries);
+        let (mut distances, mut rows) = (stream.uninit(count)?, stream.uninit(count)?);
+        stream.fill(&mut distances, NO_OFFER)?;
+        stream.fill(&mut rows, NO_OFFER)?;
+        offer_distances::launch(stream, grid, &window, starts, unsettled, entries, &mut distances)?;
+        offer_rows::launch(stream, grid, &window, starts, unsettled, entries, &distances, &mut rows)?;
+        accept_offers::launch(stream, Grid::covering(count), unsettled, &rows, &slots, leaders)?;
+    }
+    Ok(())
+}
+
+const NO_OFFER: u32 = u32::MAX;
+
+#[kernel]
+fn index_rows(entries: &[Entry], slots: &mut Global<u32>) {
+    let slot = get_global_id(0);
+    if slot < entries.len() {
+        slots[entries[slot].row as usize] = slot as u32;
+    }
+}
+
+#[kernel(math = strict)]
+fn list_unsettled(
+    searched: f32,
+    entries: &[Entry],
+    leaders: &[u32],
+    count: &[Atomic<u32>],
+    unsettled: &mut Global<Entry>,
+) {
+    let slot = get_global_id(0);
+    if slot >= entries.len() {
+        return;
+    }
+    let (point, leader) = (entries[slot], leaders[slot] as usize);
+    if leader == slot || point.squared_distance(&entries[leader]) >= searched * searched {
+        unsettled[count[0].fetch_add(1) as usize] = point;
+    }
+}
+
+/// Finds how far each unsettled point's leader is. Distances are in the same order as their bits.
+#[kernel(math = strict)]
+fn offer_distances(
+    window: &Window,
+    starts: &[u32],
+    unsettled: &[Entry],
+    entries: &[Entry],
+    distances: &[Atomic<u32>],
+) {
+    let slot = get_global_id(0);
+    if slot >= entries.len() {
+        return;
+    }
+    let point = entries[slot];
+    for_each_within(window, starts, unsettled, point.position, |i, follower| {
+        let distance = point.squared_distance(&follower).to_bits();
+        if point.is_denser_than(&follower) && distance < distances[i].load() {
+            distances[i].fetch_min(distance);
+        }
+    });
+}
+
+/// Finds the earliest denser row at that distance.
+#[kernel(math = strict)]
+fn offer_rows(
+    window: &Window,
+    starts: &[u32],
+    unsettled: &[Entry],
+    entries: &[Entry],
+    distances: &[u32],
+    rows: &[Atomic<u32>],
+) {
+    let slot = get_global_id(0);
+    if slot >= entries.len() {
+        return;
+    }
+    let point = entries[slot];
+    for_each_within(window, starts, unsettled, point.position, |i, follower| {
+        if point.is_denser_than(&follower) && point.squared_distance(&follower).to_bits() == distances[i] {
+            rows[i].fetch_min(point.row);
+        }
+    });
+}
+
+#[kernel]
+fn accept_offers(unsettled: &[Entry], rows: &[u32], slots: &[u32], leaders: &mut Global<u32>) {
+    let i = get_global_id(0);
+    if i < unsettled.len() && rows[i] != NO_OFFER {
+        leaders[slots[unsettled[i].row as usize] as usize] = slots[rows[i] as usize];
+    }
+}
+
+pub(super) fn kernels() -> Vec<Kernel> {
+    vec![
+        index_rows::kernel(),
+        list_unsettled::kernel(),
+        offer_distances::kernel(),
+        offer_rows::kernel(),
+        accept_offers::kernel(),
+    ]
+}

@@ -1,0 +1,5 @@
+//! Algorithms over whole buffers.
+
+mod scan;
+
+pub(crate) use scan::{exclusive_sum, kernels};

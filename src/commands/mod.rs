@@ -1,0 +1,6 @@
+//! One module for each subcommand.
+
+pub mod cluster;
+pub mod demo;
+pub mod devices;
+pub mod emit;

@@ -1,0 +1,119 @@
+use super::*;
+
+const PLANE: [[f32; 4]; 2] = [[1.5, -2.0, 0.0, 3.0], [4.0, 5.25, 0.0, 0.5]];
+
+fn parse(bytes: impl AsRef<[u8]>) -> Result<(usize, Vec<[f32; 4]>)> {
+    let file = Points::parse(bytes.as_ref(), false)?;
+    let numbers = |point: &Point| [point.position[0], point.position[1], point.position[2], point.weight];
+    Ok((file.dimensions, file.points.iter().map(numbers).collect()))
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_points() {
+    for text in [
+        "x,y,weight\n1.5,-2,3\n4,5.25,0.5\n",
+        "Weight,X1,x0\r\n3,-2,1.5\r\n0.5,5.25,4",
+        "\u{FEFF}x,y,weight\r1.5,-2,3\r4,5.25,.5\r",
+        "x\ty\tweight\n1.5\t-2\t3\n4\t5.25\t0.5\n",
+        "x\ty\tweight\n1,5\t-2\t3\n4\t5,25\t0,5\n",
+        "x;y;weight\n1,5;-2;3\n4;5,25;0,5\n;;\n",
+        "x|y|w\n1.5|\u{2212}2|+3\n4|525e-2|5E-1\n",
+        "sep=:\nx:y:weight\n1.5:-2:3\n4:5.25:0.5\n",
+        "  x    y   weight\n  1.5  -2  3\n  4\t5.25  0.5\n",
+        "\"x\", \"y\", \"weight\"\n\"1,5\", \"-2\", 3\n4 ,\"5,25\",\"0,5\"\n",
+        "x [cm],y (cm),weight,\n1.5,-2,3,\n\n   \n,,\n4,5.25,0.5,\n",
+        "x,y,weight\ncm,cm,[GeV]\n1.5,-2,3\n4,5.25,0.5\n",
+        ",x,note,y,weight\n0,1.5,\"a, \"\"b\"\"\n\n# c; d\",-2,3\n1,4,,5.25,0.5\n",
+        "Hits in x, y\nx,0,y,5,w,1\nPoints,2\n2024\n\nx,y,weight\n1.5,-2,3\n4,5.25,0.5\n",
+        "# a \"comment\nx,y,weight\n1.5,-2,3\n#7,8,9\n% more\n4,5.25,0.5\n",
+        "# made by numpy\n# weight y x\n3 -2 1.5\n0.5 5.25 4\n",
+        "```csv\nx,y,weight\n1.5,-2,3\n\u{FEFF}x,y,weight\n4,5.25,0.5\n```\n",
+        "1.5,-2,3\n4,5.25,0.5\n",
+        "1,5;-2;3\n4;5,25;0,5\n",
+        "1,5 -2 3\n4 5,25 0,5\n",
+        "1.5, -2, 3\n4, 5.25, 0.5\n",
+        "x y positions\n\n1.5,-2,3\n4,5.25,0.5\n",
+        "Run 7;;\n1,5;-2;3\n4;5,25;0,5\n",
+    ] {
+        assert_eq!(
+            parse(text).unwrap_or_else(|error| panic!("{text:?}: {error:#}")),
+            (2, PLANE.to_vec()),
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
+fn utf16_and_latin1_are_read() {
+    let text = "Température\r\nx [µm]\ty\tweight\r\n1.5\t-2\t3\r\n4\t5.25\t0.5\r\n";
+    for mark in ["", "\u{FEFF}"] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = format!("{mark}{text}").encode_utf16().flat_map(to_bytes).collect();
+            assert_eq!(parse(bytes).unwrap().1, PLANE);
+        }
+    }
+    assert_eq!(parse(text.chars().map(|c| c as u8).collect::<Vec<_>>()).unwrap().1, PLANE);
+}
+
+#[test]
+fn the_columns_give_the_dimensions() {
+    for (text, dimensions, point) in [
+        ("7\n", 1, [7.0, 0.0, 0.0, 1.0]),
+        ("7,8\n", 2, [7.0, 8.0, 0.0, 1.0]),
+        ("7,8,9\n", 2, [7.0, 8.0, 0.0, 9.0]),
+        ("7,8,9,2\n", 3, [7.0, 8.0, 9.0, 2.0]),
+        ("x\n7,5\n", 1, [7.5, 0.0, 0.0, 1.0]),
+        ("x0,weight\n7,8\n", 1, [7.0, 0.0, 0.0, 8.0]),
+        ("Z,Y,X\n7,8,9\n", 3, [9.0, 8.0, 7.0, 1.0]),
+        ("x;y\n1,250;2\n", 2, [1.25, 2.0, 0.0, 1.0]),
+    ] {
+        assert_eq!(parse(text).unwrap(), (dimensions, vec![point]), "{text:?}");
+    }
+    assert_eq!(parse("x,y\n").unwrap(), (2, vec![]));
+}
+
+#[test]
+fn a_bad_or_ambiguous_file_gets_a_message_with_its_line() {
+    for (text, message) in [
+        ("", "the file is empty"),
+        ("x,y\r\n\r\n1,2\r\n3,abc\r\n", "line 4, column \"y\": \"abc\" is not a number"),
+        ("x,y,note\n1,2,\"a\nb\"\n3,,c\n", "line 4, column \"y\": the cell is empty"),
+        ("x,y\n1\n", "line 2, column \"y\": the cell is empty"),
+        ("x,y\nn/a,n/a\n1,2\n", "line 2, column \"x\""),
+        ("x,y\n#N/A,2\n", "line 2, column \"x\""),
+        ("x,y\n1,NaN\n", "line 2, column \"y\": \"NaN\" is not a finite"),
+        ("x,y\n1e39,1\n", "line 2, column \"x\": \"1e39\" is not a finite"),
+        ("oops,2,3\n4,5,6\n", "line 1, column 1"),
+        ("1,2\n3,4,5\n", "line 2: this row has 3 cells, but line 1 has 2"),
+        ("x,y\n1,5,2,5\n", "line 2: this row has 4 cells"),
+        ("x,y,note\n1,2,\"open\n3,4,b\n", "line 2: a quotation mark is never closed"),
+        ("x0,x1,x2,x3\n1,2,3,4\n", "line 1: \"x3\" is a fourth coordinate"),
+        ("x,y,z,w\n1,2,3,4\n", "line 1: after z, \"w\" could be a fourth coordinate"),
+        ("title\n1,2,3,4,5\n", "line 2: 5 columns without a header would need a fourth coordinate"),
+        ("x,z\n1,2\n", "line 1: no column is named y or x1"),
+        ("x,X0\n1,2\n", "line 1: the columns \"x\" and \"X0\" mean the same"),
+        ("lat,lon\n1,2\n", "line 1: this looks like a header"),
+        ("1,2\nx,y\n3,4\n", "line 1: there is data above the header"),
+        ("id,x\n#1,2\n", "line 2: this could be a comment or a row"),
+        ("x;y\n1.234;2\n3,5;4\n", "line 3, column \"x\": \"3,5\" does not go with \"1.234\" in line 2"),
+        ("x;y\n1.234,5;2\n", "without thousands separators"),
+        ("x\ty\n7\t8\n1,234\t2\n", "line 3: the comma in \"1,234\" could mark decimals or thousands"),
+        ("PK\u{3}\u{4}", "export the table as CSV"),
+    ] {
+        let error = format!("{:#}", parse(text).expect_err(text));
+        assert!(error.contains(message), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn rows_past_the_sample_are_read_alike() {
+    let rows = "1,2\n\n".repeat(1000);
+    assert_eq!(parse(format!("x,y\n{rows}")).unwrap().1.len(), 1000);
+    assert!(format!("{:#}", parse(format!("x,y\n{rows}1,?")).unwrap_err()).starts_with("line 2002,"));
+}
+
+#[test]
+fn a_line_without_an_end_is_refused() {
+    let error = Points::parse(io::repeat(b'1'), false).err().unwrap();
+    assert!(error.to_string().contains("line 1 is longer than"), "{error}");
+}

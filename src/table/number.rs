@@ -1,0 +1,77 @@
+//! Reads numbers with a decimal point or a decimal comma, but never guesses which a file has.
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+/// Whether a cell is meant as a number, be it finite or not.
+pub fn is_number(cell: &str) -> bool {
+    standardise(cell).parse::<f64>().is_ok()
+}
+
+fn standardise(cell: &str) -> String {
+    cell.replace(',', ".").replace('\u{2212}', "-")
+}
+
+/// Whether the comma could separate thousands, as in `12,345`.
+fn could_be_grouped(cell: &str) -> bool {
+    let Some((whole, rest)) = cell.trim_start_matches(['-', '+', '\u{2212}']).split_once(',') else {
+        return false;
+    };
+    (1..=3).contains(&whole.len())
+        && !whole.starts_with('0')
+        && rest.len() == 3
+        && rest.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// What the numbers so far have shown of a file's decimal mark.
+pub struct Notation {
+    first_point: Option<(u64, String)>,
+    first_comma: Option<(u64, String)>,
+    comma_is_decimal: bool,
+}
+
+impl Notation {
+    pub fn new(comma_is_decimal: bool) -> Self {
+        Self { first_point: None, first_comma: None, comma_is_decimal }
+    }
+
+    pub fn parse(&mut self, cell: &str, line: u64) -> Result<f32> {
+        ensure!(!cell.is_empty(), "the cell is empty");
+        let value: f32 = cell.parse().or_else(|_| standardise(cell).parse()).map_err(|_| {
+            let shown: String = cell.chars().take(40).collect();
+            if is_number(&cell.replace([',', '.', '\'', ' ', '\u{A0}', '\u{202F}'], "")) {
+                anyhow!("{shown:?} is not a number; write it without thousands separators")
+            } else {
+                anyhow!("{shown:?} is not a number")
+            }
+        })?;
+        ensure!(value.is_finite(), "{cell:?} is not a finite number within ±3.4e38");
+
+        let (same, other) = if cell.contains('.') {
+            (&mut self.first_point, &self.first_comma)
+        } else if cell.contains(',') {
+            self.comma_is_decimal |= !could_be_grouped(cell);
+            (&mut self.first_comma, &self.first_point)
+        } else {
+            return Ok(value);
+        };
+        if let Some((other_line, other_cell)) = other {
+            bail!(
+                "{cell:?} does not go with {other_cell:?} in line {other_line}; \
+                 use one decimal mark throughout, and no thousands separators"
+            );
+        }
+        same.get_or_insert_with(|| (line, cell.to_owned()));
+        Ok(value)
+    }
+
+    /// Fails if every comma in the file could as well have separated thousands.
+    pub fn ensure_unambiguous(&self) -> Result<()> {
+        match &self.first_comma {
+            Some((line, cell)) if !self.comma_is_decimal => bail!(
+                "line {line}: the comma in {cell:?} could mark decimals or thousands; \
+                 pass --decimal-comma, or remove the thousands separators"
+            ),
+            _ => Ok(()),
+        }
+    }
+}
