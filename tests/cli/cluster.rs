@@ -1,0 +1,131 @@
+//! How `isokern cluster` treats its flags, its input and its output.
+
+use std::fs::{self, File};
+use std::process::{Command, Stdio};
+
+use isokern_kernels::cluster::MAX_POINTS;
+use tempfile::TempDir;
+
+use crate::{fail, isokern, succeed};
+
+const INPUT: &str = "Y;X;note\n0;9;a\n0;0,1;b\n0;0,5;c\n0;1e30;d\n0,33333334;9;e\n";
+const OUTPUT: &str = "x0,x1,weight,cluster_ids,is_seed\n9.0,0.0,1.0,1,0\n0.1,0.0,1.0,0,0\n0.5,0.0,1.0,0,1\n\
+                      1e30,0.0,1.0,-1,0\n9.0,0.33333334,1.0,1,1\n";
+
+/// A scratch folder that holds `in.csv`.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(input: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("in.csv"), input).unwrap();
+        Self(folder)
+    }
+
+    fn cluster(&self, arguments: &str) -> Command {
+        let mut command = isokern(&format!("cluster --dc 1 --rhoc 1.5 --dm 1 {arguments}"));
+        command.current_dir(&self.0);
+        command
+    }
+
+    fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+}
+
+#[test]
+fn labels_go_to_standard_output_and_the_summary_to_standard_error() {
+    let folder = Folder::with(INPUT);
+    let (output, notes) = succeed(&mut folder.cluster("in.csv"));
+    assert_eq!(output, OUTPUT);
+    assert!(notes.contains("5 points, 2 clusters, 1 outlier on cpu"), "{notes}");
+    assert!(notes.contains(r#"coordinates: "X", "Y"; weight: 1; ignored: "note""#), "{notes}");
+    assert_eq!(succeed(folder.cluster("-").stdin(File::open(folder.path("in.csv")).unwrap())).0, OUTPUT);
+}
+
+#[test]
+fn the_output_may_replace_the_input_and_reads_back_the_same() {
+    let folder = Folder::with(INPUT);
+    for _ in 0..2 {
+        assert_eq!(succeed(&mut folder.cluster("in.csv -o in.csv")).0, "");
+        assert_eq!(folder.read("in.csv"), OUTPUT);
+    }
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
+}
+
+#[test]
+fn a_header_alone_gives_a_header() {
+    let output = succeed(&mut Folder::with("x,y,z\n").cluster("in.csv")).0;
+    assert_eq!(output, "x0,x1,x2,weight,cluster_ids,is_seed\n");
+}
+
+#[test]
+fn a_flag_settles_an_ambiguous_comma() {
+    let folder = Folder::with("x\tweight\n1,250\t2\n");
+    fail(&mut folder.cluster("in.csv"), "--decimal-comma");
+    assert!(succeed(&mut folder.cluster("in.csv --decimal-comma")).0.ends_with("\n1.25,2.0,0,1\n"));
+}
+
+#[test]
+fn a_failure_names_its_cause_and_leaves_the_output_alone() {
+    let folder = Folder::with("x,y\n1,2\n3,NaN\n");
+    fs::write(folder.path("out.csv"), "old").unwrap();
+    fs::write(folder.path("good.csv"), INPUT).unwrap();
+    fail(&mut folder.cluster("in.csv -o out.csv"), "in.csv: line 3, column \"y\"");
+    fail(&mut folder.cluster("missing.csv -o out.csv"), "missing.csv");
+    fail(&mut folder.cluster("good.csv -o out.csv --device abacus"), "abacus");
+    fail(&mut folder.cluster("good.csv -o missing/out.csv"), "cannot write missing/out.csv");
+    fail(&mut folder.cluster("good.csv -o ."), "it is a folder");
+    assert_eq!(folder.read("out.csv"), "old");
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 3);
+}
+
+#[test]
+fn a_bad_number_names_its_flag() {
+    for radius in ["0", "-1", "-1e-3", "nan", "inf", "1e-50", "wide"] {
+        fail(&mut isokern(&format!("cluster in.csv --dc {radius} --rhoc 1 --dm 1")), "for '--dc");
+        fail(&mut isokern(&format!("cluster in.csv --dc 1 --rhoc 1 --dm {radius}")), "for '--dm");
+    }
+    fail(&mut isokern("cluster in.csv --dc 1 --rhoc nan --dm 1"), "for '--rhoc");
+}
+
+#[test]
+fn too_many_points_are_refused_before_any_is_parsed() {
+    let folder = Folder::with(&format!("x\nbad\n{}", "1\n".repeat(MAX_POINTS + 1)));
+    fail(&mut folder.cluster("in.csv"), &format!("limit of {MAX_POINTS}"));
+    assert!(succeed(&mut isokern("cluster --help")).0.replace(',', "").contains(&MAX_POINTS.to_string()));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let folder = Folder::with(INPUT);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let (_, notes) = succeed(folder.cluster("in.csv").stdout(Stdio::from(writer)));
+    assert!(!notes.contains("error"), "{notes}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn links_permissions_and_devices_survive() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::with(INPUT);
+    symlink("real.csv", folder.path("link.csv")).unwrap();
+    succeed(&mut folder.cluster("in.csv -o link.csv"));
+    fs::set_permissions(folder.path("real.csv"), fs::Permissions::from_mode(0o640)).unwrap();
+    succeed(&mut folder.cluster("in.csv -o link.csv"));
+    assert!(folder.path("link.csv").is_symlink());
+    assert_eq!(folder.read("real.csv"), OUTPUT);
+    assert_eq!(fs::metadata(folder.path("real.csv")).unwrap().permissions().mode() & 0o777, 0o640);
+
+    assert_eq!(succeed(&mut folder.cluster("in.csv -o /dev/stdout")).0, OUTPUT);
+    let log = File::options().append(true).open(folder.path("real.csv")).unwrap();
+    succeed(folder.cluster("in.csv -o /dev/stdout").stdout(log));
+    assert_eq!(folder.read("real.csv"), OUTPUT.repeat(2));
+    fail(&mut folder.cluster("in.csv -o /dev/full"), "cannot write /dev/full");
+}

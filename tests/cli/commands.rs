@@ -1,0 +1,67 @@
+//! `devices`, `emit` and `demo`.
+
+use serde_json::Value;
+
+use crate::{device_ids, fail, isokern, succeed};
+
+#[test]
+fn devices_accounts_for_every_backend() {
+    let list: Value = serde_json::from_str(&succeed(&mut isokern("devices --json")).0).unwrap();
+    let (present, absent) = (list["devices"].as_array().unwrap(), list["absent"].as_array().unwrap());
+    let (text, _) = succeed(&mut isokern("devices"));
+    for backend in ["cuda", "hip", "wgpu", "cpu", "check"] {
+        let is_in = |entries: &[Value]| entries.iter().any(|entry| entry["backend"] == backend);
+        assert_ne!(is_in(present), is_in(absent), "{backend}");
+    }
+    for device in present {
+        assert!(device["limits"]["threads_per_block"].as_u64().unwrap() >= 256);
+        assert!(text.contains(&format!(
+            "{}: {}",
+            device["id"].as_str().unwrap(),
+            device["name"].as_str().unwrap()
+        )));
+    }
+    for backend in absent {
+        let reason = backend["reason"].as_str().unwrap();
+        assert!(!reason.is_empty() && text.contains(reason));
+    }
+}
+
+#[test]
+fn emit_prints_every_listed_kernel_for_every_target() {
+    let (list, _) = succeed(&mut isokern("emit --list"));
+    assert!(
+        ["cluster/density", "stream/f64/triad"].iter().all(|name| list.lines().any(|line| line == *name))
+    );
+    let targets = [
+        ("cuda", "__global__", cfg!(feature = "cuda")),
+        ("hip", "__global__", cfg!(feature = "hip")),
+        ("wgsl", "@compute", cfg!(feature = "wgpu")),
+    ];
+    for (target, mark, _) in targets.into_iter().filter(|&(.., is_built)| is_built) {
+        for name in list.lines() {
+            let (source, _) = succeed(&mut isokern(&format!("emit {name} --target {target}")));
+            assert!(source.contains(mark), "{name} for {target}:\n{source}");
+        }
+    }
+}
+
+#[test]
+fn emit_explains_a_wrong_request() {
+    fail(&mut isokern("emit nothing --target cuda"), "emit --list");
+    fail(&mut isokern("emit triad --target cuda"), "stream/f32/triad or stream/f64/triad");
+    fail(&mut isokern("emit density --target metal"), "wgsl");
+    fail(&mut isokern("emit density"), "--target");
+}
+
+#[test]
+fn demo_agrees_on_every_device() {
+    let (table, _) = succeed(&mut isokern("demo --points 500"));
+    for device in device_ids() {
+        let row = table.lines().find(|line| line.starts_with(&format!("{device} ")));
+        assert!(
+            row.is_some_and(|row| row.contains(" ms ") && row.ends_with("identical")),
+            "{device}:\n{table}"
+        );
+    }
+}
