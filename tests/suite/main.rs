@@ -4,4 +4,5 @@ mod bundled;
 mod cluster;
 mod host;
 mod lowering;
+mod regressions;
 mod support;

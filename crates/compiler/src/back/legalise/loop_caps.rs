@@ -9,7 +9,10 @@ use std::ops::Range;
 
 use super::Context;
 use super::rewrite::{Shorthand, reopen, rewrite};
-use crate::ir::{Builder, Event, Kernel, Operand, Signature, Site, Statement, VariableId};
+use crate::ir::{
+    Address, AtomicOp, Builder, Event, Kernel, Operand, Region, Scalar, Signature, Site, Space, Statement,
+    VariableId,
+};
 
 /// What tests the budget.
 pub struct Canary {
@@ -44,6 +47,7 @@ pub fn run(kernel: Kernel, context: &Context) -> (Kernel, Option<Canary>) {
         return (kernel, None);
     }
     let (mut b, body) = reopen(kernel);
+    end_padding_lanes(&mut b, context);
     let first = b.kernel.sites.len() as u32;
     let mut canary = Canary { sites: first..first, counter: b.variable(0_u32) };
     let kernel = rewrite(b, body, |b, statement| {
@@ -55,4 +59,19 @@ pub fn run(kernel: Kernel, context: &Context) -> (Kernel, Option<Canary>) {
         b.keep(Statement::Check { holds, arguments: Vec::new(), site })
     });
     (kernel, Some(canary))
+}
+
+/// lavapipe fills up its last vector with lanes that are no threads. They load zeros, and a loop that
+/// does not end on zeros would spend the budget of the real threads beside them. Their ids may look
+/// real, so they are told by not seeing their own store.
+fn end_padding_lanes(b: &mut Builder, context: &Context) {
+    const WIDEST_VECTOR: u32 = 16;
+    if context.target.block[0].is_multiple_of(WIDEST_VECTOR) {
+        return;
+    }
+    let word = b.kernel.add_region(Region { name: "presence", space: Space::Shared, size: 4, align: 4 });
+    let mut mark = || b.atomic(Scalar::U32, AtomicOp::Or, Address::of(word), &[1_u32.into()], context.site);
+    let (_, seen) = (mark(), mark());
+    let is_padding = b.equal(seen, 0_u32);
+    b.when(is_padding, |b| b.push(Statement::Return));
 }
