@@ -56,6 +56,12 @@ impl Expander {
 
     pub fn call(&mut self, describe: Describe, arguments: Vec<Value>) -> Flow<Value> {
         let twin = self.twin(describe);
+        let watched = self.nan_operands(&twin, &arguments);
+        let result = self.expand_call(describe, twin, arguments)?;
+        self.check_nan(&watched, &result).map(|()| result)
+    }
+
+    fn expand_call(&mut self, describe: Describe, twin: Rc<Twin>, arguments: Vec<Value>) -> Flow<Value> {
         match &*twin {
             Twin::Function(function, _) => {
                 let mut direct_callers = self.calls.iter().rev().map_while(|call| *call);

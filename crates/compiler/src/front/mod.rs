@@ -11,6 +11,7 @@ mod expr;
 mod intrinsic;
 mod memory;
 mod message;
+mod nan;
 mod operator;
 mod pattern;
 mod place;
@@ -52,6 +53,8 @@ pub struct Options {
     pub diagnose: bool,
     /// Makes integer overflow in the user's own operators a fault.
     pub check_overflow: bool,
+    /// Makes it a fault when an operation of the user's makes a NaN out of numbers.
+    pub check_nan: bool,
 }
 
 /// A kernel in the IR.

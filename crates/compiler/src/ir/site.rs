@@ -71,7 +71,7 @@ pub enum Event {
     Panic(Message),
     /// The driver ended a loop early.
     LoopCutShort,
-    /// What the interpreter found, and its account of it.
+    /// What the `check` device found, and its account of it.
     Finding(Finding, String),
     /// A line for standard output, or for standard error.
     Line {

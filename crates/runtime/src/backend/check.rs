@@ -37,8 +37,9 @@ impl Context for Check {
     }
 
     fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
-        let ProgramOptions { math, check_overflow } = options;
-        let options = front::Options { math, diagnose: true, check_overflow, ..Default::default() };
+        let ProgramOptions { math, check_overflow, check_nan } = options;
+        let options =
+            front::Options { math, diagnose: true, check_overflow, check_nan, ..Default::default() };
         let build = || Ok(interpreter::Program::new(passes::simplify(kernel.expand(&options)?)));
         Ok(Box::new(compile_stage(kernel.name(), build)?))
     }

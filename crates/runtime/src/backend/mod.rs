@@ -133,6 +133,7 @@ pub(crate) trait Context: Send + Sync {
 pub(crate) struct ProgramOptions {
     pub math: MathMode,
     pub check_overflow: bool,
+    pub check_nan: bool,
 }
 
 pub(crate) trait Program: Any + Send + Sync {

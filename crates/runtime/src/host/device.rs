@@ -48,6 +48,7 @@ impl Device {
         let program_options = ProgramOptions {
             math: options.math.unwrap_or_default(),
             check_overflow: backend == Backend::Check && options.check_overflow.unwrap_or(true),
+            check_nan: backend == Backend::Check && options.stop_at_nan.unwrap_or(false),
         };
         log::event(Topic::CREATE, &info.id, None, |line| {
             line.field("name", &info.name).field("math", format_args!("{:?}", program_options.math));
