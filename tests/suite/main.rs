@@ -4,5 +4,6 @@ mod bundled;
 mod cluster;
 mod host;
 mod lowering;
+mod planted;
 mod regressions;
 mod support;
