@@ -32,3 +32,26 @@ fn a_loop_that_would_not_end_on_zeros_runs_in_a_block_of_any_size() {
         }
     }
 }
+
+#[test]
+fn a_zero_that_went_through_memory_is_not_folded_away() {
+    #[kernel]
+    fn with_stored_zero(x: &[f32], out: &mut Global<[f32; 4]>) {
+        let i = get_global_id(0);
+        let mut tile = shared!([f32; 2]);
+        let (mut pair, mut other) = ((0.0, 1.0), 2.0);
+        let (quotient, product) = (pair.0 / x[i], pair.0 * x[i]);
+        // A reference that is chosen at run time keeps `pair` in memory.
+        let chosen = if i == 0 { &mut pair.1 } else { &mut other };
+        *chosen = x[i];
+        tile[i] = 0.0;
+        out[i] = [quotient, product, tile[i] * x[i], pair.1];
+    }
+
+    for device in support::devices() {
+        let (x, mut out) = (device.upload(&[-2.0, 3.0]).unwrap(), device.zeros(2).unwrap());
+        with_stored_zero::launch(&device, Grid::new(1, 2), &x, &mut out).unwrap();
+        let signs = out.to_vec().unwrap().into_iter().map(|values| values.map(f32::is_sign_negative));
+        assert_eq!(Vec::from_iter(signs), [[true; 4], [false; 4]], "{device}");
+    }
+}

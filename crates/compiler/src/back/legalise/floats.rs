@@ -20,8 +20,9 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     let (mut b, body) = reopen(kernel);
     let pass = Pass { mode: b.kernel.math, zero: context.argument(&mut b, Signature::OPAQUE_ZERO) };
     rewrite(b, body, |b, mut statement| {
-        let only_reads = matches!(statement, Statement::Store(..) | Statement::Let(_, Expr::Compare(..)));
-        let hides_zero = pass.mode != MathMode::Fast && !only_reads;
+        // A zero that is stored is hidden too, since the driver forwards stores to loads.
+        let is_comparison = matches!(statement, Statement::Let(_, Expr::Compare(..)));
+        let hides_zero = pass.mode != MathMode::Fast && !is_comparison;
         statement.operands_mut(&mut |operand| {
             if operand
                 .constant()
