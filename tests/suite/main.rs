@@ -3,6 +3,7 @@
 mod bundled;
 mod cluster;
 mod host;
+mod language;
 mod lowering;
 mod planted;
 mod regressions;

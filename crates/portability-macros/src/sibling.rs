@@ -19,6 +19,17 @@ pub fn mentions(tokens: impl ToTokens, name: &str) -> bool {
     })
 }
 
+/// Whether `name` occurs as a type of its own, and not only in `name::Item`.
+pub fn mentions_whole(tokens: impl ToTokens, name: &str) -> bool {
+    let tokens: Vec<_> = tokens.into_token_stream().into_iter().collect();
+    tokens.iter().enumerate().any(|(i, token)| match (token, tokens.get(i + 1)) {
+        (TokenTree::Ident(_), Some(TokenTree::Punct(next))) if next.as_char() == ':' => false,
+        (TokenTree::Ident(ident), _) => ident == name,
+        (TokenTree::Group(group), _) => mentions_whole(group.stream(), name),
+        _ => false,
+    })
+}
+
 /// Looks through the invisible groups of `macro_rules!`, and through parentheses.
 pub fn bare(ty: &Type) -> &Type {
     match ty {
@@ -62,7 +73,7 @@ pub fn value_bounds(generics: &Generics, uses: &TokenStream) -> Vec<WherePredica
         });
         let bounds: Vec<_> = parameter.bounds.iter().chain(stated.flatten()).collect();
         !is_opaque(bounds.iter().copied())
-            && (mentions(&uses, &name) || has_bound(bounds, "Copy Clone Default"))
+            && (mentions_whole(&uses, &name) || has_bound(bounds, "Copy Clone Default"))
     });
     bounded.map(|parameter| &parameter.ident).map(|name| parse_quote!(#name: #private::Reflect)).collect()
 }

@@ -38,7 +38,8 @@ impl Expander {
                 _ => unreachable!("a parameter has a type"),
             },
             Twin::Intrinsic(
-                Intrinsic::Length
+                Intrinsic::Read
+                | Intrinsic::Length
                 | Intrinsic::Element
                 | Intrinsic::Atomic(_)
                 | Intrinsic::Adapter(Adapter::Iter),

@@ -23,6 +23,11 @@ fn is_constant(name: &PatIdent) -> bool {
 struct InsistOnBindings;
 
 impl VisitMut for InsistOnBindings {
+    fn visit_field_pat_mut(&mut self, field: &mut syn::FieldPat) {
+        field.colon_token.get_or_insert_default();
+        visit_mut::visit_field_pat_mut(self, field);
+    }
+
     fn visit_pat_ident_mut(&mut self, name: &mut PatIdent) {
         visit_mut::visit_pat_ident_mut(self, name);
         if !is_constant(name) && name.subpat.is_none() {

@@ -9,7 +9,7 @@ use crate::body::Owner;
 use crate::errors::Errors;
 use crate::names::{self, private};
 use crate::options::DeviceOptions;
-use crate::sibling::{self, conditions, has_bound, mentions};
+use crate::sibling::{self, conditions, has_bound, mentions_whole};
 
 /// An item that only `#[device]` adds to an impl. Without it, a kernel would run a default
 /// method that the impl overrides.
@@ -22,14 +22,7 @@ fn is_for_values(declaration: &ItemTrait) -> bool {
     let passes_self = |signature: &Signature| {
         let types = signature.inputs.iter().filter(|input| matches!(input, FnArg::Typed(_)));
         let output = &signature.output;
-        mentions(
-            quote!(#(#types)* #output)
-                .to_string()
-                .replace("Self ::", "")
-                .parse::<TokenStream>()
-                .unwrap_or_default(),
-            "Self",
-        )
+        mentions_whole(quote!(#(#types)* #output), "Self")
     };
     has_bound(&declaration.supertraits, "Copy")
         || declaration.items.iter().any(|item| match item {

@@ -10,11 +10,32 @@ mod types;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, Item, ItemFn};
+use syn::visit_mut::{self, VisitMut};
+use syn::{DeriveInput, Expr, ExprGroup, Item, parse_quote};
 
 use crate::errors::Errors;
 use crate::names;
 use crate::options::{DeviceOptions, KernelOptions};
+
+/// rustc forgets the invisible group around a `$x:expr` once a macro has passed it on, which would
+/// change what `$x * 2` means.
+struct KeepGrouping;
+
+impl VisitMut for KeepGrouping {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(ExprGroup { expr: inner, .. }) = expr {
+            let is_whole = matches!(**inner, Expr::Path(_) | Expr::Lit(_) | Expr::Block(_) | Expr::Paren(_));
+            *expr = if is_whole { Expr::clone(inner) } else { parse_quote!((#inner)) };
+        }
+    }
+}
+
+fn parse(item: TokenStream) -> syn::Result<Item> {
+    let mut item = syn::parse2(item)?;
+    KeepGrouping.visit_item_mut(&mut item);
+    Ok(item)
+}
 
 fn with_errors(expand: impl FnOnce(&mut Errors) -> Option<TokenStream>) -> TokenStream {
     names::find_crate();
@@ -26,16 +47,20 @@ fn with_errors(expand: impl FnOnce(&mut Errors) -> Option<TokenStream>) -> Token
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     with_errors(|errors| {
         let options = errors.keep(KernelOptions::parse(options)).unwrap_or_default();
-        let function = syn::parse2::<ItemFn>(item)
-            .map_err(|error| syn::Error::new(error.span(), "`#[kernel]` goes on a function"));
-        Some(kernel::expand(&errors.keep(function)?, &options, errors))
+        match errors.keep(parse(item))? {
+            Item::Fn(function) => Some(kernel::expand(&function, &options, errors)),
+            other => {
+                errors.add(&other, "`#[kernel]` goes on a function");
+                Some(quote!(#other))
+            }
+        }
     })
 }
 
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     with_errors(|errors| {
         let options = errors.keep(DeviceOptions::parse(options)).unwrap_or_default();
-        Some(match errors.keep(syn::parse2(item))? {
+        Some(match errors.keep(parse(item))? {
             Item::Fn(it) if it.sig.receiver().is_some() => {
                 errors.add(&it.sig, "put `#[device]` on the `impl` or the trait that holds this method");
                 quote!(#it)

@@ -117,7 +117,12 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     };
     let generics = bounded(input, &quote!(#isokern::DeviceType));
     let (parameters, arguments, clause) = generics.split_for_impl();
-    let reflect = reflect::expand(input, &generics, &listed(input, "isokern_derives"), &layout);
+    let reflect = reflect::expand(
+        input,
+        &bounded(input, &quote!(#private::Reflect)),
+        &listed(input, "isokern_derives"),
+        &layout,
+    );
     let needs_zero = matches!(input.data, Data::Enum(_))
         .then(|| quote!(const _: bool = <#name as #isokern::DeviceType>::IS_PLAIN;));
     quote! {

@@ -1,0 +1,106 @@
+//! What goes wrong in a kernel comes back with its line, in the same words from every backend.
+
+use std::ops::Add;
+
+use isokern::prelude::*;
+use isokern::{FaultKind, Reason};
+
+use crate::support::devices;
+
+/// Each kernel fails in thread 2 of block 1 first, on the line that holds its name.
+macro_rules! faults {
+    ($($test:ident: $line:expr, $kind:ident, $message:expr, |$i:ident, $values:ident| $body:expr;)*) => {$(
+        #[test]
+        fn $test() {
+            #[kernel]
+            fn faulty($values: &mut Global<i32>, survivors: &mut Global<u32>) {
+                let $i = get_global_id(0);
+                if $i >= 6 {
+                    let _ = $body;
+                }
+                barrier!();
+                survivors[$i] = 1;
+            }
+
+            for device in devices() {
+                let (mut values, mut survivors) = (device.upload(&[0, 1, 2, 3, i32::MIN, -1]).unwrap(), device.zeros(12).unwrap());
+                faulty::launch(&device, Grid::new(3, 4), &mut values, &mut survivors).unwrap();
+                let error = device.sync().expect_err(&device.to_string());
+                let fault = error.fault().unwrap();
+                assert_eq!((fault.kind, fault.message.as_str()), (FaultKind::$kind, $message), "{device}");
+                assert_eq!((fault.block, fault.thread, &*fault.file, fault.line), ([1, 0, 0], [2, 0, 0], file!(), $line), "{device}");
+                assert_eq!(values.to_vec().unwrap(), [0, 1, 2, 3, i32::MIN, -1], "{device}");
+                assert_eq!(survivors.to_vec().unwrap()[4..], [1, 1, 0, 0, 0, 0, 0, 0], "{device}");
+            }
+        }
+    )*};
+}
+
+const FIRST: u32 = line!() + 3;
+#[rustfmt::skip]
+faults! {
+    writing_past_a_buffer: FIRST, OutOfBounds, "index 6 is out of bounds for `values`, whose length is 6", |i, values| values[i] = 9;
+    reading_past_an_array: FIRST + 1, OutOfBounds, "index 6 is out of bounds for `[1, 2]`, whose length is 2", |i, _values| [1, 2][i];
+    an_index_that_wrapped: FIRST + 2, OutOfBounds, "index 18446744073709551610 is out of bounds for `values`, whose length is 6", |i, values| values[i.wrapping_neg()];
+    a_range_past_the_end: FIRST + 3, OutOfBounds, "range 2..7 is out of bounds for `values`, whose length is 6", |i, values| values[2..=i].len();
+    dividing_by_zero: FIRST + 4, DivisionByZero, "attempt to divide by zero", |_i, values| 7 / values[0];
+    dividing_by_zero_in_a_method: FIRST + 5, DivisionByZero, "attempt to divide by zero", |_i, values| values[1].rem_euclid(values[0]);
+    dividing_the_least_integer: FIRST + 6, Overflow, "attempt to divide with overflow", |_i, values| values[4] / values[5];
+    unwrapping_none: FIRST + 7, Panic, "called `Option::unwrap()` on a `None` value", |i, values| *values.get(i).unwrap();
+    asserting: FIRST + 8, Panic, "assertion failed: i < 3", |i, _values| assert!(i < 3);
+    asserting_equality: FIRST + 9, Panic, "assertion `left == right` failed: at 6\n  left: [1, 2]\n right: [1, 3]", |i, values| assert_eq!([1, values[2]], [1, 3], "at {i}");
+    panicking_with_a_format: FIRST + 10, Panic, "  0x6 Some(-0.25) true", |i, values| if i > 0 { panic!("{i:#5x} {:.2?} {}", Some(values[5] as f32 / 4.0), i > 1) };
+}
+
+#[derive(Clone, Copy, PartialEq, DeviceType)]
+#[repr(C)]
+struct OfTheHost(u32);
+
+impl Add for OfTheHost {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 ^ other.0)
+    }
+}
+
+#[device]
+fn is_even(n: u32) -> bool {
+    n == 0 || is_odd(n - 1)
+}
+
+#[device]
+fn is_odd(n: u32) -> bool {
+    n != 0 && is_even(n - 1)
+}
+
+/// What only shows once calls are resolved is refused at the launch, by every device alike.
+macro_rules! refusals {
+    ($($test:ident: $advice:literal, |$values:ident| $body:block)*) => {$(
+        #[test]
+        fn $test() {
+            #[kernel]
+            fn refused($values: &mut Global<OfTheHost>) $body
+
+            for device in devices() {
+                let error = refused::launch(&device, Grid::new(1, 1), &mut device.zeros(2).unwrap()).unwrap_err();
+                assert_eq!(error.reason(), Reason::UnsupportedKernel, "{device}: {error}");
+                assert!(error.message().contains($advice) && error.message().contains(file!()), "{device}: {error}");
+            }
+        }
+    )*};
+}
+
+refusals! {
+    mutual_recursion_is_refused: "recursive", |values| { values[0].0 = is_even(values[1].0) as u32; }
+    a_host_operator_is_refused: "#[device]", |values| { values[0] = values[0] + values[1]; }
+    an_unmarked_comparison_is_refused: "#[device]", |values| { values[0].0 = (values[0] == values[1]) as u32; }
+    a_reference_across_a_barrier_is_refused: "across a barrier", |values| {
+        let mut tile = shared!([u32; 4]);
+        let cell = &mut tile[0];
+        for _ in 0..values[1].0 {
+            *cell = 1;
+            barrier!();
+        }
+    }
+}

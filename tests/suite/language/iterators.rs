@@ -1,0 +1,70 @@
+//! Ranges, slices and the adapters over them.
+
+use isokern::prelude::*;
+
+const VALUES: [i32; 7] = [3, 1, 4, 1, 5, 9, 2];
+
+/// Depends on the items and on their order.
+#[device]
+fn digest(items: impl Iterator<Item = i32>) -> i32 {
+    items.fold(1, |digest: i32, item| digest.wrapping_mul(31).wrapping_add(item))
+}
+
+#[device]
+fn evens_below(end: i32) -> impl Iterator<Item = i32> {
+    (0..end).step_by(2)
+}
+
+same_as_host! {
+    fn ranges_count_both_ways(x: i32) -> [i32; 8] {
+        [
+            digest(x..5), digest(-3..=x), digest((x..9).rev()), digest((x..=9).rev().step_by(4)),
+            digest((x..20).step_by(3).rev()), digest(evens_below(x)), digest((x..).take(3)), digest((0..=x).step_by(5).skip(1)),
+        ]
+    }
+
+    fn ranges_end_at_the_ends_of_their_types(x: i32) -> [i32; 5] {
+        let step = x.unsigned_abs() as usize * 3 + 1;
+        [
+            digest((250..=u8::MAX).map(i32::from)), digest((0..u8::MAX).step_by(step).map(|i| i as i32)),
+            digest((i8::MIN..i8::MAX).step_by(step).map(|i| i as i32)), digest((0..=u64::MAX).rev().take(2).map(|i| i as i32)),
+            (usize::MAX - 5..usize::MAX).step_by(step).count() as i32,
+        ]
+    }
+
+    fn slices_iterate(x: i32) -> [i32; 5] {
+        let part = &VALUES[x.rem_euclid(4) as usize..];
+        let mut weighted = 0;
+        for (i, (&a, b)) in part.iter().zip(VALUES).enumerate().rev() {
+            weighted = weighted * 2 + i as i32 * (a - b);
+        }
+        [weighted, digest(part.iter().copied().step_by(2)), part.iter().sum(), digest(part[1..=2].iter().map(|v| v * x)), digest(VALUES.into_iter().filter(|v| *v > x))]
+    }
+
+    fn slices_are_written_through(x: i32) -> [i32; 7] {
+        let mut values = VALUES;
+        for (i, value) in values[2..].iter_mut().enumerate() {
+            *value += x * i as i32;
+        }
+        let (front, back) = values.split_at_mut(3);
+        front.swap(0, 2);
+        back[..2].copy_from_slice(&front[1..]);
+        if let Some(value) = values.get_mut(x as usize) {
+            *value = -1;
+        }
+        values[..4].reverse();
+        values
+    }
+
+    fn searches_stop_early(x: i32) -> [i32; 8] {
+        [
+            VALUES.iter().position(|v| *v == x).map_or(-1, |i| i as i32), *VALUES.iter().find(|v| **v > x).unwrap_or(&-1),
+            VALUES.iter().any(|v| *v < x) as i32, VALUES.contains(&x) as i32, VALUES.iter().map(|v| (v - x).abs()).min().unwrap(),
+            VALUES.get(2..x as usize).map_or(-1, |part| part.len() as i32), [1, 3, 5, 40].partition_point(|v| *v < x) as i32, (1..=4).contains(&x) as i32,
+        ]
+    }
+
+    fn arrays_are_built_from_closures(x: i32) -> [f32; 3] {
+        std::array::from_fn(|i| i as i32 - x).map(|v: i32| v as f32).map(f32::abs)
+    }
+}

@@ -1,0 +1,60 @@
+//! Whatever compiles in a kernel means what it means in Rust, on every backend.
+
+use isokern::DeviceOptions;
+use isokern::prelude::*;
+
+use crate::support::devices_with;
+
+/// Makes a test of each function: a kernel calls it on every device, for each of [`INPUTS`], and
+/// must get what the host gets from the function as written.
+macro_rules! same_as_host {
+    ($($(#[$attribute:meta])* fn $name:ident($input:ident: i32) -> $output:ty $body:block)*) => {$(
+        #[test]
+        fn $name() {
+            #[device]
+            $(#[$attribute])*
+            fn function($input: i32) -> $output $body
+
+            #[kernel]
+            fn apply(inputs: &[i32], outputs: &mut Global<$output>) {
+                let i = get_global_id(0);
+                outputs[i] = function(inputs[i]);
+            }
+
+            crate::language::compare(function, |device, grid, inputs, outputs| apply::launch(device, grid, inputs, outputs));
+        }
+    )*};
+}
+
+mod control;
+mod data;
+mod faults;
+mod generics;
+mod iterators;
+mod memory;
+mod numbers;
+mod pitfalls;
+mod qualifiers;
+
+const INPUTS: [i32; 14] = [0, 1, 2, 3, 4, 5, 7, 12, 31, 100, -1, -2, -7, -100];
+
+/// `check` reports overflow unless it is told that the kernel means to wrap.
+fn wrapping_devices() -> Vec<Device> {
+    devices_with(&DeviceOptions::default().check_overflow(false))
+}
+
+fn compare<T: DeviceType + PartialEq + std::fmt::Debug>(
+    host: impl Fn(i32) -> T,
+    launch: impl Fn(&Device, Grid, &Buffer<i32>, &mut Buffer<T>) -> isokern::Result<()>,
+) {
+    for device in wrapping_devices() {
+        let inputs = device.upload(&INPUTS).unwrap();
+        let mut outputs = device.zeros(INPUTS.len()).unwrap();
+        launch(&device, Grid::new(2, INPUTS.len() / 2), &inputs, &mut outputs)
+            .unwrap_or_else(|error| panic!("{device}: {error}"));
+        let outputs = outputs.to_vec().unwrap_or_else(|error| panic!("{device}: {error}"));
+        for (input, output) in INPUTS.into_iter().zip(outputs) {
+            assert_eq!(output, host(input), "{device}, for {input}");
+        }
+    }
+}
