@@ -60,12 +60,17 @@ impl Points {
     pub fn write(&self, labels: &[Label], out: &mut dyn Write) -> io::Result<()> {
         (0..self.dimensions).try_for_each(|axis| write!(out, "x{axis},"))?;
         writeln!(out, "weight,cluster_ids,is_seed")?;
+        let mut rows = csv::WriterBuilder::new().has_headers(false).from_writer(out);
         for (point, label) in self.points.iter().zip(labels) {
-            point.position[..self.dimensions].iter().try_for_each(|x| write!(out, "{x:?},"))?;
             let cluster = label.cluster().map_or(-1, i64::from);
-            writeln!(out, "{:?},{cluster},{}", point.weight, u8::from(label.is_seed()))?;
+            let row = (&point.position[..self.dimensions], point.weight, cluster, u8::from(label.is_seed()));
+            // The kind of error tells a closed pipe from a failure.
+            rows.serialize(row).map_err(|error| match error.kind() {
+                csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+                _ => error.into(),
+            })?;
         }
-        Ok(())
+        rows.flush()
     }
 }
 

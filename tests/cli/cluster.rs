@@ -102,7 +102,7 @@ fn too_many_points_are_refused_before_any_is_parsed() {
 
 #[test]
 fn a_closed_pipe_is_no_error() {
-    let folder = Folder::with(INPUT);
+    let folder = Folder::with(&(0..10_000).map(|x| format!("{x}\n")).collect::<String>());
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let (_, notes) = succeed(folder.cluster("in.csv").stdout(Stdio::from(writer)));

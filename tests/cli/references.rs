@@ -6,16 +6,24 @@ use std::path::{Path, PathBuf};
 
 use crate::{device_ids, isokern, succeed, support};
 
-fn rows(csv: &str) -> Vec<Vec<f32>> {
-    csv.lines().skip(1).map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect()).collect()
+/// `x0,x1,weight,cluster_ids,is_seed`
+type Row = ([f32; 3], i32, u8);
+
+fn rows(text: &str) -> Vec<Row> {
+    csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 
-/// The reference, with its clusters numbered in the order of their seeds.
-fn renumbered(mut rows: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
-    let seeds = rows.iter().filter(|row| row[4] == 1.0).map(|row| row[3] as i32);
-    let numbers: HashMap<i32, i32> = seeds.zip(0..).chain([(-1, -1)]).collect();
-    rows.iter_mut().for_each(|row| row[3] = numbers[&(row[3] as i32)] as f32);
-    rows
+/// `expected` may number its clusters otherwise, and one of the references marks no seeds at all.
+fn assert_same_clusters(found: &[Row], expected: &[Row], device: &str) {
+    assert_eq!(found.len(), expected.len());
+    let seeds = found.iter().zip(expected).filter(|(found, _)| found.2 == 1);
+    let numbers: HashMap<i32, i32> =
+        seeds.map(|(_, expected)| expected.1).zip(0..).chain([(-1, -1)]).collect();
+    let marks_seeds = expected.iter().any(|row| row.2 == 1);
+    for (row, (found, &(point, cluster, is_seed))) in found.iter().zip(expected).enumerate() {
+        assert_eq!((found.0, Some(&found.1)), (point, numbers.get(&cluster)), "{device}, row {row}");
+        assert!(!marks_seeds || found.2 == is_seed, "{device}, row {row}: the seeds differ");
+    }
 }
 
 fn assert_reproduces(name: &str, flags: &str, summary: &str) {
@@ -25,17 +33,12 @@ fn assert_reproduces(name: &str, flags: &str, summary: &str) {
     let Ok(reference) = fs::read_to_string(folder.join(format!("{name}.truth.csv"))) else {
         return support::skip("data", format_args!("{name} is not in {}", folder.display()));
     };
-    let expected = renumbered(rows(&reference));
     for device in device_ids() {
         let mut command = isokern(&format!("cluster {flags} --device {device}"));
         let (output, notes) = succeed(command.arg(folder.join(format!("{name}.csv"))));
         assert!(notes.contains(&format!("{summary} on {device}")), "{notes}");
         assert_eq!(output.lines().next(), reference.lines().next());
-        let found = rows(&output);
-        assert_eq!(found.len(), expected.len());
-        for (row, (found, expected)) in found.iter().zip(&expected).enumerate() {
-            assert_eq!(found, expected, "{device}, row {row}");
-        }
+        assert_same_clusters(&rows(&output), &rows(&reference), &device);
     }
 }
 
