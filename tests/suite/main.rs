@@ -7,4 +7,5 @@ mod language;
 mod lowering;
 mod planted;
 mod regressions;
+mod primitives;
 mod support;

@@ -48,6 +48,9 @@ pub use isokern_compiler::ir::MathMode;
 pub use isokern_macros::{DeviceType, device, kernel};
 pub use kernel::Kernel;
 pub use library::indexing::*;
+pub use library::matrix::{Matrix, Real, SymmetricMatrix, Vector};
+pub use library::random::Philox;
+pub use library::{block, warp};
 pub use types::vector::*;
 pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Global, Shared, View};
 
@@ -61,5 +64,6 @@ pub mod prelude {
         Atomic, Buffer, Device, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier, bf16, f16,
         fence, shared, warp_barrier,
     };
+    pub use crate::{Matrix, Philox, SymmetricMatrix, Vector, block, warp};
     pub use isokern_macros::{device, kernel};
 }

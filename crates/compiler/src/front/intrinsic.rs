@@ -43,6 +43,11 @@ impl Expander {
                 Ok(Value::unit())
             }
             Intrinsic::Atomic(op) => self.atomic(op, arguments),
+            Intrinsic::Warp(WarpOp::Shuffle) => {
+                self.note_barrier()?;
+                let source = self.scalar(arguments.remove(1))?;
+                self.shuffle(arguments.remove(0), source)
+            }
             Intrinsic::Read => {
                 self.deref(Place::Value(arguments.remove(0))).and_then(|place| self.read(place))
             }
@@ -93,13 +98,10 @@ impl Expander {
             Intrinsic::Index(index) => self.thread_index(index, x[0]),
             Intrinsic::Builtin(builtin) => self.builtin(builtin),
             Intrinsic::Query(query) => query.answer(self.options.math, self.options.hardware).into(),
-            Intrinsic::Warp(op) => {
+            Intrinsic::Warp(WarpOp::Ballot) => {
                 self.note_barrier()?;
                 let site = self.site();
-                self.ir.compute(
-                    if op == WarpOp::Ballot { Scalar::U64 } else { Scalar::U32 },
-                    Expr::Warp(op, x, site),
-                )
+                self.ir.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, x, site))
             }
             other => unreachable!("{other:?} takes more than scalars"),
         })

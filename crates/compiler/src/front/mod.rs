@@ -16,6 +16,7 @@ mod operator;
 mod pattern;
 mod place;
 mod sequence;
+mod shuffle;
 mod state;
 mod value;
 

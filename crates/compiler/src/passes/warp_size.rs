@@ -5,11 +5,13 @@
 //! %s = WarpSize        %s = 32
 //! %l = Lane       ─▶   %l = And(Lane, 31)
 //! ```
+//!
+//! A device without warps has warps of one lane, whose exchanges need no hardware.
 
 use std::mem;
 
 use super::walk;
-use crate::ir::{BinaryOp, Block, Builtin, Expr, Kernel, Operand, Scalar, Statement};
+use crate::ir::{BinaryOp, Block, Builtin, Expr, Kernel, Operand, Scalar, Scope, Statement, WarpOp};
 
 /// The kernel for a device whose warps always have `size` lanes. Call it before
 /// [`optimise`](super::optimise).
@@ -25,6 +27,13 @@ fn replace(kernel: &mut Kernel, block: &mut Block, size: u32) {
     for mut statement in mem::replace(block, Vec::with_capacity(block.len())) {
         match &mut statement {
             Statement::Let(_, expr @ Expr::Builtin(Builtin::WarpSize)) => *expr = walk::copy_of(size.into()),
+            Statement::Barrier(Scope::Warp, _) if size == 1 => continue,
+            Statement::Let(_, expr)
+                if size == 1
+                    && let Some(alone) = in_one_lane(expr) =>
+            {
+                *expr = alone
+            }
             Statement::Let(_, expr @ Expr::Builtin(Builtin::Lane)) => {
                 let lane = kernel.add_value(Scalar::U32);
                 let masked = Expr::Binary(BinaryOp::And, Operand::Value(lane), (size - 1).into());
@@ -33,5 +42,14 @@ fn replace(kernel: &mut Kernel, block: &mut Block, size: u32) {
             other => walk::inner_mut(other, |inner| replace(kernel, inner, size)),
         }
         block.push(statement);
+    }
+}
+
+fn in_one_lane(expr: &Expr) -> Option<Expr> {
+    match expr {
+        Expr::Builtin(Builtin::Lane) => Some(walk::copy_of(0_u32.into())),
+        Expr::Warp(WarpOp::Shuffle, operands, _) => Some(walk::copy_of(operands[0])),
+        Expr::Warp(WarpOp::Ballot, operands, _) => Some(Expr::Cast(operands[0])),
+        _ => None,
     }
 }

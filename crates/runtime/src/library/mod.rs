@@ -3,6 +3,7 @@
 
 #![allow(missing_docs, reason = "std documents these methods")]
 
+pub mod block;
 mod common;
 pub(crate) mod convert;
 pub(crate) mod float;
@@ -15,8 +16,11 @@ mod integer;
 mod iterator;
 #[allow(dead_code, reason = "only siblings call the routines")]
 mod math;
+pub(crate) mod matrix;
 mod option;
+pub(crate) mod random;
 mod slice;
+pub mod warp;
 
 /// The traits that carry the siblings of those methods.
 pub mod methods {

@@ -1,7 +1,7 @@
 //! What a thread knows of its launch.
 
 use std::alloc::{self, Layout};
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::ptr::{self, NonNull};
 
@@ -41,9 +41,21 @@ pub struct Block<'a> {
     /// Of the thread whose turn it is.
     pub(super) position: Cell<Position>,
     pub(super) yielder: Cell<*const Yielder<(), Scope>>,
-    /// What each lane of the current warp has offered to the others.
-    pub(super) offers: [Cell<u32>; WARP_SIZE as usize],
+    offers: Offers,
     shared: RefCell<Vec<SharedValue>>,
+}
+
+/// What each lane of the current warp has offered to the others.
+#[derive(Default)]
+pub(crate) struct Offers([Cell<Option<NonNull<dyn Any>>>; WARP_SIZE as usize]);
+
+impl Offers {
+    /// `None` for a lane that is missing, or has strayed to an exchange of another type.
+    #[inline]
+    pub fn of<T: Copy + 'static>(&self, lane: usize) -> Option<T> {
+        // SAFETY: `Block::exchange` withdraws an offer before the value's life ends.
+        unsafe { self.0.get(lane)?.get()?.as_ref() }.downcast_ref().copied()
+    }
 }
 
 struct SharedValue {
@@ -114,14 +126,15 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// Offers a word to the warp, and reads the offers of all its lanes. Missing lanes offer 0.
-    pub(crate) fn exchange<R>(&self, word: u32, read: impl FnOnce(&[Cell<u32>]) -> R) -> R {
-        let own = &self.offers[self.position.get().rank() % WARP_SIZE as usize];
-        own.set(word);
+    /// Offers a value to the warp, and reads the offers of its lanes. `read` must not unwind.
+    #[inline]
+    pub(crate) fn exchange<T: 'static, R>(&self, value: T, read: impl FnOnce(&Offers) -> R) -> R {
+        let own = &self.offers.0[self.position.get().rank() % WARP_SIZE as usize];
+        own.set(Some(NonNull::from(&value as &dyn Any)));
         self.wait(Scope::Warp);
         let result = read(&self.offers);
         self.wait(Scope::Warp);
-        own.set(0);
+        own.set(None);
         result
     }
 }

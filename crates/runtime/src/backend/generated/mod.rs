@@ -68,11 +68,7 @@ impl<M: Send + Sync> Generated<M> {
     ) -> Result<Self> {
         let options = Options { math: options.math, hardware, ..Options::default() };
         let plan = compile_stage(kernel.name(), || {
-            let mut expanded = kernel.expand(&options)?;
-            if target.features.subgroups {
-                expanded = passes::with_warp_size(expanded, target.warp_size);
-            }
-            Ok(passes::optimise(expanded))
+            Ok(passes::optimise(passes::with_warp_size(kernel.expand(&options)?, target.warp_size)))
         })?;
         Ok(Self {
             name: kernel.name(),
