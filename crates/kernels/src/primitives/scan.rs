@@ -28,8 +28,8 @@ fn sum_chunks(values: &[u32], totals: &mut Global<u32>) {
         return;
     }
     let mut total = 0;
-    for i in chunk * CHUNK..values.len().min((chunk + 1) * CHUNK) {
-        total += values[i];
+    for &value in &values[chunk * CHUNK..values.len().min((chunk + 1) * CHUNK)] {
+        total += value;
     }
     totals[chunk] = total;
 }
