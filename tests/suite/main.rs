@@ -6,6 +6,6 @@ mod host;
 mod language;
 mod lowering;
 mod planted;
-mod regressions;
 mod primitives;
+mod regressions;
 mod support;

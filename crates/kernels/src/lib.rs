@@ -1,7 +1,7 @@
 //! Kernels written once, on the public API of isokern.
 
 pub mod cluster;
-mod primitives;
+pub mod primitives;
 pub mod stream;
 
 use isokern::Kernel;

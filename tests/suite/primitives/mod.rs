@@ -4,9 +4,12 @@ mod atomics;
 mod block;
 mod matrix;
 mod random;
+mod selecting;
+mod sorting;
+mod totals;
 mod warp;
 
-use isokern::{Device, DeviceOptions, MathMode, Philox};
+use isokern::{Backend, Device, DeviceOptions, MathMode, Philox, Result};
 
 use crate::support;
 
@@ -50,4 +53,32 @@ fn compose(first: [u32; 2], then: [u32; 2]) -> [u32; 2] {
 
 fn any_map(random: &mut Philox) -> [u32; 2] {
     [random.next_u32() | 1, random.next_u32()]
+}
+
+/// Each device with lengths around the ends of its tiles. The interpreter gets the shorter ones.
+fn devices_and_lengths(tile: usize) -> Vec<(Device, usize)> {
+    let with_lengths = |device: Device| {
+        let long = match device.info().backend {
+            _ if device.info().is_hardware_gpu => vec![64 * tile, 3_000_017],
+            Backend::Check => vec![],
+            _ => vec![20_011],
+        };
+        [0, 1, 257, tile, 2 * tile + 1].into_iter().chain(long).map(move |len| (device.clone(), len))
+    };
+    devices().into_iter().flat_map(with_lengths).collect()
+}
+
+/// Offsets of empty, short and long segments, which leave out both ends of `0..len`.
+fn segment_offsets(len: usize) -> Vec<u32> {
+    let mut random = Philox::new(9, len as u64);
+    let next =
+        |&offset: &u32| Some(offset + (random.uniform().powi(40) * 1500.0 + 2.0 * random.uniform()) as u32);
+    std::iter::successors(Some(len.min(3) as u32), next)
+        .take_while(|&offset| offset as usize <= len)
+        .collect()
+}
+
+fn assert_refused(outcome: Result<()>, words: &str) {
+    let error = outcome.unwrap_err();
+    assert!(error.message().contains(words), "{error}");
 }

@@ -4,7 +4,7 @@ use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
 use super::binning::Entry;
-use crate::primitives::exclusive_sum;
+use crate::primitives::{Sum, exclusive_scan};
 
 /// How many links a thread follows at once. Each launch makes every chain this many times shorter.
 const JUMP: usize = 32;
@@ -43,7 +43,8 @@ pub(super) fn label(
 
     let mut seeds = stream.zeros(count)?;
     mark_seeds::launch(stream, grid, rhoc, entries, &leaders, &mut seeds)?;
-    let numbers = exclusive_sum(stream, &seeds)?;
+    let mut numbers = stream.uninit(seeds.len())?;
+    exclusive_scan(stream, &seeds, &mut numbers, Sum)?;
 
     let mut shortened = stream.uninit(count)?;
     let mut longest_chain = count;

@@ -4,7 +4,7 @@ use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
 use super::tiling::{Axes, Tiling, Window, tag};
-use crate::primitives::exclusive_sum;
+use crate::primitives::{Sum, exclusive_scan};
 
 /// A point on its way through the kernels. Its place in the sorted order is its *slot*.
 #[derive(Clone, Copy, Debug, DeviceType)]
@@ -35,7 +35,8 @@ impl Tiles {
         let mut sizes = stream.zeros(tiling.buckets() + 1)?;
         let mut tickets = stream.uninit(count)?;
         count_buckets::launch(stream, grid, &tiling, unsorted, &mut sizes, &mut tickets)?;
-        let starts = exclusive_sum(stream, &sizes)?;
+        let mut starts = stream.uninit(sizes.len())?;
+        exclusive_scan(stream, &sizes, &mut starts, Sum)?;
 
         let mut members = stream.uninit(count)?;
         fill_buckets::launch(stream, grid, &tiling, unsorted, &starts, &tickets, &mut members)?;

@@ -1,5 +1,39 @@
-//! Algorithms over whole buffers.
+//! Algorithms on whole buffers: reduce, scan, compact, histogram and sort.
+//!
+//! Each queues its kernels on a device or a stream and returns without waiting. It takes scratch
+//! memory from the device's pool, and accepts any length from 0 up.
+//!
+//! ```
+//! use isokern::prelude::*;
+//! use isokern_kernels::primitives::{Sum, exclusive_scan, sort};
+//!
+//! let device = Device::from_env()?;
+//! let mut sizes = device.upload(&[3_u32, 1, 2])?;
+//! let mut offsets = device.zeros(3)?;
+//! sort(&device, &mut sizes)?;
+//! exclusive_scan(&device, &sizes, &mut offsets, Sum)?;
+//! assert_eq!(offsets.to_vec()?, [0, 1, 3]);
+//! # Ok::<(), isokern::Error>(())
+//! ```
 
+mod arguments;
+mod chain;
+mod compact;
+mod histogram;
+mod operator;
+mod reduce;
 mod scan;
+mod sort;
+mod tile;
 
-pub(crate) use scan::{exclusive_sum, kernels};
+pub use compact::{Predicate, compact};
+pub use histogram::{Binning, ByValue, EvenBins, histogram};
+pub use operator::{Max, Min, Number, Operator, Sum};
+pub use reduce::{reduce, segmented_reduce};
+pub use scan::{exclusive_scan, inclusive_scan};
+pub use sort::{Key, segmented_sort, segmented_sort_pairs, sort, sort_pairs};
+
+/// Every kernel, as the common types instantiate it.
+pub(crate) fn kernels() -> Vec<isokern::Kernel> {
+    [reduce::kernels(), scan::kernels(), compact::kernels(), histogram::kernels(), sort::kernels()].concat()
+}

@@ -1,52 +1,187 @@
-//! A prefix sum that needs no order between blocks: sum chunks, scan those sums, then scan each chunk.
+//! Running totals.
 
 use isokern::prelude::*;
-use isokern::{Kernel, Result};
+use isokern::{Kernel, MathMode, Result};
 
-/// The values that one thread takes.
-const CHUNK: usize = 16;
+use super::arguments::check_length;
+use super::chain::{self, Carry};
+use super::tile::{THREADS, stage, unstage, with_tile};
+use super::{Operator, Sum};
 
-/// For each value, the sum of those before it.
-pub(crate) fn exclusive_sum(stream: &Stream, values: &Buffer<u32>) -> Result<Buffer<u32>> {
-    let chunks = values.len().div_ceil(CHUNK);
-    let offsets = if chunks > 1 {
-        let mut totals = stream.uninit(chunks)?;
-        sum_chunks::launch(stream, Grid::covering(chunks), values, &mut totals)?;
-        exclusive_sum(stream, &totals)?
-    } else {
-        stream.zeros(chunks)?
-    };
-    let mut sums = stream.uninit(values.len())?;
-    scan_chunks::launch(stream, Grid::covering(chunks), values, &offsets, &mut sums)?;
-    Ok(sums)
+/// Sets `output[i]` to `input[..=i]` combined in order. The buffers have one length.
+///
+/// In `strict` mode, floats get the same bits on every device. In the other modes their last bits
+/// may differ from run to run.
+pub fn inclusive_scan<T: DeviceType, O: Operator<T>>(
+    queue: &impl Queue,
+    input: &Buffer<T>,
+    output: &mut Buffer<T>,
+    operator: O,
+) -> Result<()> {
+    check_length("inclusive_scan", "output", output.len(), input.len())?;
+    scan(queue.stream(), input, output, operator, true)
 }
 
-#[kernel]
-fn sum_chunks(values: &[u32], totals: &mut Global<u32>) {
-    let chunk = get_global_id(0);
-    if chunk >= totals.len() {
-        return;
-    }
-    let mut total = 0;
-    for &value in &values[chunk * CHUNK..values.len().min((chunk + 1) * CHUNK)] {
-        total += value;
-    }
-    totals[chunk] = total;
+/// Sets `output[i]` to `input[..i]` combined in order, and so `output[0]` to the identity.
+/// Otherwise it is like [`inclusive_scan`].
+pub fn exclusive_scan<T: DeviceType, O: Operator<T>>(
+    queue: &impl Queue,
+    input: &Buffer<T>,
+    output: &mut Buffer<T>,
+    operator: O,
+) -> Result<()> {
+    check_length("exclusive_scan", "output", output.len(), input.len())?;
+    scan(queue.stream(), input, output, operator, false)
 }
 
-#[kernel]
-fn scan_chunks(values: &[u32], offsets: &[u32], sums: &mut Global<u32>) {
-    let chunk = get_global_id(0);
-    if chunk >= offsets.len() {
-        return;
+fn scan<T: DeviceType, O: Operator<T>>(
+    stream: &Stream,
+    input: &Buffer<T>,
+    output: &mut Buffer<T>,
+    operator: O,
+    is_inclusive: bool,
+) -> Result<()> {
+    let device = stream.device();
+    // A chain groups its operations by which blocks happen to be done.
+    let may_regroup = O::IS_EXACT || device.math() != MathMode::Strict;
+    let is_one_tile = with_tile!(portable, T, input.len() <= TILE);
+    if const { O::PACKS } && may_regroup && !is_one_tile && Carry::best_for(device.info()) == Carry::Chained {
+        return scan_in_a_chain(stream, input, output, operator, is_inclusive);
     }
-    let mut sum = offsets[chunk];
-    for i in chunk * CHUNK..values.len().min((chunk + 1) * CHUNK) {
-        sums[i] = sum;
-        sum += values[i];
+    with_tile!(portable, T, {
+        let tiles = input.len().div_ceil(TILE);
+        let (grid, mut carries) =
+            (Grid::new(tiles, THREADS), stream.uninit(if is_one_tile { 0 } else { tiles })?);
+        if !is_one_tile {
+            let mut totals = stream.uninit(tiles)?;
+            total_tiles::launch::<T, O, ITEMS, TILE>(stream, grid, input, &mut totals, operator)?;
+            scan(stream, &totals, &mut carries, operator, false)?;
+        }
+        scan_tiles::launch::<T, O, ITEMS, TILE>(stream, grid, input, &carries, output, operator, is_inclusive)
+    })
+}
+
+fn scan_in_a_chain<T: DeviceType, O: Operator<T>>(
+    stream: &Stream,
+    input: &Buffer<T>,
+    output: &mut Buffer<T>,
+    operator: O,
+    is_inclusive: bool,
+) -> Result<()> {
+    with_tile!(chained, T, {
+        let tiles = input.len().div_ceil(TILE);
+        let (grid, mut links) = (Grid::new(tiles, THREADS), chain::links::<T>(stream, tiles)?);
+        scan_chained::launch::<T, O, ITEMS, TILE>(
+            stream,
+            grid,
+            input,
+            &mut links,
+            output,
+            operator,
+            is_inclusive,
+        )
+    })
+}
+
+#[kernel(block = THREADS)]
+fn total_tiles<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: usize>(
+    input: &[T],
+    totals: &mut Global<T>,
+    operator: O,
+) {
+    let mut tile = shared!([T; TILE]);
+    stage::<T, ITEMS, TILE>(input, get_group_id(0), operator.identity(), &mut tile);
+    let total =
+        block::reduce(total_of_run::<T, O, ITEMS, TILE>(&mut tile, operator), |a, b| operator.combine(a, b));
+    if get_local_id(0) == 0 {
+        totals[get_group_id(0)] = total;
     }
 }
 
-pub(crate) fn kernels() -> Vec<Kernel> {
-    vec![sum_chunks::kernel(), scan_chunks::kernel()]
+/// `carries` is empty if there is only one tile.
+#[kernel(block = THREADS)]
+fn scan_tiles<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: usize>(
+    input: &[T],
+    carries: &[T],
+    output: &mut Global<T>,
+    operator: O,
+    is_inclusive: bool,
+) {
+    let number = get_group_id(0);
+    let carry = if number < carries.len() { carries[number] } else { operator.identity() };
+    scan_tile::<T, O, ITEMS, TILE>(input, number, output, operator, is_inclusive, |_| carry);
+}
+
+#[kernel(block = THREADS)]
+fn scan_chained<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: usize>(
+    input: &[T],
+    links: &[Atomic<u64>],
+    output: &mut Global<T>,
+    operator: O,
+    is_inclusive: bool,
+) {
+    let number = chain::claim_tile(links);
+    let carry = |total| chain::carry_into(links, number, total, operator);
+    scan_tile::<T, O, ITEMS, TILE>(input, number, output, operator, is_inclusive, carry);
+}
+
+/// `carry` is given the tile's total, and gives that of the earlier tiles.
+#[device]
+fn scan_tile<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: usize>(
+    input: &[T],
+    number: usize,
+    output: &mut Global<T>,
+    operator: O,
+    is_inclusive: bool,
+    carry: impl Fn(T) -> T,
+) {
+    let mut tile = shared!([T; TILE]);
+    stage::<T, ITEMS, TILE>(input, number, operator.identity(), &mut tile);
+    let own = total_of_run::<T, O, ITEMS, TILE>(&mut tile, operator);
+    let (before, total) =
+        block::exclusive_scan_and_total(own, operator.identity(), |a, b| operator.combine(a, b));
+    let mut running = operator.combine(carry(total), before);
+    for j in 0..ITEMS {
+        let i = get_local_id(0) * ITEMS + j;
+        let next = operator.combine(running, tile[i]);
+        tile[i] = if is_inclusive { next } else { running };
+        running = next;
+    }
+    barrier!();
+    unstage::<T, ITEMS, TILE>(&mut tile, TILE.min(input.len() - number * TILE), output, number * TILE);
+}
+
+/// Combines the thread's own consecutive items.
+#[device]
+fn total_of_run<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: usize>(
+    tile: &mut Shared<[T; TILE]>,
+    operator: O,
+) -> T {
+    let first = get_local_id(0) * ITEMS;
+    (1..ITEMS).fold(tile[first], |total, j| operator.combine(total, tile[first + j]))
+}
+
+pub fn kernels() -> Vec<Kernel> {
+    vec![
+        with_tile!(portable, u32, total_tiles::kernel::<u32, Sum, ITEMS, TILE>()),
+        with_tile!(portable, u32, scan_tiles::kernel::<u32, Sum, ITEMS, TILE>()),
+        with_tile!(chained, u32, scan_chained::kernel::<u32, Sum, ITEMS, TILE>()),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_scans() -> Result<()> {
+        let input: Vec<i32> = (0..20_000).map(|i| i % 7 - 4).collect();
+        let expected = input.iter().scan(0, |sum, item| Some(std::mem::replace(sum, *sum + item)));
+        for device in chain::test_devices() {
+            let mut output = device.uninit(input.len())?;
+            scan_in_a_chain(device.stream(), &device.upload(&input)?, &mut output, Sum, false)?;
+            assert!(output.to_vec()?.into_iter().eq(expected.clone()), "{device}");
+        }
+        Ok(())
+    }
 }

@@ -1,0 +1,144 @@
+//! Merrill and Garland's decoupled look-back: a scan across blocks in one launch.
+//!
+//! Each tile publishes its own total at once, and later the total of everything up to its end.
+//! It finds that by adding up its predecessors' own totals, back to one that has got that far.
+//! A status shares an atomic word with each 32 bits of a total, so no fence is needed.
+
+use isokern::prelude::*;
+use isokern::{DeviceInfo, Result};
+
+use super::Operator;
+
+const EMPTY: u32 = 0;
+const OWN_TOTAL: u32 = 1;
+const RUNNING_TOTAL: u32 = 2;
+
+/// How a tile learns what the earlier tiles hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Carry {
+    /// From blocks of the same launch, which it waits for.
+    Chained,
+    /// From an earlier launch, which costs another read of the input.
+    Precomputed,
+}
+
+impl Carry {
+    pub fn best_for(device: &DeviceInfo) -> Self {
+        let can_wait = device.features.forward_progress && device.features.atomic64;
+        if can_wait { Self::Chained } else { Self::Precomputed }
+    }
+}
+
+/// The number of tiles that have been claimed, then the words of each tile.
+pub fn links<T>(stream: &Stream, tiles: usize) -> Result<Buffer<u64>> {
+    stream.zeros(1 + tiles * size_of::<T>().div_ceil(4))
+}
+
+/// The next tile. Blocks may start in any order, but this way each waits only for ones that have.
+#[device]
+pub fn claim_tile(links: &[Atomic<u64>]) -> usize {
+    let number = if get_local_id(0) == 0 { links[0].fetch_add(1) as u32 } else { 0 };
+    block::broadcast(number, 0) as usize
+}
+
+/// Publishes the `total` of tile `number`, and gives every thread that of all earlier tiles.
+#[device]
+pub fn carry_into<T: DeviceType, O: Operator<T>>(
+    links: &[Atomic<u64>],
+    number: usize,
+    total: T,
+    operator: O,
+) -> T {
+    let mut carry = operator.identity();
+    if warp::index() == 0 {
+        if warp::lane() == 0 {
+            publish::<T>(links, number, OWN_TOTAL, operator.pack(total));
+        }
+        carry = look_back(links, number, operator);
+        if warp::lane() == 0 {
+            publish::<T>(links, number, RUNNING_TOTAL, operator.pack(operator.combine(carry, total)));
+        }
+    }
+    block::broadcast(carry, 0)
+}
+
+/// Combines the tiles before `end`, a warp's width of them at a time.
+#[device]
+fn look_back<T: DeviceType, O: Operator<T>>(links: &[Atomic<u64>], mut end: usize, operator: O) -> T {
+    let mut carry = operator.identity();
+    loop {
+        let (mut status, mut total) = (RUNNING_TOTAL, operator.identity());
+        if end + warp::lane() >= warp::size() {
+            let (found, bits) = wait_for::<T>(links, end + warp::lane() - warp::size());
+            (status, total) = (found, operator.unpack(bits));
+        }
+        let finished = warp::ballot(status == RUNNING_TOTAL);
+        let is_in_a_later_total = finished >> warp::lane() > 1;
+        let share = if is_in_a_later_total { operator.identity() } else { total };
+        carry = operator.combine(warp::reduce(share, |a, b| operator.combine(a, b)), carry);
+        if finished != 0 {
+            return carry;
+        }
+        end -= warp::size();
+    }
+}
+
+#[device]
+fn publish<T: DeviceType>(links: &[Atomic<u64>], number: usize, status: u32, bits: u64) {
+    let words = size_of::<T>().div_ceil(4);
+    for word in 0..words {
+        links[1 + number * words + word].store((status as u64) << 32 | (bits >> (32 * word)) & 0xFFFF_FFFF);
+    }
+}
+
+/// The status and the bits that a tile has published.
+#[device]
+fn wait_for<T: DeviceType>(links: &[Atomic<u64>], number: usize) -> (u32, u64) {
+    let words = size_of::<T>().div_ceil(4);
+    loop {
+        let low = links[1 + number * words].load();
+        let high = if words == 1 { low } else { links[2 + number * words].load() };
+        let status = (low >> 32) as u32;
+        if status != EMPTY && status == (high >> 32) as u32 {
+            return (status, high << 32 | low & 0xFFFF_FFFF);
+        }
+    }
+}
+
+/// `cpu` and `check` promise no forward progress, so only these tests take them down a chain.
+/// They get through, since a block there only ever waits for one on another worker.
+#[cfg(test)]
+pub fn test_devices() -> Vec<Device> {
+    let check = |width| isokern::DeviceOptions::default().warp_size(width).seed(width.into());
+    let checks = [8, 32, 64].map(|width| Device::open_with("check", &check(width)));
+    checks.into_iter().chain([Device::open("cpu")]).map(Result::unwrap).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::primitives::Sum;
+
+    #[kernel(block = 64)]
+    fn look_far_back(links: &[Atomic<u64>], number: usize, carry: &mut Global<u64>) {
+        carry[get_local_id(0)] = carry_into(links, number, 7, Sum);
+    }
+
+    #[test]
+    fn own_totals_add_up_back_to_the_nearest_running_total() -> Result<()> {
+        // Every total is 2^32 + 1. Tiles 3 and 20 hold running totals, and the others their own.
+        let status = |tile| u64::from(if tile == 3 || tile == 20 { RUNNING_TOTAL } else { OWN_TOTAL });
+        let words: Vec<u64> =
+            [0].into_iter().chain((0..400).map(|word| status(word / 2) << 32 | 1)).collect();
+        for device in test_devices() {
+            for (number, tiles) in [(0, 0), (2, 2), (20, 17), (21, 1), (84, 64), (199, 179)] {
+                let (mut links, mut carry) = (device.upload(&words)?, device.uninit(64)?);
+                look_far_back::launch(&device, Grid::new(1, 64), &mut links, number, &mut carry)?;
+                assert_eq!(carry.to_vec()?, [tiles << 32 | tiles; 64]);
+                let published = [tiles + 7, tiles].map(|word| u64::from(RUNNING_TOTAL) << 32 | word);
+                assert_eq!(links.to_vec()?[1 + 2 * number..][..2], published);
+            }
+        }
+        Ok(())
+    }
+}

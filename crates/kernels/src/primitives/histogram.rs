@@ -1,0 +1,133 @@
+//! Counts how many elements fall in each bin.
+
+use isokern::prelude::*;
+use isokern::{Error, Kernel, Reason, Result};
+
+use super::arguments::check_countable;
+use super::tile::{THREADS, load};
+
+const ITEMS: usize = 16;
+const TILE: usize = ITEMS * THREADS;
+/// Enough to fill a large GPU, and few enough that adding up the blocks' counts costs little.
+const MOST_BLOCKS: usize = 2048;
+/// Up to so many bins, a block counts in shared memory.
+const SHARED_BINS: usize = 4096;
+
+/// Which bin of a [`histogram`] an element belongs to.
+#[device]
+pub trait Binning<T: DeviceType>: DeviceType {
+    /// The bin of `item`, of `bins` in all. With `None`, or `bins` and above, it is not counted.
+    fn bin(&self, item: T, bins: u32) -> Option<u32>;
+}
+
+/// An integer is the number of its own bin.
+#[derive(Clone, Copy, Debug, DeviceType)]
+pub struct ByValue;
+
+macro_rules! by_value {
+    ($($ty:ty)*) => {$(
+        #[device]
+        impl Binning<$ty> for ByValue {
+            fn bin(&self, item: $ty, bins: u32) -> Option<u32> {
+                if (item as u64) < bins as u64 { Some(item as u32) } else { None }
+            }
+        }
+    )*};
+}
+
+by_value!(u8 i8 u16 i16 u32 i32 u64 i64);
+
+/// Bins of equal width that cover `low..high`, for `f32` or `f64`. NaNs are not counted.
+#[derive(Clone, Copy, Debug, DeviceType)]
+#[repr(C)]
+pub struct EvenBins<T> {
+    low: T,
+    high: T,
+    inverse_width: T,
+}
+
+impl<T: isokern::Real + std::fmt::Debug> EvenBins<T> {
+    /// An error unless `low < high`, a finite distance apart.
+    pub fn new(low: T, high: T) -> Result<Self> {
+        let inverse_width = T::ONE / (high - low);
+        if inverse_width > T::ZERO && T::ONE / inverse_width > T::ZERO {
+            return Ok(Self { low, high, inverse_width });
+        }
+        let message = format!("even bins need a finite range that is not empty, not {low:?}..{high:?}");
+        Err(Error::new(Reason::InvalidArgument, message))
+    }
+}
+
+macro_rules! even_bins {
+    ($($ty:ty)*) => {$(
+        #[device]
+        impl Binning<$ty> for EvenBins<$ty> {
+            fn bin(&self, item: $ty, bins: u32) -> Option<u32> {
+                let bin = ((item - self.low) * (self.inverse_width * bins as $ty)) as u32;
+                // Rounding may carry an item just under `high` past the last bin.
+                if item >= self.low && item < self.high { Some(bin.min(bins.wrapping_sub(1))) } else { None }
+            }
+        }
+    )*};
+}
+
+even_bins!(f32 f64);
+
+/// Sets each of `counts` to the number of elements that `binning` puts in that bin.
+pub fn histogram<T: DeviceType, B: Binning<T>>(
+    queue: &impl Queue,
+    input: &Buffer<T>,
+    counts: &mut Buffer<u32>,
+    binning: B,
+) -> Result<()> {
+    check_countable("histogram", input.len().max(counts.len()))?;
+    let stream = queue.stream();
+    stream.fill(counts, 0)?;
+    let grid = Grid::new(input.len().div_ceil(TILE).min(MOST_BLOCKS), THREADS);
+    let has_room = stream.device().info().limits.shared_bytes > size_of::<[u32; SHARED_BINS]>() as u64;
+    match counts.len() {
+        0 => Ok(()),
+        1..=SHARED_BINS if has_room => count_in_shared::launch(stream, grid, input, counts, binning),
+        _ => count_in_global::launch(stream, grid, input, counts, binning),
+    }
+}
+
+#[kernel(block = THREADS)]
+fn count_in_shared<T: DeviceType, B: Binning<T>>(input: &[T], counts: &[Atomic<u32>], binning: B) {
+    let (own, bins) = (shared!([Atomic<u32>; SHARED_BINS]), counts.len().min(SHARED_BINS));
+    for bin in (get_local_id(0)..bins).step_by(THREADS) {
+        own[bin].store(0);
+    }
+    barrier!();
+    for_each_bin(input, binning, bins, |bin| _ = own[bin].fetch_add(1));
+    barrier!();
+    for bin in (get_local_id(0)..bins).step_by(THREADS) {
+        let count = own[bin].load();
+        if count != 0 {
+            counts[bin].fetch_add(count);
+        }
+    }
+}
+
+#[kernel(block = THREADS)]
+fn count_in_global<T: DeviceType, B: Binning<T>>(input: &[T], counts: &[Atomic<u32>], binning: B) {
+    for_each_bin(input, binning, counts.len(), |bin| _ = counts[bin].fetch_add(1));
+}
+
+/// Calls `count` with the bin of each of this thread's elements that has one.
+#[device]
+fn for_each_bin<T: DeviceType, B: Binning<T>>(input: &[T], binning: B, bins: usize, count: impl Fn(usize)) {
+    for start in (get_group_id(0) * TILE..input.len()).step_by(get_num_groups(0) * TILE) {
+        let first = start + get_local_id(0);
+        for (j, item) in load::<T, ITEMS>(input, first, THREADS, input[start]).into_iter().enumerate() {
+            let bin = binning.bin(item, bins as u32).unwrap_or(u32::MAX) as usize;
+            if bin < bins && first + j * THREADS < input.len() {
+                count(bin);
+            }
+        }
+    }
+}
+
+pub fn kernels() -> Vec<Kernel> {
+    vec![count_in_shared::kernel::<f32, EvenBins<f32>>(), count_in_global::kernel::<f32, EvenBins<f32>>()]
+}

@@ -1,0 +1,132 @@
+//! Sorts one tile by one digit in shared memory, and writes each digit's keys out side by side.
+
+use isokern::prelude::*;
+
+use super::Key;
+use super::key::{DIGIT_BITS, DIGITS};
+use crate::primitives::tile::load;
+
+/// Each warp needs a counter for each digit, so a block of narrow warps has fewer threads.
+pub const MOST_WARPS: usize = 8;
+
+/// Moves the keys of tile `number`, and their values, to their places by the digit at `shift`.
+///
+/// `announce(digit, count)` is told how many keys of each digit the tile has. Later,
+/// `locate(digit, count)` gives the place of the first of them in the output.
+///
+/// # Safety
+/// `locate` counts the same `keys`, and the outputs are as long as the inputs.
+#[device]
+pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>(
+    (keys, values): (&[K], &[V]),
+    number: usize,
+    shift: u32,
+    (sorted_keys, sorted_values): (&mut Global<K>, &mut Global<V>),
+    announce: impl Fn(usize, u32),
+    locate: impl Fn(usize, u32) -> u32,
+) {
+    let counters = shared!([Atomic<u32>; MOST_WARPS * DIGITS]);
+    let (mut starts, mut tile_keys, mut tile_values) =
+        (shared!([u32; DIGITS]), shared!([K; TILE]), shared!([V; TILE]));
+    let (rank, threads) = (get_local_id(0), get_local_size(0));
+    let (warps, own_counters) = (threads / warp::size(), warp::index() * DIGITS);
+
+    // A warp takes consecutive keys, a row of its width at a time. Padding sorts to the very end.
+    let start = number * threads * ITEMS;
+    let first = start + warp::index() * warp::size() * ITEMS + warp::lane();
+    let own_keys = load::<K, ITEMS>(keys, first, warp::size(), K::LAST);
+    for row in 0..warps * DIGITS / threads {
+        counters[row * threads + rank].store(0);
+    }
+    barrier!();
+    for key in own_keys {
+        counters[own_counters + key.digit(shift) as usize].fetch_add(1);
+    }
+    barrier!();
+
+    // Each counter becomes the place in the tile of its warp's first key with its digit.
+    let mut earlier_rows = 0;
+    for row in 0..DIGITS / threads {
+        let digit = row * threads + rank;
+        let counts: [u32; MOST_WARPS] =
+            std::array::from_fn(|warp| if warp < warps { counters[warp * DIGITS + digit].load() } else { 0 });
+        let count = counts.into_iter().sum();
+        announce(digit, count);
+        let (before, total) = block::exclusive_scan_and_total(count, 0, |a, b| a + b);
+        let mut place = earlier_rows + before;
+        starts[digit] = place;
+        for (warp, count) in counts.into_iter().enumerate() {
+            if warp < warps {
+                counters[warp * DIGITS + digit].store(place);
+            }
+            place += count;
+        }
+        earlier_rows += total;
+    }
+    barrier!();
+
+    let mut places = [0; ITEMS];
+    for j in 0..ITEMS {
+        let digit = own_keys[j].digit(shift);
+        let (leader, peers_before) = match_digit(digit);
+        // The last lane with a digit takes places for all that have it.
+        let mut place = 0;
+        if warp::lane() == leader as usize {
+            place = counters[own_counters + digit as usize].fetch_add(peers_before + 1);
+        }
+        places[j] = warp::shuffle(place, leader as usize) + peers_before;
+        // SAFETY: The places are a permutation of `0..threads * ITEMS`, which is at most `TILE`.
+        unsafe { *tile_keys[..].get_unchecked_mut(places[j] as usize) = own_keys[j] };
+    }
+    if size_of::<V>() > 0 {
+        let own_values = load::<V, ITEMS>(values, first, warp::size(), values[0]);
+        for j in 0..ITEMS {
+            // SAFETY: As for the keys.
+            unsafe { *tile_values[..].get_unchecked_mut(places[j] as usize) = own_values[j] };
+        }
+    }
+    barrier!();
+
+    // From here on, `starts` holds what to add to a place in the tile to get that in the output.
+    for row in 0..DIGITS / threads {
+        let digit = row * threads + rank;
+        let count = counters[(warps - 1) * DIGITS + digit].load() - starts[digit];
+        starts[digit] = locate(digit, count).wrapping_sub(starts[digit]);
+    }
+    barrier!();
+    for j in 0..ITEMS {
+        let i = j * threads + rank;
+        let key = tile_keys[i];
+        let place = starts[key.digit(shift) as usize].wrapping_add(i as u32) as usize;
+        if start + i < keys.len() {
+            // SAFETY: The caller vouches for `locate`.
+            unsafe {
+                *sorted_keys.get_unchecked_mut(place) = key;
+                if size_of::<V>() > 0 {
+                    *sorted_values.get_unchecked_mut(place) = tile_values[i];
+                }
+            }
+        }
+    }
+}
+
+/// The last lane that has this lane's digit, and how many lanes before this one have it.
+#[device]
+fn match_digit(digit: u32) -> (u32, u32) {
+    let (mut low, mut high) = (u32::MAX, u32::MAX);
+    for bit in 0..DIGIT_BITS {
+        let is_set = digit & 1 << bit != 0;
+        let (votes, flip) = (warp::ballot(is_set), if is_set { 0 } else { u32::MAX });
+        // In halves, so that narrower warps pay nothing for the upper one.
+        low &= votes as u32 ^ flip;
+        high &= (votes >> 32) as u32 ^ flip;
+    }
+    let lane = warp::lane() as u32;
+    if warp::size() <= 32 {
+        let peers = low & u32::MAX >> (32 - warp::size());
+        (31 - peers.leading_zeros(), (peers & ((1 << lane) - 1)).count_ones())
+    } else {
+        let peers = (high as u64) << 32 | low as u64;
+        (63 - peers.leading_zeros(), (peers & ((1 << lane) - 1)).count_ones())
+    }
+}

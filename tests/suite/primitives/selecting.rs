@@ -1,0 +1,104 @@
+//! Compaction and histograms.
+
+use isokern::Result;
+use isokern::prelude::*;
+use isokern_kernels::primitives::*;
+
+use super::{assert_refused, devices_and_lengths, name, seeded};
+use crate::support::devices;
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+struct Below(f32);
+
+#[device]
+impl Predicate<f32> for Below {
+    fn keeps(&self, item: f32) -> bool {
+        item < self.0
+    }
+}
+
+#[device]
+impl Predicate<float3> for Below {
+    fn keeps(&self, item: float3) -> bool {
+        item.y < self.0
+    }
+}
+
+fn test_compact<T: DeviceType + Default + PartialEq>(
+    device: &Device,
+    input: &[T],
+    predicate: impl Predicate<T>,
+) -> Result<()> {
+    let (mut output, mut count) = (device.zeros(input.len())?, device.upload(&[99])?);
+    compact(device, &device.upload(input)?, &mut output, &mut count, predicate)?;
+    let mut expected: Vec<T> = input.iter().copied().filter(|&item| predicate.keeps(item)).collect();
+    assert_eq!(count.to_vec()?, [expected.len() as u32], "{} on {}", input.len(), name(device));
+    expected.resize(input.len(), T::default());
+    assert!(output.to_vec()? == expected, "{} on {}", input.len(), name(device));
+    Ok(())
+}
+
+#[test]
+fn compaction_is_stable_at_any_length() -> Result<()> {
+    for (device, len) in devices_and_lengths(3840) {
+        test_compact(&device, &seeded(1, len, Philox::uniform), Below(0.4))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn compaction_keeps_none_some_or_all_of_a_struct() -> Result<()> {
+    for (device, share) in devices().iter().flat_map(|device| [0.0, 0.5, 1.0].map(|share| (device, share))) {
+        test_compact(device, &seeded(2, 2000, |it| float3(it.normal(), it.uniform(), 1.0)), Below(share))?;
+    }
+    Ok(())
+}
+
+fn test_histogram<T: DeviceType>(
+    device: &Device,
+    input: &[T],
+    (bins, binning): (usize, impl Binning<T>),
+    bin_of: impl Fn(T) -> f64,
+) -> Result<()> {
+    let (mut counts, mut expected) = (device.upload(&vec![99; bins])?, vec![0; bins]);
+    histogram(device, &device.upload(input)?, &mut counts, binning)?;
+    let inside = input.iter().map(|&item| bin_of(item)).filter(|bin| (0.0..bins as f64).contains(bin));
+    inside.for_each(|bin| expected[bin as usize] += 1);
+    assert!(counts.to_vec()? == expected, "{} in {bins} bins on {}", input.len(), name(device));
+    Ok(())
+}
+
+#[test]
+fn histograms_count_at_any_length() -> Result<()> {
+    for (device, len) in devices_and_lengths(4096) {
+        let input = seeded(3, len, |random| (random.next_u32() % 400) as i32 - 50);
+        test_histogram(&device, &input, (300, ByValue), f64::from)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn even_bins_leave_out_what_is_outside() -> Result<()> {
+    let mut input = seeded(4, 5000, |random| (random.normal() * 4096.0).round() / 4096.0);
+    input.extend([-2.0, 2.0, f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 2.0_f32.next_down()]);
+    for (device, bins) in devices().iter().flat_map(|device| [0, 1, 4096, 8192].map(|bins| (device, bins))) {
+        let bin_of = |item| (f64::from(item) + 2.0) / 4.0 * bins as f64;
+        test_histogram(device, &input, (bins, EvenBins::new(-2.0, 2.0)?), bin_of)?;
+    }
+    for (low, high) in [(1.0, 1.0), (2.0, 1.0), (0.0, f32::INFINITY), (f32::NAN, 1.0), (f32::MIN, f32::MAX)] {
+        assert_refused(EvenBins::new(low, high).map(drop), "finite range");
+    }
+    Ok(())
+}
+
+#[test]
+fn compaction_refuses_buffers_that_do_not_fit() -> Result<()> {
+    for device in devices() {
+        let (input, mut output) = (device.zeros::<f32>(5)?, device.zeros(4)?);
+        assert_refused(compact(&device, &input, &mut output, &mut device.zeros(0)?, Below(1.0)), "`count`");
+        let queued = compact(&device, &input, &mut output, &mut device.zeros(1)?, Below(1.0));
+        assert_refused(queued.and_then(|()| device.sync()), "`output` has length 4");
+    }
+    Ok(())
+}
