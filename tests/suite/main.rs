@@ -8,4 +8,5 @@ mod lowering;
 mod planted;
 mod primitives;
 mod regressions;
+mod math;
 mod support;

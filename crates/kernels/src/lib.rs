@@ -1,5 +1,6 @@
 //! Kernels written once, on the public API of isokern.
 
+pub mod selftest;
 pub mod cluster;
 pub mod primitives;
 pub mod stream;

@@ -1,0 +1,155 @@
+//! Measures the error of each float function on a device, and digests the results.
+
+mod extended;
+mod function;
+mod inputs;
+mod kernels;
+mod reference;
+mod series;
+mod turns;
+
+use std::fmt;
+
+use isokern::{Device, MathMode};
+use serde::Serialize;
+
+use self::function::{Function, Precision};
+use self::reference::Expected;
+
+/// Seeded samples for each function and precision, on top of the special values.
+const SAMPLES: usize = 4096;
+
+/// The accuracy of a device in its math mode. It displays as a table.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Accuracy {
+    /// One for each function, in `f32` and then, if the device has it, in `f64`.
+    pub rows: Vec<Row>,
+    /// A hash of all `f32` results. In [`MathMode::Strict`] it is the same on every device.
+    pub digest_f32: u64,
+    /// The same for `f64`, if the device has it.
+    pub digest_f64: Option<u64>,
+}
+
+/// The worst result of one function in one precision.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// The name of the method or operator.
+    pub function: &'static str,
+    /// `f32` or `f64`.
+    pub precision: &'static str,
+    /// The error in units of the last place. It is infinite for a wrong sign or special value.
+    pub worst_ulp: f64,
+    /// The greatest error allowed, where 0 asks for the correctly rounded result, and the error is
+    /// measured from that. [`MathMode::Fast`] has no bound.
+    pub bound: Option<f64>,
+    /// The arguments that gave the worst error.
+    pub arguments: Vec<f64>,
+    /// What the device gave for them.
+    pub result: f64,
+    /// A hash of all results, which shows where two devices differ.
+    pub digest: u64,
+    /// Whether the error is within the bound.
+    pub passed: bool,
+}
+
+impl Accuracy {
+    /// Whether every function is within its bound.
+    pub fn passed(&self) -> bool {
+        self.rows.iter().all(|row| row.passed)
+    }
+}
+
+/// Runs every float function on `device`, in the device's math mode.
+///
+/// # Errors
+/// If a kernel fails to compile or to run. An inaccurate result is not an error, but a failed row.
+pub fn measure(device: &Device) -> isokern::Result<Accuracy> {
+    let mut rows = Vec::new();
+    let mut measure_all = |precision| -> isokern::Result<u64> {
+        let first = rows.len();
+        for &function in Function::ALL {
+            rows.push(measure_one(device, function, precision)?);
+        }
+        Ok(rows[first..].iter().map(|row| row.digest).fold(0, mix))
+    };
+    let digest_f32 = measure_all(Precision::Single)?;
+    let digest_f64 = device.info().features.f64.then(|| measure_all(Precision::Double)).transpose()?;
+    Ok(Accuracy { rows, digest_f32, digest_f64 })
+}
+
+fn measure_one(device: &Device, function: Function, precision: Precision) -> isokern::Result<Row> {
+    let arguments = inputs::arguments(function, precision, SAMPLES);
+    let results = kernels::evaluate(device, function, precision, &arguments)?;
+
+    let mut digest = 0;
+    let mut worst = (0.0, arguments[0], results[0]);
+    for (&sample, &result) in arguments.iter().zip(&results) {
+        let expected = Expected::of(function, precision, sample);
+        if !may_flush(function, precision, sample, expected) {
+            digest = mix(digest, if result.is_nan() { u64::MAX } else { result.to_bits() });
+        } else if !device.info().features.subnormals {
+            continue;
+        }
+        let error = expected.error(result, precision);
+        if error > worst.0 {
+            worst = (error, sample, result);
+        }
+    }
+
+    let (worst_ulp, sample, result) = worst;
+    let bound = (device.math() != MathMode::Fast).then(|| function.bound());
+    Ok(Row {
+        function: function.name(),
+        precision: precision.name(),
+        worst_ulp,
+        bound,
+        arguments: sample[..function.arity()].to_vec(),
+        result,
+        digest,
+        passed: bound.is_none_or(|bound| worst_ulp <= bound),
+    })
+}
+
+/// Whether a driver that flushes subnormals may change the result. Like `+` and `*`, `mul_add` is
+/// the hardware's own; every other function must be right all the same.
+fn may_flush(function: Function, precision: Precision, sample: [f64; 3], expected: Expected) -> bool {
+    let least_normal = extended::power_of_two(1 - precision.bias());
+    let is_subnormal = |x: f64| x != 0.0 && x.abs() <= least_normal;
+    function == Function::MulAdd
+        && (sample.into_iter().any(is_subnormal)
+            || matches!(expected, Expected::Exactly(x) if is_subnormal(x)))
+}
+
+/// Folds a word into a hash.
+fn mix(hash: u64, word: u64) -> u64 {
+    inputs::scramble(hash.rotate_left(1) ^ word)
+}
+
+impl fmt::Display for Accuracy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:<10}{:>6}{:>12}{:>12}", "function", "bound", "f32 ulp", "f64 ulp")?;
+        for rows in Function::ALL
+            .iter()
+            .map(|function| self.rows.iter().filter(|row| row.function == function.name()))
+        {
+            for (column, row) in rows.enumerate() {
+                if column == 0 {
+                    let bound = row.bound.map_or("none".into(), |bound| bound.to_string());
+                    write!(f, "{:<10}{bound:>6}", row.function)?;
+                }
+                match row.worst_ulp {
+                    error if error < 1e6 => write!(f, "{error:>12.2}")?,
+                    error => write!(f, "{error:>12.1e}")?,
+                }
+            }
+            writeln!(f)?;
+        }
+        for Row { function, precision, arguments, result, .. } in self.rows.iter().filter(|row| !row.passed) {
+            writeln!(f, "FAILED: {precision} `{function}` of {arguments:?} gave {result:?}")?;
+        }
+        write!(f, "digest: f32 {:016x}", self.digest_f32)?;
+        self.digest_f64.map_or(Ok(()), |digest| write!(f, ", f64 {digest:016x}"))
+    }
+}

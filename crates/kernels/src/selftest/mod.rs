@@ -1,0 +1,3 @@
+//! Checks that a device keeps isokern's promises.
+
+pub mod accuracy;
