@@ -186,9 +186,9 @@ def polynomial(fit: Fit, form: Format) -> str:
             f"/// {fit.meaning}, on [{low}, {high}]. Adds a relative error of 2^{log_error:.1f}.",
             "#[device(inline)]",
             f"pub fn {fit.name}(x: {form.name}) -> {form.name} {{",
-            f"    let p: {form.name} = {first};",
-            *(f"    let p = p.mul_add(x, {c});" for c in middle),
-            f"    p.mul_add(x, {last})",
+            f"    let p = {first};",
+            *(f"    let p = horner(p, x, {c});" for c in middle),
+            f"    horner(p, x, {last})",
             "}",
         ]
     )
@@ -244,6 +244,7 @@ def source(form: Format) -> str:
         f"//! Constants and polynomials for `{form.name}`.\n//!\n"
         "//! Written by `scripts/derive_coefficients.py`. Do not edit.\n\n"
         "#![allow(clippy::approx_constant)]\n\n"
+        "use super::routines::polynomial::horner;\n"
         "use crate::device;"
     )
     return "\n\n".join([header, *constants(form), *(polynomial(fit, form) for fit in fits(form))]) + "\n"

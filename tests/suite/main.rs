@@ -9,4 +9,7 @@ mod planted;
 mod primitives;
 mod regressions;
 mod math;
+mod planted;
+mod primitives;
+mod regressions;
 mod support;

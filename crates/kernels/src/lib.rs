@@ -1,8 +1,8 @@
 //! Kernels written once, on the public API of isokern.
 
-pub mod selftest;
 pub mod cluster;
 pub mod primitives;
+pub mod selftest;
 pub mod stream;
 
 use isokern::Kernel;

@@ -24,6 +24,8 @@ impl Query {
             (Self::HasFunction(..), _) => hardware.has_math_library,
             (Self::DividesExactly, _) => hardware.divides_exactly || math == MathMode::Fast,
             (Self::Fuses, _) => hardware.fuses || math == MathMode::Fast,
+            (Self::ReducesAngles, _) => hardware.reduces_angles || math == MathMode::Fast,
+            (Self::IsStrict, _) => math == MathMode::Strict,
         }
     }
 }

@@ -36,11 +36,19 @@ pub struct Hardware {
     pub divides_exactly: bool,
     /// Whether `fma` rounds once.
     pub fuses: bool,
+    /// Whether its `sin`, `cos` and `tan` stay within their bounds for the largest angles too.
+    pub reduces_angles: bool,
+}
+
+impl Hardware {
+    /// The host's own library. glibc's `cos` is off by 8 ulp at a huge angle near a multiple of π / 2.
+    pub const HOST: Self =
+        Self { has_math_library: true, divides_exactly: true, fuses: true, reduces_angles: false };
 }
 
 impl Default for Hardware {
     fn default() -> Self {
-        Self { has_math_library: true, divides_exactly: true, fuses: true }
+        Self { reduces_angles: true, ..Self::HOST }
     }
 }
 

@@ -85,6 +85,8 @@ pub enum Query {
     HasFunction(MathFn, Scalar),
     DividesExactly,
     Fuses,
+    ReducesAngles,
+    IsStrict,
 }
 
 /// A method of `Iterator` that gives another.

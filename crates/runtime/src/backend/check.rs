@@ -38,8 +38,13 @@ impl Context for Check {
 
     fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
         let ProgramOptions { math, check_overflow, check_nan } = options;
-        let options =
-            front::Options { math, diagnose: true, check_overflow, check_nan, ..Default::default() };
+        let options = front::Options {
+            math,
+            hardware: front::Hardware::HOST,
+            diagnose: true,
+            check_overflow,
+            check_nan,
+        };
         let build = || Ok(interpreter::Program::new(passes::simplify(kernel.expand(&options)?)));
         Ok(Box::new(compile_stage(kernel.name(), build)?))
     }

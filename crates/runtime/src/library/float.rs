@@ -21,7 +21,8 @@ macro_rules! floats {
     ($($module:ident: $real:ident, $bits:ident, $signed:ident, $scalar:ident, $word:ident;)*) => {$(
         floats! {
             @module $module: $real, $bits, $signed, $scalar, $word;
-            sin Sin, cos Cos, tan Tan, asin Asin, acos Acos, atan Atan, sinh Sinh, cosh Cosh, tanh Tanh, exp Exp,
+            sin Sin, cos Cos, tan Tan;
+            asin Asin, acos Acos, atan Atan, sinh Sinh, cosh Cosh, tanh Tanh, exp Exp,
             exp2 Exp2, exp_m1 ExpM1, ln Ln, log2 Log2, log10 Log10, ln_1p Ln1p, cbrt Cbrt;
             atan2 Atan2, powf Powf, hypot Hypot;
             abs floor ceil trunc round_ties_even
@@ -29,7 +30,8 @@ macro_rules! floats {
     )*};
     (
         @module $module:ident: $real:ident, $bits:ident, $signed:ident, $scalar:ident, $word:ident;
-        $($unary:ident $unary_name:ident),*; $($binary:ident $binary_name:ident),*; $($exact:ident)*
+        $($angular:ident $angular_name:ident),*; $($unary:ident $unary_name:ident),*;
+        $($binary:ident $binary_name:ident),*; $($exact:ident)*
     ) => {
         pub mod $module {
             use std::cmp::Ordering;
@@ -71,8 +73,22 @@ macro_rules! floats {
                 (if x.is_sign_negative() { x.to_bits() ^ !SIGN } else { x.to_bits() }) as $signed
             }
 
+            /// Whether the target's own functions, if it has them, can be trusted with this angle.
+            #[device(__builtin)]
+            fn suits_library(angle: $real) -> bool {
+                hardware::reduces_angles() || angle.abs() < 1e8
+            }
+
             #[device(__extends = Methods)]
             impl $real {
+                $(fn $angular(self) -> $real {
+                    if has::<$angular_name, $real>() && suits_library(self) {
+                        call::<$angular_name, _>(self, self)
+                    } else {
+                        routine::$angular(self)
+                    }
+                })*
+
                 $(fn $unary(self) -> $real {
                     if has::<$unary_name, $real>() { call::<$unary_name, _>(self, self) } else { routine::$unary(self) }
                 })*

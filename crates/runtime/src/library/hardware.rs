@@ -75,7 +75,7 @@ pub trait Function {
 #[device(__builtin)]
 #[twin(Intrinsic::Query(Query::HasFunction(F::WHICH, scalar::<T>())), context)]
 pub fn has<F: Function, T: Reflect>() -> bool {
-    Query::HasFunction(F::WHICH, const { scalar::<T>() }).answer(context.math(), Hardware::default())
+    Query::HasFunction(F::WHICH, const { scalar::<T>() }).answer(context.math(), Hardware::HOST)
 }
 
 /// The target's own `F`. One that takes a single argument ignores `b`.
@@ -97,4 +97,18 @@ pub fn divides_exactly() -> bool {
 #[twin(Intrinsic::Query(Query::Fuses))]
 pub fn fuses() -> bool {
     true
+}
+
+/// Whether the target's own `sin`, `cos` and `tan` are good enough for huge angles too.
+#[device(__builtin)]
+#[twin(Intrinsic::Query(Query::ReducesAngles), context)]
+pub fn reduces_angles() -> bool {
+    Query::ReducesAngles.answer(context.math(), Hardware::HOST)
+}
+
+/// Whether results must have the same bits on every device.
+#[device(__builtin)]
+#[twin(Intrinsic::Query(Query::IsStrict), context)]
+pub fn is_strict() -> bool {
+    Query::IsStrict.answer(context.math(), Hardware::HOST)
 }

@@ -76,7 +76,8 @@ fn volume(extent: [u32; 3]) -> u64 {
 impl Program {
     /// The CPU refuses the same kernels as every other device, so this expands the IR too.
     pub fn new(kernel: Kernel, math: MathMode) -> Result<Self, Error> {
-        let expansion = front::expand(kernel.describe, &Options { math, ..Options::default() })?;
+        let options = Options { math, hardware: front::Hardware::HOST, ..Options::default() };
+        let expansion = front::expand(kernel.describe, &options)?;
         let (ir, origin) = (expansion.kernel, expansion.location);
         if let Some(local) =
             ir.regions.iter().find(|region| region.space == Space::Local && region.size > MAX_LOCAL_BYTES)

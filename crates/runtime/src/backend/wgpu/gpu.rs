@@ -226,8 +226,12 @@ impl Context for Gpu {
     fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
         let Features { f64, int64, atomic64, warps, fence, native_fma, native_division, .. } =
             self.info.features;
-        let hardware =
-            Hardware { has_math_library: false, divides_exactly: native_division, fuses: native_fma };
+        let hardware = Hardware {
+            has_math_library: false,
+            divides_exactly: native_division,
+            fuses: native_fma,
+            reduces_angles: false,
+        };
         let features = back::Features {
             f64,
             int64,

@@ -4,6 +4,7 @@
 
 #![allow(clippy::approx_constant)]
 
+use super::routines::polynomial::horner;
 use crate::device;
 
 /// π / 2, as a sum.
@@ -60,162 +61,162 @@ pub const TWO_OVER_PI_FIXED: [u64; 20] = [
 /// `(sin(x) - x) / x³`, of `x²`, on [0.0, 0.6418]. Adds a relative error of 2^-57.5.
 #[device(inline)]
 pub fn sin_tail(x: f64) -> f64 {
-    let p: f64 = 1.5889722717600123e-10;
-    let p = p.mul_add(x, -2.5050636760084284e-8);
-    let p = p.mul_add(x, 2.7557312922499414e-6);
-    let p = p.mul_add(x, -1.984126982761134e-4);
-    let p = p.mul_add(x, 8.333333333319705e-3);
-    p.mul_add(x, -0.1666666666666662)
+    let p = 1.5889722717600123e-10;
+    let p = horner(p, x, -2.5050636760084284e-8);
+    let p = horner(p, x, 2.7557312922499414e-6);
+    let p = horner(p, x, -1.984126982761134e-4);
+    let p = horner(p, x, 8.333333333319705e-3);
+    horner(p, x, -0.1666666666666662)
 }
 
 /// `(cos(x) - 1) / x²`, of `x²`, on [0.0, 0.6418]. Adds a relative error of 2^-63.3.
 #[device(inline)]
 pub fn cos_tail(x: f64) -> f64 {
-    let p: f64 = -1.1353442167395497e-11;
-    let p = p.mul_add(x, 2.0875601297076505e-9);
-    let p = p.mul_add(x, -2.755731343653207e-7);
-    let p = p.mul_add(x, 2.4801587286233684e-5);
-    let p = p.mul_add(x, -1.388888888886876e-3);
-    let p = p.mul_add(x, 0.04166666666666657);
-    p.mul_add(x, -0.5)
+    let p = -1.1353442167395497e-11;
+    let p = horner(p, x, 2.0875601297076505e-9);
+    let p = horner(p, x, -2.755731343653207e-7);
+    let p = horner(p, x, 2.4801587286233684e-5);
+    let p = horner(p, x, -1.388888888886876e-3);
+    let p = horner(p, x, 0.04166666666666657);
+    horner(p, x, -0.5)
 }
 
 /// `(asin(x) - x) / x³`, of `x²`, on [0.0, 0.25]. Adds a relative error of 2^-55.9.
 #[device(inline)]
 pub fn asin_tail(x: f64) -> f64 {
-    let p: f64 = 0.031911573809851414;
-    let p = p.mul_add(x, -0.01622325831550492);
-    let p = p.mul_add(x, 0.019527650668140276);
-    let p = p.mul_add(x, 6.528189930464334e-3);
-    let p = p.mul_add(x, 0.012169165189560646);
-    let p = p.mul_add(x, 0.013885241872331333);
-    let p = p.mul_add(x, 0.017359704208251125);
-    let p = p.mul_add(x, 0.022371758078501693);
-    let p = p.mul_add(x, 0.030381959136329136);
-    let p = p.mul_add(x, 0.044642856828323974);
-    let p = p.mul_add(x, 0.07500000000337059);
-    p.mul_add(x, 0.16666666666665408)
+    let p = 0.031911573809851414;
+    let p = horner(p, x, -0.01622325831550492);
+    let p = horner(p, x, 0.019527650668140276);
+    let p = horner(p, x, 6.528189930464334e-3);
+    let p = horner(p, x, 0.012169165189560646);
+    let p = horner(p, x, 0.013885241872331333);
+    let p = horner(p, x, 0.017359704208251125);
+    let p = horner(p, x, 0.022371758078501693);
+    let p = horner(p, x, 0.030381959136329136);
+    let p = horner(p, x, 0.044642856828323974);
+    let p = horner(p, x, 0.07500000000337059);
+    horner(p, x, 0.16666666666665408)
 }
 
 /// `(atan(x) - x) / x³`, of `x²`, on [0.0, 1.0]. Adds a relative error of 2^-55.0.
 #[device(inline)]
 pub fn atan_tail(x: f64) -> f64 {
-    let p: f64 = -2.025116260251804e-5;
-    let p = p.mul_add(x, 2.229520798020747e-4);
-    let p = p.mul_add(x, -1.1637635556416706e-3);
-    let p = p.mul_add(x, 3.855149885175744e-3);
-    let p = p.mul_add(x, -9.183051314940816e-3);
-    let p = p.mul_add(x, 0.016976043093474297);
-    let p = p.mul_add(x, -0.02582482956696007);
-    let p = p.mul_add(x, 0.034066333084992545);
-    let p = p.mul_add(x, -0.04092552937715042);
-    let p = p.mul_add(x, 0.046739117064125695);
-    let p = p.mul_add(x, -0.05239220076999023);
-    let p = p.mul_add(x, 0.05877304422433359);
-    let p = p.mul_add(x, -0.06665859714686923);
-    let p = p.mul_add(x, 0.0769221283902933);
-    let p = p.mul_add(x, -0.09090901226322345);
-    let p = p.mul_add(x, 0.11111110678151066);
-    let p = p.mul_add(x, -0.14285714271310782);
-    let p = p.mul_add(x, 0.19999999999754514);
-    p.mul_add(x, -0.33333333333331855)
+    let p = -2.025116260251804e-5;
+    let p = horner(p, x, 2.229520798020747e-4);
+    let p = horner(p, x, -1.1637635556416706e-3);
+    let p = horner(p, x, 3.855149885175744e-3);
+    let p = horner(p, x, -9.183051314940816e-3);
+    let p = horner(p, x, 0.016976043093474297);
+    let p = horner(p, x, -0.02582482956696007);
+    let p = horner(p, x, 0.034066333084992545);
+    let p = horner(p, x, -0.04092552937715042);
+    let p = horner(p, x, 0.046739117064125695);
+    let p = horner(p, x, -0.05239220076999023);
+    let p = horner(p, x, 0.05877304422433359);
+    let p = horner(p, x, -0.06665859714686923);
+    let p = horner(p, x, 0.0769221283902933);
+    let p = horner(p, x, -0.09090901226322345);
+    let p = horner(p, x, 0.11111110678151066);
+    let p = horner(p, x, -0.14285714271310782);
+    let p = horner(p, x, 0.19999999999754514);
+    horner(p, x, -0.33333333333331855)
 }
 
 /// `(sinh(x) - x) / x³`, of `x²`, on [0.0, 0.1204]. Adds a relative error of 2^-61.7.
 #[device(inline)]
 pub fn sinh_tail(x: f64) -> f64 {
-    let p: f64 = 2.5109198505642873e-8;
-    let p = p.mul_add(x, 2.755724374367396e-6);
-    let p = p.mul_add(x, 1.9841269886597426e-4);
-    let p = p.mul_add(x, 8.333333333321436e-3);
-    p.mul_add(x, 0.16666666666666677)
+    let p = 2.5109198505642873e-8;
+    let p = horner(p, x, 2.755724374367396e-6);
+    let p = horner(p, x, 1.9841269886597426e-4);
+    let p = horner(p, x, 8.333333333321436e-3);
+    horner(p, x, 0.16666666666666677)
 }
 
 /// `(cosh(x) - 1) / x²`, of `x²`, on [0.0, 0.1204]. Adds a relative error of 2^-58.0.
 #[device(inline)]
 pub fn cosh_tail(x: f64) -> f64 {
-    let p: f64 = 2.7631607475767666e-7;
-    let p = p.mul_add(x, 2.480148898251831e-5);
-    let p = p.mul_add(x, 1.3888888948005102e-3);
-    let p = p.mul_add(x, 0.04166666666651126);
-    p.mul_add(x, 0.5000000000000013)
+    let p = 2.7631607475767666e-7;
+    let p = horner(p, x, 2.480148898251831e-5);
+    let p = horner(p, x, 1.3888888948005102e-3);
+    let p = horner(p, x, 0.04166666666651126);
+    horner(p, x, 0.5000000000000013)
 }
 
 /// `(exp(x) - 1 - x) / x²`, on [-0.3469, 0.3469]. Adds a relative error of 2^-55.5.
 #[device(inline)]
 pub fn exp_tail(x: f64) -> f64 {
-    let p: f64 = 2.5061067772864615e-8;
-    let p = p.mul_add(x, 2.762636527498887e-7);
-    let p = p.mul_add(x, 2.755738528313361e-6);
-    let p = p.mul_add(x, 2.480150437514743e-5);
-    let p = p.mul_add(x, 1.9841269742939516e-4);
-    let p = p.mul_add(x, 1.388888893241409e-3);
-    let p = p.mul_add(x, 8.333333333379035e-3);
-    let p = p.mul_add(x, 0.041666666666573586);
-    let p = p.mul_add(x, 0.16666666666666605);
-    p.mul_add(x, 0.5000000000000006)
+    let p = 2.5061067772864615e-8;
+    let p = horner(p, x, 2.762636527498887e-7);
+    let p = horner(p, x, 2.755738528313361e-6);
+    let p = horner(p, x, 2.480150437514743e-5);
+    let p = horner(p, x, 1.9841269742939516e-4);
+    let p = horner(p, x, 1.388888893241409e-3);
+    let p = horner(p, x, 8.333333333379035e-3);
+    let p = horner(p, x, 0.041666666666573586);
+    let p = horner(p, x, 0.16666666666666605);
+    horner(p, x, 0.5000000000000006)
 }
 
 /// `(exp2(x) - 1) / x`, on [-0.5, 0.5]. Adds a relative error of 2^-57.4.
 #[device(inline)]
 pub fn exp2_tail(x: f64) -> f64 {
-    let p: f64 = 4.450468431069368e-10;
-    let p = p.mul_add(x, 7.073762855626082e-9);
-    let p = p.mul_add(x, 1.0178083193384284e-7);
-    let p = p.mul_add(x, 1.3215435412374088e-6);
-    let p = p.mul_add(x, 1.5252733814483447e-5);
-    let p = p.mul_add(x, 1.5403530456821124e-4);
-    let p = p.mul_add(x, 1.33335581463712e-3);
-    let p = p.mul_add(x, 9.618129107594384e-3);
-    let p = p.mul_add(x, 0.0555041086648223);
-    let p = p.mul_add(x, 0.2402265069591013);
-    p.mul_add(x, 0.6931471805599453)
+    let p = 4.450468431069368e-10;
+    let p = horner(p, x, 7.073762855626082e-9);
+    let p = horner(p, x, 1.0178083193384284e-7);
+    let p = horner(p, x, 1.3215435412374088e-6);
+    let p = horner(p, x, 1.5252733814483447e-5);
+    let p = horner(p, x, 1.5403530456821124e-4);
+    let p = horner(p, x, 1.33335581463712e-3);
+    let p = horner(p, x, 9.618129107594384e-3);
+    let p = horner(p, x, 0.0555041086648223);
+    let p = horner(p, x, 0.2402265069591013);
+    horner(p, x, 0.6931471805599453)
 }
 
 /// `(ln(1 + x) - x) / x²`, on [-0.2929, 0.4142]. Adds a relative error of 2^-56.7.
 #[device(inline)]
 pub fn ln_tail(x: f64) -> f64 {
-    let p: f64 = 0.026088334273022325;
-    let p = p.mul_add(x, -0.05993665867612272);
-    let p = p.mul_add(x, 0.06526612345016444);
-    let p = p.mul_add(x, -0.056818465460697964);
-    let p = p.mul_add(x, 0.05660875786075438);
-    let p = p.mul_add(x, -0.06194020120681089);
-    let p = p.mul_add(x, 0.06685582612524037);
-    let p = p.mul_add(x, -0.07149932883131245);
-    let p = p.mul_add(x, 0.07691466005556281);
-    let p = p.mul_add(x, -0.08332867194515957);
-    let p = p.mul_add(x, 0.09090925688648385);
-    let p = p.mul_add(x, -0.1000001769524899);
-    let p = p.mul_add(x, 0.11111111153867531);
-    let p = p.mul_add(x, -0.12499999613537095);
-    let p = p.mul_add(x, 0.14285714278650946);
-    let p = p.mul_add(x, -0.1666666667118321);
-    let p = p.mul_add(x, 0.2000000000009386);
-    let p = p.mul_add(x, -0.24999999999976463);
-    let p = p.mul_add(x, 0.33333333333333);
-    p.mul_add(x, -0.5000000000000003)
+    let p = 0.026088334273022325;
+    let p = horner(p, x, -0.05993665867612272);
+    let p = horner(p, x, 0.06526612345016444);
+    let p = horner(p, x, -0.056818465460697964);
+    let p = horner(p, x, 0.05660875786075438);
+    let p = horner(p, x, -0.06194020120681089);
+    let p = horner(p, x, 0.06685582612524037);
+    let p = horner(p, x, -0.07149932883131245);
+    let p = horner(p, x, 0.07691466005556281);
+    let p = horner(p, x, -0.08332867194515957);
+    let p = horner(p, x, 0.09090925688648385);
+    let p = horner(p, x, -0.1000001769524899);
+    let p = horner(p, x, 0.11111111153867531);
+    let p = horner(p, x, -0.12499999613537095);
+    let p = horner(p, x, 0.14285714278650946);
+    let p = horner(p, x, -0.1666666667118321);
+    let p = horner(p, x, 0.2000000000009386);
+    let p = horner(p, x, -0.24999999999976463);
+    let p = horner(p, x, 0.33333333333333);
+    horner(p, x, -0.5000000000000003)
 }
 
 /// `(2 atanh(x) - 2x - 2x³ / 3) / x⁵`, of `x²`, on [0.0, 0.02944]. Adds a relative error of 2^-66.3.
 #[device(inline)]
 pub fn atanh_tail(x: f64) -> f64 {
-    let p: f64 = 0.1319624536354717;
-    let p = p.mul_add(x, 0.13256825805803052);
-    let p = p.mul_add(x, 0.1538675703013692);
-    let p = p.mul_add(x, 0.1818178437252984);
-    let p = p.mul_add(x, 0.22222222519876308);
-    let p = p.mul_add(x, 0.28571428570099733);
-    p.mul_add(x, 0.40000000000002256)
+    let p = 0.1319624536354717;
+    let p = horner(p, x, 0.13256825805803052);
+    let p = horner(p, x, 0.1538675703013692);
+    let p = horner(p, x, 0.1818178437252984);
+    let p = horner(p, x, 0.22222222519876308);
+    let p = horner(p, x, 0.28571428570099733);
+    horner(p, x, 0.40000000000002256)
 }
 
 /// `1 / cbrt(x)`, on [1.0, 2.0]. Adds a relative error of 2^-17.4.
 #[device(inline)]
 pub fn inverse_cbrt(x: f64) -> f64 {
-    let p: f64 = -0.017014530950169048;
-    let p = p.mul_add(x, 0.1560378613958927);
-    let p = p.mul_add(x, -0.5977732817779452);
-    let p = p.mul_add(x, 1.2436406998852882);
-    let p = p.mul_add(x, -1.5659248592544344);
-    p.mul_add(x, 1.7810283534102314)
+    let p = -0.017014530950169048;
+    let p = horner(p, x, 0.1560378613958927);
+    let p = horner(p, x, -0.5977732817779452);
+    let p = horner(p, x, 1.2436406998852882);
+    let p = horner(p, x, -1.5659248592544344);
+    horner(p, x, 1.7810283534102314)
 }

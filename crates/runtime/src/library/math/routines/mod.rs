@@ -5,6 +5,7 @@ mod exponential;
 mod hyperbolic;
 mod inverse_trigonometric;
 mod logarithm;
+pub(super) mod polynomial;
 mod power;
 pub(in crate::library::math) mod remainder;
 pub(in crate::library::math) mod repairs;

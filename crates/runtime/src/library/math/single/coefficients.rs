@@ -4,6 +4,7 @@
 
 #![allow(clippy::approx_constant)]
 
+use super::routines::polynomial::horner;
 use crate::device;
 
 /// π / 2, as a sum.
@@ -57,108 +58,108 @@ pub const TWO_OVER_PI_FIXED: [u32; 8] = [
 /// `(sin(x) - x) / x³`, of `x²`, on [0.0, 0.6418]. Adds a relative error of 2^-27.7.
 #[device(inline)]
 pub fn sin_tail(x: f32) -> f32 {
-    let p: f32 = -1.9505147e-4;
-    let p = p.mul_add(x, 8.332093e-3);
-    p.mul_add(x, -0.16666654)
+    let p = -1.9505147e-4;
+    let p = horner(p, x, 8.332093e-3);
+    horner(p, x, -0.16666654)
 }
 
 /// `(cos(x) - 1) / x²`, of `x²`, on [0.0, 0.6418]. Adds a relative error of 2^-32.6.
 #[device(inline)]
 pub fn cos_tail(x: f32) -> f32 {
-    let p: f32 = 2.4413832e-5;
-    let p = p.mul_add(x, -1.388714e-3);
-    let p = p.mul_add(x, 0.04166664);
-    p.mul_add(x, -0.5)
+    let p = 2.4413832e-5;
+    let p = horner(p, x, -1.388714e-3);
+    let p = horner(p, x, 0.04166664);
+    horner(p, x, -0.5)
 }
 
 /// `(asin(x) - x) / x³`, of `x²`, on [0.0, 0.25]. Adds a relative error of 2^-27.6.
 #[device(inline)]
 pub fn asin_tail(x: f32) -> f32 {
-    let p: f32 = 0.042157013;
-    let p = p.mul_add(x, 0.024185503);
-    let p = p.mul_add(x, 0.04546902);
-    let p = p.mul_add(x, 0.0749531);
-    p.mul_add(x, 0.16666752)
+    let p = 0.042157013;
+    let p = horner(p, x, 0.024185503);
+    let p = horner(p, x, 0.04546902);
+    let p = horner(p, x, 0.0749531);
+    horner(p, x, 0.16666752)
 }
 
 /// `(atan(x) - x) / x³`, of `x²`, on [0.0, 1.0]. Adds a relative error of 2^-25.8.
 #[device(inline)]
 pub fn atan_tail(x: f32) -> f32 {
-    let p: f32 = 2.919844e-3;
-    let p = p.mul_add(x, -0.016364552);
-    let p = p.mul_add(x, 0.043206424);
-    let p = p.mul_add(x, -0.07551761);
-    let p = p.mul_add(x, 0.106657974);
-    let p = p.mul_add(x, -0.14211005);
-    let p = p.mul_add(x, 0.19993767);
-    p.mul_add(x, -0.33333153)
+    let p = 2.919844e-3;
+    let p = horner(p, x, -0.016364552);
+    let p = horner(p, x, 0.043206424);
+    let p = horner(p, x, -0.07551761);
+    let p = horner(p, x, 0.106657974);
+    let p = horner(p, x, -0.14211005);
+    let p = horner(p, x, 0.19993767);
+    horner(p, x, -0.33333153)
 }
 
 /// `(sinh(x) - x) / x³`, of `x²`, on [0.0, 0.1204]. Adds a relative error of 2^-26.2.
 #[device(inline)]
 pub fn sinh_tail(x: f32) -> f32 {
-    let p: f32 = 8.366552e-3;
-    p.mul_add(x, 0.16666543)
+    let p = 8.366552e-3;
+    horner(p, x, 0.16666543)
 }
 
 /// `(cosh(x) - 1) / x²`, of `x²`, on [0.0, 0.1204]. Adds a relative error of 2^-33.2.
 #[device(inline)]
 pub fn cosh_tail(x: f32) -> f32 {
-    let p: f32 = 1.3935775e-3;
-    let p = p.mul_add(x, 0.041666456);
-    p.mul_add(x, 0.5)
+    let p = 1.3935775e-3;
+    let p = horner(p, x, 0.041666456);
+    horner(p, x, 0.5)
 }
 
 /// `(exp(x) - 1 - x) / x²`, on [-0.3469, 0.3469]. Adds a relative error of 2^-26.1.
 #[device(inline)]
 pub fn exp_tail(x: f32) -> f32 {
-    let p: f32 = 1.3864265e-3;
-    let p = p.mul_add(x, 8.366551e-3);
-    let p = p.mul_add(x, 0.041667506);
-    let p = p.mul_add(x, 0.16666543);
-    p.mul_add(x, 0.49999997)
+    let p = 1.3864265e-3;
+    let p = horner(p, x, 8.366551e-3);
+    let p = horner(p, x, 0.041667506);
+    let p = horner(p, x, 0.16666543);
+    horner(p, x, 0.49999997)
 }
 
 /// `(exp2(x) - 1) / x`, on [-0.5, 0.5]. Adds a relative error of 2^-27.9.
 #[device(inline)]
 pub fn exp2_tail(x: f32) -> f32 {
-    let p: f32 = 1.5197098e-4;
-    let p = p.mul_add(x, 1.3391305e-3);
-    let p = p.mul_add(x, 9.619001e-3);
-    let p = p.mul_add(x, 0.05550359);
-    let p = p.mul_add(x, 0.24022643);
-    p.mul_add(x, 0.6931472)
+    let p = 1.5197098e-4;
+    let p = horner(p, x, 1.3391305e-3);
+    let p = horner(p, x, 9.619001e-3);
+    let p = horner(p, x, 0.05550359);
+    let p = horner(p, x, 0.24022643);
+    horner(p, x, 0.6931472)
 }
 
 /// `(ln(1 + x) - x) / x²`, on [-0.2929, 0.4142]. Adds a relative error of 2^-27.8.
 #[device(inline)]
 pub fn ln_tail(x: f32) -> f32 {
-    let p: f32 = -0.076222815;
-    let p = p.mul_add(x, 0.12908195);
-    let p = p.mul_add(x, -0.13244754);
-    let p = p.mul_add(x, 0.14181262);
-    let p = p.mul_add(x, -0.16608761);
-    let p = p.mul_add(x, 0.20001999);
-    let p = p.mul_add(x, -0.250016);
-    let p = p.mul_add(x, 0.33333325);
-    p.mul_add(x, -0.49999988)
+    let p = -0.076222815;
+    let p = horner(p, x, 0.12908195);
+    let p = horner(p, x, -0.13244754);
+    let p = horner(p, x, 0.14181262);
+    let p = horner(p, x, -0.16608761);
+    let p = horner(p, x, 0.20001999);
+    let p = horner(p, x, -0.250016);
+    let p = horner(p, x, 0.33333325);
+    horner(p, x, -0.49999988)
 }
 
 /// `(2 atanh(x) - 2x - 2x³ / 3) / x⁵`, of `x²`, on [0.0, 0.02944]. Adds a relative error of 2^-36.8.
 #[device(inline)]
 pub fn atanh_tail(x: f32) -> f32 {
-    let p: f32 = 0.23419277;
-    let p = p.mul_add(x, 0.285471);
-    p.mul_add(x, 0.40000153)
+    let p = 0.23419277;
+    let p = horner(p, x, 0.285471);
+    horner(p, x, 0.40000153)
 }
 
 /// `1 / cbrt(x)`, on [1.0, 2.0]. Adds a relative error of 2^-17.4.
 #[device(inline)]
 pub fn inverse_cbrt(x: f32) -> f32 {
-    let p: f32 = -0.017014543;
-    let p = p.mul_add(x, 0.15603793);
-    let p = p.mul_add(x, -0.59777343);
-    let p = p.mul_add(x, 1.2436409);
-    let p = p.mul_add(x, -1.565925);
-    p.mul_add(x, 1.7810284)
+    let p = -0.017014543;
+    let p = horner(p, x, 0.15603793);
+    let p = horner(p, x, -0.59777343);
+    let p = horner(p, x, 1.2436409);
+    let p = horner(p, x, -1.565925);
+    horner(p, x, 1.7810284)
 }
