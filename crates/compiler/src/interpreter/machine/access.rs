@@ -1,5 +1,7 @@
 //! Loads, stores and atomics, and the sanitizer's look at each.
 
+use std::ops::Range;
+
 use super::batch::{Batch, LANES};
 use super::execute::Executor;
 use super::reporter::Reporter;
@@ -64,6 +66,7 @@ impl Executor<'_, '_, '_> {
                 verdict: &mut launch.verdict,
             },
             offsets: [0; LANES],
+            span: None,
         };
         let lanes = visit.locate(lanes);
         match access.ty.size() {
@@ -92,6 +95,8 @@ struct Visit<'v, 'a> {
     reporter: Reporter<'v>,
     /// By lane, the byte of `memory`.
     offsets: [usize; LANES],
+    /// The bytes of all lanes, if they lie side by side, as they mostly do.
+    span: Option<Range<usize>>,
 }
 
 #[inline(always)]
@@ -111,6 +116,15 @@ fn is_written<const SIZE: usize>(written: &[bool], offset: usize) -> bool {
     written[offset..offset + SIZE] == [true; SIZE]
 }
 
+fn is_consecutive(indices: &[u64]) -> bool {
+    let (mut differences, mut lane) = (0, 0);
+    while lane < indices.len() {
+        differences |= indices[lane].wrapping_sub(lane as u64) ^ indices[0];
+        lane += 1;
+    }
+    differences == 0
+}
+
 impl Visit<'_, '_> {
     /// Finds the offsets, and returns the lanes whose access lies inside the region.
     fn locate(&mut self, lanes: u64) -> u64 {
@@ -125,6 +139,17 @@ impl Visit<'_, '_> {
         };
         let end = (length as u64 + 1).saturating_sub(access.ty.size());
         let indices = self.batch.registers.row(access.index);
+        let (count, size) = (lanes.trailing_ones() as usize, access.ty.size() as usize);
+        let first = indices[0].wrapping_mul(access.stride).wrapping_add(access.offset);
+        if count == lanes.count_ones() as usize
+            && (access.stride, lane_stride) == (size as u64, 0)
+            && first.saturating_add(((count - 1) * size) as u64) < end
+            && is_consecutive(&indices[..count])
+        {
+            let first = first as usize;
+            self.span = Some(first..first + count * size);
+            return lanes;
+        }
         let mut strays = 0;
         for_lanes!(lane in lanes => {
             let offset = indices[lane].wrapping_mul(access.stride).wrapping_add(access.offset);
@@ -140,6 +165,9 @@ impl Visit<'_, '_> {
     }
 
     fn run<const SIZE: usize>(&mut self, lanes: u64, changes: &mut u64) {
+        if let Some(span) = &self.span {
+            self.offsets = std::array::from_fn(|lane| span.start + lane * SIZE);
+        }
         match self.access.kind {
             AccessKind::Load => self.load::<SIZE>(lanes),
             AccessKind::Store => self.store::<SIZE>(lanes),
@@ -151,7 +179,12 @@ impl Visit<'_, '_> {
 
     fn load<const SIZE: usize>(&mut self, lanes: u64) {
         let (bytes, values) = (self.memory.bytes(), self.batch.registers.row_mut(self.access.value));
-        for_lanes!(lane in lanes => values[lane] = read::<SIZE>(bytes, self.offsets[lane]));
+        if let Some(span) = self.span.clone() {
+            let words = bytes[span].as_chunks::<SIZE>().0;
+            values.iter_mut().zip(words).for_each(|(value, word)| *value = read::<SIZE>(word, 0));
+        } else {
+            for_lanes!(lane in lanes => values[lane] = read::<SIZE>(bytes, self.offsets[lane]));
+        }
         if self.access.ty == Scalar::Bool {
             for_lanes!(lane in lanes => values[lane] = u64::from(values[lane] != 0));
         }
@@ -166,7 +199,12 @@ impl Visit<'_, '_> {
     fn store<const SIZE: usize>(&mut self, lanes: u64) {
         let Memory::Write { bytes, written } = &mut self.memory else { return };
         let values = self.batch.registers.row(self.access.value);
-        for_lanes!(lane in lanes => write::<SIZE>(bytes, self.offsets[lane], values[lane]));
+        if let Some(span) = self.span.clone() {
+            let words = bytes[span].as_chunks_mut::<SIZE>().0;
+            words.iter_mut().zip(values).for_each(|(word, &value)| write::<SIZE>(word, 0, value));
+        } else {
+            for_lanes!(lane in lanes => write::<SIZE>(bytes, self.offsets[lane], values[lane]));
+        }
         if let Some(written) = written {
             for_lanes!(lane in lanes => written[self.offsets[lane]..][..SIZE].fill(true));
         }
