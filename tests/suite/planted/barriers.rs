@@ -8,6 +8,7 @@ cases! {
     barrier_in_an_uneven_loop(1, 64) => "only some threads of the block";
     continue_skips_a_barrier(1, 64) => "another iteration";
     warp_barrier_in_a_branch(1, 64) => "reach this warp barrier";
+    warp_sum_of_some_lanes(1, 64) => "reach this warp operation";
     walk_that_steps_over_its_goal(1, 4, Endless) => "step limit";
     waiting_for_a_flag_that_nobody_sets(1, 1, Endless) => "step limit";
 }
@@ -61,9 +62,18 @@ fn continue_skips_a_barrier(planted: bool, input: &[u32], out: &mut Global<u32>,
 #[kernel]
 fn warp_barrier_in_a_branch(planted: bool, input: &[u32], out: &mut Global<u32>, _counters: &[Atomic<u32>]) {
     let i = get_global_id(0);
-    if i % 8 < 3 || !planted {
+    if warp::lane() < 3 || !planted {
         warp_barrier!(); // <-
         out[i] = input[i];
+    }
+}
+
+#[kernel]
+fn warp_sum_of_some_lanes(planted: bool, input: &[u32], out: &mut Global<u32>, _counters: &[Atomic<u32>]) {
+    let i = get_global_id(0);
+    let is_chosen = input[i] % 3 == 0;
+    if is_chosen || !planted {
+        out[i] = warp::sum(u32::from(is_chosen)); // <-
     }
 }
 

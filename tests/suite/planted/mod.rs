@@ -18,6 +18,7 @@ macro_rules! cases {
         pub const CASES: &[super::Case] = &[$(super::Case {
             name: stringify!($kernel),
             file: file!(),
+            source: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", file!())),
             grid: ($blocks, $threads),
             settings: &[$(super::Setting::$setting),*],
             report: $report,
@@ -60,6 +61,7 @@ type Launch =
 pub struct Case {
     name: &'static str,
     file: &'static str,
+    source: &'static str,
     grid: (usize, usize),
     settings: &'static [Setting],
     report: &'static str,
@@ -120,9 +122,8 @@ impl Case {
     }
 
     fn marked_lines(&self) -> Vec<u32> {
-        let source = std::fs::read_to_string(self.file).unwrap();
         let start = format!("fn {}(", self.name);
-        let kernel = (1..).zip(source.lines()).skip_while(|(_, line)| !line.starts_with(&start));
+        let kernel = (1..).zip(self.source.lines()).skip_while(|(_, line)| !line.starts_with(&start));
         let kernel = kernel.take_while(|(_, line)| *line != "}");
         let marked = |(number, line): (u32, &str)| match line.rsplit("// ").next() {
             Some("<-") => Some(number),

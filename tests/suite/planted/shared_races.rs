@@ -8,6 +8,7 @@ cases! {
     tile_refilled_too_early(1, 64) => "data race on shared `tile[";
     reduction_trusts_lockstep(1, 64) => "data race on shared `tile[";
     warp_barrier_between_warps(1, 64) => "data race on shared `tile[";
+    shuffle_is_no_barrier(1, 64) => "data race on shared `tile[";
     all_threads_write_one_cell(1, 64) => "data race on shared `tile";
     rows_overlap(1, 64) => "data race on shared `tile[";
     bytes_overlap(1, 64) => "data race on shared `bytes[";
@@ -93,6 +94,18 @@ fn warp_barrier_between_warps(
         barrier!();
     }
     out[t] = tile[t ^ 32]; // <-
+}
+
+#[kernel]
+fn shuffle_is_no_barrier(planted: bool, input: &[u32], out: &mut Global<u32>, _counters: &[Atomic<u32>]) {
+    let mut tile = shared!([u32; 64]);
+    let t = get_local_id(0);
+    tile[t] = input[t]; // <-
+    let first = warp::shuffle(input[t], 0);
+    if !planted {
+        warp_barrier!();
+    }
+    out[t] = first + tile[t ^ 1]; // <-
 }
 
 #[kernel]
