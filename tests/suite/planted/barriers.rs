@@ -71,7 +71,7 @@ fn warp_barrier_in_a_branch(planted: bool, input: &[u32], out: &mut Global<u32>,
 #[kernel]
 fn warp_sum_of_some_lanes(planted: bool, input: &[u32], out: &mut Global<u32>, _counters: &[Atomic<u32>]) {
     let i = get_global_id(0);
-    let is_chosen = input[i] % 3 == 0;
+    let is_chosen = input[i] % 3 == 1;
     if is_chosen || !planted {
         out[i] = warp::sum(u32::from(is_chosen)); // <-
     }

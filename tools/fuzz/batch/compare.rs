@@ -17,6 +17,7 @@ pub const OUTPUTS: usize = 8;
 const BLOCKS: usize = 2;
 const THREADS: usize = 20;
 
+type Plain = fn(&[u64], &[f32], &[f64]) -> [u64; OUTPUTS];
 type Launch =
     fn(&Device, Grid, &Buffer<u64>, &Buffer<f32>, &Buffer<f64>, &mut Buffer<u64>) -> isokern::Result<()>;
 
@@ -24,7 +25,7 @@ pub struct Case {
     pub seed: u64,
     /// If so, devices are compared with the first of them rather than with the host.
     pub is_transcendental: bool,
-    pub plain: fn(&[u64], &[f32], &[f64]) -> [u64; OUTPUTS],
+    pub plain: Plain,
     pub launch: Launch,
 }
 

@@ -110,9 +110,11 @@ impl Generator {
             parts(Place { variable: place.clone(), text: place.clone(), ty: ty.clone() }, &mut found);
         }
         found.retain(|place| fits(&place.ty));
+        if found.is_empty() {
+            return None;
+        }
         // The later of two draws, to favour what was computed last.
-        let chosen =
-            (0..2).filter_map(|_| (!found.is_empty()).then(|| self.random.below(found.len()))).max()?;
+        let chosen = self.random.below(found.len()).max(self.random.below(found.len()));
         let mut place = found.swap_remove(chosen);
         let pieces = place.text.split(INDEX_MARK).enumerate();
         place.text = pieces
