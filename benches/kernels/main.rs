@@ -6,6 +6,7 @@ mod baseline;
 mod clustering;
 #[path = "../../src/columns.rs"]
 mod columns;
+mod primitives;
 mod sanitizer;
 mod stream;
 mod timing;
@@ -45,6 +46,7 @@ fn main() -> Result<()> {
     println!("Each time is a median, ± half the distance between the quartiles.\n");
 
     stream::run(&device, &options)?;
+    primitives::run(&device, &options)?;
     clustering::run(&device, &options)?;
     sanitizer::run(&options)
 }

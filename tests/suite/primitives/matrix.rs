@@ -110,3 +110,19 @@ fn an_index_past_a_row_faults_at_the_callers_line() -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(feature = "cuda")]
+#[test]
+fn no_matrix_stays_in_local_memory() -> Result<()> {
+    #[kernel]
+    fn with_an_array(matrix: Matrix<f32, 2, 2>, i: usize, output: &mut Global<f32>) {
+        output[0] = matrix.transpose()[(i, 0)];
+    }
+    let has_array = |kernel: isokern::Kernel| -> Result<bool> {
+        let source = kernel.emit(isokern::Target::Cuda)?;
+        let mut body = source.lines().skip_while(|line| !line.contains("__global__"));
+        Ok(body.any(|line| line.contains('[') && !line.contains(['=', '('])))
+    };
+    assert!(has_array(with_an_array::kernel())? && !has_array(solve_all::kernel::<f32>())?);
+    Ok(())
+}
