@@ -121,7 +121,7 @@ fn no_matrix_stays_in_local_memory() -> Result<()> {
     let has_array = |kernel: isokern::Kernel| -> Result<bool> {
         let source = kernel.emit(isokern::Target::Cuda)?;
         let mut body = source.lines().skip_while(|line| !line.contains("__global__"));
-        Ok(body.any(|line| line.contains('[') && !line.contains(['=', '('])))
+        Ok(body.any(|line| line.ends_with("];") && !line.contains('=')))
     };
     assert!(has_array(with_an_array::kernel())? && !has_array(solve_all::kernel::<f32>())?);
     Ok(())

@@ -38,7 +38,8 @@ pub fn links<T>(stream: &Stream, tiles: usize) -> Result<Buffer<u64>> {
 #[device]
 pub fn claim_tile(links: &[Atomic<u64>]) -> usize {
     let number = if get_local_id(0) == 0 { links[0].fetch_add(1) as u32 } else { 0 };
-    block::broadcast(number, 0) as usize
+    // The bound changes no number, but lets indices have 32 bits.
+    (block::broadcast(number, 0) as usize).min(get_num_groups(0) - 1)
 }
 
 /// Publishes the `total` of tile `number`, and gives every thread that of all earlier tiles.

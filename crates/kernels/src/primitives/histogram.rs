@@ -117,12 +117,22 @@ fn count_in_global<T: DeviceType, B: Binning<T>>(input: &[T], counts: &[Atomic<u
 /// Calls `count` with the bin of each of this thread's elements that has one.
 #[device]
 fn for_each_bin<T: DeviceType, B: Binning<T>>(input: &[T], binning: B, bins: usize, count: impl Fn(usize)) {
+    let count_item = |item: T| {
+        if let Some(bin) = binning.bin(item, bins as u32)
+            && (bin as usize) < bins
+        {
+            count(bin as usize);
+        }
+    };
     for start in (get_group_id(0) * TILE..input.len()).step_by(get_num_groups(0) * TILE) {
         let first = start + get_local_id(0);
-        for (j, item) in load::<T, ITEMS>(input, first, THREADS, input[start]).into_iter().enumerate() {
-            let bin = binning.bin(item, bins as u32).unwrap_or(u32::MAX) as usize;
-            if bin < bins && first + j * THREADS < input.len() {
-                count(bin);
+        if start + TILE <= input.len() {
+            for item in load::<T, ITEMS>(input, first, THREADS, input[start]) {
+                count_item(item);
+            }
+        } else {
+            for i in (first..input.len()).step_by(THREADS) {
+                count_item(input[i]);
             }
         }
     }

@@ -73,11 +73,15 @@ pub fn unstage<T: DeviceType, const ITEMS: usize, const TILE: usize>(
 ) {
     let (rank, room) = (get_local_id(0), output.len());
     assert!(start + count <= room, "`output` has length {room}, which is too short");
-    for j in 0..ITEMS {
-        let i = j * THREADS + rank;
-        if i < count {
-            // SAFETY: `start + i` is less than `start + count`, which is at most the length.
-            unsafe { *output.get_unchecked_mut(start + i) = tile[i] };
+    // SAFETY: Each `i` is less than `count`, and `start + count` is at most the length.
+    let mut write_out = |i: usize| unsafe { *output.get_unchecked_mut(start + i) = tile[i] };
+    if count == TILE {
+        for j in 0..ITEMS {
+            write_out(j * THREADS + rank);
+        }
+    } else {
+        for i in (rank..count.min(TILE)).step_by(THREADS) {
+            write_out(i);
         }
     }
 }

@@ -68,7 +68,7 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     let mut places = [0; ITEMS];
     for j in 0..ITEMS {
         let digit = own_keys[j].digit(shift);
-        let (leader, peers_before) = match_digit(digit);
+        let (leader, peers_before) = match_digit(digit, shift);
         // The last lane with a digit takes places for all that have it.
         let mut place = 0;
         if warp::lane() == leader as usize {
@@ -94,32 +94,40 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
         starts[digit] = locate(digit, count).wrapping_sub(starts[digit]);
     }
     barrier!();
-    for j in 0..ITEMS {
-        let i = j * threads + rank;
+    let mut write_out = |i: usize| {
         let key = tile_keys[i];
         let place = starts[key.digit(shift) as usize].wrapping_add(i as u32) as usize;
-        if start + i < keys.len() {
-            // SAFETY: The caller vouches for `locate`.
-            unsafe {
-                *sorted_keys.get_unchecked_mut(place) = key;
-                if size_of::<V>() > 0 {
-                    *sorted_values.get_unchecked_mut(place) = tile_values[i];
-                }
+        // SAFETY: The caller vouches for `locate`.
+        unsafe {
+            *sorted_keys.get_unchecked_mut(place) = key;
+            if size_of::<V>() > 0 {
+                *sorted_values.get_unchecked_mut(place) = tile_values[i];
             }
+        }
+    };
+    if start + threads * ITEMS <= keys.len() {
+        for j in 0..ITEMS {
+            write_out(j * threads + rank);
+        }
+    } else {
+        for i in (rank..(keys.len() - start).min(TILE)).step_by(threads) {
+            write_out(i);
         }
     }
 }
 
 /// The last lane that has this lane's digit, and how many lanes before this one have it.
 #[device]
-fn match_digit(digit: u32) -> (u32, u32) {
+fn match_digit(digit: u32, shift: u32) -> (u32, u32) {
+    // This is 1. Where NVRTC can see that, it spends seven instructions on each bit in place of four.
+    let lowest_bit = shift % DIGIT_BITS + 1;
+    // In halves, so that narrower warps pay nothing for the upper one.
     let (mut low, mut high) = (u32::MAX, u32::MAX);
     for bit in 0..DIGIT_BITS {
-        let is_set = digit & 1 << bit != 0;
-        let (votes, flip) = (warp::ballot(is_set), if is_set { 0 } else { u32::MAX });
-        // In halves, so that narrower warps pay nothing for the upper one.
-        low &= votes as u32 ^ flip;
-        high &= (votes >> 32) as u32 ^ flip;
+        let is_clear = digit & lowest_bit << bit == 0;
+        let votes = warp::ballot(is_clear);
+        low &= if is_clear { votes as u32 } else { !(votes as u32) };
+        high &= if is_clear { (votes >> 32) as u32 } else { !((votes >> 32) as u32) };
     }
     let lane = warp::lane() as u32;
     if warp::size() <= 32 {

@@ -191,7 +191,7 @@ fn scatter_chained<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
 ) {
     // Blocks may start in any order, but this way each waits only for ones that have.
     let claimed = if get_local_id(0) == 0 { links[links.len() - DIGITS].fetch_add(1) } else { 0 };
-    let number = block::broadcast(claimed, 0) as usize;
+    let number = (block::broadcast(claimed, 0) as usize).min(get_num_groups(0) - 1);
     let own_row = (number + 1) * DIGITS;
     let announce = |digit: usize, count: u32| links[own_row + digit].store(count | OWN_COUNT);
     let locate = |digit: usize, count: u32| {
