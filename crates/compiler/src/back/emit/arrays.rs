@@ -43,12 +43,7 @@ impl Arrays {
     pub fn of(kernel: &Kernel) -> Self {
         let mut arrays = BTreeMap::new();
         kernel.any(|statement| {
-            let (address, ty, is_atomic) = match statement {
-                Statement::Let(value, Expr::Load(address, _)) => (address, kernel[*value], false),
-                Statement::Let(value, Expr::Atomic(_, address, ..)) => (address, kernel[*value], true),
-                Statement::Store(address, value, _) => (address, kernel.type_of(*value), false),
-                _ => return false,
-            };
+            let Some((address, ty, is_atomic)) = access(kernel, statement) else { return false };
             let (region, _) = key(address, ty);
             let new =
                 || Array { region, ty, name: String::new(), is_atomic, is_indexed: false, is_grouped: false };
@@ -68,6 +63,16 @@ impl Arrays {
     /// The number of the array that serves an access.
     pub fn number(&self, address: &Address, ty: Scalar) -> usize {
         self.0.partition_point(|array| (array.region, array.ty) < key(address, ty))
+    }
+}
+
+/// What a statement accesses, as which type, and whether it does so atomically.
+pub fn access<'a>(kernel: &Kernel, statement: &'a Statement) -> Option<(&'a Address, Scalar, bool)> {
+    match statement {
+        Statement::Let(value, Expr::Load(address, _)) => Some((address, kernel[*value], false)),
+        Statement::Let(value, Expr::Atomic(_, address, ..)) => Some((address, kernel[*value], true)),
+        Statement::Store(address, value, _) => Some((address, kernel.type_of(*value), false)),
+        _ => None,
     }
 }
 

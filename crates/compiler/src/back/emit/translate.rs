@@ -9,7 +9,7 @@ use cubecl_core::ir::{
 use cubecl_core::prelude::KernelDefinition;
 use cubecl_core::{Compiler, CubeDim, ExecutionMode};
 
-use super::arrays::{Array, Arrays};
+use super::arrays::{Array, Arrays, access};
 use super::operations::{cube_type, literal, operation};
 use super::text::{DECOY, ESCAPE};
 use crate::Error;
@@ -52,7 +52,7 @@ pub struct Inputs<'a> {
 pub struct Place {
     /// The innermost loop round it.
     pub innermost: Option<LabelId>,
-    /// The arrays that the statements before it access.
+    /// The arrays that the statements before it access, those of earlier iterations included.
     pub accessed: BTreeSet<usize>,
 }
 
@@ -238,6 +238,12 @@ impl Translator<'_> {
             Statement::Loop(label, body, _) => {
                 let [before, after] = self.spelling.labels(*label);
                 self.escape(&before);
+                statement.any(&mut |inner| {
+                    let accessed =
+                        access(self.kernel, inner).map(|(address, ty, _)| self.arrays.number(address, ty));
+                    self.place.accessed.extend(accessed);
+                    false
+                });
                 let outer = self.place.innermost.replace(*label);
                 let mut scope = self.scope(body);
                 self.place.innermost = outer;

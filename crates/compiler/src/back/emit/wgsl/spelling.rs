@@ -18,7 +18,7 @@ impl Wgsl<'_> {
     fn has_touched_storage(&self, place: &Place) -> bool {
         self.arrays.0.iter().enumerate().any(|(number, array)| {
             matches!(self.legal.binding(array.region), Some(Binding::Buffer { writable: true, .. }))
-                && (place.innermost.is_some() || place.accessed.contains(&number))
+                && place.accessed.contains(&number)
         })
     }
 }
