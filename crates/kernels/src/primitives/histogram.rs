@@ -8,8 +8,10 @@ use super::tile::{THREADS, load};
 
 const ITEMS: usize = 16;
 const TILE: usize = ITEMS * THREADS;
-/// Enough to fill a large GPU, and few enough that adding up the blocks' counts costs little.
-const MOST_BLOCKS: usize = 2048;
+/// Enough to keep the memory busy, and few enough that adding up the blocks' counts costs little.
+const BLOCKS_PER_UNIT: usize = 4;
+/// For a device that does not say how many compute units it has.
+const ASSUMED_UNITS: u32 = 256;
 /// Up to so many bins, a block counts in shared memory.
 const SHARED_BINS: usize = 4096;
 
@@ -83,8 +85,10 @@ pub fn histogram<T: DeviceType, B: Binning<T>>(
     check_countable("histogram", input.len().max(counts.len()))?;
     let stream = queue.stream();
     stream.fill(counts, 0)?;
-    let grid = Grid::new(input.len().div_ceil(TILE).min(MOST_BLOCKS), THREADS);
-    let has_room = stream.device().info().limits.shared_bytes > size_of::<[u32; SHARED_BINS]>() as u64;
+    let device = stream.device();
+    let most_blocks = BLOCKS_PER_UNIT * device.info().compute_units.unwrap_or(ASSUMED_UNITS) as usize;
+    let grid = Grid::new(input.len().div_ceil(TILE).min(most_blocks), THREADS);
+    let has_room = device.info().limits.shared_bytes > size_of::<[u32; SHARED_BINS]>() as u64;
     match counts.len() {
         0 => Ok(()),
         1..=SHARED_BINS if has_room => count_in_shared::launch(stream, grid, input, counts, binning),

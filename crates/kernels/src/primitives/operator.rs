@@ -32,6 +32,9 @@ pub trait Operator<T: DeviceType>: DeviceType {
     #[doc(hidden)]
     const IS_EXACT: bool = false;
 
+    /// Whether `combine(a, b)` always equals `combine(b, a)`, which can make a scan faster.
+    const IS_COMMUTATIVE: bool = false;
+
     /// The value that leaves any other as it is.
     fn identity(&self) -> T;
 
@@ -145,6 +148,7 @@ macro_rules! operators {
     ($($name:ident: $identity:ident, $combine:ident;)*) => {$(
         #[device]
         impl<T: Number> Operator<T> for $name {
+            const IS_COMMUTATIVE: bool = true;
             const PACKS: bool = true;
             const IS_EXACT: bool = T::IS_INTEGER;
 

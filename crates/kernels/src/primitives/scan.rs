@@ -5,7 +5,7 @@ use isokern::{Kernel, MathMode, Result};
 
 use super::arguments::check_length;
 use super::chain::{self, Carry};
-use super::tile::{THREADS, stage, unstage, with_tile};
+use super::tile::{THREADS, load, stage, unstage, with_tile};
 use super::{Operator, Sum};
 
 /// Sets `output[i]` to `input[..=i]` combined in order. The buffers have one length.
@@ -89,10 +89,16 @@ fn total_tiles<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: us
     totals: &mut Global<T>,
     operator: O,
 ) {
-    let mut tile = shared!([T; TILE]);
-    stage::<T, ITEMS, TILE>(input, get_group_id(0), operator.identity(), &mut tile);
-    let total =
-        block::reduce(total_of_run::<T, O, ITEMS, TILE>(&mut tile, operator), |a, b| operator.combine(a, b));
+    let own = if O::IS_COMMUTATIVE {
+        let items =
+            load::<T, ITEMS>(input, get_group_id(0) * TILE + get_local_id(0), THREADS, operator.identity());
+        (1..ITEMS).fold(items[0], |total, j| operator.combine(total, items[j]))
+    } else {
+        let mut tile = shared!([T; TILE]);
+        stage::<T, ITEMS, TILE>(input, get_group_id(0), operator.identity(), &mut tile);
+        total_of_run::<T, O, ITEMS, TILE>(&mut tile, operator)
+    };
+    let total = block::reduce(own, |a, b| operator.combine(a, b));
     if get_local_id(0) == 0 {
         totals[get_group_id(0)] = total;
     }

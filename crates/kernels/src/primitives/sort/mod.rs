@@ -25,7 +25,7 @@ const LARGEST_CARRIED_VALUE: usize = 8;
 pub fn sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>) -> Result<()> {
     check_countable("sort", keys.len())?;
     let stream = queue.stream();
-    sort_by_bytes(stream, keys, &mut stream.uninit::<NoValue>(0)?, size_of::<K>())
+    sort_by_bytes(stream, keys, &mut stream.uninit::<NoValue>(keys.len())?, size_of::<K>())
 }
 
 /// Sorts `keys` in ascending order, and moves `values` with them. Equal keys keep their order.
@@ -46,7 +46,7 @@ pub fn sort_pairs<K: Key, V: DeviceType>(
     }
 }
 
-/// Keys and their values, or as many keys and no values.
+/// Keys, and a value for each.
 struct Pairs<'a, K, V> {
     keys: &'a mut Buffer<K>,
     values: &'a mut Buffer<V>,

@@ -35,6 +35,7 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     let start = number * threads * ITEMS;
     let first = start + warp::index() * warp::size() * ITEMS + warp::lane();
     let own_keys = load::<K, ITEMS>(keys, first, warp::size(), K::LAST);
+    let own_values = load::<V, ITEMS>(values, first, warp::size(), values[0]);
     for row in 0..warps * DIGITS / threads {
         counters[row * threads + rank].store(0);
     }
@@ -65,24 +66,19 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     }
     barrier!();
 
-    let mut places = [0; ITEMS];
     for j in 0..ITEMS {
         let digit = own_keys[j].digit(shift);
         let (leader, peers_before) = match_digit(digit, shift);
         // The last lane with a digit takes places for all that have it.
-        let mut place = 0;
+        let mut taken = 0;
         if warp::lane() == leader as usize {
-            place = counters[own_counters + digit as usize].fetch_add(peers_before + 1);
+            taken = counters[own_counters + digit as usize].fetch_add(peers_before + 1);
         }
-        places[j] = warp::shuffle(place, leader as usize) + peers_before;
+        let place = (warp::shuffle(taken, leader as usize) + peers_before) as usize;
         // SAFETY: The places are a permutation of `0..threads * ITEMS`, which is at most `TILE`.
-        unsafe { *tile_keys[..].get_unchecked_mut(places[j] as usize) = own_keys[j] };
-    }
-    if size_of::<V>() > 0 {
-        let own_values = load::<V, ITEMS>(values, first, warp::size(), values[0]);
-        for j in 0..ITEMS {
-            // SAFETY: As for the keys.
-            unsafe { *tile_values[..].get_unchecked_mut(places[j] as usize) = own_values[j] };
+        unsafe {
+            *tile_keys[..].get_unchecked_mut(place) = own_keys[j];
+            *tile_values[..].get_unchecked_mut(place) = own_values[j];
         }
     }
     barrier!();
@@ -100,9 +96,7 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
         // SAFETY: The caller vouches for `locate`.
         unsafe {
             *sorted_keys.get_unchecked_mut(place) = key;
-            if size_of::<V>() > 0 {
-                *sorted_values.get_unchecked_mut(place) = tile_values[i];
-            }
+            *sorted_values.get_unchecked_mut(place) = tile_values[i];
         }
     };
     if start + threads * ITEMS <= keys.len() {

@@ -51,9 +51,7 @@ fn scatter_runs<K: Key, V: DeviceType>(
     for i in run * RUN..keys.len().min((run + 1) * RUN) {
         let (key, digit) = (keys[i], keys[i].digit(shift) as usize);
         sorted_keys[next[digit] as usize] = key;
-        if size_of::<V>() > 0 {
-            sorted_values[next[digit] as usize] = values[i];
-        }
+        sorted_values[next[digit] as usize] = values[i];
         next[digit] += 1;
     }
 }

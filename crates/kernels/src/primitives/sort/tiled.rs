@@ -18,6 +18,8 @@ use crate::primitives::{Sum, exclusive_scan};
 const OWN_COUNT: u32 = 1 << 30;
 const RUNNING_COUNT: u32 = 1 << 31;
 const COUNT: u32 = OWN_COUNT - 1;
+/// How many links a thread reads together, to wait once for all of them.
+const LINKS_AT_ONCE: usize = 4;
 
 /// What the larger tiles need, with their counters.
 const ROOMY_SHARED_BYTES: u64 = 48 << 10;
@@ -105,7 +107,10 @@ fn scatter_counted<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
     sorted_values: &mut Global<V>,
 ) {
     let number = get_group_id(0);
-    let locate = |digit: usize, _| starts[digit * get_num_groups(0) + number];
+    let start_of = |digit: usize| starts[digit * get_num_groups(0) + number];
+    // Read early, so that it arrives while the tile is being sorted.
+    let own_start = start_of(get_local_id(0));
+    let locate = |digit: usize, _| if digit == get_local_id(0) { own_start } else { start_of(digit) };
     // SAFETY: `starts` is the scan of these keys' counts, and `alternate` gives outputs of their length.
     unsafe {
         scatter_tile::<K, V, ITEMS, TILE>(
@@ -217,12 +222,16 @@ fn scatter_chained<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
 fn look_back(links: &[Atomic<u32>], mut place: usize) -> u32 {
     let mut sum = 0;
     loop {
-        let link = links[place].load();
-        sum += link & COUNT;
-        if link & RUNNING_COUNT != 0 {
-            return sum;
-        }
-        if link != 0 {
+        let window: [u32; LINKS_AT_ONCE] =
+            std::array::from_fn(|k| links[place.saturating_sub(k * DIGITS)].load());
+        for link in window {
+            if link == 0 {
+                break;
+            }
+            sum += link & COUNT;
+            if link & RUNNING_COUNT != 0 {
+                return sum;
+            }
             place -= DIGITS;
         }
     }
