@@ -25,6 +25,13 @@ impl Predicate<float3> for Below {
     }
 }
 
+#[device]
+impl Predicate<Matrix<f32, 8, 8>> for Below {
+    fn keeps(&self, item: Matrix<f32, 8, 8>) -> bool {
+        item[(7, 7)] < self.0
+    }
+}
+
 fn test_compact<T: DeviceType + Default + PartialEq>(
     device: &Device,
     input: &[T],
@@ -53,6 +60,12 @@ fn compaction_keeps_none_some_or_all_of_a_struct() -> Result<()> {
         test_compact(device, &seeded(2, 2000, |it| float3(it.normal(), it.uniform(), 1.0)), Below(share))?;
     }
     Ok(())
+}
+
+#[test]
+fn elements_too_large_for_shared_memory_compact() -> Result<()> {
+    let input = seeded(5, 300, |random| Matrix::<f32, 8, 8>::identity() * random.uniform());
+    devices().iter().try_for_each(|device| test_compact(device, &input, Below(0.5)))
 }
 
 fn test_histogram<T: DeviceType>(

@@ -28,6 +28,20 @@ impl Operator<[u32; 2]> for Compose {
     }
 }
 
+#[derive(Clone, Copy, DeviceType)]
+struct Parities;
+
+#[device]
+impl Operator<[u32; 40]> for Parities {
+    fn identity(&self) -> [u32; 40] {
+        [0; 40]
+    }
+
+    fn combine(&self, a: [u32; 40], b: [u32; 40]) -> [u32; 40] {
+        std::array::from_fn(|i| a[i] ^ b[i])
+    }
+}
+
 /// `identity` and `combine` are std's version of the operator.
 fn test_scans<T: DeviceType + PartialEq>(
     device: &Device,
@@ -82,6 +96,13 @@ fn other_types_and_operators_match_std() -> Result<()> {
         test_reduce(&device, &[], Min, (u16::MAX, u16::min))?;
     }
     Ok(())
+}
+
+#[test]
+fn elements_too_large_for_shared_memory_scan() -> Result<()> {
+    let input = seeded(8, 100, |random| [0; 40].map(|_| random.next_u32()));
+    let by_std = ([0; 40], (|a, b| Parities.combine(a, b)) as fn(_, _) -> _);
+    devices().iter().try_for_each(|device| test_scans(device, &input, Parities, by_std))
 }
 
 #[test]

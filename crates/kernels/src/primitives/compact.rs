@@ -5,6 +5,7 @@ use isokern::{Kernel, Result};
 
 use super::arguments::{check_countable, check_length};
 use super::chain::{self, Carry};
+use super::runs::Runs;
 use super::tile::{THREADS, load, stage, unstage, with_tile};
 use super::{Sum, exclusive_scan};
 
@@ -45,7 +46,13 @@ pub fn compact<T: DeviceType, P: Predicate<T>>(
     check_length("compact", "count", count.len(), 1)?;
     check_countable("compact", input.len())?;
     let stream = queue.stream();
-    compact_by(Carry::best_for(stream.device().info()), stream, input, output, count, predicate)
+    if input.is_empty() {
+        stream.fill(count, 0)
+    } else if let Some(runs) = Runs::on_cpu(stream, input.len()).or(Runs::of_large::<T>(input.len())) {
+        runs.compact(stream, input, output, count, predicate)
+    } else {
+        compact_by(Carry::best_for(stream.device().info()), stream, input, output, count, predicate)
+    }
 }
 
 fn compact_by<T: DeviceType, P: Predicate<T>>(
@@ -57,7 +64,6 @@ fn compact_by<T: DeviceType, P: Predicate<T>>(
     predicate: P,
 ) -> Result<()> {
     match carry {
-        _ if input.is_empty() => stream.fill(count, 0),
         Carry::Chained => with_tile!(chained, T, {
             let tiles = input.len().div_ceil(TILE);
             let (grid, mut links) = (Grid::new(tiles, THREADS), chain::links::<u32>(stream, tiles)?);
@@ -157,7 +163,7 @@ fn compact_tile<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TILE: 
 
 /// A predicate with which to show and test the kernels.
 #[derive(Clone, Copy, DeviceType)]
-struct Odd;
+pub struct Odd;
 
 #[device]
 impl Predicate<u32> for Odd {

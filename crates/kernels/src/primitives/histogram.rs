@@ -4,6 +4,7 @@ use isokern::prelude::*;
 use isokern::{Error, Kernel, Reason, Result};
 
 use super::arguments::check_countable;
+use super::runs::Runs;
 use super::tile::{THREADS, load};
 
 const ITEMS: usize = 16;
@@ -85,6 +86,9 @@ pub fn histogram<T: DeviceType, B: Binning<T>>(
     check_countable("histogram", input.len().max(counts.len()))?;
     let stream = queue.stream();
     stream.fill(counts, 0)?;
+    if let Some(runs) = Runs::on_cpu(stream, input.len()) {
+        return runs.histogram(stream, input, counts, binning);
+    }
     let device = stream.device();
     let most_blocks = BLOCKS_PER_UNIT * device.info().compute_units.unwrap_or(ASSUMED_UNITS) as usize;
     let grid = Grid::new(input.len().div_ceil(TILE).min(most_blocks), THREADS);

@@ -22,6 +22,7 @@ mod compact;
 mod histogram;
 mod operator;
 mod reduce;
+mod runs;
 mod scan;
 mod sort;
 mod tile;
@@ -33,7 +34,15 @@ pub use reduce::{reduce, segmented_reduce};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use sort::{Key, segmented_sort, segmented_sort_pairs, sort, sort_pairs};
 
-/// Every kernel, as the common types instantiate it.
+/// The kernels that GPUs run, as the common types instantiate it.
 pub(crate) fn kernels() -> Vec<isokern::Kernel> {
-    [reduce::kernels(), scan::kernels(), compact::kernels(), histogram::kernels(), sort::kernels()].concat()
+    [
+        reduce::kernels(),
+        scan::kernels(),
+        compact::kernels(),
+        histogram::kernels(),
+        sort::kernels(),
+        runs::kernels(),
+    ]
+    .concat()
 }

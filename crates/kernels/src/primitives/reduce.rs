@@ -1,11 +1,12 @@
 //! Totals of a buffer, and of its segments.
 //!
-//! The order of the operations depends on the lengths alone, never on the device.
+//! In these kernels the order of the operations depends on the lengths alone, never on the device.
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
 use super::arguments::{check_countable, check_length};
+use super::runs::{Runs, may_regroup};
 use super::tile::{THREADS, load};
 use super::{Operator, Sum};
 
@@ -28,11 +29,23 @@ pub fn reduce<T: DeviceType, O: Operator<T>>(
     operator: O,
 ) -> Result<()> {
     check_length("reduce", "output", output.len(), 1)?;
+    let stream = queue.stream();
+    if let Some(runs) = Runs::on_cpu(stream, input.len())
+        && may_regroup::<T, O>(stream)
+        && !input.is_empty()
+    {
+        let totals = runs.totals(stream, input, operator)?;
+        return if totals.len() == 1 {
+            stream.copy(&totals, output)
+        } else {
+            reduce(stream, &totals, output, operator)
+        };
+    }
     let blocks = input.len().div_ceil(TILE).min(MOST_BLOCKS);
     if blocks <= 1 {
         return reduce_tiles::launch(queue, Grid::new(1, THREADS), input, output, operator);
     }
-    let mut totals = queue.stream().uninit(blocks)?;
+    let mut totals = stream.uninit(blocks)?;
     reduce_tiles::launch(queue, Grid::new(blocks, THREADS), input, &mut totals, operator)?;
     reduce_tiles::launch(queue, Grid::new(1, THREADS), &totals, output, operator)
 }

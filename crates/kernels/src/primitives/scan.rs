@@ -1,10 +1,11 @@
 //! Running totals.
 
 use isokern::prelude::*;
-use isokern::{Kernel, MathMode, Result};
+use isokern::{Kernel, Result};
 
 use super::arguments::check_length;
 use super::chain::{self, Carry};
+use super::runs::{Runs, may_regroup};
 use super::tile::{THREADS, load, stage, unstage, with_tile};
 use super::{Operator, Sum};
 
@@ -41,11 +42,15 @@ fn scan<T: DeviceType, O: Operator<T>>(
     operator: O,
     is_inclusive: bool,
 ) -> Result<()> {
-    let device = stream.device();
-    // A chain groups its operations by which blocks happen to be done.
-    let may_regroup = O::IS_EXACT || device.math() != MathMode::Strict;
+    let may_regroup = may_regroup::<T, O>(stream);
+    let runs = Runs::on_cpu(stream, input.len()).filter(|_| may_regroup).or(Runs::of_large::<T>(input.len()));
+    if let Some(runs) = runs {
+        return runs.scan(stream, input, output, operator, is_inclusive);
+    }
     let is_one_tile = with_tile!(portable, T, input.len() <= TILE);
-    if const { O::PACKS } && may_regroup && !is_one_tile && Carry::best_for(device.info()) == Carry::Chained {
+    let can_chain = Carry::best_for(stream.device().info()) == Carry::Chained;
+    // A chain groups its operations by which blocks happen to be done.
+    if const { O::PACKS } && can_chain && may_regroup && !is_one_tile {
         return scan_in_a_chain(stream, input, output, operator, is_inclusive);
     }
     with_tile!(portable, T, {
