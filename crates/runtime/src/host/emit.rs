@@ -75,7 +75,7 @@ impl Kernel {
     /// that of `ISOKERN_MATH`.
     pub fn emit(&self, target: Target) -> Result<String> {
         let warp_size = if target == Target::Hip { 64 } else { 32 };
-        Ok(self.translate(target, warp_size, Plan::best_variant)?.0)
+        Ok(self.translate(target, warp_size)?.0)
     }
 
     /// Compiles the kernel with NVRTC or hipRTC for an architecture such as `sm_90` or `gfx942`, and
@@ -97,7 +97,7 @@ impl Kernel {
             );
         }
         let warp_size = if architecture.starts_with("gfx9") { 64 } else { 32 };
-        let (source, math) = self.translate(target, warp_size, |_| Variant::GENERAL)?;
+        let (source, math) = self.translate(target, warp_size)?;
         crate::backend::compile_offline(target, self.name(), &source, architecture, math)
     }
 
@@ -113,7 +113,6 @@ impl Kernel {
         &self,
         target: Target,
         warp_size: u32,
-        pick: fn(&Plan) -> Variant,
     ) -> Result<(String, MathMode)> {
         target.check_built_in()?;
         let math = self.math().or(DeviceOptions::default().resolve()?.math).unwrap_or_default();

@@ -1,5 +1,8 @@
 //! Brings every thread of a block to every barrier, as WGSL and HIP demand.
 //!
+//! CUDA needs it too. Its barriers do not wait for a thread that has exited, but a lane that has
+//! left a loop waits there for its warp, and the block deadlocks.
+//!
 //! Each thread has a state: running, ended, or waiting for the end of some branch or loop. All
 //! threads walk the statements that hold barriers, and only running ones execute what lies between.
 //! A loop that threads may leave at different times ends by a vote.

@@ -111,7 +111,8 @@ impl Pass {
             let is_equal = self.compare(b, CompareOp::Eq, x, y);
             return b.not(is_equal);
         }
-        if self.mode != MathMode::Strict && x != y {
+        // NVIDIA's driver turns `if x < y { x } else { y }` into a minimum, which loses a NaN.
+        if self.mode == MathMode::Fast && x != y {
             return b.compare(op, x, y);
         }
         let [x, y] = [x, y].map(|a| Parts::of(b, a));

@@ -44,18 +44,15 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
         }
         None
     });
-    // CUDA's barriers do not wait for a thread that has ended.
-    let is_cuda = context.target.dialect == Dialect::Cuda;
-    if !is_cuda {
-        kernel = attendance::run(kernel, context, fault, &[&slots[..], &[fault_site]].concat());
-    }
+    let may_end_early = context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(super::uniformity::has_barrier);
+    kernel = attendance::run(kernel, context, fault, &[&slots[..], &[fault_site]].concat());
     if arity.is_none() {
         return Ok(kernel);
     }
 
     let (mut b, mut body) = reopen(kernel);
     b.set(fault_site, NO_FAULT);
-    if is_cuda {
+    if may_end_early {
         body.push(Statement::Return);
     } else if canary.is_some() {
         redirect(&mut body, &Statement::Return, &Statement::Break(fault));
