@@ -2,6 +2,7 @@
 
 mod bundled;
 mod cluster;
+mod debugging;
 mod host;
 mod language;
 mod lowering;

@@ -19,8 +19,13 @@ use proc_macro::TokenStream;
 /// | `block = 128` | The threads in each block. |
 /// | `min_blocks = 4` | How many blocks should fit on a multiprocessor at once. |
 /// | `math = strict` | `precise`, `strict` or `fast`, whatever the device's mode. |
+///
+/// | On a parameter | Meaning |
+/// | --- | --- |
+/// | `#[specialize] n: usize` | The kernel is compiled for each value of this number. |
+/// | `#[shared] tile: &mut View<T>` | Shared memory. The launch gives its length, and the kernel is compiled for each. |
 #[proc_macro_attribute]
-#[doc(alias = "GPUg")]
+#[doc(alias("GPUg", "GPUconstant", "GPUconstantref"))]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     item::kernel(options.into(), item.into()).into()
 }
@@ -35,6 +40,16 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 #[doc(alias("GPUconstexpr", "GPUconstexprref"))]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     item::device(options.into(), item.into()).into()
+}
+
+/// Turns `fn name(device: &Device)` into the tests `name::cpu`, `name::check`, `name::cuda`,
+/// `name::hip` and `name::wgpu`. It may return a `Result`.
+///
+/// Each opens a device of its own. One whose backend is absent says that it was skipped, or fails
+/// if `ISOKERN_REQUIRE` lists the backend.
+#[proc_macro_attribute]
+pub fn test(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::test(options.into(), item.into()).into()
 }
 
 /// Admits a `#[repr(C)]` struct or a fieldless enum to buffers, shared memory and parameters.

@@ -23,6 +23,7 @@
 extern crate self as isokern;
 
 mod backend;
+mod debug;
 mod error;
 mod host;
 mod kernel;
@@ -37,6 +38,7 @@ mod types;
 #[path = "private.rs"]
 pub mod __private;
 
+pub use debug::{TensorStorage, TensorView};
 pub use error::{Error, Fault, FaultKind, Reason, Result};
 pub use half::{bf16, f16};
 pub use host::{
@@ -45,7 +47,7 @@ pub use host::{
     Tuning, TuningTable,
 };
 pub use isokern_compiler::ir::MathMode;
-pub use isokern_macros::{DeviceType, device, kernel};
+pub use isokern_macros::{DeviceType, device, kernel, test};
 pub use kernel::Kernel;
 pub use library::indexing::*;
 pub use library::matrix::{Matrix, Real, SymmetricMatrix, Vector};
@@ -65,5 +67,6 @@ pub mod prelude {
         fence, shared, warp_barrier,
     };
     pub use crate::{Matrix, Philox, SymmetricMatrix, Vector, block, warp};
+    pub use crate::{TensorView, device_trace, warp_println};
     pub use isokern_macros::{device, kernel};
 }

@@ -5,7 +5,10 @@ pub use std::format;
 
 pub use isokern_compiler::syntax;
 
+pub use crate::debug::testing::on_backend;
+pub use crate::debug::{address, trace};
 pub use crate::host::{Argument, launch};
+pub use crate::kernel::fixed::{fixed, specialize};
 pub use crate::kernel::{Declaration, count, kernel};
 pub use crate::library::functions;
 pub use crate::native::access::{MutableSubscript, Native, Subscript, again, is_racy, read, write};

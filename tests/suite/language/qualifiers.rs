@@ -140,3 +140,36 @@ fn a_parameter_too_large_for_constant_memory_still_works() {
         assert_eq!(channels.to_vec().unwrap(), [0, 3072, 59_997], "{device}");
     }
 }
+
+#[isokern::test]
+fn a_launch_sizes_shared_memory_and_fixes_arguments(device: &Device) -> isokern::Result<()> {
+    #[kernel]
+    fn rotate(
+        #[specialize] distance: usize,
+        #[shared] tile: &mut View<u16>,
+        #[shared] total: &[Atomic<u32>],
+        output: &mut Global<u32>,
+    ) {
+        let i = get_local_id(0);
+        tile[i] = i as u16;
+        total[0].store(0);
+        barrier!();
+        total[0].fetch_add(1);
+        barrier!();
+        output[get_global_id(0)] = tile[(i + distance) % tile.len()] as u32 + 1000 * total[0].load();
+    }
+
+    for (distance, threads) in [(1, 5), (3, 5), (3, 70), (1, 5)] {
+        let mut output = device.zeros(2 * threads)?;
+        rotate::launch(device, Grid::new(2, threads), distance, threads, 1, &mut output)?;
+        let expected = (0..2 * threads).map(|i| ((i + distance) % threads + 1000 * threads) as u32);
+        assert_eq!(output.to_vec()?, expected.collect::<Vec<_>>());
+    }
+    for length in [1 << 20, usize::MAX] {
+        let error = rotate::launch(device, Grid::new(1, 1), 0, length, 1, &mut device.zeros(1)?).unwrap_err();
+        assert_eq!(error.reason(), isokern::Reason::TooMuchSharedMemory, "{error}");
+    }
+    rotate::launch(device, Grid::new(1, 1), 0, 0, 1, &mut device.zeros(1)?)?;
+    assert_eq!(device.sync().unwrap_err().fault().unwrap().kind, isokern::FaultKind::OutOfBounds);
+    Ok(())
+}

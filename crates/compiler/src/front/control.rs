@@ -2,7 +2,7 @@
 
 use super::state::{Expander, Flow, Stop};
 use super::value::{Memory, Value};
-use crate::ir::{self, BinaryOp, Block, CompareOp, LabelId, Operand, Space, Statement, UnaryOp};
+use crate::ir::{self, BinaryOp, Block, CompareOp, LabelId, Operand, Space, Statement, UnaryOp, VariableId};
 use crate::syntax::{Arm, Expr, Label};
 
 /// A loop or a block that is being expanded.
@@ -11,6 +11,9 @@ pub(super) struct Exit {
     source: Option<(usize, Label)>,
     label: LabelId,
     result: Merge,
+    is_loop: bool,
+    /// Counts a loop's iterations, if anything inside has asked.
+    iteration: Option<VariableId>,
 }
 
 /// A place in the stack of [`Exit`]s.
@@ -180,7 +183,8 @@ impl Expander {
 
     fn enter_exit(&mut self, source: Option<Label>) -> ExitId {
         let source = source.map(|label| (self.calls.len(), label));
-        self.exits.push(Exit { source, label: self.ir.kernel.add_label(), result: Merge::default() });
+        let label = self.ir.kernel.add_label();
+        self.exits.push(Exit { source, label, result: Merge::default(), is_loop: false, iteration: None });
         self.exits.len() - 1
     }
 
@@ -210,8 +214,18 @@ impl Expander {
         body: impl FnOnce(&mut Self, ExitId) -> Flow<()>,
     ) -> Flow<Value> {
         let (id, site) = (self.enter_exit(source), self.site());
-        let (block, _) = self.watching_loop(|this| this.nested(|this| body(this, id)))?;
+        self.exits[id].is_loop = true;
+        let (mut block, _) = self.watching_loop(|this| this.nested(|this| body(this, id)))?;
         let exit = self.exits.remove(id);
+        if let Some(iteration) = exit.iteration {
+            self.ir.push(Statement::Set(iteration, 0_u32.into()));
+            let count = self.ir.nested(|ir| {
+                let earlier = ir.get(iteration);
+                let current = ir.binary(BinaryOp::Add, earlier, 1_u32.into());
+                ir.push(Statement::Set(iteration, current));
+            });
+            block.splice(..0, count);
+        }
         self.ir.push(Statement::Loop(exit.label, block, site));
         self.merged(exit.result)
     }
@@ -252,6 +266,19 @@ impl Expander {
             body(this, i, exit)
         };
         self.repeatedly(source, iteration).map(drop)
+    }
+
+    /// Words that are equal for threads at the same statement in the same iteration of each loop,
+    /// and that sort in the order in which a warp gets there.
+    pub fn moment(&mut self) -> Vec<Operand> {
+        let mut words = Vec::new();
+        for exit in self.exits.iter_mut().filter(|exit| exit.is_loop) {
+            let iteration =
+                *exit.iteration.get_or_insert_with(|| self.ir.kernel.add_variable(ir::Scalar::U32));
+            words.extend([exit.label.0.into(), self.ir.get(iteration)]);
+        }
+        words.push(self.ir.kernel.add_label().0.into());
+        words
     }
 
     pub fn exit_of(&self, label: Label) -> ExitId {

@@ -1,42 +1,55 @@
 //! Binds a kernel's parameters to the launch's arguments.
 
-use super::Expansion;
 use super::state::{Expander, Flow, Stop};
 use super::value::{Memory, Place, Value};
+use super::{Expansion, Fixed};
 use crate::Error;
-use crate::ir::{Access, Address, BufferParameter, Expr, Location, ParameterKind, Region, RegionId, Space};
+use crate::ir::{
+    Access, Address, BufferParameter, Constant, Expr, Location, ParameterKind, Region, RegionId, Scalar,
+    Space,
+};
 use crate::syntax::{Describe, Fact, Function, Pattern, Twin, Type};
 
 /// A parameter's name, and that of its type.
 type Names = (&'static str, &'static str);
 
 impl Expander {
-    pub fn kernel(mut self, describe: Describe) -> Result<Expansion, Error> {
+    pub fn kernel(mut self, describe: Describe, fixed: &[Fixed]) -> Result<Expansion, Error> {
         let twin = self.twin(describe);
         let Twin::Function(function, facts) = &*twin else { unreachable!("a kernel is a function") };
         self.ir.kernel.name = function.name;
         self.ir.kernel.math = self.options.math;
         let location = Location { file: function.file, line: function.line };
         self.origin = (location, function.name);
-        match self.enter(describe, function, facts) {
+        match self.enter(describe, function, facts, fixed) {
             Err(Stop::Failed(error)) => Err(error),
             _ => Ok(Expansion {
                 kernel: self.ir.finish(),
                 location,
+                needs_interpreter: self.needs_interpreter,
                 operator_asks_position: self.operators.1,
                 borrowed_buffers: self.borrowed_buffers,
             }),
         }
     }
 
-    fn enter(&mut self, describe: Describe, function: &Function, facts: &[Fact]) -> Flow<Value> {
+    fn enter(
+        &mut self,
+        describe: Describe,
+        function: &Function,
+        facts: &[Fact],
+        fixed: &[Fixed],
+    ) -> Flow<Value> {
         let block = Region { name: "arguments", space: Space::Arguments, size: 0, align: 16 };
         let block = self.ir.kernel.add_region(block);
         let mut arguments = Vec::new();
-        for (pattern, ty) in function.parameters {
+        for (position, (pattern, ty)) in function.parameters.iter().enumerate() {
             let Fact::Type(ty, type_name) = &facts[*ty] else { unreachable!("a parameter has a type") };
             let name = if let Pattern::Bind(binding, _) = pattern { binding.name } else { "_" };
-            arguments.push(self.parameter(block, (name, type_name), ty)?);
+            arguments.push(match fixed.iter().find(|fixed| fixed.parameter == position) {
+                Some(fixed) => self.fixed_parameter(block, (name, type_name), ty, fixed.bits),
+                None => self.parameter(block, (name, type_name), ty)?,
+            });
         }
         self.ir.kernel.regions[block.0 as usize].size = self.ir.kernel.signature.size();
         self.call(describe, arguments)
@@ -59,9 +72,29 @@ impl Expander {
         signature.push(name, element.name(), ParameterKind::Buffer(buffer));
         let region =
             self.ir.kernel.add_region(Region { name, space, size: element.size(), align: element.align() });
-        let length = self.ir.compute(crate::ir::Scalar::U64, Expr::Length(region));
+        let length = self.ir.compute(Scalar::U64, Expr::Length(region));
         let memory = Memory::new(Address::of(region), Type::clone(target));
         Ok(Value::Pointer(*kind, Memory { length: Some(length), ..memory }))
+    }
+
+    /// The argument block holds it all the same, for the native form.
+    fn fixed_parameter(&mut self, block: RegionId, names: Names, ty: &Type, bits: u64) -> Value {
+        match ty {
+            Type::Pointer(kind, target) => {
+                self.value_parameter(block, (names.0, "usize"), &Type::Scalar(Scalar::U64));
+                let element = target.element().expect("a `#[shared]` parameter is a slice");
+                // A size that overflows is past every device's limit.
+                let size = element.size().saturating_mul(bits).min(1 << 48);
+                let region = Region { name: names.0, space: Space::Shared, size, align: element.align() };
+                let memory = Memory::new(Address::of(self.ir.kernel.add_region(region)), Type::clone(target));
+                Value::Pointer(*kind, Memory { length: Some(bits.into()), ..memory })
+            }
+            &Type::Scalar(scalar) => {
+                self.value_parameter(block, names, ty);
+                Value::Scalar(Constant::new(scalar, bits).into())
+            }
+            _ => unreachable!("`#[specialize]` takes scalars"),
+        }
     }
 
     fn value_parameter(&mut self, block: RegionId, (name, type_name): Names, ty: &Type) -> Memory {

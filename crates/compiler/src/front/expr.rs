@@ -85,8 +85,8 @@ impl Expander {
             Expr::Closure { parameters, body, moved } => self.closure(parameters, body, moved),
             Expr::Shared { ty, id, name } => Ok(self.shared(*ty, *id, name)),
             Expr::Panic { message, arguments, line } => self.panic(*message, arguments, *line),
-            Expr::Print { message, arguments, is_error, line } => {
-                self.print(*message, arguments, *is_error, *line)
+            Expr::Print { message, arguments, destination, line } => {
+                self.print(*message, arguments, *destination, *line)
             }
         }
     }

@@ -44,6 +44,7 @@ impl Expander {
                 self.ir.push(Statement::Fence(site));
                 Ok(Value::unit())
             }
+            Intrinsic::Address => self.address(arguments.remove(0)),
             Intrinsic::Atomic(op) => self.atomic(op, arguments),
             Intrinsic::Warp(WarpOp::Shuffle) => {
                 self.note_barrier()?;

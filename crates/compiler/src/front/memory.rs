@@ -137,17 +137,19 @@ impl Expander {
 
     /// The offset is stored in units of the target's alignment, which divides every stride.
     fn store_pointer(&mut self, memory: &Memory, target: &Memory) {
-        let unit = target.ty.align();
-        let mut index = (target.address.offset / unit).into();
-        for term in &target.address.terms {
-            let scaled = self.ir.binary(BinaryOp::Mul, term.index, (term.stride / unit).into());
-            index = self.ir.binary(BinaryOp::Add, index, scaled);
-        }
+        let index = self.offset_in_units(&target.address, target.ty.align());
         self.store_scalar(memory.address.plus(REGION), target.address.region);
         self.store_scalar(memory.address.plus(INDEX), index);
         if target.ty.element().is_some() {
             self.store_scalar(memory.address.plus(LENGTH), target.length());
         }
+    }
+
+    pub fn offset_in_units(&mut self, address: &Address, unit: u64) -> Operand {
+        address.terms.iter().fold((address.offset / unit).into(), |offset, term| {
+            let scaled = self.ir.binary(BinaryOp::Mul, term.index, (term.stride / unit).into());
+            self.ir.binary(BinaryOp::Add, offset, scaled)
+        })
     }
 
     /// An array whose elements come from their indices.

@@ -2,8 +2,10 @@
 
 use super::state::{Expander, Flow, Stop};
 use super::value::{Place, Value};
-use crate::ir::{CompareOp, Constant, Event, Message, Operand, Scalar, Statement};
-use crate::syntax::{Expr, Fact, FactId, Type};
+use crate::ir::{
+    self, BinaryOp, Builtin, CompareOp, Constant, Event, Message, Operand, RegionId, Scalar, Space, Statement,
+};
+use crate::syntax::{Destination, Expr, Fact, FactId, Type};
 
 /// How many scalars a value of this type sends. An enum sends those of all its variants.
 fn width(ty: &Type) -> u64 {
@@ -32,13 +34,53 @@ impl Expander {
         &mut self,
         message: FactId,
         arguments: &'static [Expr],
-        is_error: bool,
+        destination: Destination,
         line: u32,
     ) -> Flow<Value> {
-        let (message, arguments) = self.message(message, arguments, line)?;
-        let site = self.site_of(Event::Line { message, is_error });
+        let (message, mut arguments) = self.message(message, arguments, line)?;
+        let event = if destination == Destination::Warp {
+            self.needs_interpreter = true;
+            let (lane, moment) = (self.lane(), self.moment());
+            arguments = [&lane, moment.as_slice(), &arguments].concat();
+            Event::WarpLine { message, moment_words: moment.len() }
+        } else {
+            Event::Line { message, is_error: destination == Destination::Error }
+        };
+        let site = self.site_of(event);
         self.ir.push(Statement::Print { arguments, site });
         Ok(Value::unit())
+    }
+
+    /// The rank of the warp's first thread, the thread's lane, and the width.
+    fn lane(&mut self) -> [Operand; 3] {
+        let builtin = |this: &mut Self, builtin| this.ir.compute(Scalar::U32, ir::Expr::Builtin(builtin));
+        let rank = [2, 1, 0].into_iter().fold(0_u32.into(), |rank, axis| {
+            let (size, id) = (builtin(self, Builtin::LocalSize(axis)), builtin(self, Builtin::LocalId(axis)));
+            let rows = self.ir.binary(BinaryOp::Mul, rank, size);
+            self.ir.binary(BinaryOp::Add, rows, id)
+        });
+        let width = builtin(self, Builtin::WarpSize);
+        let lane = self.ir.binary(BinaryOp::Rem, rank, width);
+        [self.ir.binary(BinaryOp::Sub, rank, lane), lane, width]
+    }
+
+    /// `{:p}`
+    pub fn address(&mut self, reference: Value) -> Flow<Value> {
+        let Value::Pointer(_, memory) = reference else { return self.refuse("a closure has no address") };
+        self.needs_interpreter = true;
+        let mut space = 0_u32.into();
+        for id in 0..self.ir.kernel.regions.len() as u32 {
+            let number = match self.ir.kernel[RegionId(id)].space {
+                Space::Local => continue,
+                Space::Buffer(_) => 1_u32,
+                Space::Shared => 2,
+                Space::Arguments | Space::Table(_) => 3,
+            };
+            let is_it = self.ir.compare(CompareOp::Eq, memory.address.region, id.into());
+            space = self.ir.select(is_it, number.into(), space);
+        }
+        let offset = self.offset_in_units(&memory.address, 1);
+        Ok(self.tuple(vec![space.into(), offset.into()]))
     }
 
     fn message(

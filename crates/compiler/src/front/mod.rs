@@ -66,6 +66,16 @@ pub struct Options {
     pub check_nan: bool,
 }
 
+/// An argument that a kernel is compiled for: a scalar's value, or the length of a slice, which
+/// then lies in shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fixed {
+    /// The parameter's position.
+    pub parameter: usize,
+    /// The value or the length.
+    pub bits: u64,
+}
+
 /// A kernel in the IR.
 #[derive(Debug)]
 pub struct Expansion {
@@ -75,6 +85,8 @@ pub struct Expansion {
     pub location: Location,
     /// Whether an overloaded operator calls an indexing helper.
     pub operator_asks_position: bool,
+    /// Whether it prints what only the IR knows: addresses, or which lanes are together.
+    pub needs_interpreter: bool,
     /// The written buffers whose elements it takes plain references to.
     pub borrowed_buffers: BTreeSet<u32>,
 }
@@ -83,10 +95,10 @@ pub struct Expansion {
 const STACK_BYTES: usize = 256 << 20;
 
 /// Expands a kernel.
-pub fn expand(describe: Describe, options: &Options) -> Result<Expansion, Error> {
+pub fn expand(describe: Describe, fixed: &[Fixed], options: &Options) -> Result<Expansion, Error> {
     thread::scope(|scope| {
         let worker = thread::Builder::new().name("isokern-front".into()).stack_size(STACK_BYTES);
-        let worker = worker.spawn_scoped(scope, || state::Expander::new(*options).kernel(describe));
+        let worker = worker.spawn_scoped(scope, || state::Expander::new(*options).kernel(describe, fixed));
         let worker = worker.map_err(|error| Error::Internal(format!("no thread to compile on: {error}")))?;
         worker.join().unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);

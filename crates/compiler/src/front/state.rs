@@ -51,6 +51,7 @@ pub(super) struct Expander {
     pub borrowed_buffers: BTreeSet<u32>,
     /// How many calls of operators are in progress, and whether any has asked where its thread is.
     pub operators: (usize, bool),
+    pub needs_interpreter: bool,
     pub shared: HashMap<(usize, usize, String), Memory>,
     pub tables: HashMap<(Arc<[u8]>, String), RegionId>,
     twins: HashMap<usize, Rc<Twin>>,
@@ -69,6 +70,7 @@ impl Expander {
             clock: Clock::default(),
             borrowed_buffers: BTreeSet::new(),
             operators: (0, false),
+            needs_interpreter: false,
             shared: HashMap::new(),
             tables: HashMap::new(),
             twins: HashMap::new(),

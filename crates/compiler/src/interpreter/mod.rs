@@ -57,11 +57,13 @@ pub struct Settings {
     pub step_limit: u64,
     /// Whether to report the first NaN that is read from or written to shared or device memory.
     pub stop_at_nan: bool,
+    /// Whether to report more than failed checks.
+    pub sanitize: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { warp_size: 32, seed: 0, step_limit: 10_000_000, stop_at_nan: false }
+        Self { warp_size: 32, seed: 0, step_limit: 10_000_000, stop_at_nan: false, sanitize: true }
     }
 }
 

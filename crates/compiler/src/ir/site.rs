@@ -73,6 +73,13 @@ pub enum Event {
     LoopCutShort,
     /// What the `check` device found, and its account of it.
     Finding(Finding, String),
+    /// One lane's part of a `warp_println!`; `report::lines` has the layout of its arguments.
+    WarpLine {
+        /// The lane's text.
+        message: Message,
+        /// How many arguments say when the lane got here.
+        moment_words: usize,
+    },
     /// A line for standard output, or for standard error.
     Line {
         /// Its text.
@@ -87,7 +94,7 @@ impl Event {
     pub fn describe(&self, arguments: &[u64]) -> String {
         let argument = |i: usize| arguments.get(i).copied().unwrap_or_default();
         match self {
-            Self::None => String::new(),
+            Self::None | Self::WarpLine { .. } => String::new(),
             Self::IndexOutOfBounds { name } => {
                 format!(
                     "index {} is out of bounds for `{name}`, whose length is {}",

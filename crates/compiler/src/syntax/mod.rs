@@ -8,7 +8,10 @@ mod twin;
 mod types;
 
 pub use tree::{
-    Arm, Binding, BindingMode, Expr, FactId, Function, Label, Literal, LocalId, Pattern, Statement,
+    Arm, Binding, BindingMode, Destination, Expr, FactId, Function, Label, Literal, LocalId, Pattern,
+    Statement,
 };
-pub use twin::{Adapter, Data, Describe, Fact, Index, Intrinsic, Operator, Overload, Query, Twin};
+pub use twin::{
+    ADDRESS_SPACES, Adapter, Data, Describe, Fact, Index, Intrinsic, Operator, Overload, Query, Twin,
+};
 pub use types::{Compound, Derives, Field, PointerKind, Type, Variant};

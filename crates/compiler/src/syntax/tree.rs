@@ -138,9 +138,17 @@ pub enum Expr {
     Print {
         message: FactId,
         arguments: List,
-        is_error: bool,
+        destination: Destination,
         line: u32,
     },
+}
+
+/// `println!`, `eprintln!` or `warp_println!`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    Output,
+    Error,
+    Warp,
 }
 
 #[derive(Debug)]

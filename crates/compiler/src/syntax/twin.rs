@@ -106,6 +106,9 @@ pub enum Adapter {
     Filter,
 }
 
+/// The address spaces, as `{:p}` shows them.
+pub const ADDRESS_SPACES: [&str; 4] = ["local", "global", "shared", "constant"];
+
 /// What the library is built from.
 #[derive(Clone, Copy, Debug)]
 pub enum Intrinsic {
@@ -128,6 +131,8 @@ pub enum Intrinsic {
     Length,
     /// A reference to an element, without a check.
     Element,
+    /// A reference's place among [`ADDRESS_SPACES`] as a `u32`, and its offset as a `u64`.
+    Address,
     /// Whether a range holds a value.
     Contains,
     Adapter(Adapter),

@@ -4,25 +4,28 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::{Expr, Lit, LitStr, Token, parse_quote};
+use syn::{Expr, Lit, LitStr, Token, parse_quote, parse_quote_spanned};
 
 use super::expr::{bare, last_name};
 use super::place::is_subrange;
 use super::{Form, Lowered, Walk, line};
 use crate::names::{self, context, hidden, private_at};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Destination {
     Output,
     Error,
+    Warp,
     Fault,
 }
 
 /// What follows `println!`.
 pub struct Format {
     text: LitStr,
-    arguments: Vec<(Option<Ident>, Expr)>,
+    arguments: Arguments,
 }
+
+type Arguments = Vec<(Option<Ident>, Expr)>;
 
 impl Parse for Format {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
@@ -72,17 +75,83 @@ impl Format {
         Self { text: LitStr::new(&text, self.text.span()), ..self }
     }
 
+    /// `[file:line function, block B, thread T] text`
+    pub fn traced(mut self, function: &str, block: &Ident, thread: &Ident, span: Span) -> Self {
+        let text = format!(
+            "[{{__file}}:{{__line}} {function}, block {{{block}}}, thread {{{thread}}}] {}",
+            self.text.value()
+        );
+        let named = |name, value| (Some(Ident::new(name, self.text.span())), value);
+        self.arguments.push(named("__file", parse_quote_spanned!(span=> ::core::file!())));
+        self.arguments.push(named("__line", parse_quote_spanned!(span=> ::core::line!())));
+        self.arguments.extend([block, thread].map(|id| (Some(id.clone()), parse_quote!(#id))));
+        Self { text: LitStr::new(&text, self.text.span()), ..self }
+    }
+
+    /// Replaces what is between each pair of braces, and the braces, by what `replace` makes of it.
+    fn rewrite(&mut self, mut replace: impl FnMut(&str, &str, &mut Arguments) -> String) {
+        let (text, mut rewritten) = (self.text.value(), String::new());
+        let mut rest = text.as_str();
+        while let Some((before, after)) = rest.split_once('{') {
+            rewritten += before;
+            let (replacement, remaining) = match (after.strip_prefix('{'), after.split_once('}')) {
+                (Some(remaining), _) => ("{{".into(), remaining),
+                (None, Some((inside, remaining))) => {
+                    let (argument, options) = inside.split_once(':').unwrap_or((inside, ""));
+                    (replace(argument.trim(), options.trim_end(), &mut self.arguments), remaining)
+                }
+                (None, None) => ("{".into(), after),
+            };
+            rewritten += &replacement;
+            rest = remaining;
+        }
+        self.text = LitStr::new(&(rewritten + rest), self.text.span());
+    }
+
+    /// Marks where each argument is, so that the host can join the lanes' texts.
+    fn mark_arguments(&mut self) {
+        self.rewrite(|argument, options, _| format!("\u{1}{{{argument}:{options}}}\u{1}"));
+    }
+
+    /// Has `{:p}` show where a reference leads on the device.
+    fn locate_pointers(&mut self, span: Span) {
+        let (private, text_span, mut next, mut located) = (private_at(span), self.text.span(), 0, Vec::new());
+        self.rewrite(|argument, options, arguments| {
+            next += usize::from(options.contains(".*"));
+            let given = match argument {
+                "" => Some((next, next += 1).0),
+                name => name.parse().ok().or_else(|| arguments.iter().position(|(given, _)| given.as_ref().is_some_and(|it| it == name))),
+            };
+            let address = |reference: &dyn ToTokens| parse_quote_spanned!(span=> #private::address::address_of(&*(#reference)));
+            match given.filter(|given| *given < arguments.len()) {
+                _ if !options.ends_with('p') => {}
+                Some(given) if !located.contains(&given) => {
+                    arguments[given].1 = address(&arguments[given].1);
+                    located.push(given);
+                }
+                None if syn::parse_str::<Ident>(argument).is_ok() || argument == "self" => {
+                    let name = Ident::new(&format!("__address{}", arguments.len()), text_span);
+                    arguments.push((Some(name.clone()), address(&Ident::new(argument, text_span))));
+                    return format!("{{{name}:{options}}}");
+                }
+                _ => {}
+            }
+            format!("{{{argument}:{options}}}")
+        });
+    }
+
     /// The names in `{name}` and `{:name$}` that are not among the arguments.
-    fn captures(&self) -> Vec<Ident> {
-        let text = self.text.value().replace("{{", "");
+    fn captures(&mut self) -> Vec<Ident> {
         let is_name = |c: char| c.is_alphanumeric() || c == '_';
-        let mut names: Vec<&str> = Vec::new();
-        for placeholder in text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)) {
-            let (argument, options) = placeholder.split_once(':').unwrap_or((placeholder, ""));
+        let mut names: Vec<String> = Vec::new();
+        self.rewrite(|argument, options, _| {
             let counts =
                 options.rsplit('$').skip(1).filter_map(|before| before.rsplit(|c| !is_name(c)).next());
-            names.extend(counts.map(|count| count.trim_start_matches('0')).chain([argument.trim()]));
-        }
+            names.extend(
+                counts.map(|count| count.trim_start_matches('0')).chain([argument]).map(String::from),
+            );
+            format!("{{{argument}:{options}}}")
+        });
         names.sort_unstable();
         names.dedup();
         names.retain(|name| {
@@ -91,7 +160,7 @@ impl Format {
         names.retain(|name| {
             !self.arguments.iter().any(|(given, _)| given.as_ref().is_some_and(|given| given == name))
         });
-        names.into_iter().map(|name| Ident::new(name, self.text.span())).collect()
+        names.into_iter().map(|name| Ident::new(&name, self.text.span())).collect()
     }
 }
 
@@ -113,6 +182,10 @@ impl Walk<'_> {
     }
 
     pub(super) fn formatted(&mut self, mut format: Format, destination: Destination, span: Span) -> Lowered {
+        format.locate_pointers(span);
+        if destination == Destination::Warp {
+            format.mark_arguments();
+        }
         for name in format.captures() {
             let value =
                 Expr::Path(syn::ExprPath { attrs: Vec::new(), qself: None, path: name.clone().into() });
@@ -137,6 +210,7 @@ impl Walk<'_> {
         let (fact, message) =
             self.probe("message", "format", quote!(#values, |#sent| #private::format!(#format)));
         let is_error = destination == Destination::Error;
+        let variant = Ident::new(&format!("{destination:?}"), span);
         let fields = quote!(message: #fact, arguments: &[#(#trees),*], line: #line);
         let (call, tree) = match destination {
             Destination::Fault => {
@@ -144,7 +218,7 @@ impl Walk<'_> {
             }
             _ => (
                 quote_spanned!(span=> #private::print(#message, #is_error, #context)),
-                quote!(__tree::Expr::Print { #fields, is_error: #is_error }),
+                quote!(__tree::Expr::Print { #fields, destination: __tree::Destination::#variant }),
             ),
         };
         let end = (destination == Destination::Fault).then(|| quote!(#private::diverge()));

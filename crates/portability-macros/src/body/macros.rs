@@ -46,6 +46,8 @@ impl Walk<'_> {
             }
             "cfg" | "line" | "column" => return Ok(self.constant_value(call)),
             "println" => return Ok(self.formatted(call.parse_body()?, Destination::Output, span)),
+            "warp_println" => return Ok(self.formatted(call.parse_body()?, Destination::Warp, span)),
+            "device_trace" => call.parse_body_with(|input: ParseStream<'_>| self.trace(input, span))?,
             "eprintln" => return Ok(self.formatted(call.parse_body()?, Destination::Error, span)),
             "panic" | "unreachable" | "todo" | "unimplemented" => {
                 let format: Format = call.parse_body()?;
@@ -78,6 +80,7 @@ impl Walk<'_> {
                     (#a, #b) => if #a #op #b {} else { panic!(#format) }
                 })
             }
+            "__on_host" => return Ok(self.constant_value(tokens)),
             "__copy" => return Ok(self.argument_copy(&call.parse_body()?)),
             "dbg" => self.debug(call.parse_body_with(Punctuated::parse_terminated)?, span),
             "matches" => call.parse_body_with(|input: ParseStream<'_>| {
@@ -96,6 +99,37 @@ impl Walk<'_> {
             _ => return Err(syn::Error::new_spanned(call, UNKNOWN)),
         };
         Ok(self.value(&expansion))
+    }
+
+    /// The host decides whether a trace is on, so one that is off never reaches the IR.
+    fn trace(&mut self, input: ParseStream<'_>, span: Span) -> syn::Result<Expr> {
+        let (level, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+        let [mut block, mut thread] = [quote!(0), quote!(0)];
+        while input.peek(syn::Ident) {
+            let (name, _, rank, _): (syn::Ident, Token![=], Expr, Token![,]) =
+                (input.parse()?, input.parse()?, input.parse()?, input.parse()?);
+            match name.to_string().as_str() {
+                "block" => block = quote!(#rank),
+                "thread" => thread = quote!(#rank),
+                _ => {
+                    return Err(syn::Error::new(
+                        name.span(),
+                        "expected `block = …`, `thread = …` or a format string",
+                    ));
+                }
+            }
+        }
+        let (private, ids) = (private_at(span), [self.temporary(), self.temporary()]);
+        let function = self.function.signature.ident.to_string();
+        let (format, [own_block, own_thread]) =
+            (input.parse::<Format>()?.traced(&function, &ids[0], &ids[1], span), &ids);
+        Ok(parse_quote_spanned! {span=>
+            if __on_host!(#private::trace::is_on(const { #level })) {
+                if let Some((#own_block, #own_thread)) = #private::trace::chosen(__on_host!(#private::trace::settings()), #block, #thread) {
+                    println!(#format);
+                }
+            }
+        })
     }
 
     fn debug(&mut self, exprs: Punctuated<Expr, Token![,]>, span: Span) -> Expr {

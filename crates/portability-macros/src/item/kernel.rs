@@ -1,86 +1,41 @@
 //! `#[kernel]`: a struct of the function's name, with `launch` and `kernel`.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
-use syn::{FnArg, GenericArgument, GenericParam, ItemFn, Pat, PathArguments, ReturnType, Type};
+use syn::{GenericParam, ItemFn, ReturnType};
 
+use super::parameter::{Marker, parameter};
 use crate::body::{Expansion, Function, Owner};
 use crate::errors::Errors;
-use crate::names::{self, context, hidden, private, private_at};
+use crate::names::{self, context, hidden, private};
 use crate::options::KernelOptions;
-use crate::sibling::{self, bare, conditions, mentions};
+use crate::sibling::{self, conditions};
 
-/// How one parameter gets from the host to the kernel.
-struct Parameter {
-    name: Ident,
-    /// Its type in `launch`.
-    host_type: TokenStream,
-    /// Makes an `Argument` of it.
-    pack: TokenStream,
-    /// Takes it from the `Threads` of a launch on the CPU.
-    unpack: TokenStream,
-}
+/// The length that a `#[shared]` parameter has in the kernel as a value, outside any launch.
+const SAMPLE_SHARED_LENGTH: usize = 256;
 
-/// The `T` of `name<T>`.
-fn wrapped<'a>(ty: &'a Type, names: &str) -> Option<&'a Type> {
-    let Type::Path(path) = bare(ty) else { return None };
-    let last = path.path.segments.last().filter(|last| names::is_in(names, &last.ident.to_string()))?;
-    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
-    if let GenericArgument::Type(inner) = arguments.args.first()? { Some(inner) } else { None }
-}
-
-fn parameter(position: usize, input: &FnArg, errors: &mut Errors) -> Option<Parameter> {
-    let FnArg::Typed(input) = input else {
-        errors.add(input, "a kernel is a free function: pass the struct as a parameter");
-        return None;
-    };
-    let (span, ty) = (input.ty.span(), &*input.ty);
-    let (isokern, private, threads) = (names::isokern(span), private_at(span), hidden("threads", 0));
-    let name =
-        if let Pat::Ident(name) = &*input.pat { name.ident.clone() } else { sibling::parameter(position) };
-    let buffer = |element: &Type, mutability: TokenStream| quote_spanned!(span=> &#mutability #isokern::Buffer<#element>);
-    let (host_type, pack, unpack) = match bare(ty) {
-        _ if mentions(ty, "impl") => {
-            errors.add(ty, "a kernel's parameter cannot be `impl Trait`: use a type parameter");
-            return None;
-        }
-        Type::Reference(reference) => {
-            match (bare(&reference.elem), wrapped(&reference.elem, "Global View"), reference.mutability) {
-                (_, Some(element), Some(_)) => {
-                    (buffer(element, quote!(mut)), quote!(write(#name)), quote!(global))
-                }
-                (Type::Slice(slice), _, None) => match wrapped(&slice.elem, "Atomic") {
-                    Some(element) => (buffer(element, quote!(mut)), quote!(write(#name)), quote!(slice)),
-                    None => (buffer(&slice.elem, quote!()), quote!(read(#name)), quote!(slice)),
-                },
-                (value, None, None) => (quote!(&#value), quote!(value(#name)), quote!(reference)),
-                _ => {
-                    errors
-                        .add(ty, "a kernel takes `&[T]` to read a buffer, and `&mut Global<T>` to write one");
-                    return None;
-                }
-            }
-        }
-        _ => (ty.to_token_stream(), quote!(value(&#name)), quote!(value)),
-    };
-    let pack = quote_spanned!(span=> #private::Argument::#pack);
-    Some(Parameter { name, host_type, pack, unpack: quote!(#threads.#unpack(#position)) })
+/// `kernel`, compiled for these values of the parameters at these positions.
+fn specialized(kernel: TokenStream, values: impl Iterator<Item = (usize, impl ToTokens)>) -> TokenStream {
+    let private = private();
+    let values: Vec<_> =
+        values.map(|(position, value)| quote!(#private::fixed(#position, &#value))).collect();
+    if values.is_empty() { kernel } else { quote!(#private::specialize(#kernel, &[#(#values),*])) }
 }
 
 pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -> TokenStream {
-    let ItemFn { attrs, vis, sig: signature, block } = function;
+    let ItemFn { attrs, vis, sig, block } = function;
+    let signature = &mut sig.clone();
     let mut own_errors = Errors::default();
     if let ReturnType::Type(_, ty) = &signature.output {
         own_errors.add(ty, "a kernel returns nothing: write its result to a `&mut Global<T>`");
     }
     let parameters = signature
         .inputs
-        .iter()
+        .iter_mut()
         .enumerate()
         .filter_map(|(position, input)| parameter(position, input, &mut own_errors));
-    let parameters: Vec<_> = parameters.collect();
+    let (parameters, signature) = (parameters.collect::<Vec<_>>(), &*signature);
     let Expansion { native, twin } =
         Function { signature, block, owner: &Owner::Module, is_builtin: false }.expand(&mut own_errors);
 
@@ -121,17 +76,28 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
             (0..parameters.len()).map(|i| (sibling::parameter(i), quote!(#private::never()))).unzip();
         let thread = quote!(#[inline(always)] move |#context| unsafe { Self::__body #arguments(#(#held.get(),)* #context).value() });
         body = Some(quote!(#quiet #[inline(always)] #sibling { #private::Call::new(#twin, #native) }));
-        launch = quote!(#private::launch(#queue, Self::kernel #arguments(), #grid, &[#(#packed),*]));
+        let marked = parameters.iter().enumerate().filter(|(_, it)| it.marker.is_some());
+        let shared: Vec<_> = marked
+            .clone()
+            .filter(|(_, it)| it.marker == Some(Marker::Shared))
+            .map(|(position, _)| position)
+            .collect();
+        let memory = shared.iter().map(|position| hidden("shared", *position));
+        let launched =
+            specialized(quote!(Self::kernel #arguments()), marked.map(|(position, it)| (position, &it.name)));
+        launch = quote!(#private::launch(#queue, #launched, #grid, &[#(#packed),*]));
         kernel = quote!({
             #private::kernel(
                 const { &#private::Declaration { name: #text, block: #block, min_blocks: #min_blocks, math: #math } },
                 #private::describe_call(|| unsafe { Self::__body #arguments(#(#nevers,)* #private::Outside) }),
                 |#threads| {
+                    #(let #memory = #threads.shared(#shared);)*
                     let (#(#held,)*) = (#(#unpacked,)*);
                     #threads.run(#thread, #thread)
                 },
             )
         });
+        kernel = specialized(kernel, shared.iter().map(|position| (*position, SAMPLE_SHARED_LENGTH)));
     }
     let original = own_errors
         .is_empty()

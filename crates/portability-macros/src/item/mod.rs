@@ -5,7 +5,9 @@ mod function;
 mod implementation;
 mod kernel;
 mod overload;
+mod parameter;
 mod reflect;
+mod test;
 mod types;
 
 use proc_macro2::TokenStream;
@@ -75,6 +77,21 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
                 quote!(#other)
             }
         })
+    })
+}
+
+pub fn test(options: TokenStream, item: TokenStream) -> TokenStream {
+    with_errors(|errors| {
+        if !options.is_empty() {
+            errors.add(options, "`#[isokern::test]` takes no options");
+        }
+        match errors.keep(parse(item))? {
+            Item::Fn(function) => Some(test::expand(function, errors)),
+            other => {
+                errors.add(&other, "`#[isokern::test]` goes on a function");
+                None
+            }
+        }
     })
 }
 

@@ -26,6 +26,7 @@ fn settings(options: &DeviceOptions) -> Settings {
         seed: options.seed.unwrap_or(default.seed),
         step_limit: options.step_limit.unwrap_or(default.step_limit),
         stop_at_nan: options.stop_at_nan.unwrap_or(default.stop_at_nan),
+        sanitize: true,
     }
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use isokern_compiler::back::{self, Dialect, Features};
 use isokern_compiler::front::{Hardware, Options};
 use isokern_compiler::ir::MathMode;
-use isokern_compiler::passes::{self, Plan, Variant};
+use isokern_compiler::passes::{self, Variant};
 
 use super::launch::DEFAULT_BLOCK;
 use crate::backend::compile_stage;
@@ -69,7 +69,8 @@ impl FromStr for Target {
 }
 
 impl Kernel {
-    /// The source that a typical GPU runs, for a launch that lets the optimiser assume all it can.
+    /// The source for a typical GPU, in the form that assumes nothing about a launch. A real launch
+    /// may run one with fewer checks.
     ///
     /// The block size is the kernel's own, or else 256. The math mode is the kernel's own, or else
     /// that of `ISOKERN_MATH`.
@@ -79,7 +80,7 @@ impl Kernel {
     }
 
     /// Compiles the kernel with NVRTC or hipRTC for an architecture such as `sm_90` or `gfx942`, and
-    /// returns the machine code. This is the form that assumes nothing about a launch.
+    /// returns the machine code.
     pub fn compile_for(&self, target: Target, architecture: &str) -> Result<Vec<u8>> {
         let (prefix, example) = match target {
             Target::Cuda => ("sm_", "sm_90"),
@@ -101,19 +102,18 @@ impl Kernel {
         crate::backend::compile_offline(target, self.name(), &source, architecture, math)
     }
 
-    /// The optimised IR, for snapshot tests. Its text is not stable.
+    /// The IR of a launch that lets the optimiser assume all it can, for snapshot tests. Its text is not stable.
     #[doc(hidden)]
     pub fn emit_ir(&self) -> Result<String> {
         compile_stage(self.name(), || {
-            Ok(passes::optimise(self.expand(&Options::default())?).kernel().to_string())
+            let plan = passes::optimise(self.expand(&Options::default())?);
+            Ok(plan
+                .specialise(plan.best_variant(), [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1])
+                .to_string())
         })
     }
 
-    fn translate(
-        &self,
-        target: Target,
-        warp_size: u32,
-    ) -> Result<(String, MathMode)> {
+    fn translate(&self, target: Target, warp_size: u32) -> Result<(String, MathMode)> {
         target.check_built_in()?;
         let math = self.math().or(DeviceOptions::default().resolve()?.math).unwrap_or_default();
         let (dialect, hardware, features) = match target {
@@ -134,7 +134,7 @@ impl Kernel {
                 expanded = passes::with_warp_size(expanded, warp_size);
             }
             let plan = passes::optimise(expanded);
-            Ok((back::generate(plan.specialise(pick(&plan), block), &target)?.text, math))
+            Ok((back::generate(plan.specialise(Variant::GENERAL, block), &target)?.text, math))
         })
     }
 }

@@ -79,6 +79,7 @@ impl DeviceOptions {
             });
         }
         cache_limit()?;
+        crate::debug::trace::validate()?;
         options.read_check_settings(&variable("ISOKERN_CHECK")?.unwrap_or_default())?;
         if let Some(threads) = options.warp_size.filter(|threads| !threads.is_power_of_two() || *threads > 64)
         {

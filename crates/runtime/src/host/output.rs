@@ -3,7 +3,7 @@
 use crate::backend::Report;
 use crate::{Error, Result};
 
-use isokern_compiler::ir::Event;
+use isokern_compiler::report;
 
 const MAX_LINE_BYTES: usize = 4096;
 const CUT_MARK: &str = " [cut]";
@@ -12,9 +12,9 @@ const CUT_MARK: &str = " [cut]";
 pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
     let (mut first_fault, mut dropped, mut last_was_error) = (None, 0, false);
     for Report { kernel, outcome } in reports {
-        for record in &outcome.lines {
-            last_was_error = matches!(record.site.event, Event::Line { is_error: true, .. });
-            print_line(&cut(record.text()), last_was_error);
+        for line in report::lines(&outcome.lines) {
+            last_was_error = line.is_error;
+            print_line(&cut(line.text), last_was_error);
         }
         dropped += outcome.dropped_lines;
         first_fault = first_fault.or_else(|| Some(Error::from_fault(kernel, &outcome.fault?)));

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod context;
+mod interpreted;
 pub mod operators;
 mod program;
 pub mod report;

@@ -6,6 +6,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use isokern_compiler::Error;
 use isokern_compiler::front::{self, Options};
+use isokern_compiler::interpreter;
 use isokern_compiler::ir::{self, Access, Event, Expr, Location, Signature, Site, Space, Statement};
 use isokern_compiler::passes::{self, Plan, Variant};
 use isokern_compiler::report::Outcome;
@@ -41,6 +42,8 @@ pub(crate) struct Program {
     /// Whether its threads need nothing of their block but their position.
     is_self_contained: bool,
     borrowed_buffers: BTreeSet<u32>,
+    /// Runs in place of the native form, which cannot print what this kernel does.
+    interpreter: Option<interpreter::Program>,
     plan: OnceLock<Plan>,
     is_checked: Mutex<HashMap<(Variant, [u32; 3]), bool>>,
 }
@@ -77,7 +80,7 @@ impl Program {
     /// The CPU refuses the same kernels as every other device, so this expands the IR too.
     pub fn new(kernel: Kernel, math: MathMode) -> Result<Self, Error> {
         let options = Options { math, hardware: front::Hardware::HOST, ..Options::default() };
-        let expansion = front::expand(kernel.describe, &options)?;
+        let expansion = front::expand(kernel.describe, kernel.fixed, &options)?;
         let (ir, origin) = (expansion.kernel, expansion.location);
         if let Some(local) =
             ir.regions.iter().find(|region| region.space == Space::Local && region.size > MAX_LOCAL_BYTES)
@@ -95,6 +98,8 @@ impl Program {
             || ir.regions.iter().any(|region| region.space == Space::Shared)
             || ir.any(|it| matches!(it, Statement::Print { .. }));
         let (plan, is_checked) = Default::default();
+        let interpreter =
+            expansion.needs_interpreter.then(|| interpreter::Program::new(passes::simplify(ir.clone())));
         Ok(Self {
             kernel,
             ir,
@@ -102,6 +107,7 @@ impl Program {
             synchronises,
             is_self_contained: !needs_block,
             borrowed_buffers: expansion.borrowed_buffers,
+            interpreter,
             plan,
             is_checked,
         })
@@ -172,6 +178,10 @@ impl Program {
         let blocks = volume(groups);
         if blocks == 0 || volume(block) == 0 {
             return Outcome::default();
+        }
+        if let Some(interpreter) = &self.interpreter {
+            // SAFETY: The caller vouches for the buffers.
+            return unsafe { super::interpreted::run(interpreter, groups, block, arguments, buffers) };
         }
         let style = match self.synchronises {
             true => {

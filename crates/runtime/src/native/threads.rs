@@ -1,5 +1,6 @@
 //! One worker's share of a launch: the arguments, and the loop over blocks and threads.
 
+use std::cell::UnsafeCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,6 +12,7 @@ use super::context::{Block, Careful, Position, Proven};
 use super::program::Launch;
 use super::scheduler::Scheduler;
 use crate::Global;
+use crate::types::Storable;
 
 /// How the threads of a block take turns.
 #[derive(Clone, Copy)]
@@ -86,6 +88,19 @@ impl<T> HeldGlobal<T> {
     }
 }
 
+pub struct SharedElements<T>(Box<[UnsafeCell<T>]>);
+
+impl<T> SharedElements<T> {
+    pub fn global(&self) -> HeldGlobal<T> {
+        HeldGlobal(Global::from_raw(UnsafeCell::raw_get(self.0.as_ptr()), self.0.len()))
+    }
+
+    pub fn slice(&self) -> Held<&[T]> {
+        // SAFETY: The macro asks for a slice or a `Global`, never for both.
+        Held(unsafe { slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len()) })
+    }
+}
+
 /// What a kernel's native entry is given. The macro asks for each argument by its parameter's type.
 pub struct Threads<'a> {
     pub(super) launch: &'a Launch<'a>,
@@ -122,6 +137,13 @@ impl Threads<'_> {
     pub fn global<T>(&self, parameter: usize) -> HeldGlobal<T> {
         let (start, length) = self.place(parameter);
         HeldGlobal(Global::from_raw(start, length))
+    }
+
+    /// The memory of a `#[shared]` parameter, for the blocks that this worker runs.
+    pub fn shared<T: Storable>(&self, parameter: usize) -> SharedElements<T> {
+        let elements = Box::new_zeroed_slice(self.value(parameter).0);
+        // SAFETY: All zeros is a valid `Storable`.
+        SharedElements(unsafe { elements.assume_init() })
     }
 
     /// Runs blocks until none is left. Both closures run one thread of the kernel.

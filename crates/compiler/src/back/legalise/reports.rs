@@ -44,7 +44,8 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
         }
         None
     });
-    let may_end_early = context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(super::uniformity::has_barrier);
+    let may_end_early =
+        context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(super::uniformity::has_barrier);
     kernel = attendance::run(kernel, context, fault, &[&slots[..], &[fault_site]].concat());
     if arity.is_none() {
         return Ok(kernel);

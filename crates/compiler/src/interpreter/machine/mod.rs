@@ -64,7 +64,7 @@ pub fn run(
         arguments,
         shadows: shadows.collect(),
         buffers,
-        verdict: Verdict::default(),
+        verdict: Verdict::new(settings.sanitize),
         lines: Lines::default(),
         changes: 0,
         is_abandoned: false,

@@ -3,15 +3,19 @@
 use crate::ir::{Event, Finding, Site};
 use crate::report::{Record, ThreadId};
 
-#[derive(Default)]
 pub struct Verdict {
     /// The failed check of the lowest thread.
     fault: Option<Record>,
     finding: Option<(Finding, Record)>,
     is_settled: bool,
+    keeps_findings: bool,
 }
 
 impl Verdict {
+    pub fn new(keeps_findings: bool) -> Self {
+        Self { fault: None, finding: None, is_settled: false, keeps_findings }
+    }
+
     pub fn fault(&mut self, thread: ThreadId, record: impl FnOnce() -> Record) {
         if self.fault.as_ref().is_none_or(|lowest| thread.rank() < lowest.thread.rank()) {
             self.fault = Some(record());
@@ -23,7 +27,7 @@ impl Verdict {
     pub fn wants(&self, kind: Finding) -> bool {
         match &self.finding {
             Some((found, _)) => !self.is_settled && kind > *found,
-            None => self.fault.is_none(),
+            None => self.keeps_findings && self.fault.is_none(),
         }
     }
 

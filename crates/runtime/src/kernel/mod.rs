@@ -1,8 +1,10 @@
 //! A kernel as a value.
 
+pub(crate) mod fixed;
+
 use std::fmt;
 
-use isokern_compiler::front::{self, Options};
+use isokern_compiler::front::{self, Fixed, Options};
 use isokern_compiler::ir;
 use isokern_compiler::syntax::Describe;
 
@@ -25,11 +27,12 @@ pub struct Kernel {
     declaration: &'static Declaration,
     pub(crate) describe: Describe,
     pub(crate) native: fn(&Threads<'_>),
+    pub(crate) fixed: &'static [Fixed],
 }
 
 #[doc(hidden)]
 pub fn kernel(declaration: &'static Declaration, describe: Describe, native: fn(&Threads<'_>)) -> Kernel {
-    Kernel { declaration, describe, native }
+    Kernel { declaration, describe, native, fixed: &[] }
 }
 
 /// Checks a `block` or a `min_blocks` at compile time.
@@ -46,7 +49,7 @@ impl Kernel {
 
     /// Instantiations that share a key have the same code.
     pub(crate) fn key(&self) -> usize {
-        self.describe as usize
+        if self.fixed.is_empty() { self.describe as usize } else { self.fixed.as_ptr().addr() }
     }
 
     pub(crate) fn block(&self) -> Option<u32> {
@@ -62,7 +65,7 @@ impl Kernel {
     }
 
     pub(crate) fn expand(&self, options: &Options) -> Result<ir::Kernel, isokern_compiler::Error> {
-        front::expand(self.describe, options).map(|expansion| expansion.kernel)
+        front::expand(self.describe, self.fixed, options).map(|expansion| expansion.kernel)
     }
 }
 

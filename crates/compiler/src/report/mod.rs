@@ -1,5 +1,9 @@
 //! What a launch tells the host, in the same form from every backend.
 
+mod warp_lines;
+
+pub use warp_lines::{Line, lines};
+
 use crate::ir::Site;
 
 /// A thread's place in a launch. Ranks count along x first, then y, then z.

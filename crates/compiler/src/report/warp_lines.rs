@@ -1,0 +1,71 @@
+//! Joins what the lanes of a warp sent for one `warp_println!`.
+//!
+//! Lanes send their records separately, so that none waits for another. Each names its warp and
+//! its moment: the statement, and the iteration of each loop around it.
+
+use std::collections::BTreeMap;
+
+use super::Record;
+use crate::ir::Event;
+
+/// The macro puts this before and after each argument in a lane's text.
+const ARGUMENT_MARK: char = '\u{1}';
+
+/// The arguments before the moment: the rank of the warp's first thread, the lane and the width.
+const LANE_WORDS: usize = 3;
+
+/// A line to show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Line {
+    pub text: String,
+    pub is_error: bool,
+}
+
+/// The text of each lane, if it sent any.
+type Lanes = Vec<Option<String>>;
+
+/// Where a warp's lines go among all lines, and those lines by their moments.
+type Warp<'a> = (Vec<usize>, BTreeMap<&'a [u64], Lanes>);
+
+fn join(lanes: &Lanes) -> String {
+    let pieces: Vec<Option<Vec<&str>>> =
+        lanes.iter().map(|text| Some(text.as_ref()?.split(ARGUMENT_MARK).collect())).collect();
+    let around = pieces.iter().flatten().next().into_iter().flatten().enumerate();
+    let joined = around.map(|(i, text)| {
+        let values =
+            pieces.iter().map(|lane| lane.as_ref().and_then(|pieces| pieces.get(i).copied()).unwrap_or("_"));
+        if i % 2 == 0 { text.to_string() } else { format!("[{}]", values.collect::<Vec<_>>().join(",")) }
+    });
+    joined.collect()
+}
+
+/// The lines of one launch. A warp's line stands among those of the first lane that executed it.
+pub fn lines(records: &[Record]) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let mut warps: BTreeMap<([u32; 3], u64), Warp<'_>> = BTreeMap::new();
+    for record in records {
+        let Event::WarpLine { message, moment_words } = &record.site.event else {
+            let is_error = matches!(record.site.event, Event::Line { is_error: true, .. });
+            lines.push(Line { text: record.text(), is_error });
+            continue;
+        };
+        let Some((&[warp, lane, width], rest)) = record.arguments.split_first_chunk::<LANE_WORDS>() else {
+            continue;
+        };
+        let Some((moment, values)) = rest.split_at_checked(*moment_words) else { continue };
+        let (places, moments) = warps.entry((record.thread.block, warp)).or_default();
+        let lanes = moments.entry(moment).or_insert_with(|| {
+            places.push(lines.len());
+            lines.push(Line { text: String::new(), is_error: false });
+            vec![None; width.min(128) as usize]
+        });
+        if let Some(text) = lanes.get_mut(lane as usize) {
+            *text = Some(message.0(values));
+        }
+    }
+    for (places, moments) in warps.into_values() {
+        places.into_iter().zip(moments.values()).for_each(|(place, lanes)| lines[place].text = join(lanes));
+    }
+    lines
+}

@@ -1,0 +1,45 @@
+use isokern::prelude::*;
+
+#[device]
+fn factorial(n: u32) -> u32 {
+    if n == 0 { 1 } else { n * factorial(n - 1) }
+}
+
+#[device]
+fn allocates() -> usize {
+    let values = vec![1, 2, 3];
+    values.len()
+}
+
+#[device]
+fn boxes() -> u32 {
+    *Box::new(1)
+}
+
+#[device]
+fn dispatches(function: &dyn Fn() -> u32) -> u32 {
+    function()
+}
+
+#[device]
+fn is_too_wide(x: u64) -> u64 {
+    (x as u128 >> 1) as u64
+}
+
+#[device]
+fn has_text() -> bool {
+    "text".is_empty()
+}
+
+macro_rules! square {
+    ($x:expr) => {
+        $x * $x
+    };
+}
+
+#[device]
+fn hides_code(x: u32) -> u32 {
+    square!(x)
+}
+
+fn main() {}
