@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{cluster, demo, devices, emit};
+use commands::{cluster, demo, devices, emit, selftest};
 
 /// Runs kernels written once in Rust on CUDA, HIP, WGSL or the CPU.
 #[derive(Parser)]
@@ -21,6 +21,7 @@ enum Command {
     Emit(emit::Arguments),
     Cluster(cluster::Arguments),
     Demo(demo::Arguments),
+    Selftest(selftest::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Emit(arguments) => emit::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
+        Command::Selftest(arguments) => selftest::run(&arguments),
         Command::Demo(arguments) => demo::run(&arguments),
     };
     match result {

@@ -4,3 +4,4 @@ pub mod cluster;
 pub mod demo;
 pub mod devices;
 pub mod emit;
+pub mod selftest;

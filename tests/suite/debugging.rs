@@ -58,7 +58,7 @@ fn floods() {
 
 #[kernel]
 fn traces(counter: &[Atomic<u32>]) {
-    device_trace!(1, "first {}", counter[0].fetch_add(1) * 0);
+    device_trace!(1, "first {}", counter[0].fetch_add(1) / 100);
     device_trace!(2, block = 1, thread = 2, "second");
 }
 
@@ -180,7 +180,7 @@ fn tensors_index_with_checks(device: &Device) -> isokern::Result<()> {
     transpose::launch(device, Grid::new(1, 4), [2, 3], &input, &mut output)?;
     let error = device.sync().unwrap_err();
     let fault = error.fault().unwrap();
-    assert_eq!((fault.kind, &*fault.file), (FaultKind::Panic, file!()));
+    assert_eq!((fault.kind, fault.file), (FaultKind::Panic, file!()));
     assert_eq!(fault.message, "index [0, 3] is out of bounds for a tensor of shape [2, 3]");
     Ok(())
 }

@@ -5,6 +5,7 @@ use isokern::prelude::*;
 const LIMIT: i32 = 12;
 
 #[device]
+#[allow(clippy::manual_find, reason = "the early return is what is tested")]
 fn first_divisor(n: i32) -> Option<i32> {
     for candidate in 2..n {
         if n % candidate == 0 {
@@ -115,7 +116,6 @@ same_as_host! {
         best.expect("there are candidates").1
     }
 
-    #[allow(clippy::shadow_unrelated)]
     fn names_shadow(x: i32) -> i32 {
         let y = x + 1;
         let y = { let x = y * 2; x + y };

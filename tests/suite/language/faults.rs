@@ -28,7 +28,7 @@ macro_rules! faults {
                 let error = device.sync().expect_err(&device.to_string());
                 let fault = error.fault().unwrap();
                 assert_eq!((fault.kind, fault.message.as_str()), (FaultKind::$kind, $message), "{device}");
-                assert_eq!((fault.block, fault.thread, &*fault.file, fault.line), ([1, 0, 0], [2, 0, 0], file!(), $line), "{device}");
+                assert_eq!((fault.block, fault.thread, fault.file, fault.line), ([1, 0, 0], [2, 0, 0], file!(), $line), "{device}");
                 assert_eq!(values.to_vec().unwrap(), [0, 1, 2, 3, i32::MIN, -1], "{device}");
                 assert_eq!(survivors.to_vec().unwrap()[4..], [1, 1, 0, 0, 0, 0, 0, 0], "{device}");
             }
@@ -60,7 +60,7 @@ impl Add for OfTheHost {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self(self.0 ^ other.0)
+        Self(self.0 + 2 * other.0)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use isokern::DeviceOptions;
 use isokern::prelude::*;
+use isokern_kernels::selftest::conformance::{self, Verdict};
 
 use crate::support::devices_with;
 
@@ -12,6 +13,7 @@ macro_rules! same_as_host {
         #[test]
         fn $name() {
             #[device]
+            #[allow(clippy::all, reason = "each construct is there to be tested")]
             $(#[$attribute])*
             fn function($input: i32) -> $output $body
 
@@ -31,9 +33,8 @@ mod data;
 mod faults;
 mod generics;
 mod iterators;
+mod literals;
 mod memory;
-mod numbers;
-mod pitfalls;
 mod qualifiers;
 
 const INPUTS: [i32; 14] = [0, 1, 2, 3, 4, 5, 7, 12, 31, 100, -1, -2, -7, -100];
@@ -41,6 +42,19 @@ const INPUTS: [i32; 14] = [0, 1, 2, 3, 4, 5, 7, 12, 31, 100, -1, -2, -7, -100];
 /// `check` reports overflow unless it is told that the kernel means to wrap.
 fn wrapping_devices() -> Vec<Device> {
     devices_with(&DeviceOptions::default().check_overflow(false))
+}
+
+#[test]
+fn every_device_passes_the_conformance_suite() {
+    for device in wrapping_devices() {
+        for case in conformance::run(&device) {
+            match case.verdict {
+                Verdict::Passed => {}
+                Verdict::Skipped(reason) => crate::support::skip(case.name, reason),
+                failed => panic!("{device}, {}: {failed:?}", case.name),
+            }
+        }
+    }
 }
 
 fn compare<T: DeviceType + PartialEq + std::fmt::Debug>(

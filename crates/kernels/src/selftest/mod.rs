@@ -1,3 +1,4 @@
 //! Checks that a device keeps isokern's promises.
 
 pub mod accuracy;
+pub mod conformance;

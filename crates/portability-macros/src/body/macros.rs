@@ -7,8 +7,9 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, Macro, Pat, Token, Type, parse_quote_spanned};
 
-use super::expr::last_name;
+use super::expr::{bare, last_name};
 use super::format::{Destination, Format};
+use super::text::source_text;
 use super::{Form, Lowered, Walk};
 use crate::errors::NO_HEAP;
 use crate::names::{context, private_at};
@@ -67,7 +68,8 @@ impl Walk<'_> {
             "assert" => {
                 let (exprs, format) = leading(call, 1)?;
                 let condition = &exprs[0];
-                let default = quote!("assertion failed: {}", ::core::stringify!(#condition));
+                let text = source_text(bare(condition));
+                let default = quote!("assertion failed: {}", #text);
                 let message = if format.is_empty() { default } else { quote!(#format) };
                 parse_quote_spanned!(span=> if #condition {} else { panic!(#message) })
             }
@@ -135,9 +137,9 @@ impl Walk<'_> {
     fn debug(&mut self, exprs: Punctuated<Expr, Token![,]>, span: Span) -> Expr {
         let place = quote_spanned!(span=> ::core::file!(), ::core::line!(), ::core::column!());
         let shown = exprs.iter().map(|expr| {
-            let value = self.temporary();
+            let (value, text) = (self.temporary(), source_text(bare(expr)));
             quote_spanned!(span=> match #expr {
-                #value => { eprintln!("[{}:{}:{}] {} = {:#?}", #place, ::core::stringify!(#expr), #value); #value }
+                #value => { eprintln!("[{}:{}:{}] {} = {:#?}", #place, #text, #value); #value }
             })
         });
         let shown: Vec<_> = shown.collect();

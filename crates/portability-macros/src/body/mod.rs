@@ -17,6 +17,7 @@ mod operator;
 mod pattern;
 mod place;
 mod scope;
+mod text;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

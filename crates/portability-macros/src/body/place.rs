@@ -9,6 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprIndex, Pat, UnOp, parse_quote};
 
 use super::expr::{bare, member_name};
+use super::text::source_text;
 use super::{Form, Lowered, Walk, line};
 use crate::names::{context, hidden, private, private_at};
 
@@ -58,15 +59,6 @@ pub fn is_subrange(expr: &Expr) -> bool {
 fn references(pattern: &Pat) -> (bool, bool) {
     let text = format!(" {} ", pattern.to_token_stream()).replace(['(', '[', '{'], " ");
     (text.contains(" ref "), text.contains(" ref mut "))
-}
-
-/// An expression as the user would have written it.
-fn source_text(expr: &Expr) -> String {
-    match bare(expr) {
-        Expr::Field(it) => format!("{}.{}", source_text(&it.base), member_name(&it.member)),
-        Expr::Index(it) => format!("{}[{}]", source_text(&it.expr), it.index.to_token_stream()),
-        other => other.to_token_stream().to_string().replace(" :: ", "::"),
-    }
 }
 
 impl Walk<'_> {
@@ -121,7 +113,7 @@ impl Walk<'_> {
     fn index(&mut self, index: &ExprIndex) -> Place {
         let span = index.bracket_token.span.join();
         let (private, context, name, line) =
-            (private_at(span), context(), source_text(&index.expr), line(span));
+            (private_at(span), context(), source_text(bare(&index.expr)), line(span));
         let Place { code: base, tree: base_tree, mut setup, mut subscripts } =
             self.place_within(&index.expr, true);
         let Lowered { code, tree } = self.value(&index.index);

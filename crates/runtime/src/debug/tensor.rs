@@ -66,11 +66,11 @@ impl<S, const N: usize> TensorView<S, N> {
     /// Saturating keeps an absurd stride from wrapping back into the elements.
     fn offset(&self, index: [usize; N]) -> Option<usize> {
         let mut offset = 0_usize;
-        for axis in 0..N {
-            if index[axis] >= self.shape[axis] {
+        for (axis, position) in index.into_iter().enumerate() {
+            if position >= self.shape[axis] {
                 return None;
             }
-            offset = offset.saturating_add(index[axis].saturating_mul(self.strides[axis]));
+            offset = offset.saturating_add(position.saturating_mul(self.strides[axis]));
         }
         Some(offset)
     }

@@ -71,12 +71,14 @@ pub trait Pointee {
     fn rebuild(source: &mut Source<'_>) -> *mut Self;
 }
 
+type Free = unsafe fn(*mut u8);
+
 /// The scalars of a record that a thread sent, or stand-ins for the operands of an operator.
 #[derive(Default)]
 pub struct Source<'a> {
     record: Option<std::slice::Iter<'a, u64>>,
     /// What the rebuilt references point to, each with the function that frees it.
-    kept: Vec<(*mut u8, unsafe fn(*mut u8))>,
+    kept: Vec<(*mut u8, Free)>,
 }
 
 impl<'a> Source<'a> {

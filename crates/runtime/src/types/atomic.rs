@@ -46,8 +46,8 @@ unsafe impl<T: AtomicNumber> Sync for Atomic<T> {}
 macro_rules! with_word {
     ($this:expr, |$cell:ident, $word:ident| $body:expr) => {
         hardware::from_bits(if size_of::<T>() == 4 {
-            // SAFETY: The number has this atomic's layout, and is only accessed atomically.
             let ($cell, $word) =
+                // SAFETY: The number has this atomic's layout, and is only accessed atomically.
                 (unsafe { AtomicU32::from_ptr($this.0.get().cast()) }, |bits: u64| bits as u32);
             u64::from($body)
         } else {

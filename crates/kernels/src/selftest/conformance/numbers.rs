@@ -2,13 +2,25 @@
 
 use isokern::prelude::*;
 
-use super::wrapping_devices;
+use super::{Cases, Outcome, Verdict, cases};
 
-/// Compares `results` between the host and every device, on all pairs of `values`.
+pub(super) const CASES: Cases = cases![
+    methods_of_u8,
+    methods_of_i16,
+    methods_of_u32,
+    methods_of_i32,
+    methods_of_i64,
+    methods_of_usize,
+    methods_of_f32,
+    methods_of_f64,
+    methods_of_f16,
+    methods_of_bf16,
+];
+
+/// Compares `results` between the host and a device, on all pairs of `values`.
 macro_rules! on_all_pairs {
     ($test:ident: $ty:ty, $values:expr, |$a:ident, $b:ident| [$($result:expr),* $(,)?]) => {
-        #[test]
-        fn $test() {
+        fn $test(device: &Device) -> Outcome {
             const COUNT: usize = [$(stringify!($result)),*].len();
 
             #[device]
@@ -17,24 +29,24 @@ macro_rules! on_all_pairs {
                 [$($result.word()),*]
             }
 
-            #[kernel]
+            #[kernel(math = precise)]
             fn apply(values: &[u64], outputs: &mut Global<[u64; COUNT]>) {
                 let (a, b) = (get_group_id(0), get_local_id(0));
                 outputs[get_global_id(0)] = results(<$ty>::of(values[a]), <$ty>::of(values[b]));
             }
 
             let values: Vec<$ty> = $values.into();
-            for device in wrapping_devices() {
-                let inputs = device.upload(&values.iter().map(|value| value.word()).collect::<Vec<_>>()).unwrap();
-                let mut outputs = device.zeros(values.len().pow(2)).unwrap();
-                apply::launch(&device, Grid::new(values.len(), values.len()), &inputs, &mut outputs).unwrap();
-                let pairs = values.iter().flat_map(|a| values.iter().map(move |b| (*a, *b)));
-                for ((a, b), found) in pairs.zip(outputs.to_vec().unwrap()) {
-                    for ((text, found), expected) in [$(stringify!($result)),*].into_iter().zip(found).zip(results(a, b)) {
-                        assert_eq!(found, expected, "{device}: {text}, for a = {a:?} and b = {b:?}");
-                    }
+            let inputs = device.upload(&values.iter().map(|value| value.word()).collect::<Vec<_>>())?;
+            let mut outputs = device.zeros(values.len().pow(2))?;
+            apply::launch(device, Grid::new(values.len(), values.len()), &inputs, &mut outputs)?;
+            let pairs = values.iter().flat_map(|a| values.iter().map(move |b| (*a, *b)));
+            for ((a, b), found) in pairs.zip(outputs.to_vec()?) {
+                let mut results = [$(stringify!($result)),*].into_iter().zip(found).zip(results(a, b));
+                if let Some(((text, found), right)) = results.find(|((_, found), right)| found != right) {
+                    return Err(Verdict::Failed(format!("`{text}` has the bits {found:#x}, not {right:#x}, for a = {a:?} and b = {b:?}")));
                 }
             }
+            Ok(())
         }
     };
 }
@@ -140,16 +152,4 @@ macro_rules! halves {
 halves! {
     methods_of_f16: f16;
     methods_of_bf16: bf16;
-}
-
-same_as_host! {
-    fn literals_take_their_types_as_in_rust(x: i32) -> [u64; 6] {
-        let (mut narrow, step) = (200, 1 + 2);
-        narrow += step * (x & 3) as u8;
-        [3_000_000_000 as u64, 1 << 40, !0 as u16 as u64, narrow.into(), (-2.7 as i32 + -2147483648 / 4) as u64, (0.1 + x as f32).to_bits().into()]
-    }
-
-    fn integer_powers_of_floats(x: i32) -> [f32; 3] {
-        [1.5_f32.powi(x % 13), (x as f32).powi(2), (x as f32).powi(3)]
-    }
 }

@@ -1,0 +1,126 @@
+//! `isokern selftest`
+
+use std::fmt::Write;
+
+use anyhow::{Result, ensure};
+use isokern::{Device, DeviceInfo, DeviceOptions, MathMode};
+use isokern_kernels::selftest::accuracy::{self, Accuracy};
+use isokern_kernels::selftest::conformance::{self, Case, Verdict};
+use serde::Serialize;
+
+use crate::output;
+
+/// Check that a device gives Rust's answers, and measure the error of each float function
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The device to test, such as cuda:1 [default: $ISOKERN_DEVICE, else every device present]
+    #[arg(long)]
+    device: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    passed: bool,
+    devices: Vec<DeviceReport>,
+}
+
+#[derive(Serialize)]
+struct DeviceReport {
+    device: DeviceInfo,
+    passed: bool,
+    conformance: Vec<Case>,
+    precise: Accuracy,
+    strict: Accuracy,
+    /// Of the `strict` results, in hexadecimal.
+    digest_f32: String,
+    digest_f64: Option<String>,
+    /// The functions whose `strict` results are not those of `cpu`.
+    differs_from_cpu: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let mut names = arguments.device.clone();
+    if names.is_empty() {
+        names = match std::env::var("ISOKERN_DEVICE") {
+            Ok(name) if !name.trim().is_empty() => vec![name.trim().into()],
+            _ => Device::list().devices.into_iter().map(|info| info.id).collect(),
+        };
+    }
+    let opened = names.iter().map(|name| Ok((open(name, MathMode::Precise)?, open(name, MathMode::Strict)?)));
+    let opened = opened.collect::<Result<Vec<_>>>()?;
+    let on_cpu = accuracy::measure(&open("cpu", MathMode::Strict)?)?;
+
+    let mut devices = Vec::new();
+    for (precise, strict) in opened {
+        let report = test(&precise, &strict, &on_cpu)?;
+        if !arguments.json {
+            output::print(&describe(&report)?)?;
+        }
+        devices.push(report);
+    }
+    let failed: Vec<_> = devices.iter().filter(|it| !it.passed).map(|it| it.device.id.clone()).collect();
+    if arguments.json {
+        output::print(
+            &(serde_json::to_string_pretty(&Report { passed: failed.is_empty(), devices })? + "\n"),
+        )?;
+    }
+    ensure!(failed.is_empty(), "the self-test failed on {}", failed.join(" and "));
+    Ok(())
+}
+
+/// Some cases overflow or make a NaN on purpose.
+fn open(name: &str, math: MathMode) -> isokern::Result<Device> {
+    Device::open_with(name, &DeviceOptions::default().math(math).check_overflow(false).stop_at_nan(false))
+}
+
+fn test(precise: &Device, strict: &Device, on_cpu: &Accuracy) -> Result<DeviceReport> {
+    let (device, conformance) = (precise.info().clone(), conformance::run(precise));
+    let (precise, strict) = (accuracy::measure(precise)?, accuracy::measure(strict)?);
+    let differing = strict.rows.iter().zip(&on_cpu.rows).filter(|(row, of_cpu)| row.digest != of_cpu.digest);
+    let differs_from_cpu: Vec<_> =
+        differing.map(|(row, _)| format!("{} {}", row.precision, row.function)).collect();
+    let conforms = !conformance.iter().any(|case| matches!(case.verdict, Verdict::Failed(_)));
+    let passed = conforms && precise.passed() && strict.passed() && differs_from_cpu.is_empty();
+    let hexadecimal = |digest: u64| format!("{digest:016x}");
+    let (digest_f32, digest_f64) = (hexadecimal(strict.digest_f32), strict.digest_f64.map(hexadecimal));
+    Ok(DeviceReport {
+        device,
+        passed,
+        conformance,
+        precise,
+        strict,
+        digest_f32,
+        digest_f64,
+        differs_from_cpu,
+    })
+}
+
+fn describe(report: &DeviceReport) -> Result<String> {
+    let DeviceReport { device, conformance, precise, strict, .. } = report;
+    let passed = conformance.iter().filter(|case| case.verdict == Verdict::Passed).count();
+    let mut text = format!(
+        "{}: {}\n\nconformance: {passed} of {} cases passed\n",
+        device.id,
+        device.name,
+        conformance.len()
+    );
+    for case in conformance {
+        match &case.verdict {
+            Verdict::Failed(reason) => writeln!(text, "  FAILED {}: {reason}", case.name)?,
+            Verdict::Skipped(reason) => writeln!(text, "  skipped {}: {reason}", case.name)?,
+            _ => {}
+        }
+    }
+    writeln!(text, "\nprecise\n{precise}\n\nstrict\n{strict}")?;
+    if !report.differs_from_cpu.is_empty() {
+        writeln!(
+            text,
+            "FAILED: these differ from the results of cpu: {}",
+            report.differs_from_cpu.join(", ")
+        )?;
+    }
+    Ok(text + &format!("\n{}: {}\n\n", device.id, if report.passed { "passed" } else { "FAILED" }))
+}
