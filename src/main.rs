@@ -5,13 +5,14 @@ mod commands;
 mod output;
 mod points;
 mod table;
+mod tracking;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{cluster, demo, devices, emit, selftest};
+use commands::{cluster, demo, devices, emit, reco, selftest, simulate};
 
 /// Runs kernels written once in Rust on CUDA, HIP, WGSL or the CPU.
 #[derive(Parser)]
@@ -20,6 +21,8 @@ enum Command {
     Devices(devices::Arguments),
     Emit(emit::Arguments),
     Cluster(cluster::Arguments),
+    Simulate(simulate::Arguments),
+    Reco(reco::Arguments),
     Demo(demo::Arguments),
     Selftest(selftest::Arguments),
 }
@@ -30,6 +33,8 @@ fn main() -> ExitCode {
         Command::Emit(arguments) => emit::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Selftest(arguments) => selftest::run(&arguments),
+        Command::Simulate(arguments) => simulate::run(&arguments),
+        Command::Reco(arguments) => reco::run(&arguments),
         Command::Demo(arguments) => demo::run(&arguments),
     };
     match result {

@@ -50,18 +50,81 @@ impl Output {
     }
 
     pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        match self {
-            Self::Standard => {
-                buffered(io::stdout().lock(), content).context("cannot write to standard output")
-            }
-            Self::Stream(path) => OpenOptions::new()
-                .append(true)
-                .open(path)
-                .and_then(|stream| buffered(stream, content))
-                .with_context(|| cannot_write(path)),
-            Self::File(path) => replace(path, content).with_context(|| cannot_write(path)),
-        }
+        let mut sink = self.open()?;
+        sink.write(content)?;
+        sink.finish()
     }
+
+    /// Starts a table with its header line.
+    pub fn table(path: &Path, header: &str) -> Result<Sink> {
+        let mut sink = Self::new(Some(path))?.open()?;
+        sink.write(|out| writeln!(out, "{header}"))?;
+        Ok(sink)
+    }
+
+    /// Starts a result that is written in parts.
+    fn open(&self) -> Result<Sink> {
+        let failure = match self {
+            Self::Standard => "cannot write to standard output".to_owned(),
+            Self::Stream(path) | Self::File(path) => cannot_write(path),
+        };
+        let start = || -> io::Result<(Box<dyn Write>, _)> {
+            Ok(match self {
+                Self::Standard => (Box::new(io::stdout()), None),
+                Self::Stream(path) => (Box::new(OpenOptions::new().append(true).open(path)?), None),
+                Self::File(path) => {
+                    let temporary = temporary_beside(path)?;
+                    if let Ok(old) = fs::metadata(path) {
+                        temporary.as_file().set_permissions(old.permissions())?;
+                    }
+                    (Box::new(temporary.as_file().try_clone()?), Some((temporary, path.clone())))
+                }
+            })
+        };
+        let (out, replacement) = start().with_context(|| failure.clone())?;
+        Ok(Sink { out: BufWriter::with_capacity(1 << 16, out), replacement, failure })
+    }
+}
+
+/// An open [`Output`]. A file stays as it was unless this is finished.
+pub struct Sink {
+    out: BufWriter<Box<dyn Write>>,
+    replacement: Option<(NamedTempFile, PathBuf)>,
+    failure: String,
+}
+
+impl Sink {
+    pub fn write(&mut self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        content(&mut self.out).with_context(|| self.failure.clone())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let Self { mut out, replacement, failure } = self;
+        let finish = move || -> io::Result<()> {
+            out.flush()?;
+            drop(out);
+            if let Some((temporary, path)) = replacement {
+                temporary.as_file().sync_all()?;
+                temporary.persist(path)?;
+            }
+            Ok(())
+        };
+        finish().context(failure)
+    }
+}
+
+/// Fails if two of a command's files are one, since a result would replace an input or another result.
+pub fn ensure_distinct(paths: &[Option<&Path>]) -> Result<()> {
+    let mut seen = Vec::new();
+    for &path in paths.iter().flatten().filter(|path| !path.starts_with("/dev/null")) {
+        let real = path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
+        if seen.contains(&real) {
+            let name = if path == Path::new("-") { "standard output".as_ref() } else { path };
+            bail!("{} is used for two things; give each a file of its own", name.display());
+        }
+        seen.push(real);
+    }
+    Ok(())
 }
 
 /// Writes text to standard output. Unlike `print!`, it does not panic on a closed pipe.
@@ -72,23 +135,6 @@ pub fn print(text: &str) -> Result<()> {
 /// Writes a line to standard error, if anyone is listening.
 pub fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{text}");
-}
-
-fn buffered(sink: impl Write, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut sink = BufWriter::with_capacity(1 << 16, sink);
-    content(&mut sink)?;
-    sink.flush()
-}
-
-fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let temporary = temporary_beside(path)?;
-    if let Ok(old) = fs::metadata(path) {
-        temporary.as_file().set_permissions(old.permissions())?;
-    }
-    buffered(temporary.as_file(), content)?;
-    temporary.as_file().sync_all()?;
-    temporary.persist(path)?;
-    Ok(())
 }
 
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {

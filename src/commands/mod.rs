@@ -5,3 +5,5 @@ pub mod demo;
 pub mod devices;
 pub mod emit;
 pub mod selftest;
+pub mod reco;
+pub mod simulate;

@@ -115,10 +115,19 @@ impl<R: Read> Table<R> {
 
     /// The finite number in a column of the current row.
     pub fn number(&mut self, column: usize) -> Result<f32> {
-        self.notation.parse(self.row.get(column), self.line).with_context(|| match self.header() {
+        self.notation.parse(self.row.get(column), self.line).with_context(|| self.place_of(column))
+    }
+
+    /// The whole number in a column of the current row. It may be written as `7.0` or `7e0`.
+    pub fn integer(&self, column: usize) -> Result<i64> {
+        number::integer(self.row.get(column)).with_context(|| self.place_of(column))
+    }
+
+    fn place_of(&self, column: usize) -> String {
+        match self.header() {
             Some(names) => format!("line {}, column {:?}", self.line, names[column]),
             None => format!("line {}, column {}", self.line, column + 1),
-        })
+        }
     }
 }
 

@@ -7,6 +7,19 @@ pub fn is_number(cell: &str) -> bool {
     standardise(cell).parse::<f64>().is_ok()
 }
 
+/// A whole number, which a spreadsheet or NumPy may have written as a float.
+pub fn integer(cell: &str) -> Result<i64> {
+    const GREATEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    ensure!(!cell.is_empty(), "the cell is empty");
+    let as_float = || {
+        let value: f64 = standardise(cell).parse().ok()?;
+        (value.fract() == 0.0 && value.abs() < GREATEST_EXACT && !could_be_grouped(cell))
+            .then_some(value as i64)
+    };
+    let shown = || cell.chars().take(40).collect::<String>();
+    cell.parse().ok().or_else(as_float).ok_or_else(|| anyhow!("{:?} is not a whole number", shown()))
+}
+
 fn standardise(cell: &str) -> String {
     cell.replace(',', ".").replace('\u{2212}', "-")
 }

@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod primitives;
 pub mod selftest;
 pub mod stream;
+pub mod tracking;
 
 use isokern::Kernel;
 
@@ -14,6 +15,7 @@ pub fn bundled() -> Vec<(String, Kernel)> {
         ("primitive", primitives::kernels()),
         ("stream/f32", stream::kernels::<f32>()),
         ("stream/f64", stream::kernels::<f64>()),
+        ("tracking", tracking::kernels()),
     ];
     let named = |group, kernel: Kernel| (format!("{group}/{}", kernel.name()), kernel);
     groups

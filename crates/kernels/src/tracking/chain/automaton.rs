@@ -1,0 +1,113 @@
+//! Step 4: links triplets into candidates with a cellular automaton.
+//!
+//! The cells are the doublets, and each triplet makes one the neighbour of another. In every
+//! generation a cell rises to one level above its highest neighbour. In the end its level is the
+//! number of hits that a track can still gain beyond it, which spares the search its dead ends.
+
+use std::mem::swap;
+
+use isokern::prelude::*;
+use isokern::{Kernel, Result};
+
+use super::binning::Point;
+use super::doublets::Doublet;
+use super::geometry::{Search, Surface};
+use super::lists::{Lists, MAX_SEARCH, Writer, list};
+use crate::tracking::event::NO_HIT;
+use crate::tracking::{MAX_LAYERS, MIN_HITS};
+
+/// For each layer, a point or `NO_HIT`.
+pub type Candidate = [u32; MAX_LAYERS];
+
+pub fn run(
+    stream: &Stream,
+    search: &Search,
+    surfaces: &Buffer<Surface>,
+    points: &Buffer<Point>,
+    cells: &Buffer<Doublet>,
+    triplets: &Lists<u32>,
+) -> Result<Buffer<Candidate>> {
+    let Lists { starts: fans, items: neighbours } = triplets;
+    let grid = Grid::covering(cells.len());
+    let (mut levels, mut risen) = (stream.zeros(cells.len())?, stream.uninit(cells.len())?);
+    for _ in 2..surfaces.len() {
+        evolve::launch(stream, grid, fans, neighbours, &levels, &mut risen)?;
+        swap(&mut levels, &mut risen);
+    }
+    let candidates = Lists::build(stream, cells.len(), "candidates", |starts, found| {
+        follow::launch(
+            stream, grid, search, surfaces, points, cells, fans, neighbours, &levels, starts, found,
+        )
+    })?;
+    Ok(candidates.items)
+}
+
+#[kernel]
+fn evolve(fans: &[u32], neighbours: &[u32], levels: &[u32], risen: &mut Global<u32>) {
+    let cell = get_global_id(0);
+    if cell < levels.len() {
+        risen[cell] = list(fans, cell).fold(0, |level: u32, i| level.max(levels[neighbours[i] as usize] + 1));
+    }
+}
+
+/// Lists every chain of cells from one root that has enough hits, depth first.
+#[kernel]
+fn follow(
+    search: &Search,
+    surfaces: &[Surface],
+    points: &[Point],
+    cells: &[Doublet],
+    fans: &[u32],
+    neighbours: &[u32],
+    levels: &[u32],
+    starts: &mut Global<u32>,
+    candidates: &mut Global<Candidate>,
+) {
+    let root = get_global_id(0);
+    if root >= cells.len() || 2 + (levels[root] as usize) < MIN_HITS {
+        return;
+    }
+    let layer_of = |point: u32| points[point as usize].layer as usize;
+    let mut found = Writer::new(starts, candidates, root);
+    if found.is_needless() || layer_of(cells[root].inner) > search.holes as usize {
+        return;
+    }
+
+    // For each cell of the chain: which it is, and the neighbour to try next.
+    let (mut chain, mut untried) = ([root as u32; MAX_LAYERS], [fans[root]; MAX_LAYERS]);
+    let (mut length, mut steps) = (1, 0);
+    while length > 0 {
+        steps += 1;
+        assert!(steps < 8 * MAX_SEARCH, "too many candidates start with the same two hits");
+        let last = length - 1;
+        if untried[last] == fans[chain[last] as usize + 1] {
+            length = last;
+            continue;
+        }
+        let next = neighbours[untried[last] as usize] as usize;
+        untried[last] += 1;
+
+        let (cell, hits) = (cells[next], length + 2);
+        let holes = layer_of(cell.outer) + 1 - hits;
+        let needed = search.hits_needed(surfaces, cell.curvature_bound(search, surfaces, points));
+        if holes > search.holes as usize || hits + (levels[next] as usize) < needed {
+            continue;
+        }
+        (chain[length], untried[length]) = (next as u32, fans[next]);
+        length += 1;
+        if hits >= needed {
+            let mut candidate = [NO_HIT; MAX_LAYERS];
+            candidate[layer_of(cell.outer)] = cell.outer;
+            for &link in &chain[..length] {
+                let point = cells[link as usize].inner;
+                candidate[layer_of(point)] = point;
+            }
+            found.push(candidate);
+        }
+    }
+    found.finish();
+}
+
+pub fn kernels() -> Vec<Kernel> {
+    vec![evolve::kernel(), follow::kernel()]
+}

@@ -1,0 +1,181 @@
+//! The detector as the kernels see it. Every cut follows from its radii, material and resolutions.
+
+use isokern::prelude::*;
+
+use super::physics::{GEV_PER_TESLA_CM, Pion, square};
+use crate::tracking::{Detector, Layer, MIN_HITS};
+
+/// The search goes this far below the least pT, so that the efficiency does not sag at that edge.
+const PT_MARGIN: f64 = 0.75;
+/// The standard deviations by which a doublet may miss the acceptance.
+const WINDOW_SIGMAS: f32 = 4.0;
+
+/// The settings of one pass over the hits.
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+pub struct Search {
+    /// 1/pT for a curvature of 1.
+    pub inverse_pt_per_curvature: f32,
+    pub max_curvature: f32,
+    /// The number of layers on which a track may lack a hit.
+    pub holes: u32,
+}
+
+/// A layer, with the cuts on the doublets that start there and the triplets that bend there.
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+pub struct Surface {
+    pub radius: f32,
+    pub thickness: f32,
+    pub azimuth_variance: f32,
+    pub z_variance: f32,
+    /// By the number of layers that the doublet skips.
+    pub windows: [Window; 2],
+    /// By the numbers of layers that the inner and the outer doublet skip.
+    pub kinks: [[Kink; 2]; 2],
+}
+
+/// The greatest magnitudes that a doublet may have.
+#[derive(Clone, Copy, Default, DeviceType)]
+#[repr(C)]
+pub struct Window {
+    pub azimuth: f32,
+    pub slope: f32,
+    pub z0: f32,
+    /// By how much it may underrate its track's curvature.
+    pub curvature_error: f32,
+}
+
+/// How much two successive doublets of one track differ.
+#[derive(Clone, Copy, Default, DeviceType)]
+#[repr(C)]
+pub struct Kink {
+    pub curvature: Spread,
+    pub slope: Spread,
+}
+
+/// The two parts of a variance.
+#[derive(Clone, Copy, Default, DeviceType)]
+#[repr(C)]
+pub struct Spread {
+    scattering: f32,
+    resolution: f32,
+}
+
+#[device]
+impl Spread {
+    pub fn variance(&self, diffusion: f32) -> f32 {
+        self.scattering * diffusion + self.resolution
+    }
+}
+
+/// By how much a variance grows because a curved track meets a layer at a slant.
+#[device]
+pub fn slant(curvature: f32, radius: f32) -> f32 {
+    1.0 / (1.0 - square(0.5 * curvature * radius)).max(0.05)
+}
+
+#[device]
+impl Search {
+    /// The number of layers that a doublet may span, less one.
+    pub fn strides(&self) -> usize {
+        if self.holes == 0 { 1 } else { 2 }
+    }
+
+    /// The fewest hits for a track of this curvature, which may curl up before the last layers.
+    pub fn hits_needed(&self, surfaces: &[Surface], curvature: f32) -> usize {
+        let crossed = surfaces.partition_point(|surface| 0.5 * curvature * surface.radius < 0.9);
+        crossed.saturating_sub(self.holes as usize).max(MIN_HITS)
+    }
+}
+
+impl Search {
+    pub fn new(detector: &Detector, holes: u32) -> Self {
+        let bending = GEV_PER_TESLA_CM * detector.field;
+        Self {
+            inverse_pt_per_curvature: bending.recip() as f32,
+            max_curvature: (bending / (PT_MARGIN * detector.particles.min_pt)) as f32,
+            holes,
+        }
+    }
+}
+
+pub fn surfaces(detector: &Detector) -> Vec<Surface> {
+    let layers = &detector.layers;
+    let outside = |layer: usize, skipped| Some(layer + 1 + skipped).filter(|&outer| outer < layers.len());
+    let surface = |(index, layer): (usize, &Layer)| Surface {
+        radius: layer.radius as f32,
+        thickness: layer.thickness as f32,
+        azimuth_variance: (layer.resolution_rphi / layer.radius).powi(2) as f32,
+        z_variance: layer.resolution_z.powi(2) as f32,
+        windows: [0, 1].map(|skipped| {
+            outside(index, skipped).map_or_else(Window::default, |outer| window(detector, index, outer))
+        }),
+        kinks: [0, 1].map(|before| {
+            [0, 1].map(|after| match (index.checked_sub(1 + before), outside(index, after)) {
+                (Some(inner), Some(outer)) => kink(layers, [inner, index, outer]),
+                _ => Kink::default(),
+            })
+        }),
+    };
+    layers.iter().enumerate().map(surface).collect()
+}
+
+fn window(detector: &Detector, inner: usize, outer: usize) -> Window {
+    let (layers, search) = (&detector.layers, Search::new(detector, 0));
+    let (near, far) = (layers[inner].radius, layers[outer].radius);
+    let curvature = f64::from(search.max_curvature).min(2.0 / far);
+    let max_slope = detector.particles.max_eta.sinh() as f32;
+
+    // The softest track scatters most, and either the flattest or the steepest of those.
+    let [flat, steep] = [0.0, max_slope]
+        .map(|slope| Pion::new(curvature as f32 * search.inverse_pt_per_curvature, slope).diffusion());
+    let margin = |spread: Spread, diffusion: f32| {
+        WINDOW_SIGMAS * (spread.variance(diffusion) * slant(curvature as f32, far as f32)).sqrt()
+    };
+    let round = |terms: &[Term]| margin(spread(layers, terms, |l| l.resolution_rphi), flat.0.max(steep.0));
+    let along = |terms: &[Term]| margin(spread(layers, terms, |l| l.resolution_z), flat.1.max(steep.1));
+
+    let bend = (0.5 * curvature * far).min(1.0).asin() - (0.5 * curvature * near).asin();
+    let gap = far - near;
+    Window {
+        azimuth: (bend as f32 + round(&[(inner, -1.0 / near), (outer, 1.0 / far)])).min(1.5),
+        slope: max_slope + along(&slope_terms(layers, inner, outer)),
+        z0: detector.particles.max_vertex_z as f32 + along(&[(inner, far / gap), (outer, -near / gap)]),
+        curvature_error: round(&curvature_terms(layers, inner, outer)),
+    }
+}
+
+fn kink(layers: &[Layer], [inner, middle, outer]: [usize; 3]) -> Kink {
+    let change = |terms: fn(&[Layer], usize, usize) -> [Term; 2]| {
+        let ([a, b], [c, d]) = (terms(layers, inner, middle), terms(layers, middle, outer));
+        [(inner, -a.1), (middle, c.1 - b.1), (outer, d.1)]
+    };
+    Kink {
+        curvature: spread(layers, &change(curvature_terms), |layer| layer.resolution_rphi),
+        slope: spread(layers, &change(slope_terms), |layer| layer.resolution_z),
+    }
+}
+
+/// A layer, and the factor with which a shift of its hit enters a sum.
+type Term = (usize, f64);
+
+fn slope_terms(layers: &[Layer], inner: usize, outer: usize) -> [Term; 2] {
+    let gap = layers[outer].radius - layers[inner].radius;
+    [(inner, -1.0 / gap), (outer, 1.0 / gap)]
+}
+
+fn curvature_terms(layers: &[Layer], inner: usize, outer: usize) -> [Term; 2] {
+    slope_terms(layers, inner, outer).map(|(layer, factor)| (layer, 2.0 * factor / layers[layer].radius))
+}
+
+/// The variance of a sum, on a straight track. A deflection shifts each later hit by its lever arm.
+fn spread(layers: &[Layer], terms: &[Term], resolution: fn(&Layer) -> f64) -> Spread {
+    let lever = |from: &Layer| -> f64 {
+        terms.iter().map(|&(layer, factor)| factor * (layers[layer].radius - from.radius).max(0.0)).sum()
+    };
+    let scattering: f64 = layers.iter().map(|layer| layer.thickness * lever(layer).powi(2)).sum();
+    let resolution: f64 =
+        terms.iter().map(|&(layer, factor)| (factor * resolution(&layers[layer])).powi(2)).sum();
+    Spread { scattering: scattering as f32, resolution: resolution as f32 }
+}

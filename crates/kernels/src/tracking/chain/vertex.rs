@@ -1,0 +1,69 @@
+//! Step 7: fits each event's vertex along the beam line, with one block an event.
+
+use isokern::prelude::*;
+use isokern::{Kernel, Result};
+
+use super::lists::{Lists, list};
+use super::physics::square;
+use crate::tracking::{Track, Vertex};
+
+const BLOCK: usize = 32;
+/// The rounds that close in on the bulk of the tracks, before a last one that cuts the others off.
+const ROBUST_ROUNDS: u32 = 6;
+const MAX_CHI2: f32 = 16.0;
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+pub struct Summary {
+    pub vertex: Vertex,
+    pub first_track: u32,
+    pub tracks: u32,
+}
+
+pub fn run(stream: &Stream, event_starts: &Buffer<u32>, tracks: &Lists<Track>) -> Result<Buffer<Summary>> {
+    let mut summaries = stream.uninit(event_starts.len() - 1)?;
+    let grid = Grid::new(summaries.len(), BLOCK);
+    fit_vertices::launch(stream, grid, event_starts, &tracks.starts, &tracks.items, &mut summaries)?;
+    Ok(summaries)
+}
+
+#[kernel(block = 32)]
+fn fit_vertices(
+    event_starts: &[u32],
+    tracks_before: &[u32],
+    tracks: &[Track],
+    summaries: &mut Global<Summary>,
+) {
+    let event = get_group_id(0);
+    let hits = list(event_starts, event);
+    let (first, end) = (tracks_before[hits.start], tracks_before[hits.end]);
+
+    let mut vertex = Vertex { z: 0.0, sigma_z: 0.0, chi2: 0.0, tracks: 0 };
+    for round in 0..ROBUST_ROUNDS + 1 {
+        let mut share = float4(0.0, 0.0, 0.0, 0.0);
+        for i in (first as usize + get_local_id(0)..end as usize).step_by(BLOCK) {
+            let (offset, variance) = (tracks[i].perigee.z0 - vertex.z, square(tracks[i].sigma.z0));
+            // The first round is a plain mean. Cauchy's weights then fade the tracks that are far from it.
+            let fade = if round == 0 || round == ROBUST_ROUNDS { 0.0 } else { square(offset) };
+            if round < ROBUST_ROUNDS || square(offset) < MAX_CHI2 * variance {
+                let weight = 1.0 / (variance + fade);
+                share += float4(weight, weight * offset, weight * square(offset), 1.0);
+            }
+        }
+        let float4 { x: weight, y: moment, z: chi2, w: count } = block::reduce(share, |a, b| a + b);
+        vertex.tracks = count as u32;
+        if vertex.tracks > 0 {
+            let shift = moment / weight;
+            vertex.z += shift;
+            vertex.sigma_z = 1.0 / weight.sqrt();
+            vertex.chi2 = (chi2 - shift * moment).max(0.0);
+        }
+    }
+    if get_local_id(0) == 0 {
+        summaries[event] = Summary { vertex, first_track: first, tracks: end - first };
+    }
+}
+
+pub fn kernels() -> Vec<Kernel> {
+    vec![fit_vertices::kernel()]
+}

@@ -1,0 +1,140 @@
+//! `isokern reco`
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use isokern::Device;
+use isokern_kernels::tracking::{Detector, Reconstructor, Score, SimulatedEvent, Simulation};
+
+use super::simulate::Sample;
+use crate::output::{self, Output};
+use crate::tracking::progress::Progress;
+use crate::tracking::report::Report;
+use crate::tracking::share::Share;
+use crate::tracking::summary::{Counts, Summary};
+use crate::tracking::{Event, detector, hits, results, truth};
+
+/// Reconstruct tracks and vertices from hits
+///
+/// Prints a summary, with the quality as far as the truth is known. Under mpirun, each rank takes its
+/// share of the events and writes files of its own, such as tracks.rank0.csv.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A table with the columns event,layer,x,y,z, and perhaps particle; - for standard input
+    /// [default: simulate a sample]
+    #[arg(conflicts_with = "Sample")]
+    file: Option<PathBuf>,
+    /// A TOML file that describes the detector [default: seven layers in 0.5 T]
+    #[arg(long, value_name = "FILE")]
+    detector: Option<PathBuf>,
+    /// A device that `isokern devices` lists [default: ISOKERN_DEVICE, else the best GPU, else cpu]
+    #[arg(long, value_name = "D")]
+    device: Option<String>,
+    /// Write the tracks to this file; - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the vertices to this file
+    #[arg(long, value_name = "FILE")]
+    vertices: Option<PathBuf>,
+    /// Read the particles from this file, for the pulls
+    #[arg(long, value_name = "FILE", requires = "file")]
+    truth: Option<PathBuf>,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write an HTML report with an event display, the quality and the time of each step
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Read 1,234 as a fraction where the file does not show whether it is one
+    #[arg(long)]
+    decimal_comma: bool,
+    #[command(flatten, next_help_heading = "Without a file")]
+    sample: Sample,
+}
+
+type Events = Box<dyn Iterator<Item = Result<Event>>>;
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let (share, standard) = (Share::from_env()?, Path::new("-"));
+    let own = |path: &Option<PathBuf>| path.as_deref().map(|path| share.own_file(path)).transpose();
+    let outputs = [own(&arguments.output)?, own(&arguments.vertices)?, own(&arguments.report)?];
+    let outputs @ [tracks, vertices, report] = outputs.each_ref().map(Option::as_deref);
+    let file = arguments.file.as_deref().filter(|&file| file != standard);
+    let others =
+        [file, arguments.truth.as_deref(), arguments.detector.as_deref(), arguments.json.then_some(standard)];
+    output::ensure_distinct(&[&outputs[..], &others].concat())?;
+    ensure!(
+        share.ranks == 1 || arguments.file.as_deref() == file,
+        "the ranks cannot share standard input; name a file"
+    );
+
+    let mut tracks = tracks.map(|path| Output::table(path, results::TRACKS_HEADER)).transpose()?;
+    let mut vertices = vertices.map(|path| Output::table(path, results::VERTICES_HEADER)).transpose()?;
+    let report_file = report.map(|path| Output::new(Some(path))).transpose()?;
+    let detector = detector::read(arguments.detector.as_deref())?;
+    let events = events(arguments, &detector)?.enumerate();
+    let events = events.filter(|(place, event)| event.is_err() || share.has(*place)).map(|(_, event)| event);
+
+    let device = arguments.device.as_deref().map_or_else(Device::from_env, Device::open)?;
+    let reconstructor = Reconstructor::new(&device, &detector)?;
+    // A tiny event gets the kernels compiled, which keeps that out of the steps' times.
+    let start = Instant::now();
+    reconstructor.reconstruct(&Vec::from_iter(Simulation::new(&detector, 4, 0)?.take(1)))?;
+    let start_up = start.elapsed();
+
+    let (mut counts, mut score) = (Counts::default(), Score::default());
+    let mut report = report_file.map(|file| (file, Report::new(&detector)));
+    let mut progress = Progress::new(share.rank == 0 && !outputs.contains(&Some(standard)));
+    let steps = reconstructor.run(events, |event: Event, found| {
+        let found = found.with_context(|| format!("event {}", event.id))?;
+        if let Some(file) = &mut tracks {
+            file.write(|out| results::write_tracks(&event, &found, out))?;
+        }
+        if let Some(file) = &mut vertices {
+            file.write(|out| results::write_vertex(&event, &found, out))?;
+        }
+        let outcomes = score.add(&found, &event.labels, &event.particles);
+        if let Some((_, report)) = &mut report {
+            report.add(&event, &found, &outcomes);
+        }
+        counts.add(&event, &found);
+        progress.show(counts.events, event.progress);
+        Ok(())
+    })?;
+    drop(progress);
+    [tracks, vertices].into_iter().flatten().try_for_each(|file| file.finish())?;
+
+    let elapsed = start.elapsed() - start_up;
+    let summary = Summary { device: device.info().clone(), share, counts, score, start_up, elapsed, steps };
+    if let Some((file, report)) = report {
+        file.write(|out| report.write(&summary, out))?;
+    }
+    if arguments.json {
+        output::print(&format!("{}\n", summary.json()))
+    } else if outputs.contains(&Some(standard)) {
+        output::note(summary.text().trim_end());
+        Ok(())
+    } else {
+        output::print(&summary.text())
+    }
+}
+
+fn events(arguments: &Arguments, detector: &Detector) -> Result<Events> {
+    let Some(file) = &arguments.file else { return simulated(&arguments.sample, detector) };
+    let events = hits::Reader::open(file, detector, arguments.decimal_comma)?;
+    let Some(path) = &arguments.truth else { return Ok(Box::new(events)) };
+    ensure!(events.has_labels(), "--truth needs a column \"particle\" among the hits");
+    let mut truth = truth::Reader::open(path, arguments.decimal_comma)?;
+    Ok(Box::new(events.map(move |event| truth.complete(event?))))
+}
+
+fn simulated(sample: &Sample, detector: &Detector) -> Result<Events> {
+    let (total, mut rows) = (f64::from(sample.events), 0);
+    let numbered = (0..).zip(sample.simulate(detector)?);
+    Ok(Box::new(numbered.map(move |(id, SimulatedEvent { hits, labels, particles, .. })| {
+        let first_row = rows;
+        rows += hits.len() as u64;
+        Ok(Event { id, first_row, hits, labels, particles, progress: Some((id + 1) as f64 / total) })
+    })))
+}

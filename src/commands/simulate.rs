@@ -1,0 +1,71 @@
+//! `isokern simulate`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use isokern_kernels::tracking::{Detector, Simulation};
+
+use crate::output::{self, Output};
+use crate::tracking::progress::Progress;
+use crate::tracking::{detector, hits, truth};
+
+/// Simulate the hits that pions leave in a cylindrical detector
+///
+/// Writes CSV with the columns event,layer,x,y,z,particle, in cm. The particle of a noise hit is -1.
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    sample: Sample,
+    /// A TOML file that describes the detector [default: seven layers in 0.5 T]
+    #[arg(long, value_name = "FILE")]
+    detector: Option<PathBuf>,
+    /// Write the hits to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the particles to this file
+    #[arg(long, value_name = "FILE")]
+    truth: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Sample {
+    /// The number of events to simulate
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    pub events: u32,
+    /// The number of particles in each, up to 100,000
+    #[arg(long, value_name = "M", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(..=100_000))]
+    particles: u32,
+    /// The same seed gives the same events
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+}
+
+impl Sample {
+    pub fn simulate(&self, detector: &Detector) -> Result<std::iter::Take<Simulation>> {
+        Ok(Simulation::new(detector, self.particles as usize, self.seed)?.take(self.events as usize))
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let Arguments { sample, .. } = arguments;
+    let hits_path = arguments.output.as_deref().unwrap_or("-".as_ref());
+    output::ensure_distinct(&[Some(hits_path), arguments.truth.as_deref(), arguments.detector.as_deref()])?;
+    let events = sample.simulate(&detector::read(arguments.detector.as_deref())?)?;
+    let mut hits_file = Output::table(hits_path, hits::HEADER)?;
+    let mut truth_file =
+        arguments.truth.as_deref().map(|path| Output::table(path, truth::HEADER)).transpose()?;
+
+    let (mut progress, mut hit_count) = (Progress::new(arguments.output.is_some()), 0);
+    for (id, event) in (0..).zip(events) {
+        hits_file.write(|out| hits::write(id, &event, out))?;
+        if let Some(file) = &mut truth_file {
+            file.write(|out| truth::write(id, &event.particles, out))?;
+        }
+        hit_count += event.hits.len();
+        progress.show(id + 1, Some((id + 1) as f64 / f64::from(sample.events)));
+    }
+    drop(progress);
+    [Some(hits_file), truth_file].into_iter().flatten().try_for_each(|file| file.finish())?;
+    output::note(&format!("{} events, {hit_count} hits", sample.events));
+    Ok(())
+}
