@@ -7,6 +7,7 @@ mod clustering;
 #[path = "../../src/columns.rs"]
 mod columns;
 mod primitives;
+mod reco;
 mod sanitizer;
 mod stream;
 mod timing;
@@ -48,5 +49,6 @@ fn main() -> Result<()> {
     stream::run(&device, &options)?;
     primitives::run(&device, &options)?;
     clustering::run(&device, &options)?;
+    reco::run(&device, &options)?;
     sanitizer::run(&options)
 }

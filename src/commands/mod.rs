@@ -4,6 +4,6 @@ pub mod cluster;
 pub mod demo;
 pub mod devices;
 pub mod emit;
-pub mod selftest;
 pub mod reco;
+pub mod selftest;
 pub mod simulate;

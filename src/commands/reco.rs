@@ -69,15 +69,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "the ranks cannot share standard input; name a file"
     );
 
-    let mut tracks = tracks.map(|path| Output::table(path, results::TRACKS_HEADER)).transpose()?;
-    let mut vertices = vertices.map(|path| Output::table(path, results::VERTICES_HEADER)).transpose()?;
-    let report_file = report.map(|path| Output::new(Some(path))).transpose()?;
     let detector = detector::read(arguments.detector.as_deref())?;
     let events = events(arguments, &detector)?.enumerate();
     let events = events.filter(|(place, event)| event.is_err() || share.has(*place)).map(|(_, event)| event);
 
     let device = arguments.device.as_deref().map_or_else(Device::from_env, Device::open)?;
     let reconstructor = Reconstructor::new(&device, &detector)?;
+    let mut tracks = tracks.map(|path| Output::table(path, results::TRACKS_HEADER)).transpose()?;
+    let mut vertices = vertices.map(|path| Output::table(path, results::VERTICES_HEADER)).transpose()?;
+    let report_file = report.map(|path| Output::new(Some(path))).transpose()?;
+
     // A tiny event gets the kernels compiled, which keeps that out of the steps' times.
     let start = Instant::now();
     reconstructor.reconstruct(&Vec::from_iter(Simulation::new(&detector, 4, 0)?.take(1)))?;

@@ -11,3 +11,4 @@ mod planted;
 mod primitives;
 mod regressions;
 mod support;
+mod tracking;

@@ -144,9 +144,10 @@ impl Reconstructor {
             }
             Err(error) if is_crowding(&error) => {
                 let cause = error.fault().map_or(error.message(), |fault| &fault.message);
-                let message =
-                    format!("the event is too crowded for this device, unless min_pt is raised: {cause}");
-                vec![Err(Error::new(Reason::OutOfMemory, message))]
+                let message = format!(
+                    "too many hits could belong together; a higher min_pt narrows the search ({cause})"
+                );
+                vec![Err(Error::new(Reason::InvalidArgument, message))]
             }
             Err(error) => vec![Err(error)],
         }

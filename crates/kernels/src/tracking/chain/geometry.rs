@@ -69,10 +69,10 @@ impl Spread {
     }
 }
 
-/// By how much a variance grows because a curved track meets a layer at a slant.
+/// By how much the path through a layer grows because a curved track meets it at a slant.
 #[device]
 pub fn slant(curvature: f32, radius: f32) -> f32 {
-    1.0 / (1.0 - square(0.5 * curvature * radius)).max(0.05)
+    1.0 / (1.0 - square(0.5 * curvature * radius)).max(0.05).sqrt()
 }
 
 #[device]
@@ -131,7 +131,7 @@ fn window(detector: &Detector, inner: usize, outer: usize) -> Window {
     let [flat, steep] = [0.0, max_slope]
         .map(|slope| Pion::new(curvature as f32 * search.inverse_pt_per_curvature, slope).diffusion());
     let margin = |spread: Spread, diffusion: f32| {
-        WINDOW_SIGMAS * (spread.variance(diffusion) * slant(curvature as f32, far as f32)).sqrt()
+        WINDOW_SIGMAS * spread.variance(diffusion * slant(curvature as f32, near as f32)).sqrt()
     };
     let round = |terms: &[Term]| margin(spread(layers, terms, |l| l.resolution_rphi), flat.0.max(steep.0));
     let along = |terms: &[Term]| margin(spread(layers, terms, |l| l.resolution_z), flat.1.max(steep.1));

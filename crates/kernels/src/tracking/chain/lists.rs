@@ -6,7 +6,7 @@
 use isokern::prelude::*;
 use isokern::{Error, Reason, Result};
 
-use crate::primitives::exclusive_sum;
+use crate::primitives::{Operator, exclusive_scan};
 
 /// The most bytes of one buffer. A batch that needs more is split.
 const MAX_BYTES: u64 = 1 << 30;
@@ -18,6 +18,22 @@ pub struct Lists<T> {
     /// List `i` is `items[starts[i]..starts[i + 1]]`.
     pub starts: Buffer<u32>,
     pub items: Buffer<T>,
+}
+
+/// A total too great for a `u32` must not pass for a small one.
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+struct SaturatingSum;
+
+#[device]
+impl Operator<u32> for SaturatingSum {
+    fn identity(&self) -> u32 {
+        0
+    }
+
+    fn combine(&self, a: u32, b: u32) -> u32 {
+        a.saturating_add(b)
+    }
 }
 
 /// A zero for each list, and a spare one that becomes the end of the last.
@@ -44,7 +60,8 @@ impl<T: DeviceType> Lists<T> {
 
     /// Makes room for lists of the lengths in some [`counters`].
     pub fn with_lengths(stream: &Stream, lengths: &Buffer<u32>, what: &str) -> Result<Self> {
-        let starts = exclusive_sum(stream, lengths)?;
+        let mut starts = stream.uninit(lengths.len())?;
+        exclusive_scan(stream, lengths, &mut starts, SaturatingSum)?;
         let total = starts.slice(lengths.len() - 1..)?.to_vec()?[0] as usize;
         Ok(Self { starts, items: allocate(stream, total, what)? })
     }

@@ -9,8 +9,8 @@ use super::geometry::{Search, Surface, slant};
 use super::lists::{Lists, Writer, list};
 use super::physics::{Pion, square};
 
-/// With two degrees of freedom, this loses fewer than one true triplet in 8,000.
-const MAX_CHI2: f32 = 18.0;
+/// With two degrees of freedom, this loses fewer than one true triplet in 3,000, and far fewer in thin layers.
+const MAX_CHI2: f32 = 16.1;
 
 /// Lists, for each doublet, the doublets that make a triplet with it.
 pub fn run(
@@ -51,14 +51,16 @@ fn form_triplets(
     let curvature = first.curvature_bound(search, surfaces, points);
     let (azimuth_diffusion, slope_diffusion) =
         Pion::new(curvature * search.inverse_pt_per_curvature, first.slope).diffusion();
+    let path = slant(curvature, surfaces[middle].radius);
 
     for next in list(fans, first.outer as usize) {
         let second = doublets[next];
         let outer = points[second.outer as usize].layer as usize;
         let kink = surfaces[middle].kinks[middle - inner - 1][outer - middle - 1];
-        let chi2 = square(second.curvature - first.curvature) / kink.curvature.variance(azimuth_diffusion)
-            + square(second.slope - first.slope) / kink.slope.variance(slope_diffusion);
-        if chi2 < MAX_CHI2 * slant(curvature, surfaces[outer].radius) {
+        let chi2 = square(second.curvature - first.curvature)
+            / kink.curvature.variance(path * azimuth_diffusion)
+            + square(second.slope - first.slope) / kink.slope.variance(path * slope_diffusion);
+        if chi2 < MAX_CHI2 {
             found.push(next as u32);
         }
     }

@@ -1,0 +1,119 @@
+//! `isokern simulate` and `isokern reco`
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{device_ids, fail, isokern, succeed};
+
+/// A folder with `hits.csv` and `truth.csv`.
+struct Sample(TempDir);
+
+impl Sample {
+    fn new() -> Self {
+        let sample = Self(tempfile::tempdir().unwrap());
+        succeed(&mut sample.run("simulate --events 3 --particles 12 --seed 5 -o hits.csv --truth truth.csv"));
+        sample
+    }
+
+    fn run(&self, arguments: &str) -> Command {
+        let mut command = isokern(arguments);
+        command.current_dir(self.0.path());
+        command
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.0.path().join(name), text).unwrap();
+    }
+}
+
+fn rows(text: &str) -> Vec<Vec<&str>> {
+    text.lines().skip(1).map(|line| line.split(',').collect()).collect()
+}
+
+#[test]
+fn tracks_name_the_rows_of_one_particle_and_the_summary_scores_them() {
+    let sample = Sample::new();
+    let command =
+        "reco hits.csv -o tracks.csv --vertices vertices.csv --truth truth.csv --report out.html --json";
+    let summary: Value = serde_json::from_str(&succeed(&mut sample.run(command)).0).unwrap();
+    assert!(
+        summary["efficiency"] == 1.0 && summary["fake_rate"] == 0.0 && summary["events"] == 3,
+        "{summary}"
+    );
+    assert!(summary["pulls"]["d0"]["width"].is_f64() && summary["vertex_pull"]["mean"].is_f64(), "{summary}");
+
+    let (hits, tracks) = (sample.read("hits.csv"), sample.read("tracks.csv"));
+    let (hits, tracks) = (rows(&hits), rows(&tracks));
+    assert_eq!(tracks.len(), 36);
+    for track in tracks {
+        let own: Vec<_> = track[15].split(' ').map(|row| &hits[row.parse::<usize>().unwrap()]).collect();
+        assert!(
+            own.len() >= 5 && own.iter().all(|hit| hit[0] == track[0] && hit[5] == own[0][5]),
+            "{track:?}"
+        );
+    }
+    assert_eq!(rows(&sample.read("vertices.csv")).len(), 3);
+    let report = sample.read("out.html");
+    assert_eq!(report.matches("<svg").count(), 13);
+    assert!(!report.contains("http") && !report.contains("NaN"));
+}
+
+#[test]
+fn strict_tracks_are_the_same_bytes_on_every_device_with_or_without_labels() {
+    let sample = Sample::new();
+    let unlabelled =
+        |line: &str| line.rsplit_once(',').unwrap().0.replace(',', ";").replace('.', ",") + "\r\n";
+    let table: String = sample.read("hits.csv").to_uppercase().lines().map(unlabelled).collect();
+    sample.write("spreadsheet.csv", &format!("\u{FEFF}Run 5\r\n\r\n{table}"));
+
+    let tracks =
+        |input: &str| succeed(sample.run(&format!("reco {input} -o -")).env("ISOKERN_MATH", "strict")).0;
+    let expected = tracks("--events 3 --particles 12 --seed 5");
+    assert_eq!(rows(&expected).len(), 36);
+    assert_eq!(tracks("spreadsheet.csv"), expected);
+    for device in device_ids() {
+        assert_eq!(tracks(&format!("hits.csv --device {device}")), expected, "{device}");
+    }
+}
+
+#[test]
+fn each_rank_writes_its_own_share() {
+    let sample = Sample::new();
+    succeed(&mut sample.run("reco hits.csv -o all.csv"));
+    let all = sample.read("all.csv");
+    for (rank, events) in [("0", &["0", "2"][..]), ("1", &["1"])] {
+        let variables = [("OMPI_COMM_WORLD_RANK", rank), ("OMPI_COMM_WORLD_SIZE", "2")];
+        succeed(sample.run("reco hits.csv -o part.csv").envs(variables));
+        let expected: Vec<_> = rows(&all).into_iter().filter(|row| events.contains(&row[0])).collect();
+        assert_eq!(rows(&sample.read(&format!("part.rank{rank}.csv"))), expected);
+    }
+}
+
+#[test]
+fn bad_input_gets_a_message_and_leaves_the_output_alone() {
+    let sample = Sample::new();
+    sample.write("tracks.csv", "old");
+    for (rows, message) in [
+        ("0,7,2.34,0,0", "line 2: there is no layer 7"),
+        ("0,0,23.4,0,0", "line 2: a hit at r = 23.4"),
+        ("0.5,0,2.34,0,0", "line 2, column \"event\": \"0.5\" is not a whole number"),
+        ("0,0,2.34,0,nan", "line 2, column \"z\""),
+        ("0,0,2.34,0,0\n1,0,2.34,0,0\n0,0,2.34,0,0", "line 4: event 0 has rows further up"),
+    ] {
+        sample.write("bad.csv", &format!("event,layer,x,y,z\n{rows}\n"));
+        fail(&mut sample.run("reco bad.csv -o tracks.csv"), message);
+    }
+    fail(&mut sample.run("reco bad.csv --truth truth.csv"), "--truth needs a column \"particle\"");
+    fail(&mut sample.run("reco hits.csv -o ./hits.csv"), "is used for two things");
+    fail(&mut sample.run("reco hits.csv --events 2"), "cannot be used with");
+    fail(&mut sample.run("reco absent.csv -o -"), "absent.csv");
+    fail(&mut sample.run("simulate --detector hits.csv"), "hits.csv: TOML parse error");
+    assert_eq!(sample.read("tracks.csv"), "old");
+}
