@@ -6,10 +6,16 @@ mod baseline;
 mod clustering;
 #[path = "../../src/columns.rs"]
 mod columns;
+mod comparison;
+mod cpu;
+mod fresh_process;
 mod primitives;
 mod reco;
+mod runtime;
 mod sanitizer;
+mod sanitizer_memory;
 mod stream;
+mod strict_math;
 mod timing;
 
 use anyhow::Result;
@@ -27,6 +33,9 @@ struct Options {
     /// Use small sizes: a test of the benchmark, not a measurement
     #[arg(long)]
     quick: bool,
+    /// Set when the benchmark runs itself, to measure in a fresh process.
+    #[arg(long, hide = true)]
+    child: Option<usize>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -46,6 +55,10 @@ fn main() -> Result<()> {
     println!("{}: {} ({}), timed by the {clock}'s clock", info.id, info.name, info.driver);
     println!("Each time is a median, ± half the distance between the quartiles.\n");
 
+    runtime::run(&device, &options)?;
+    strict_math::run(&device, &options)?;
+    cpu::run(&options)?;
+    sanitizer_memory::run(&device, &options)?;
     stream::run(&device, &options)?;
     primitives::run(&device, &options)?;
     clustering::run(&device, &options)?;

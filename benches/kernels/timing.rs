@@ -1,6 +1,7 @@
 //! Takes samples, and sums them up.
 
 use std::fmt;
+use std::time::Instant;
 
 use anyhow::Result;
 use isokern::Device;
@@ -45,7 +46,7 @@ pub fn on_device(
 }
 
 impl Timing {
-    fn of(samples: &mut [f64]) -> Self {
+    pub fn of(samples: &mut [f64]) -> Self {
         samples.sort_by(f64::total_cmp);
         let quartile = |which: usize| samples[(samples.len() - 1) * which / 4];
         Self { median_seconds: quartile(2), spread: (quartile(3) - quartile(1)) / 2.0 / quartile(2) }
@@ -56,4 +57,20 @@ impl fmt::Display for Timing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:.4} ms ± {:.1}%", self.median_seconds * 1e3, self.spread * 100.0)
     }
+}
+
+/// The mean seconds of some repeats of `work` by the host's clock, the `wait` after them included.
+pub fn on_host<T>(
+    state: &mut T,
+    repeats: u32,
+    work: impl Fn(&mut T) -> Result<()>,
+    wait: impl Fn(&mut T) -> Result<()>,
+) -> Result<f64> {
+    // An untimed repeat takes the device over from the rival, and wakes the workers.
+    work(state)?;
+    wait(state)?;
+    let start = Instant::now();
+    (0..repeats).try_for_each(|_| work(state))?;
+    wait(state)?;
+    Ok(start.elapsed().as_secs_f64() / f64::from(repeats))
 }
