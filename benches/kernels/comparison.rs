@@ -66,11 +66,15 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 
-    pub fn print(self) {
+    pub fn print(&self) {
         if !self.rows.is_empty() {
             println!("{}", columns::align(self.header, &self.rows));
         }
     }
+}
+
+pub fn size(bytes: usize) -> String {
+    if bytes < 1 << 20 { format!("{}KiB", bytes >> 10) } else { format!("{}MiB", bytes >> 20) }
 }
 
 /// A time in the unit that suits it, and its spread.

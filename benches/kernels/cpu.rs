@@ -8,30 +8,30 @@ use isokern::prelude::*;
 use isokern_kernels::stream::{self, Real};
 use rayon::prelude::*;
 
-use crate::comparison::{Comparison, Target, duration};
+use crate::comparison::{Comparison, Target, duration, size};
 use crate::{Options, timing};
 
 const ROUNDS: usize = 11;
 /// The bytes of an array and the launches in a sample: one that caches hold, where a loop that is
 /// not vectorised shows, and one that they do not.
-const SIZES: [(usize, u32); 2] = [(4 << 20, 50), (256 << 20, 2)];
+const SIZES: [(usize, u32); 2] = [(4 << 20, 50), (128 << 20, 4)];
 const QUICK_SIZES: [(usize, u32); 1] = [(64 << 10, 1)];
 /// The elements that the rival's inner loop takes at a time.
 const CHUNK: usize = 4096;
 const FACTOR: f32 = 3.0;
 
 pub fn run(options: &Options) -> Result<()> {
-    let device = Device::open("cpu")?;
-    let mut table = Comparison::new(options, "cpu", "rayon", ROUNDS);
-    for &(bytes, repeats) in if options.quick { &QUICK_SIZES[..] } else { &SIZES } {
-        let mut race = Race { device: &device, options, table: &mut table, bytes, repeats };
-        race.streams::<f32>()?;
-        race.streams::<f64>()?;
+    let device = &Device::open("cpu")?;
+    let table = &mut Comparison::new(options, "cpu", "rayon", ROUNDS);
+    for &size in if options.quick { &QUICK_SIZES[..] } else { &SIZES } {
+        Race::<f32>::new(device, options, size).streams(table)?;
+        Race::<f64>::new(device, options, size).streams(table)?;
     }
-    let bytes = if options.quick { QUICK_SIZES[0].0 } else { 16 << 20 };
-    Race { device: &device, options, table: &mut table, bytes, repeats: 2 }.arithmetic()?;
+    let mut race = Race::new(device, options, if options.quick { QUICK_SIZES[0] } else { (16 << 20, 2) });
+    race.add(table, "orbit", 3, orbits::launch, orbit)?;
+    race.add(table, "escape", 3, escapes::launch, escape)?;
     table.print();
-    barriers(&device, options)
+    barriers(device, options)
 }
 
 /// Straight-line arithmetic, which vectorises across threads.
@@ -74,65 +74,82 @@ fn escapes(x: &[f32], y: &[f32], result: &mut Global<f32>) {
     }
 }
 
-struct Race<'a, 'b> {
+/// `x`, `y` and the result, for each side.
+struct Arrays<T: Real> {
+    ours: [Buffer<T>; 3],
+    theirs: [Vec<T>; 3],
+}
+
+impl<T: Real + From<f32>> Arrays<T> {
+    fn new(device: &Device, length: usize) -> Result<Self> {
+        let input = |i: usize| T::from(1.0 + ((i as u32).wrapping_mul(0x9E37_79B9) >> 22) as f32 / 1024.0);
+        let theirs: [Vec<T>; 3] =
+            [1, 7, 0].map(|stride| (0..length).into_par_iter().map(|i| input(i * stride)).collect());
+        Ok(Self {
+            ours: [device.upload(&theirs[0])?, device.upload(&theirs[1])?, device.zeros(length)?],
+            theirs,
+        })
+    }
+}
+
+struct Race<'a, T: Real> {
     device: &'a Device,
     options: &'a Options,
-    table: &'a mut Comparison<'b>,
     bytes: usize,
     repeats: u32,
+    /// Made for the first kernel that is selected.
+    arrays: Option<Arrays<T>>,
 }
 
 type Launch<T> = fn(&Device, Grid, &Buffer<T>, &Buffer<T>, &mut Buffer<T>) -> isokern::Result<()>;
 
-impl Race<'_, '_> {
-    fn streams<T: Real + From<f32> + PartialEq>(&mut self) -> Result<()> {
-        let factor = black_box(T::from(FACTOR));
-        self.add::<T>("copy", 2, |on, grid, x, _, to| stream::copy::launch(on, grid, x, to), |x, _| x)?;
-        let scale: Launch<T> = |on, grid, x, _, to| stream::scale::launch(on, grid, T::from(FACTOR), x, to);
-        self.add("scale", 2, scale, move |x, _| factor * x)?;
-        self.add::<T>("add", 3, stream::add::launch, |x, y| x + y)?;
-        let triad: Launch<T> =
-            |on, grid, x, y, to| stream::triad::launch(on, grid, T::from(FACTOR), x, y, to);
-        self.add("triad", 3, triad, move |x, y| x + factor * y)
+impl<'a, T: Real + From<f32> + PartialEq> Race<'a, T> {
+    fn new(device: &'a Device, options: &'a Options, (bytes, repeats): (usize, u32)) -> Self {
+        Self { device, options, bytes, repeats, arrays: None }
     }
 
-    fn arithmetic(&mut self) -> Result<()> {
-        self.add("orbit", 3, orbits::launch, orbit)?;
-        self.add("escape", 3, escapes::launch, escape)
+    fn streams(mut self, table: &mut Comparison) -> Result<()> {
+        let factor = black_box(T::from(FACTOR));
+        self.add(table, "copy", 2, |on, grid, x, _, to| stream::copy::launch(on, grid, x, to), |x, _| x)?;
+        let scale: Launch<T> = |on, grid, x, _, to| stream::scale::launch(on, grid, T::from(FACTOR), x, to);
+        self.add(table, "scale", 2, scale, move |x, _| factor * x)?;
+        self.add(table, "add", 3, stream::add::launch, |x, y| x + y)?;
+        let triad: Launch<T> =
+            |on, grid, x, y, to| stream::triad::launch(on, grid, T::from(FACTOR), x, y, to);
+        self.add(table, "triad", 3, triad, move |x, y| x + factor * y)
     }
 
     /// `passes` is the number of arrays that it reads or writes.
-    fn add<T: Real + From<f32> + PartialEq>(
+    fn add(
         &mut self,
+        table: &mut Comparison,
         kernel: &str,
         passes: usize,
         launch: Launch<T>,
         element: impl Fn(T, T) -> T + Copy + Sync,
     ) -> Result<()> {
         let Self { device, bytes, repeats, .. } = *self;
-        let name = format!("cpu/{}/{kernel}/{}MiB", type_name::<T>(), bytes >> 20);
+        let name = format!("cpu/{}/{kernel}/{}", type_name::<T>(), size(bytes));
         if !self.options.selects(&name) {
             return Ok(());
         }
         let length = bytes / size_of::<T>();
-        let input = |i: usize| T::from(1.0 + ((i as u32).wrapping_mul(0x9E37_79B9) >> 22) as f32 / 1024.0);
-        let [x, y, mut result] = [1, 7, 0]
-            .map(|stride| (0..length).into_par_iter().map(|i| input(i * stride)).collect::<Vec<_>>());
-        let (our_x, our_y, mut ours) = (device.upload(&x)?, device.upload(&y)?, device.upload(&result)?);
+        let arrays = self.arrays.take().map_or_else(|| Arrays::new(device, length), Ok)?;
+        let Arrays { ours: [our_x, our_y, ours], theirs: [x, y, theirs] } = self.arrays.insert(arrays);
 
-        let run_ours = |to: &mut Buffer<T>| Ok(launch(device, Grid::covering(length), &our_x, &our_y, to)?);
+        let run_ours = |to: &mut Buffer<T>| Ok(launch(device, Grid::covering(length), our_x, our_y, to)?);
         let run_theirs = |to: &mut Vec<T>| {
             let chunks = to.par_chunks_mut(CHUNK).zip(x.par_chunks(CHUNK)).zip(y.par_chunks(CHUNK));
             chunks.for_each(|((to, x), y)| widest_loop(to, x, y, element));
             Ok(())
         };
-        self.table.add(
+        table.add(
             &name,
             Target::RateAtLeast { ratio: 0.9, bytes: passes * bytes },
-            || timing::on_host(&mut ours, repeats, run_ours, |_| Ok(device.sync()?)),
-            Some(Box::new(|| timing::on_host(&mut result, repeats, run_theirs, |_| Ok(())))),
+            || timing::on_host(ours, repeats, run_ours, |_| Ok(device.sync()?)),
+            Some(Box::new(|| timing::on_host(theirs, repeats, run_theirs, |_| Ok(())))),
         )?;
-        ensure!(ours.to_vec()? == result, "{name}: cpu and rayon disagree");
+        ensure!(ours.to_vec()? == *theirs, "{name}: cpu and rayon disagree");
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use isokern::{Backend, Device};
 
 use crate::Options;
 use crate::baseline::{Baseline, Running};
-use crate::comparison::{Comparison, Rival, Target};
+use crate::comparison::{Comparison, Rival, Target, size};
 use launches::Tally;
 use overlap::Pipelines;
 use transfers::Transfers;
@@ -31,8 +31,7 @@ const COPIES: [(&str, f64); 3] = [("upload-slice", 1.0), ("upload-pinned", 0.95)
 const COPY_SIZES: [(usize, u32); 3] = [(64 << 10, 256), (1 << 20, 32), (64 << 20, 2)];
 
 fn copy_name(copy: &str, bytes: usize) -> String {
-    let size = if bytes < 1 << 20 { format!("{}KiB", bytes >> 10) } else { format!("{}MiB", bytes >> 20) };
-    format!("runtime/{copy}/{size}")
+    format!("runtime/{copy}/{}", size(bytes))
 }
 
 fn copy_sizes(options: &Options) -> &'static [(usize, u32)] {
