@@ -74,7 +74,7 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
         let math = option(options.math.as_ref().map(|mode| quote!(#isokern::MathMode::#mode)));
         let (held, nevers): (Vec<_>, Vec<_>) =
             (0..parameters.len()).map(|i| (sibling::parameter(i), quote!(#private::never()))).unzip();
-        let thread = quote!(#[inline(always)] move |#context| unsafe { Self::__body #arguments(#(#held.get(),)* #context).value() });
+        let thread = quote!(#[inline(always)] move |#context| unsafe { Self::__body #arguments(#(#held.get(#context),)* #context).value() });
         body = Some(quote!(#quiet #[inline(always)] #sibling { #private::Call::new(#twin, #native) }));
         let marked = parameters.iter().enumerate().filter(|(_, it)| it.marker.is_some());
         let shared: Vec<_> = marked
@@ -93,7 +93,7 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
                 |#threads| {
                     #(let #memory = #threads.shared(#shared);)*
                     let (#(#held,)*) = (#(#unpacked,)*);
-                    #threads.run(#thread, #thread)
+                    #threads.run(usize::MAX #(.min(#held.length()))*, #thread, #thread)
                 },
             )
         });

@@ -147,6 +147,12 @@ pub trait Context: Copy {
     fn position(self) -> Position;
     fn math(self) -> MathMode;
     fn block(&self) -> Option<&Block<'_>>;
+
+    /// Whether `get_global_id(0)` is known to be below the length of every buffer.
+    #[inline(always)]
+    fn is_inside(self) -> bool {
+        false
+    }
 }
 
 /// A host caller: one thread in one block.
@@ -205,10 +211,16 @@ impl Context for Careful {
 pub struct Proven {
     pub(super) position: Position,
     pub(super) math: MathMode,
+    pub(super) is_inside: bool,
 }
 
 impl Context for Proven {
     const IS_PROVEN: bool = true;
+
+    #[inline(always)]
+    fn is_inside(self) -> bool {
+        self.is_inside
+    }
 
     #[inline(always)]
     fn position(self) -> Position {

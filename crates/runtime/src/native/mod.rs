@@ -6,7 +6,9 @@ mod interpreted;
 pub mod operators;
 mod program;
 pub mod report;
+mod rows;
 mod scheduler;
+mod stack;
 mod threads;
 
 pub(crate) use program::Program;

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 
-use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use isokern_compiler::ir::Scope;
 
 use super::WARP_SIZE;
 use super::context::{Block, Careful, Position};
+use super::stack::StaggeredStack;
 
 /// Only the pages that a thread touches are ever backed. A build without optimisation makes many
 /// copies of each local.
@@ -18,11 +18,11 @@ pub(super) fn stack_bytes(local_bytes: u64) -> usize {
 
 thread_local! {
     /// This worker's stacks, and their size.
-    static STACKS: RefCell<(usize, Vec<DefaultStack>)> = const { RefCell::new((0, Vec::new())) };
+    static STACKS: RefCell<(usize, Vec<StaggeredStack>)> = const { RefCell::new((0, Vec::new())) };
 }
 
 struct Thread {
-    coroutine: Coroutine<(), Scope, (), DefaultStack>,
+    coroutine: Coroutine<(), Scope, (), StaggeredStack>,
     local_id: [usize; 3],
     /// `None` once it has ended.
     waits_for: Option<Scope>,
@@ -30,7 +30,7 @@ struct Thread {
 
 pub(super) struct Scheduler {
     stack_bytes: usize,
-    stacks: Vec<DefaultStack>,
+    stacks: Vec<StaggeredStack>,
     threads: Vec<Thread>,
 }
 
@@ -52,7 +52,7 @@ impl Scheduler {
         let [width, height, depth] = position.local_size;
         block.position.set(position);
         while self.stacks.len() < width * height * depth {
-            match DefaultStack::new(self.stack_bytes) {
+            match StaggeredStack::new(self.stack_bytes, self.stacks.len()) {
                 Ok(stack) => self.stacks.push(stack),
                 Err(error) => return block.note_fault(Box::new(format!("no stack for a thread: {error}"))),
             }

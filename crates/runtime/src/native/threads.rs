@@ -1,15 +1,16 @@
 //! One worker's share of a launch: the arguments, and the loop over blocks and threads.
 
 use std::cell::UnsafeCell;
-use std::panic::{self, AssertUnwindSafe};
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{mem, slice};
+use std::{hint, slice};
 
 use isokern_compiler::ir::{Constant, ParameterKind, Scalar, Signature};
 
-use super::context::{Block, Careful, Position, Proven};
+use super::context::{Block, Careful, Context, Proven};
 use super::program::Launch;
+use super::rows::{self, Row};
 use super::scheduler::Scheduler;
 use crate::Global;
 use crate::types::Storable;
@@ -63,8 +64,50 @@ pub struct Held<T>(T);
 
 impl<T> Held<T> {
     #[inline(always)]
-    pub fn get(self) -> T {
+    pub fn get(self, _: impl Context) -> T {
         self.0
+    }
+
+    pub fn length(self) -> usize {
+        usize::MAX
+    }
+}
+
+/// Lets the optimiser drop a kernel's `if i < buffer.len()`, and with it the masks of its vector loop.
+///
+/// # Safety
+/// `length` is at least the `shortest` that [`Threads::run`] was given.
+#[inline(always)]
+unsafe fn assume_inside(length: usize, context: impl Context) {
+    if context.is_inside() {
+        let at = context.position();
+        // SAFETY: A row is inside only if it ends within `shortest`.
+        unsafe { hint::assert_unchecked(at.group_id[0] * at.local_size[0] + at.local_id[0] < length) }
+    }
+}
+
+pub struct HeldSlice<'a, T>(&'a [T]);
+
+impl<T> Clone for HeldSlice<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for HeldSlice<'_, T> {}
+
+impl<'a, T> HeldSlice<'a, T> {
+    /// # Safety
+    /// [`Threads::run`] has been told its length.
+    #[inline(always)]
+    pub unsafe fn get(self, context: impl Context) -> &'a [T] {
+        // SAFETY: The caller's promise.
+        unsafe { assume_inside(self.0.len(), context) };
+        self.0
+    }
+
+    pub fn length(self) -> usize {
+        self.0.len()
     }
 }
 
@@ -80,11 +123,19 @@ impl<T> Copy for HeldGlobal<T> {}
 
 impl<T> HeldGlobal<T> {
     /// # Safety
-    /// The result must not outlive the launch.
+    /// The result must not outlive the launch, and [`Threads::run`] has been told its length.
     #[inline(always)]
-    pub unsafe fn get<'a>(self) -> &'a mut Global<T> {
-        // SAFETY: A `&mut Global` need not be unique.
-        unsafe { &mut *self.0 }
+    pub unsafe fn get<'a>(self, context: impl Context) -> &'a mut Global<T> {
+        // SAFETY: The caller's promise; and a `&mut Global` need not be unique.
+        unsafe {
+            assume_inside(self.length(), context);
+            &mut *self.0
+        }
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        (self.0 as *mut [T]).len()
     }
 }
 
@@ -128,10 +179,10 @@ impl Threads<'_> {
         Held(&self.slice(parameter).0[0])
     }
 
-    pub fn slice<T>(&self, parameter: usize) -> Held<&[T]> {
+    pub fn slice<T>(&self, parameter: usize) -> HeldSlice<'_, T> {
         let (start, length) = self.place(parameter);
         // SAFETY: The caller of `Program::run` vouches for the arguments.
-        Held(unsafe { slice::from_raw_parts(start, length) })
+        HeldSlice(unsafe { slice::from_raw_parts(start, length) })
     }
 
     pub fn global<T>(&self, parameter: usize) -> HeldGlobal<T> {
@@ -146,89 +197,50 @@ impl Threads<'_> {
         SharedElements(unsafe { elements.assume_init() })
     }
 
-    /// Runs blocks until none is left. Both closures run one thread of the kernel.
+    /// Runs blocks until none is left. Both closures run one thread of the kernel, and `shortest` is
+    /// the least `length` of the arguments that they hold.
     #[inline(always)]
-    pub fn run(&self, careful: impl Fn(Careful) + Copy, proven: impl Fn(Proven) + Copy) {
+    pub fn run(&self, shortest: usize, careful: impl Fn(Careful) + Copy, proven: impl Fn(Proven) + Copy) {
         match self.style {
             #[cfg(target_arch = "x86_64")]
             Style::Proven if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") => {
                 // SAFETY: This processor has both features.
-                self.each_row(&|block, position| unsafe { proven_row_with_avx2(block, position, proven) });
+                self.each_row(shortest, &|block, row| unsafe { rows::proven_with_avx2(block, row, proven) });
             }
             #[cfg(not(target_arch = "x86_64"))]
-            Style::Proven => self.each_row(&|block, position| proven_row(block, position, proven)),
+            Style::Proven => self.each_row(shortest, &|block, row| rows::proven(block, row, proven)),
             Style::Coroutines { stack_bytes } => self.with_coroutines(stack_bytes, &careful),
-            _ => self.each_row(&|block, position| careful_row(block, position, careful)),
+            _ => self.each_row(shortest, &|block, row| rows::careful(block, row, careful)),
         }
     }
 
-    fn each_block(&self, mut run: impl FnMut(&Block<'_>, Position)) {
+    /// `run` is given the ranks of some blocks.
+    fn each_batch(&self, mut run: impl FnMut(&Block<'_>, Range<u64>)) {
         let block = Block::new(self.launch);
         block.enter(|| {
             let batches = std::iter::repeat_with(|| self.next_block.fetch_add(self.batch, Relaxed));
             for first in batches.take_while(|first| *first < self.blocks) {
-                (first..self.blocks.min(first + self.batch))
-                    .for_each(|rank| run(&block, self.launch.position(rank)));
+                run(&block, first..self.blocks.min(first + self.batch));
             }
         });
     }
 
     fn with_coroutines(&self, stack_bytes: usize, thread: &dyn Fn(Careful)) {
         let mut scheduler = Scheduler::new(stack_bytes);
-        self.each_block(|block, position| scheduler.run(block, position, thread));
+        self.each_batch(|block, ranks| {
+            ranks.for_each(|rank| scheduler.run(block, self.launch.position(rank), thread));
+        });
     }
 
-    /// `row` runs the threads along x, from a position on. After a fault it goes on with the next.
-    fn each_row(&self, row: &dyn Fn(&Block<'_>, Position)) {
-        self.each_block(|block, mut position| {
-            let [_, height, depth] = position.local_size;
-            for (y, z) in (0..depth).flat_map(|z| (0..height).map(move |y| (y, z))) {
-                position.local_id = [0, y, z];
-                while let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| row(block, position))) {
-                    block.note_fault(fault);
-                    position.local_id[0] = block.position.get().local_id[0] + 1;
-                }
+    fn each_row(&self, shortest: usize, run: &dyn Fn(&Block<'_>, Row)) {
+        self.each_batch(|block, mut ranks| {
+            while !ranks.is_empty() {
+                // Other blocks may have shared memory, so each must end before the next begins.
+                let most = if matches!(self.style, Style::Proven) { ranks.end - ranks.start } else { 1 };
+                let row = Row::new(self.launch.position(ranks.start), most as usize, shortest);
+                row.run_blocks(block, run);
+                ranks.start += row.blocks() as u64;
             }
         });
     }
-}
-
-#[inline(never)]
-fn careful_row(block: &Block<'_>, first: Position, thread: impl Fn(Careful)) {
-    let context = Careful::current();
-    block.position.set(first);
-    for x in first.local_id[0]..first.local_size[0] {
-        block
-            .position
-            .update(|position| Position { local_id: [x, first.local_id[1], first.local_id[2]], ..position });
-        thread(context);
-    }
-}
-
-/// Tells the block which thread faulted, without a store in the loop.
-struct Progress<'a, 'b>(&'a Block<'b>, Position);
-
-impl Drop for Progress<'_, '_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.0.position.set(self.1);
-    }
-}
-
-#[inline(always)]
-fn proven_row(block: &Block<'_>, first: Position, thread: impl Fn(Proven)) {
-    let (mut progress, math) = (Progress(block, first), block.launch.math);
-    for x in first.local_id[0]..first.local_size[0] {
-        progress.1.local_id[0] = x;
-        thread(Proven { position: progress.1, math });
-    }
-    mem::forget(progress);
-}
-
-/// Masked loads and stores let a loop vectorise in spite of its `if i < n`. Rust never fuses
-/// floats unasked, so the results are the same.
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma")]
-fn proven_row_with_avx2(block: &Block<'_>, first: Position, thread: impl Fn(Proven)) {
-    proven_row(block, first, thread);
 }

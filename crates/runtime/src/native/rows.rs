@@ -1,0 +1,101 @@
+//! The loops over the threads of a kernel without barriers.
+
+use std::mem;
+use std::panic::{self, AssertUnwindSafe};
+
+use super::context::{Block, Careful, Position, Proven};
+
+/// The threads along x from a position on, through one block or several neighbours.
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    first: Position,
+    /// One past its last block along x.
+    end: usize,
+    /// Whether each `get_global_id(0)` in it is below the length of every buffer.
+    is_inside: bool,
+}
+
+impl Row {
+    /// It has at least one block, and at most `most`. `shortest` is the least length of a buffer.
+    pub fn new(first: Position, most: usize, shortest: usize) -> Self {
+        let end = first.num_groups[0].min(first.group_id[0] + most);
+        let blocks_inside = shortest / first.local_size[0];
+        let is_inside = first.group_id[0] < blocks_inside;
+        Self { first, end: if is_inside { end.min(blocks_inside) } else { end }, is_inside }
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.end - self.first.group_id[0]
+    }
+
+    /// Runs every row of its blocks. After a fault it goes on with the next thread.
+    pub fn run_blocks(self, block: &Block<'_>, run: &dyn Fn(&Block<'_>, Self)) {
+        let [_, height, depth] = self.first.local_size;
+        for (y, z) in (0..depth).flat_map(|z| (0..height).map(move |y| (y, z))) {
+            let mut rest = self;
+            rest.first.local_id = [0, y, z];
+            while let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| run(block, rest))) {
+                block.note_fault(fault);
+                rest.first = block.position.get();
+                rest.first.local_id[0] += 1;
+            }
+        }
+    }
+}
+
+#[inline(never)]
+pub(super) fn careful(block: &Block<'_>, row: Row, thread: impl Fn(Careful)) {
+    let (context, [mut start, y, z]) = (Careful::current(), row.first.local_id);
+    for group in row.first.group_id[0]..row.end {
+        let mut position = row.first;
+        position.group_id[0] = group;
+        block.position.set(position);
+        for x in mem::take(&mut start)..row.first.local_size[0] {
+            block.position.update(|position| Position { local_id: [x, y, z], ..position });
+            thread(context);
+        }
+    }
+}
+
+/// Tells the block which thread faulted, without a store in the loop.
+struct Progress<'a, 'b>(&'a Block<'b>, Position);
+
+impl Drop for Progress<'_, '_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.position.set(self.1);
+    }
+}
+
+#[inline(always)]
+pub(super) fn proven(block: &Block<'_>, row: Row, thread: impl Fn(Proven)) {
+    // A copy of the kernel in which the flag is constant is worth its compile time only when optimised.
+    if cfg!(debug_assertions) {
+        proven_loop(block, row, thread);
+    } else if row.is_inside {
+        proven_loop(block, Row { is_inside: true, ..row }, thread);
+    } else {
+        proven_loop(block, Row { is_inside: false, ..row }, thread);
+    }
+}
+
+#[inline(always)]
+fn proven_loop(block: &Block<'_>, Row { first, end, is_inside }: Row, thread: impl Fn(Proven)) {
+    let (mut progress, math, mut start) = (Progress(block, first), block.launch.math, first.local_id[0]);
+    for group in first.group_id[0]..end {
+        progress.1.group_id[0] = group;
+        for x in mem::take(&mut start)..first.local_size[0] {
+            progress.1.local_id[0] = x;
+            thread(Proven { position: progress.1, math, is_inside });
+        }
+    }
+    mem::forget(progress);
+}
+
+/// Masked loads and stores let a loop vectorise in spite of its `if i < n`. Rust never fuses
+/// floats unasked, so the results are the same.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn proven_with_avx2(block: &Block<'_>, row: Row, thread: impl Fn(Proven)) {
+    proven(block, row, thread);
+}
