@@ -16,11 +16,14 @@ use super::{Vendor, compiler};
 use crate::backend::generated::{Generated, Listing};
 use crate::backend::{Context, Memory, Program, ProgramOptions, Stream};
 use crate::error::refuse;
+use crate::host::Lock;
 use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
 
 pub(super) struct Gpu {
     pub info: DeviceInfo,
     pub staging: Staging,
+    /// Untimed events that nothing holds. Every pinned copy needs one, and a new one costs as much as the copy.
+    pub spare_events: Lock<Vec<Handle>>,
     driver: &'static Driver,
     compiler: &'static Compiler,
     device: c_int,
@@ -71,8 +74,8 @@ impl Gpu {
             },
             features: Features::ALL,
         };
-        let (context, lost, staging) = Default::default();
-        Ok(Self { info, staging, driver, compiler, device, full_architecture, context, lost })
+        let (context, lost, staging, spare_events) = Default::default();
+        Ok(Self { info, staging, spare_events, driver, compiler, device, full_architecture, context, lost })
     }
 
     /// Makes one call with this device current. `action` completes "could not …".

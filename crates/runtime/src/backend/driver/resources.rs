@@ -11,6 +11,8 @@ use crate::Result;
 use crate::backend::host_memory::Reservation;
 use crate::backend::{Event, Memory, own};
 
+const SPARE_EVENTS: usize = 256;
+
 pub(super) struct DeviceMemory {
     pub address: Address,
     /// `None` if it is someone else's.
@@ -91,14 +93,18 @@ impl Drop for PinnedMemory {
 pub(super) struct DriverEvent {
     gpu: &'static Gpu,
     pub handle: Handle,
+    is_timed: bool,
 }
 
 impl DriverEvent {
     pub fn new(gpu: &'static Gpu, timed: bool) -> Result<Self> {
+        if !timed && let Some(handle) = gpu.spare_events.lock().pop() {
+            return Ok(Self { gpu, handle, is_timed: false });
+        }
         let (mut handle, flags) = (0, if timed { 0 } else { EVENT_DISABLE_TIMING });
         // SAFETY: the pointer is to a local.
         gpu.call("create an event", |api| unsafe { (api.create_event)(&mut handle, flags) })?;
-        Ok(Self { gpu, handle })
+        Ok(Self { gpu, handle, is_timed: timed })
     }
 
     /// # Safety
@@ -132,6 +138,13 @@ impl Event for DriverEvent {
 
 impl Drop for DriverEvent {
     fn drop(&mut self) {
+        // A stream that waits for it waits for the record before that call, so recording it again is harmless.
+        if !self.is_timed
+            && let mut spare = self.gpu.spare_events.lock()
+            && spare.len() < SPARE_EVENTS
+        {
+            return spare.push(self.handle);
+        }
         // SAFETY: it is ours. The driver keeps an event that is still pending until it happens.
         let _ = self.gpu.call("destroy an event", |api| unsafe { (api.destroy_event)(self.handle) });
     }
