@@ -22,7 +22,7 @@ use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits,
 pub(super) struct Gpu {
     pub info: DeviceInfo,
     pub staging: Staging,
-    /// Untimed events that nothing holds. Every pinned copy needs one, and a new one costs as much as the copy.
+    /// Untimed events that nothing holds. Every pinned copy needs one, and making it would slow a small copy.
     pub spare_events: Lock<Vec<Handle>>,
     driver: &'static Driver,
     compiler: &'static Compiler,
