@@ -23,14 +23,18 @@ pub struct Reconstructor {
     batch_hits: usize,
 }
 
-type Finished<E> = (Vec<E>, Vec<Result<Reconstruction>>, StepTimes);
+/// A thread with a stream of its own. It returns each batch with its results.
+struct Worker<E> {
+    orders: Sender<Vec<E>>,
+    finished: Receiver<(Vec<E>, Vec<Result<Reconstruction>>, StepTimes)>,
+}
 
 impl Reconstructor {
     /// Fails if the detector is not valid.
     pub fn new(device: &Device, detector: &Detector) -> Result<Self> {
         detector.validate()?;
         // A GPU needs large batches to be full, and a CPU small ones to stay in its caches.
-        let (streams, batch_hits) = if device.info().is_hardware_gpu { (4, 1 << 19) } else { (2, 1 << 16) };
+        let (streams, batch_hits) = if device.info().is_hardware_gpu { (6, 1 << 19) } else { (2, 1 << 16) };
         Ok(Self { device: device.clone(), detector: detector.clone(), streams, batch_hits })
     }
 
@@ -64,20 +68,20 @@ impl Reconstructor {
     ) -> Result<StepTimes, X> {
         let (mut events, mut times) = (events.into_iter().fuse(), StepTimes::default());
         thread::scope(|scope| {
-            let mut busy: VecDeque<(Sender<Vec<E>>, Receiver<Finished<E>>)> = VecDeque::new();
+            let mut busy: VecDeque<Worker<E>> = VecDeque::new();
             loop {
                 let batch = self.next_batch(&mut events)?;
                 let must_wait = batch.is_empty() || busy.len() == self.streams;
                 let (worker, finished) = match busy.pop_front_if(|_| must_wait) {
                     Some(worker) => {
-                        let finished = worker.1.recv().map_err(|_| lost_worker())?;
+                        let finished = worker.finished.recv().map_err(|_| lost_worker())?;
                         (worker, Some(finished))
                     }
                     None if batch.is_empty() => return Ok(times),
                     None => (self.spawn(scope)?, None),
                 };
                 if !batch.is_empty() {
-                    worker.0.send(batch).map_err(|_| lost_worker())?;
+                    worker.orders.send(batch).map_err(|_| lost_worker())?;
                     busy.push_back(worker);
                 }
                 if let Some((events, results, taken)) = finished {
@@ -105,14 +109,17 @@ impl Reconstructor {
     fn spawn<'scope, E: AsRef<[Hit]> + Send + 'scope>(
         &'scope self,
         scope: &'scope thread::Scope<'scope, '_>,
-    ) -> Result<(Sender<Vec<E>>, Receiver<Finished<E>>)> {
-        let chain = Chain::new(&self.device, &self.detector)?;
+    ) -> Result<Worker<E>> {
+        let mut chain = Chain::new(&self.device, &self.detector)?;
         let ((orders, inbox), (outbox, finished)) = (channel::<Vec<E>>(), channel());
         let work = move || {
             for batch in inbox {
                 let mut times = StepTimes::default();
-                let results =
-                    self.run_or_split(&chain, &batch.iter().map(E::as_ref).collect::<Vec<_>>(), &mut times);
+                let results = self.run_or_split(
+                    &mut chain,
+                    &batch.iter().map(E::as_ref).collect::<Vec<_>>(),
+                    &mut times,
+                );
                 if outbox.send((batch, results, times)).is_err() {
                     return;
                 }
@@ -121,13 +128,13 @@ impl Reconstructor {
         thread::Builder::new()
             .spawn_scoped(scope, work)
             .map_err(|error| Error::new(Reason::OutOfMemory, format!("cannot start a thread: {error}")))?;
-        Ok((orders, finished))
+        Ok(Worker { orders, finished })
     }
 
     /// Halves a batch that fails until its parts fit, or one event is to blame.
     fn run_or_split(
         &self,
-        chain: &Chain,
+        chain: &mut Chain,
         events: &[&[Hit]],
         times: &mut StepTimes,
     ) -> Vec<Result<Reconstruction>> {
@@ -165,7 +172,7 @@ impl Reconstructor {
     }
 }
 
-/// The kernels assert only that their searches are of bounded length.
+/// The kernels assert that their searches are of bounded length.
 fn is_crowding(error: &Error) -> bool {
     error.reason() == Reason::OutOfMemory
         || error.fault().is_some_and(|fault| matches!(fault.kind, FaultKind::Panic | FaultKind::LoopCutShort))

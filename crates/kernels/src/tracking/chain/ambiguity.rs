@@ -7,7 +7,7 @@ use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
 use super::fit::{Fitted, REJECTED};
-use super::lists::Lists;
+use super::lists::{Lists, counters};
 use crate::tracking::Track;
 use crate::tracking::event::NO_HIT;
 
@@ -17,8 +17,14 @@ const ACCEPTED: u32 = REJECTED - 1;
 /// For each hit of the batch, 1 or 0.
 pub struct Claims {
     pub is_taken: Buffer<u32>,
-    /// Whether it is a track's innermost. These are the [`counters`](super::lists::counters) of the result.
+    /// Whether it is a track's innermost. These are the [`counters`] of the result.
     pub is_first: Buffer<u32>,
+}
+
+impl Claims {
+    pub fn new(stream: &Stream, hits: usize) -> Result<Self> {
+        Ok(Self { is_taken: stream.zeros(hits)?, is_first: counters(stream, hits)? })
+    }
 }
 
 pub fn run(stream: &Stream, fitted: &mut Fitted, claims: &mut Claims) -> Result<()> {

@@ -5,8 +5,8 @@ use std::f32::consts::{PI, TAU};
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::Batch;
 use super::lists::{Lists, MAX_SEARCH, counters, list};
+use super::transfer::Batch;
 use crate::tracking::Hit;
 
 const HITS_PER_BIN: usize = 2;

@@ -113,6 +113,8 @@ impl<'a, T: DeviceType> Writer<'a, T> {
     pub fn finish(self) {
         if self.items.is_empty() {
             self.starts[self.index] = self.next as u32;
+        } else {
+            assert!(self.next == self.starts[self.index + 1] as usize, "a list differs from its count");
         }
     }
 }

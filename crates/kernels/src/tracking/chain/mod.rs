@@ -9,51 +9,42 @@ mod geometry;
 mod kalman;
 mod lists;
 mod physics;
+mod transfer;
 mod triplets;
 mod vertex;
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::event::NO_HIT;
 use super::timing::{Step, StepTimes, Stopwatch};
-use super::{Detector, Hit, Reconstruction, Track};
+use super::{Detector, Hit, Reconstruction};
 use ambiguity::Claims;
 use geometry::{Search, Surface};
-use vertex::Summary;
+use transfer::Transfer;
 
 /// The holes that each pass allows. The first finds most tracks, which leaves the second few hits to combine.
 const HOLES: [u32; 2] = [0, 2];
-
-/// The hits of some events, on the device.
-struct Batch {
-    hits: Buffer<Hit>,
-    event_starts: Buffer<u32>,
-}
 
 pub struct Chain {
     stream: Stream,
     surfaces: Buffer<Surface>,
     searches: [Search; 2],
+    transfer: Transfer,
 }
 
 impl Chain {
     pub fn new(device: &Device, detector: &Detector) -> Result<Self> {
         let stream = device.create_stream()?;
         let surfaces = stream.upload(&geometry::surfaces(detector))?;
-        Ok(Self { stream, surfaces, searches: HOLES.map(|holes| Search::new(detector, holes)) })
+        let searches = HOLES.map(|holes| Search::new(detector, holes));
+        Ok(Self { stream, surfaces, searches, transfer: Transfer::new(device)? })
     }
 
-    pub fn run(&self, events: &[&[Hit]], times: &mut StepTimes) -> Result<Vec<Reconstruction>> {
-        let Self { stream, surfaces, searches } = self;
-        let hits = events.concat();
-        let mut starts = vec![0];
-        events.iter().for_each(|event| starts.push(starts[starts.len() - 1] + event.len() as u32));
-
+    pub fn run(&mut self, events: &[&[Hit]], times: &mut StepTimes) -> Result<Vec<Reconstruction>> {
+        let Self { stream, surfaces, searches, transfer } = self;
         let mut watch = Stopwatch::start(stream)?;
-        let batch = Batch { hits: stream.upload(&hits)?, event_starts: stream.upload(&starts)? };
-        let mut claims =
-            Claims { is_taken: stream.zeros(hits.len())?, is_first: lists::counters(stream, hits.len())? };
+        let batch = transfer.upload(stream, events)?;
+        let mut claims = Claims::new(stream, batch.hits.len())?;
         watch.lap(Step::Upload)?;
 
         let mut passes = Vec::new();
@@ -78,20 +69,12 @@ impl Chain {
         let summaries = vertex::run(stream, &batch.event_starts, &tracks)?;
         watch.lap(Step::Vertex)?;
 
-        let (tracks, summaries) = (tracks.items.to_vec()?, summaries.to_vec()?);
+        transfer.download(stream, &tracks.items)?;
         watch.lap(Step::Download)?;
+        let found = transfer.unpack(&summaries.to_vec()?)?;
         watch.add_to(times)?;
-        Ok(summaries.iter().zip(starts).map(|(summary, start)| unpack(summary, &tracks, start)).collect())
+        Ok(found)
     }
-}
-
-/// One event's share of the batch's tracks, with their hits counted from the event's first.
-fn unpack(summary: &Summary, tracks: &[Track], first_hit: u32) -> Reconstruction {
-    let mut tracks = tracks[summary.first_track as usize..][..summary.tracks as usize].to_vec();
-    for track in &mut tracks {
-        track.hits = track.hits.map(|hit| if hit == NO_HIT { NO_HIT } else { hit - first_hit });
-    }
-    Reconstruction { tracks, vertex: Some(summary.vertex).filter(|vertex| vertex.tracks > 0) }
 }
 
 pub fn kernels() -> Vec<Kernel> {
