@@ -65,6 +65,7 @@ impl Default for Acceptance {
 impl Default for Detector {
     /// Seven layers of pixels in 0.5 T.
     fn default() -> Self {
+        #[expect(clippy::approx_constant, reason = "3.14 cm is a radius")]
         let inner = [2.34, 3.14, 3.92].map(|radius| Layer::new(radius, 0.005, 5e-4));
         let outer = [19.6, 24.6, 34.4, 39.3].map(|radius| Layer::new(radius, 0.01, 5e-4));
         Self { field: 0.5, layers: [&inner[..], &outer].concat(), particles: Acceptance::default() }

@@ -52,6 +52,7 @@ fn evolve(fans: &[u32], neighbours: &[u32], levels: &[u32], risen: &mut Global<u
 
 /// Lists every chain of cells from one root that has enough hits, depth first.
 #[kernel]
+#[allow(clippy::too_many_arguments, reason = "each buffer is a parameter")]
 fn follow(
     search: &Search,
     surfaces: &[Surface],

@@ -135,12 +135,9 @@ fn spread_points(surfaces: &[Surface], points: &[Point], candidate: &Candidate) 
     let centrality = |layer: usize| {
         (surfaces[layer].radius - surfaces[first].radius) * (surfaces[last].radius - surfaces[layer].radius)
     };
-    let mut middle = first;
-    for layer in first + 1..last {
-        if candidate[layer] != NO_HIT && centrality(layer) > centrality(middle) {
-            middle = layer;
-        }
-    }
+    let middle = (first + 1..last)
+        .filter(|&layer| candidate[layer] != NO_HIT)
+        .fold(first, |best, layer| if centrality(layer) > centrality(best) { layer } else { best });
     [first, middle, last].map(|layer| points[candidate[layer] as usize])
 }
 
