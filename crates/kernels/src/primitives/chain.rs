@@ -3,6 +3,11 @@
 //! Each tile publishes its own total at once, and later the total of everything up to its end.
 //! It finds that by adding up its predecessors' own totals, back to one that has got that far.
 //! A status shares an atomic word with each 32 bits of a total, so no fence is needed.
+//!
+//! Links are reached by `get`, though none is ever missing: a kernel that can fault before a barrier
+//! pays for bringing faulted threads to it.
+
+use std::ops::Range;
 
 use isokern::prelude::*;
 use isokern::{DeviceInfo, Result};
@@ -12,6 +17,9 @@ use super::Operator;
 const EMPTY: u32 = 0;
 const OWN_TOTAL: u32 = 1;
 const RUNNING_TOTAL: u32 = 2;
+
+/// How often a thread asks for a tile's total before it works that out by itself: some milliseconds.
+const PATIENCE: u32 = 1 << 14;
 
 /// How a tile learns what the earlier tiles hold.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,25 +45,30 @@ pub fn links<T>(stream: &Stream, tiles: usize) -> Result<Buffer<u64>> {
 /// The next tile. Blocks may start in any order, but this way each waits only for ones that have.
 #[device]
 pub fn claim_tile(links: &[Atomic<u64>]) -> usize {
-    let number = if get_local_id(0) == 0 { links[0].fetch_add(1) as u32 } else { 0 };
+    let number =
+        if get_local_id(0) == 0 { links.first().map_or(0, |claimed| claimed.fetch_add(1) as u32) } else { 0 };
     // The bound changes no number, but lets indices have 32 bits.
     (block::broadcast(number, 0) as usize).min(get_num_groups(0) - 1)
 }
 
 /// Publishes the `total` of tile `number`, and gives every thread that of all earlier tiles.
+///
+/// A block that has faulted in a user's code publishes nothing, so no wait may be endless:
+/// `total_of` gives the total of any tile, to one thread alone.
 #[device]
 pub fn carry_into<T: DeviceType, O: Operator<T>>(
     links: &[Atomic<u64>],
     number: usize,
     total: T,
     operator: O,
+    total_of: impl Fn(usize) -> T,
 ) -> T {
     let mut carry = operator.identity();
     if warp::index() == 0 {
         if warp::lane() == 0 {
             publish::<T>(links, number, OWN_TOTAL, operator.pack(total));
         }
-        carry = look_back(links, number, operator);
+        carry = look_back(links, number, operator, total_of);
         if warp::lane() == 0 {
             publish::<T>(links, number, RUNNING_TOTAL, operator.pack(operator.combine(carry, total)));
         }
@@ -63,15 +76,36 @@ pub fn carry_into<T: DeviceType, O: Operator<T>>(
     block::broadcast(carry, 0)
 }
 
+/// Folds a range of `input` in one thread, for a `total_of`.
+#[device]
+pub fn fold_alone<T: DeviceType, A: DeviceType>(
+    input: &[T],
+    range: Range<usize>,
+    mut total: A,
+    add: impl Fn(A, T) -> A,
+) -> A {
+    for i in range {
+        let Some(item) = input.get(i) else { break };
+        total = add(total, *item);
+    }
+    total
+}
+
 /// Combines the tiles before `end`, a warp's width of them at a time.
 #[device]
-fn look_back<T: DeviceType, O: Operator<T>>(links: &[Atomic<u64>], mut end: usize, operator: O) -> T {
+fn look_back<T: DeviceType, O: Operator<T>>(
+    links: &[Atomic<u64>],
+    mut end: usize,
+    operator: O,
+    total_of: impl Fn(usize) -> T,
+) -> T {
     let mut carry = operator.identity();
     loop {
         let (mut status, mut total) = (RUNNING_TOTAL, operator.identity());
         if end + warp::lane() >= warp::size() {
-            let (found, bits) = wait_for::<T>(links, end + warp::lane() - warp::size());
-            (status, total) = (found, operator.unpack(bits));
+            let number = end + warp::lane() - warp::size();
+            let (found, bits) = wait_for::<T>(links, number);
+            (status, total) = (found, if found == EMPTY { total_of(number) } else { operator.unpack(bits) });
         }
         let finished = warp::ballot(status == RUNNING_TOTAL);
         let is_in_a_later_total = finished >> warp::lane() > 1;
@@ -88,22 +122,28 @@ fn look_back<T: DeviceType, O: Operator<T>>(links: &[Atomic<u64>], mut end: usiz
 fn publish<T: DeviceType>(links: &[Atomic<u64>], number: usize, status: u32, bits: u64) {
     let words = size_of::<T>().div_ceil(4);
     for word in 0..words {
-        links[1 + number * words + word].store((status as u64) << 32 | (bits >> (32 * word)) & 0xFFFF_FFFF);
+        if let Some(link) = links.get(1 + number * words + word) {
+            link.store((status as u64) << 32 | (bits >> (32 * word)) & 0xFFFF_FFFF);
+        }
     }
 }
 
-/// The status and the bits that a tile has published.
+/// The status and the bits that a tile has published, or `EMPTY` if that takes too long.
 #[device]
 fn wait_for<T: DeviceType>(links: &[Atomic<u64>], number: usize) -> (u32, u64) {
     let words = size_of::<T>().div_ceil(4);
-    loop {
-        let low = links[1 + number * words].load();
-        let high = if words == 1 { low } else { links[2 + number * words].load() };
+    let read = |word: usize| {
+        links.get(1 + number * words + word).map_or((RUNNING_TOTAL as u64) << 32, |link| link.load())
+    };
+    for _ in 0..PATIENCE {
+        let low = read(0);
+        let high = if words == 1 { low } else { read(1) };
         let status = (low >> 32) as u32;
         if status != EMPTY && status == (high >> 32) as u32 {
             return (status, high << 32 | low & 0xFFFF_FFFF);
         }
     }
+    (EMPTY, 0)
 }
 
 /// `cpu` and `check` promise no forward progress, so only these tests take them down a chain.
@@ -122,13 +162,17 @@ mod tests {
 
     #[kernel(block = 64)]
     fn look_far_back(links: &[Atomic<u64>], number: usize, carry: &mut Global<u64>) {
-        carry[get_local_id(0)] = carry_into(links, number, 7, Sum);
+        carry[get_local_id(0)] = carry_into(links, number, 7, Sum, |_| 1 << 32 | 1);
     }
 
     #[test]
     fn own_totals_add_up_back_to_the_nearest_running_total() -> Result<()> {
-        // Every total is 2^32 + 1. Tiles 3 and 20 hold running totals, and the others their own.
-        let status = |tile| u64::from(if tile == 3 || tile == 20 { RUNNING_TOTAL } else { OWN_TOTAL });
+        // Every total is 2^32 + 1. Tiles 3 and 20 hold running totals, 150 nothing, and the others their own.
+        let status = |tile| match tile {
+            3 | 20 => u64::from(RUNNING_TOTAL),
+            150 => u64::from(EMPTY),
+            _ => u64::from(OWN_TOTAL),
+        };
         let words: Vec<u64> =
             [0].into_iter().chain((0..400).map(|word| status(word / 2) << 32 | 1)).collect();
         for device in test_devices() {

@@ -112,7 +112,8 @@ fn compact_tiles<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TILE:
     compact_tile::<T, P, ITEMS, TILE>(input, number, output, count, predicate, |_| start);
 }
 
-#[kernel(block = THREADS)]
+/// Left alone, NVRTC takes so many registers that only four blocks fit.
+#[kernel(block = THREADS, min_blocks = 5)]
 fn compact_chained<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TILE: usize>(
     input: &[T],
     links: &[Atomic<u64>],
@@ -121,7 +122,12 @@ fn compact_chained<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TIL
     predicate: P,
 ) {
     let number = chain::claim_tile(links);
-    let start = |kept| chain::carry_into(links, number, kept, Sum);
+    let kept_in = |earlier: usize| {
+        chain::fold_alone(input, earlier * TILE..(earlier + 1) * TILE, 0, |kept, item| {
+            kept + predicate.keeps(item) as u32
+        })
+    };
+    let start = |kept| chain::carry_into(links, number, kept, Sum, kept_in);
     compact_tile::<T, P, ITEMS, TILE>(input, number, output, count, predicate, start);
 }
 
@@ -137,18 +143,21 @@ fn compact_tile<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TILE: 
 ) {
     let mut tile = shared!([T; TILE]);
     // The padding is a real element, so that the predicate sees nothing that the user did not give.
-    stage::<T, ITEMS, TILE>(input, number, input[0], &mut tile);
+    let padding = if input.is_empty() { tile[0] } else { input[0] };
+    stage::<T, ITEMS, TILE>(input, number, padding, &mut tile);
     let first = get_local_id(0) * ITEMS;
     let items: [T; ITEMS] = std::array::from_fn(|j| tile[first + j]);
     let present = input.len().saturating_sub(number * TILE + first).min(ITEMS);
     let votes = (0..ITEMS).fold(0_u32, |votes, j| votes | (predicate.keeps(items[j]) as u32) << j);
     let votes = votes & ((1 << present) - 1);
 
-    let (mut place, kept) = block::exclusive_scan_and_total(votes.count_ones(), 0, |a, b| a + b);
+    let (before, kept) = block::exclusive_scan_and_total(votes.count_ones(), 0, |a, b| a + b);
+    // The bound only matters if the predicate has faulted in another thread, and left the scan a hole.
+    let mut place = before.min(TILE as u32 - votes.count_ones());
     barrier!();
     for (j, item) in items.into_iter().enumerate() {
         if votes & 1 << j != 0 {
-            // SAFETY: The block has `TILE` votes in all, and `place` counts those before this one.
+            // SAFETY: `place` began with room for each of these votes.
             unsafe { *tile[..].get_unchecked_mut(place as usize) = item };
             place += 1;
         }
@@ -183,6 +192,35 @@ pub fn kernels() -> Vec<Kernel> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[derive(Clone, Copy, DeviceType)]
+    struct Divides;
+
+    #[device]
+    impl Predicate<u32> for Divides {
+        fn keeps(&self, item: u32) -> bool {
+            12 / item > 3
+        }
+    }
+
+    #[test]
+    fn a_fault_in_the_predicate_leaves_no_block_waiting() -> Result<()> {
+        // All of the first tile faults, and none of the second.
+        let input = with_tile!(chained, u32, [[0; TILE], [1; TILE]].concat());
+        for device in chain::test_devices() {
+            let (input, mut output, mut count) =
+                (device.upload(&input)?, device.zeros(input.len())?, device.zeros(1)?);
+            let queued =
+                compact_by(Carry::Chained, device.stream(), &input, &mut output, &mut count, Divides);
+            let error = queued.and_then(|()| device.sync()).unwrap_err();
+            assert_eq!(
+                error.fault().map(|fault| fault.kind),
+                Some(isokern::FaultKind::DivisionByZero),
+                "{error}"
+            );
+        }
+        Ok(())
+    }
 
     #[test]
     fn a_chain_compacts() -> Result<()> {

@@ -46,3 +46,7 @@ pub(crate) fn kernels() -> Vec<isokern::Kernel> {
     ]
     .concat()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/primitives.md")]
+struct Manual;

@@ -132,7 +132,11 @@ fn scan_chained<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: u
     is_inclusive: bool,
 ) {
     let number = chain::claim_tile(links);
-    let carry = |total| chain::carry_into(links, number, total, operator);
+    let total_of = |earlier: usize| {
+        let tile = earlier * TILE..(earlier + 1) * TILE;
+        chain::fold_alone(input, tile, operator.identity(), |total, item| operator.combine(total, item))
+    };
+    let carry = |total| chain::carry_into(links, number, total, operator, total_of);
     scan_tile::<T, O, ITEMS, TILE>(input, number, output, operator, is_inclusive, carry);
 }
 

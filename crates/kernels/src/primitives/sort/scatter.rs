@@ -35,7 +35,8 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     let start = number * threads * ITEMS;
     let first = start + warp::index() * warp::size() * ITEMS + warp::lane();
     let own_keys = load::<K, ITEMS>(keys, first, warp::size(), K::LAST);
-    let own_values = load::<V, ITEMS>(values, first, warp::size(), values[0]);
+    let Some(&padding) = values.first() else { return };
+    let own_values = load::<V, ITEMS>(values, first, warp::size(), padding);
     for row in 0..warps * DIGITS / threads {
         counters[row * threads + rank].store(0);
     }

@@ -195,13 +195,16 @@ fn scatter_chained<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
     sorted_values: &mut Global<V>,
 ) {
     // Blocks may start in any order, but this way each waits only for ones that have.
-    let claimed = if get_local_id(0) == 0 { links[links.len() - DIGITS].fetch_add(1) } else { 0 };
+    let claimed = match links.get(links.len().wrapping_sub(DIGITS)) {
+        Some(claimed) if get_local_id(0) == 0 => claimed.fetch_add(1),
+        _ => 0,
+    };
     let number = (block::broadcast(claimed, 0) as usize).min(get_num_groups(0) - 1);
     let own_row = (number + 1) * DIGITS;
-    let announce = |digit: usize, count: u32| links[own_row + digit].store(count | OWN_COUNT);
+    let announce = |digit: usize, count: u32| publish(links, own_row + digit, count | OWN_COUNT);
     let locate = |digit: usize, count: u32| {
         let start = look_back(links, own_row - DIGITS + digit);
-        links[own_row + digit].store((start + count) | RUNNING_COUNT);
+        publish(links, own_row + digit, (start + count) | RUNNING_COUNT);
         start
     };
     // SAFETY: The chains count these keys, and `alternate` gives outputs of their length.
@@ -217,13 +220,22 @@ fn scatter_chained<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
     }
 }
 
+/// By `get`, for the reason that [`chain`](crate::primitives::chain) gives.
+#[device]
+fn publish(links: &[Atomic<u32>], place: usize, word: u32) {
+    if let Some(link) = links.get(place) {
+        link.store(word);
+    }
+}
+
 /// Adds up a digit's links, from `place` back to the first that holds a running count.
 #[device]
 fn look_back(links: &[Atomic<u32>], mut place: usize) -> u32 {
     let mut sum = 0;
     loop {
-        let window: [u32; LINKS_AT_ONCE] =
-            std::array::from_fn(|k| links[place.saturating_sub(k * DIGITS)].load());
+        let window: [u32; LINKS_AT_ONCE] = std::array::from_fn(|k| {
+            links.get(place.wrapping_sub(k * DIGITS)).map_or(RUNNING_COUNT, |link| link.load())
+        });
         for link in window {
             if link == 0 {
                 break;
