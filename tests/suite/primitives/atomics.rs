@@ -28,7 +28,7 @@ fn arithmetic<T: AtomicNumber>(values: &[T], cells: &[Atomic<T>], swapped: &mut 
 #[kernel]
 fn logic<T: AtomicInteger>(values: &[T], cells: &[Atomic<T>], winners: &mut Global<u32>) {
     let value = values[get_global_id(0)];
-    if get_global_id(0) % 100 == 0 {
+    if get_global_id(0) == 0 || get_global_id(0) == 100 || get_global_id(0) == 200 {
         cells[0].fetch_and(value);
         cells[1].fetch_or(value);
     }

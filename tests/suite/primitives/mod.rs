@@ -1,5 +1,7 @@
 //! The warp, block and device-wide primitives, against std on seeded inputs.
 
+#![allow(clippy::redundant_closure, reason = "a kernel passes a function as a closure")]
+
 mod atomics;
 mod block;
 mod matrix;

@@ -120,6 +120,7 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
 
     /// `self = L D Lᵀ`, which needs no root: `L` with its unit diagonal, `D`, and whether all of `D`
     /// is positive. A pivot that is not becomes 1, so that no NaN arises on the way to `None`.
+    #[allow(clippy::needless_range_loop, reason = "the loop writes one row while it reads others")]
     fn factorise(self) -> ([[T; N]; N], [T; N], bool) {
         let (mut rest, mut unit) = (self.rows, Matrix::<T, N, N>::identity().rows);
         let (mut pivots, mut is_definite) = ([T::ONE; N], true);
