@@ -23,3 +23,11 @@ pub fn bundled() -> Vec<(String, Kernel)> {
         .flat_map(|(group, kernels)| kernels.into_iter().map(move |k| named(group, k)))
         .collect()
 }
+
+/// Compiles and runs the manual's snippets.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/language.md")]
+#[doc = include_str!("../../../docs/printing.md")]
+#[doc = include_str!("../../../docs/debugging.md")]
+struct Manual;

@@ -32,7 +32,11 @@ pub fn is_integer(name: &str) -> bool {
 
 /// Whether a segment of a path names a type, a trait or a variant, going by Rust's conventions.
 pub fn is_type_like(name: &str) -> bool {
-    name.starts_with(char::is_uppercase) || is_integer(name) || is_in(OTHER_TYPES, name)
+    name.starts_with(char::is_uppercase)
+        || is_integer(name)
+        || is_in(OTHER_TYPES, name)
+        || is_in("real float scalar", name)
+        || name.ends_with("_t")
 }
 
 /// Whether numbers have an inherent method of this name, which must win over a user's trait.

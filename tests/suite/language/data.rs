@@ -91,7 +91,7 @@ same_as_host! {
         let earlier = cell;
         cell.pair[(x & 1) as usize] ^= 0xF0;
         cell.wide += i64::from(earlier.pair[0]) + Metres(x).0 as i64;
-        if x == 3 { Cell::default() } else { cell }
+        if x == 3 { Cell::default() } else if x == 4 { Cell { wide: From::from(x), ..Default::default() } } else { cell }
     }
 
     fn derived_comparisons_go_field_by_field(x: i32) -> [bool; 6] {

@@ -74,6 +74,10 @@ fn is_odd(n: u32) -> bool {
     n != 0 && is_even(n - 1)
 }
 
+fn min(a: u32, b: u32) -> u32 {
+    a + b
+}
+
 /// What only shows once calls are resolved is refused at the launch, by every device alike.
 macro_rules! refusals {
     ($($test:ident: $advice:literal, |$values:ident| $body:block)*) => {$(
@@ -93,6 +97,7 @@ macro_rules! refusals {
 
 refusals! {
     mutual_recursion_is_refused: "recursive", |values| { values[0].0 = is_even(values[1].0) as u32; }
+    a_host_function_with_a_name_of_std_is_refused: "#[device]", |values| { values[0].0 = min(values[1].0, 1); }
     a_host_operator_is_refused: "#[device]", |values| { values[0] = values[0] + values[1]; }
     an_unmarked_comparison_is_refused: "#[device]", |values| { values[0].0 = (values[0] == values[1]) as u32; }
     a_reference_across_a_barrier_is_refused: "across a barrier", |values| {

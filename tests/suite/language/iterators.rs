@@ -64,6 +64,23 @@ same_as_host! {
         ]
     }
 
+    fn slices_come_in_windows_and_chunks(x: i32) -> [i32; 5] {
+        let size = x.unsigned_abs() as usize + 1;
+        let nearest = VALUES.iter().enumerate().min_by_key(|(_, v)| (*v - x).abs());
+        [
+            digest(VALUES.windows(size).map(|window| window[0] * window[size - 1])), digest(VALUES.chunks(size).rev().map(|chunk| chunk.iter().sum())),
+            VALUES.chunks_exact(size).count() as i32, nearest.map_or(-1, |(i, _)| i as i32), (0..7).max_by(|a, b| (a % 3).cmp(&(b % 3)).reverse()).unwrap(),
+        ]
+    }
+
+    fn functions_of_std_may_be_imported(x: i32) -> [i32; 2] {
+        use std::cmp::{max, min};
+        use std::mem::swap;
+        let (mut a, mut b) = (x, 2);
+        swap(&mut a, &mut b);
+        [min(a, b) - a, max(a * 2, b)]
+    }
+
     fn arrays_are_built_from_closures(x: i32) -> [f32; 3] {
         std::array::from_fn(|i| i as i32 - x).map(|v: i32| v as f32).map(f32::abs)
     }

@@ -89,6 +89,9 @@ impl Expander {
             Twin::Operator(operator, overloads) => {
                 self.in_operator(|this| this.operator(operator, overloads, arguments))
             }
+            Twin::OfTheHost(name) => {
+                self.refuse(format!("`{name}` runs on the host only: put `#[device]` on it"))
+            }
             Twin::Newtype(ty) => Ok(Value::Parts(ty.clone(), arguments)),
             Twin::FromFn(ty) => {
                 self.array(ty.clone(), &mut |this, i| this.call_closure(&arguments[0], vec![i.into()]))

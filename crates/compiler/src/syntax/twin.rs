@@ -35,6 +35,8 @@ pub enum Twin {
     Constant(Data),
     /// An operator or a conversion, with the `#[device]` impls that it reaches.
     Operator(Operator, Vec<Overload>),
+    /// A function without `#[device]`, which the macro took for one of std.
+    OfTheHost(&'static str),
     /// Wraps its argument in this struct.
     Newtype(Type),
     /// `std::array::from_fn`, for this array.

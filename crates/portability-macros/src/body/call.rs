@@ -47,8 +47,20 @@ impl Walk<'_> {
         let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
         let (callee, (arguments, trees), context) =
             (self.callee(path, call.args.len(), span), self.values(&call.args), context());
-        let ((fact, code), line) =
-            (self.resolved(quote_spanned!(span=> (#callee)(#(#arguments,)* #context))), line(span));
+        let (fact, code) = if self.form == Form::Shadow && self.may_be_of_std(path) {
+            // Only the function's type can tell whether the name was imported from std.
+            let names: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
+            let call = quote_spanned!(span=> (#callee)(#(#names,)* #context));
+            let (fact, code) = self.probe(
+                "imported_callee",
+                "call_beside",
+                quote!(#call, { let it = #path; it(#(#names),*); it }),
+            );
+            (fact, quote!((match (#(#arguments,)*) { (#(#names,)*) => #code })))
+        } else {
+            self.resolved(quote_spanned!(span=> (#callee)(#(#arguments,)* #context)))
+        };
+        let line = line(span);
         let receiver = quote!(::core::option::Option::None);
         Lowered {
             code,
@@ -67,6 +79,12 @@ impl Walk<'_> {
             }
     }
 
+    fn may_be_of_std(&self, path: &ExprPath) -> bool {
+        !self.function.is_builtin
+            && qualifier(path).is_none()
+            && names::is_in("swap replace take min max", &last_name(&path.path))
+    }
+
     /// The sibling of the function at `path`.
     fn callee(&self, path: &ExprPath, arity: usize, span: Span) -> TokenStream {
         let private = private_at(span);
@@ -77,7 +95,10 @@ impl Walk<'_> {
             }
             (qualifier, _) => qualifier,
         };
-        let is_associated = path.qself.is_some() || qualifier.as_deref().is_some_and(names::is_type_like);
+        let is_conversion =
+            qualifier.is_some() && names::is_in("from from_bits try_from default", &last_name(&path.path));
+        let is_associated =
+            path.qself.is_some() || is_conversion || qualifier.as_deref().is_some_and(names::is_type_like);
         let Some(last) = path.path.segments.last_mut() else { return TokenStream::new() };
         let (name, qualifier) = (last.ident.clone(), qualifier.unwrap_or_default());
         if is_associated {
@@ -85,6 +106,13 @@ impl Walk<'_> {
             last.ident = if is_inherent { names::inherent_sibling(&name) } else { names::sibling(&name) };
             // The siblings of these traits' methods are in other traits.
             if names::is_in("Default From Into TryFrom TryInto Clone Ord PartialOrd", &qualifier) {
+                // Without a type in front, only an argument can say which impl is meant.
+                match (qualifier.as_str(), &path.qself) {
+                    ("Default", None) => return quote_spanned!(span=> #private::functions::default::__call),
+                    ("From", None) => last.ident = names::sibling(&syn::Ident::new("into", span)),
+                    ("TryFrom", None) => last.ident = names::sibling(&syn::Ident::new("try_into", span)),
+                    _ => {}
+                }
                 let last = last.clone();
                 let owner = path.qself.map_or_else(|| quote!(_), |qself| qself.ty.to_token_stream());
                 return quote_spanned!(span=> <#owner>::#last);
@@ -105,8 +133,14 @@ impl Walk<'_> {
         // A device function is also a type. A host function is not, so the import leaves the
         // outer type in view, whose error says what to do.
         let host = quote::format_ident!("Arity{arity}", span = span);
+        let is_like_std = self.may_be_of_std(&path) && arity == if name == "take" { 1 } else { 2 };
+        let otherwise = if is_like_std {
+            quote!(functions::#name)
+        } else {
+            quote_spanned!(span=> host_function::#host<()>)
+        };
         quote_spanned!(span=> {
-            type __Callee = #private::host_function::#host<()>;
+            type __Callee = #private::#otherwise;
             { use #path as __Callee; __Callee::__call #generics }
         })
     }

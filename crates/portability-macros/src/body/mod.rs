@@ -141,6 +141,10 @@ impl<'a> Walk<'a> {
 
         let output = sibling::output(signature);
         self.errors.check_type(&output);
+        if matches!(bare(&output), Type::ImplTrait(it) if sibling::has_bound(&it.bounds, "Fn FnMut FnOnce")) {
+            self.errors
+                .add(&output, "a closure cannot leave the function that makes it: pass it down instead");
+        }
         let exit = Lifetime::new("'__body", Span::mixed_site());
         let label = self.scopes.enter_function(Some(exit.clone()));
         let Lowered { code, tree } = self.block(self.function.block);

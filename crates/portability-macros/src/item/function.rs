@@ -114,6 +114,7 @@ pub fn expand(mut function: ItemFn, options: &DeviceOptions, errors: &mut Errors
     quote! {
         #inline
         #may_be_unused
+        #[allow(clippy::redundant_closure)]
         #function
         #carrier
         #conditions

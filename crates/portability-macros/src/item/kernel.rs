@@ -101,7 +101,7 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
     }
     let original = own_errors
         .is_empty()
-        .then(|| quote!(const _: () = { #(#attributes)* #[allow(dead_code)] #signature #block };));
+        .then(|| quote!(const _: () = { #(#attributes)* #[allow(dead_code, clippy::redundant_closure)] #signature #block };));
     errors.extend(own_errors);
     quote! {
         #(#documentation)*

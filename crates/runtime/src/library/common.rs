@@ -57,3 +57,38 @@ impl<T: Ord> T {
         }
     }
 }
+
+#[device(__extends = OrderingMethods)]
+impl Ordering {
+    fn is_eq(self) -> bool {
+        self == Ordering::Equal
+    }
+
+    fn is_ne(self) -> bool {
+        self != Ordering::Equal
+    }
+
+    fn is_lt(self) -> bool {
+        self == Ordering::Less
+    }
+
+    fn is_le(self) -> bool {
+        self != Ordering::Greater
+    }
+
+    fn is_gt(self) -> bool {
+        self == Ordering::Greater
+    }
+
+    fn is_ge(self) -> bool {
+        self != Ordering::Less
+    }
+
+    fn reverse(self) -> Ordering {
+        0.cmp(&(self as i32))
+    }
+
+    fn then(self, other: Ordering) -> Ordering {
+        if self.is_eq() { other } else { self }
+    }
+}

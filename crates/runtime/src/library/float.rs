@@ -247,6 +247,20 @@ macro_rules! floats {
                     self.to_bits() & SIGN == 0
                 }
 
+                fn next_up(self) -> $real {
+                    let bits = self.to_bits();
+                    <$real>::from_bits(match bits {
+                        _ if self.is_nan() || bits == INFINITY => bits,
+                        0 | SIGN => 1,
+                        _ if self.is_sign_negative() => bits - 1,
+                        _ => bits + 1,
+                    })
+                }
+
+                fn next_down(self) -> $real {
+                    -(-self).next_up()
+                }
+
                 fn total_cmp(&self, other: &$real) -> Ordering {
                     rank(*self).cmp(&rank(*other))
                 }

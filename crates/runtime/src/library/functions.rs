@@ -80,6 +80,11 @@ pub fn swap<T: Reflect>(a: &mut T, b: &mut T) {
 }
 
 #[device(__builtin)]
+pub fn default<T: Default>() -> T {
+    T::default()
+}
+
+#[device(__builtin)]
 pub fn take<T: Reflect + Default>(place: &mut T) -> T {
     replace(place, T::default())
 }

@@ -1,5 +1,6 @@
 //! The methods of iterators and ranges.
 
+use std::cmp::Ordering;
 use std::iter::{Cloned, Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip};
 use std::ops::{Add, Mul, Range, RangeInclusive};
 
@@ -155,6 +156,22 @@ impl<I: Iterator<Item: Reflect>> I {
         I::Item: Ord,
     {
         self.reduce(|a, b| a.max(b))
+    }
+
+    fn min_by(self, mut compare: impl FnMut(&I::Item, &I::Item) -> Ordering) -> Option<I::Item> {
+        self.reduce(|a, b| if compare(&a, &b).is_gt() { b } else { a })
+    }
+
+    fn max_by(self, mut compare: impl FnMut(&I::Item, &I::Item) -> Ordering) -> Option<I::Item> {
+        self.reduce(|a, b| if compare(&a, &b).is_gt() { a } else { b })
+    }
+
+    fn min_by_key<K: Ord>(self, mut key: impl FnMut(&I::Item) -> K) -> Option<I::Item> {
+        Some(self.map(|item| (key(&item), item)).min_by(|a, b| a.0.cmp(&b.0))?.1)
+    }
+
+    fn max_by_key<K: Ord>(self, mut key: impl FnMut(&I::Item) -> K) -> Option<I::Item> {
+        Some(self.map(|item| (key(&item), item)).max_by(|a, b| a.0.cmp(&b.0))?.1)
     }
 
     fn position(self, mut test: impl FnMut(I::Item) -> bool) -> Option<usize> {

@@ -25,7 +25,7 @@ pub mod warp;
 /// The traits that carry the siblings of those methods.
 pub mod methods {
     pub use super::common::{
-        CloneMethods as _, DefaultMethods as _, OrdMethods as _, PartialOrdMethods as _,
+        CloneMethods as _, DefaultMethods as _, OrdMethods as _, OrderingMethods as _, PartialOrdMethods as _,
     };
     pub use super::convert::{FromMethods as _, IntoMethods as _, TryFromMethods as _, TryIntoMethods as _};
     pub use super::float::{double::Methods as _, single::Methods as _};

@@ -111,6 +111,30 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
         self.iter().any(|element| element == wanted)
     }
 
+    fn windows<'a>(&'a self, size: usize) -> impl DoubleEndedIterator<Item = &'a [T]> + ExactSizeIterator
+    where
+        T: 'a,
+    {
+        assert!(size != 0, "window size must be non-zero");
+        (0..self.len().saturating_sub(size - 1)).map(move |start| &self[start..start + size])
+    }
+
+    fn chunks<'a>(&'a self, size: usize) -> impl DoubleEndedIterator<Item = &'a [T]> + ExactSizeIterator
+    where
+        T: 'a,
+    {
+        assert!(size != 0, "chunk size must be non-zero");
+        (0..self.len().div_ceil(size)).map(move |i| &self[i * size..][..size.min(self.len() - i * size)])
+    }
+
+    fn chunks_exact<'a>(&'a self, size: usize) -> impl DoubleEndedIterator<Item = &'a [T]> + ExactSizeIterator
+    where
+        T: 'a,
+    {
+        assert!(size != 0, "chunk size must be non-zero");
+        (0..self.len() / size).map(move |i| &self[i * size..][..size])
+    }
+
     fn reverse(&mut self) {
         for i in 0..self.len() / 2 {
             self.swap(i, self.len() - 1 - i);

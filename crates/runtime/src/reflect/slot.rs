@@ -148,6 +148,24 @@ impl<T> Slot<T> {
     }
 }
 
+/// For a call of a name that is a device function, or else was imported from std.
+impl<D: Describes, Function> Slot<(D, Function)> {
+    pub fn call_beside<R>(self, call: Call<D, R>, _: Function) -> R {
+        call.value()
+    }
+
+    pub fn imported_callee(&self) -> Fact {
+        Fact::Callee(|| match (closure::<D>()(), std::any::type_name::<Function>()) {
+            (Twin::Function(function, _), name)
+                if function.is_builtin && !name.starts_with("core::") && !name.starts_with("isokern::") =>
+            {
+                Twin::OfTheHost(name)
+            }
+            (twin, _) => twin,
+        })
+    }
+}
+
 impl<Values, Render: Fn(&Values) -> String + Copy> Slot<(Values, Render)> {
     pub fn format(self, _: Values, _: Render) {}
 

@@ -108,7 +108,7 @@ macro_rules! integers {
             $a.overflowing_mul($b), $a.checked_div($b), $a.checked_rem($b), $a.checked_rem_euclid($b), $a.checked_div_euclid($b),
             $a.saturating_add($b), $a.saturating_sub($b), $a.saturating_mul($b), $a.checked_pow($b as u32 % 70),
             $a.wrapping_shl($b as u32), $a.wrapping_shr($b as u32), $a.checked_shl($b as u32), $a.rotate_left($b as u32),
-            $a.rotate_right($b as u32), $a.count_ones(), $a.leading_zeros(), $a.trailing_zeros(), $a.reverse_bits(), $a.swap_bytes(),
+            $a.rotate_right($b as u32), $a.count_ones(), $a.leading_zeros(), $a.trailing_zeros(), $a.reverse_bits(), $a.to_be(), $a.unbounded_shr($b as u32), $a.unbounded_shl($b as u32),
             $a.abs_diff($b) as u64, $a.midpoint($b), $a.min($b), $a.clamp(2, 100), $a.checked_ilog2(), $a.max(1).ilog10(),
             $a.max(0).isqrt(), i16::try_from($a as i64).ok(), <$ty>::from_be_bytes($a.to_le_bytes()), $a as f32, $a as f64, $a as i8,
             $($more),*
@@ -131,7 +131,7 @@ macro_rules! floats {
             a + b, a - b, a * b, a / b, a % b, -a, a < b, a == b, a != b, a >= b, a.sqrt(), a.round(), a.round_ties_even(), a.floor(),
             a.ceil(), a.trunc(), a.fract(), a.abs(), a.signum(), a.copysign(b), a.min(b) + 0.0, a.max(b) + 0.0, a.clamp(-2.0, 2.0),
             a.mul_add(b, 0.1), a.rem_euclid(b), a.div_euclid(b), a.recip(), a.to_degrees(), a.to_radians(), a.midpoint(b), a.is_finite(),
-            a.is_normal(), a.total_cmp(&b) as i8, a.partial_cmp(&b).map(|order| order as i8), a as u8, a as i32, a as u32, a as i64, a as usize, a as f32,
+            a.is_normal(), a.next_up(), a.next_down(), a.total_cmp(&b) as i8, a.partial_cmp(&b).map(|order| order as i8), a as u8, a as i32, a as u32, a as i64, a as usize, a as f32,
         ]);
     )*};
 }

@@ -43,6 +43,22 @@ impl<T: Integer> T {
         self.rotate_left(0 - count)
     }
 
+    fn unbounded_shl(self, count: u32) -> T {
+        if count < T::BITS { self << count } else { T::ZERO }
+    }
+
+    fn unbounded_shr(self, count: u32) -> T {
+        if count < T::BITS { self >> count } else { self >> (T::BITS - 1) >> 1 }
+    }
+
+    fn to_le(self) -> T {
+        self
+    }
+
+    fn to_be(self) -> T {
+        self.swap_bytes()
+    }
+
     fn swap_bytes(self) -> T {
         let mut swapped = 0_u64;
         for byte in 0..T::BITS / 8 {
