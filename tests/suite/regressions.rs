@@ -55,3 +55,29 @@ fn a_zero_that_went_through_memory_is_not_folded_away() {
         assert_eq!(Vec::from_iter(signs), [[true; 4], [false; 4]], "{device}");
     }
 }
+
+#[isokern::test]
+fn wide_sums_and_remainders_keep_their_upper_words(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn mix(words: [u64; 4]) -> [u64; 2] {
+        let addend = match words[3] as u32 % 11 {
+            2..4 => words[0] as i16 as u64,
+            _ => 16_777_214,
+        };
+        let doubled = (words[0] as i64).wrapping_add(words[0] as i64);
+        let is_below = (words[2] as u8 as i64).wrapping_rem(5_471_456_985_295_529_354) >= doubled;
+        [(words[2] as u16 as u64 % (words[1] | 1)).saturating_add(addend), is_below as u64]
+    }
+
+    #[kernel]
+    fn apply(words: &[[u64; 4]], out: &mut Global<[u64; 2]>) {
+        out[get_global_id(0)] = mix(words[get_global_id(0)]);
+    }
+
+    let word = |i: u64| i.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (i % 5 * 15);
+    let words = Vec::from_iter((0..256).map(|i| [0, 1, 2, 3].map(|k| word(4 * i + k))));
+    let mut out = device.zeros(words.len())?;
+    apply::launch(device, Grid::new(4, 64), &device.upload(&words)?, &mut out)?;
+    assert_eq!(out.to_vec()?, Vec::from_iter(words.into_iter().map(mix)));
+    Ok(())
+}

@@ -1,4 +1,5 @@
-//! Divides 64-bit integers by shifts and subtractions, on a target that has only 32-bit ones.
+//! Divides 64-bit integers by shifts and subtractions, on a target that has only 32-bit ones or
+//! cannot be trusted with them.
 //!
 //! ```text
 //! a / b    ⇒    if both fit a word { low(a) / low(b) } else { loop over the bits of a }

@@ -25,6 +25,7 @@ mod tables;
 mod tests;
 mod uniformity;
 mod unused;
+mod wide;
 
 use super::{Binding, Dialect, Target};
 use crate::Error;
@@ -115,7 +116,9 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
 
     kernel = nesting::run(kernel);
     kernel = atomics::run(kernel, context);
-    if !target.features.int64 {
+    // Lavapipe's 64-bit integers are sound, and it has few loop iterations to spare.
+    let distrusts_int64 = context.is_wgsl() && !target.features.caps_loops;
+    if !target.features.int64 || distrusts_int64 {
         kernel = long_division::run(kernel, context);
     }
     kernel = reports::run(kernel, context)?;
@@ -131,6 +134,9 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
         kernel = pairs::run(kernel);
     }
     kernel = integers::run(kernel, context);
+    if distrusts_int64 {
+        kernel = wide::run(kernel, context);
+    }
     kernel = floats::run(kernel, context);
     kernel = unused::run(kernel);
     if context.is_wgsl() {

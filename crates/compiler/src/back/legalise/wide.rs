@@ -1,0 +1,25 @@
+//! Keeps a Vulkan driver from optimising 64-bit sums.
+//!
+//! NVIDIA's driver 580 gave wrong upper words in about one fuzzed program of 170. The same source is
+//! right on lavapipe, and right on that driver with this pass and [`long_division`](super::long_division).
+//!
+//! ```text
+//! a + b    ⇒    (a + b) | zero      where the driver knows neither word of `zero`
+//! ```
+
+use super::Context;
+use super::rewrite::{Shorthand, rewrite_exprs};
+use crate::ir::{BinaryOp, Expr, Kernel, Scalar, Signature};
+
+pub fn run(kernel: Kernel, context: &Context) -> Kernel {
+    rewrite_exprs(kernel, |b, ty, expr| {
+        let (Scalar::U64 | Scalar::I64, Expr::Binary(BinaryOp::Add | BinaryOp::Sub, ..)) = (ty, expr) else {
+            return None;
+        };
+        let (sum, word) = (b.compute(ty, expr.clone()), context.argument(b, Signature::OPAQUE_ZERO));
+        let word = b.cast(word, Scalar::U64);
+        let zero = b.mul(word, 0x1_0000_0001_u64);
+        let zero = b.cast(zero, ty);
+        Some(b.or(sum, zero))
+    })
+}
