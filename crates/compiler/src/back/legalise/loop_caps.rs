@@ -70,8 +70,8 @@ fn end_padding_lanes(b: &mut Builder, context: &Context) {
         return;
     }
     let word = b.kernel.add_region(Region { name: "presence", space: Space::Shared, size: 4, align: 4 });
-    let mut mark = || b.atomic(Scalar::U32, AtomicOp::Or, Address::of(word), &[1_u32.into()], context.site);
-    let (_, seen) = (mark(), mark());
+    let mut mark = |op| b.atomic(Scalar::U32, op, Address::of(word), &[1_u32.into()], context.site);
+    let (_, seen) = (mark(AtomicOp::Store), mark(AtomicOp::Or));
     let is_padding = b.equal(seen, 0_u32);
     b.when(is_padding, |b| b.push(Statement::Return));
 }
