@@ -1,5 +1,7 @@
 //! The `isokern` command.
 
+#[path = "../benches/mod.rs"]
+mod benches;
 mod columns;
 mod commands;
 mod output;
@@ -12,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{cluster, demo, devices, emit, reco, selftest, simulate};
+use commands::{bench, cluster, demo, devices, emit, reco, selftest, simulate};
 
 /// Runs kernels written once in Rust on CUDA, HIP, WGSL or the CPU.
 #[derive(Parser)]
@@ -25,6 +27,7 @@ enum Command {
     Reco(reco::Arguments),
     Demo(demo::Arguments),
     Selftest(selftest::Arguments),
+    Bench(bench::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Reco(arguments) => reco::run(&arguments),
         Command::Demo(arguments) => demo::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
     };
     match result {
         Err(error) if !is_closed_pipe(&error) => {

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+pub mod bench;
 pub mod cluster;
 pub mod demo;
 pub mod devices;
