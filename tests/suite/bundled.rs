@@ -1,9 +1,11 @@
-//! The bundled kernels: the vendors' compilers accept them all, and the stream kernels are right.
+//! The bundled kernels: the vendors' compilers accept them all, and those of the benchmarks are right.
 
 use std::fmt::Debug;
 
+use isokern::Real;
 use isokern::prelude::*;
-use isokern_kernels::stream::{self, DOT_BLOCK, Real};
+use isokern_kernels::benchmark::stream::{self, DOT_BLOCK};
+use isokern_kernels::benchmark::{nbody, stencil, stencil_grid, transpose, transpose_grid};
 
 use crate::support;
 
@@ -71,6 +73,56 @@ fn stream_kernels_are_right() -> isokern::Result<()> {
             assert_stream_kernels::<f64>(&device)?;
         } else {
             support::skip("f64", format_args!("{} lacks it", device.info().id));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn transpose_handles_partial_tiles() -> isokern::Result<()> {
+    let (width, height) = (70, 45);
+    let cells: Vec<f32> = (0..width * height).map(|i| i as f32).collect();
+    let expected: Vec<f32> = (0..cells.len()).map(|i| cells[i % height * width + i / height]).collect();
+    for device in support::devices() {
+        let (input, mut output) = (device.upload(&cells)?, device.upload(&vec![f32::NAN; cells.len()])?);
+        transpose::launch(&device, transpose_grid(width, height), width, height, &input, &mut output)?;
+        assert_eq!(output.to_vec()?, expected, "{}", device.info().id);
+    }
+    Ok(())
+}
+
+#[test]
+fn stencil_finds_the_laplacian_of_a_paraboloid() -> isokern::Result<()> {
+    let (nx, ny, nz) = (37, 11, 5);
+    let (mut old, mut expected) = (Vec::new(), Vec::new());
+    for i in 0..nx * ny * nz {
+        let (x, y, z) = (i % nx, i / nx % ny, i / (nx * ny));
+        let is_inside = [(x, nx), (y, ny), (z, nz)].iter().all(|&(at, cells)| (1..cells - 1).contains(&at));
+        // Its Laplacian is 2 + 4 + 10.
+        let height = (x * x + 2 * y * y + 5 * z * z) as f32;
+        old.push(height);
+        expected.push(if is_inside { height + 2.0 } else { height });
+    }
+    for device in support::devices() {
+        let (old, mut new) = (device.upload(&old)?, device.upload(&vec![f32::NAN; old.len()])?);
+        stencil::launch(&device, stencil_grid(nx, ny, nz), nx, ny, nz, 0.125, &old, &mut new)?;
+        assert_eq!(new.to_vec()?, expected, "{}", device.info().id);
+    }
+    Ok(())
+}
+
+#[test]
+fn nbody_follows_the_softened_law() -> isokern::Result<()> {
+    // Two clumps, 3 apart and 5 with the softening. They weigh 250 and 125, and 5 cubed is 125.
+    let (heavy, light) = (float4(1.0, 1.0, 1.0, 1.0), float4(2.0, 3.0, -1.0, 2.5));
+    let bodies = [vec![heavy; 250], vec![light; 50]].concat();
+    for device in support::devices() {
+        let (input, mut output) = (device.upload(&bodies)?, device.zeros(bodies.len())?);
+        nbody::launch(&device, Grid::covering(bodies.len()), 16.0, &input, &mut output)?;
+        for (body, found) in bodies.iter().zip(output.to_vec()?) {
+            let expected = float4(1.0, 2.0, -2.0, 0.0) * if *body == heavy { 1.0 } else { -2.0 };
+            let errors = <[f32; 4]>::from(found - expected);
+            assert!(errors.iter().all(|error| error.abs() < 1e-4), "{}: {found:?}", device.info().id);
         }
     }
     Ok(())

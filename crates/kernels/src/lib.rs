@@ -1,9 +1,10 @@
 //! Kernels written once, on the public API of isokern.
 
+#[doc(hidden)]
+pub mod benchmark;
 pub mod cluster;
 pub mod primitives;
 pub mod selftest;
-pub mod stream;
 pub mod tracking;
 
 use isokern::Kernel;
@@ -11,10 +12,11 @@ use isokern::Kernel;
 /// Every kernel of this crate, each with a name such as `stream/f32/triad`.
 pub fn bundled() -> Vec<(String, Kernel)> {
     let groups = [
+        ("benchmark", benchmark::kernels()),
         ("cluster", cluster::kernels()),
         ("primitive", primitives::kernels()),
-        ("stream/f32", stream::kernels::<f32>()),
-        ("stream/f64", stream::kernels::<f64>()),
+        ("stream/f32", benchmark::stream::kernels::<f32>()),
+        ("stream/f64", benchmark::stream::kernels::<f64>()),
         ("tracking", tracking::kernels()),
     ];
     let named = |group, kernel: Kernel| (format!("{group}/{}", kernel.name()), kernel);

@@ -1,18 +1,10 @@
 //! The five kernels of the STREAM family, which measure memory bandwidth.
 
-use std::ops::{Add, Mul};
-
-use isokern::Kernel;
 use isokern::prelude::*;
+use isokern::{Kernel, Real};
 
 /// The threads in a block of [`dot`].
 pub const DOT_BLOCK: usize = 256;
-
-/// A type that the stream kernels compute in.
-pub trait Real: DeviceType + Default + Add<Output = Self> + Mul<Output = Self> {}
-
-impl Real for f32 {}
-impl Real for f64 {}
 
 /// `to = from`
 #[kernel]
@@ -58,7 +50,7 @@ pub fn dot<T: Real>(x: &[T], y: &[T], shares: &mut Global<T>) {
     let mut sums = shared!([T; DOT_BLOCK]);
     let thread = get_local_id(0);
 
-    let mut sum = T::default();
+    let mut sum = T::ZERO;
     for i in (get_global_id(0)..x.len()).step_by(get_global_size(0)) {
         sum = sum + x[i] * y[i];
     }
