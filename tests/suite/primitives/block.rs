@@ -1,7 +1,7 @@
 use isokern::prelude::*;
 use isokern::{DeviceOptions, Result};
 
-use super::{any_map, bits, compose, devices, name, seeded, strict_devices};
+use super::{any_map, bits, compose, devices, devices_with, name, seeded, strict_devices};
 
 #[kernel]
 fn collectives(values: &[i32], maps: &[[u32; 2]], output: &mut Global<[i64; 12]>) {
@@ -24,8 +24,7 @@ fn collectives(values: &[i32], maps: &[[u32; 2]], output: &mut Global<[i64; 12]>
 
 #[test]
 fn reductions_and_scans_match_std_at_any_block_size() -> Result<()> {
-    let mut devices = devices();
-    devices.push(Device::open_with("check", &DeviceOptions::default().warp_size(1))?);
+    let devices = devices_with(DeviceOptions::default(), [1, 3, 6, 7, 8, 24, 48, 63, 64]);
     for (device, threads) in devices.iter().flat_map(|device| [1, 77, 300, 1024].map(|it| (device, it))) {
         let threads = threads.min(device.info().limits.threads_per_block as usize);
         let blocks = if threads < 100 { 3 } else { 1 };

@@ -15,22 +15,25 @@ use isokern::{Backend, Device, DeviceOptions, MathMode, Philox, Result};
 
 use crate::support;
 
-/// Every backend, with `check` at three warp widths.
-fn devices_with(options: DeviceOptions) -> Vec<Device> {
-    let mut devices = support::devices_with(&options);
-    for width in [8, 64] {
-        devices
-            .push(Device::open_with("check", &options.clone().warp_size(width).seed(width.into())).unwrap());
-    }
-    devices
+/// Every backend, and `check` at more warp widths.
+fn devices_with(options: DeviceOptions, widths: impl IntoIterator<Item = u32>) -> Vec<Device> {
+    let check = |width| Device::open_with("check", &options.clone().warp_size(width).seed(width.into()));
+    support::devices_with(&options)
+        .into_iter()
+        .chain(widths.into_iter().map(|it| check(it).unwrap()))
+        .collect()
 }
 
 fn devices() -> Vec<Device> {
-    devices_with(DeviceOptions::default())
+    devices_with(DeviceOptions::default(), [8, 24, 63, 64])
+}
+
+fn devices_at_every_width() -> Vec<Device> {
+    devices_with(DeviceOptions::default(), 1..=64)
 }
 
 fn strict_devices() -> Vec<Device> {
-    devices_with(DeviceOptions::default().math(MathMode::Strict))
+    devices_with(DeviceOptions::default().math(MathMode::Strict), [1, 3, 8, 24, 64])
 }
 
 /// Names a device in a failure.

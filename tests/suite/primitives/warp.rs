@@ -1,10 +1,10 @@
 use isokern::prelude::*;
 use isokern::{FaultKind, Result};
 
-use super::{any_map, compose, devices, name, seeded};
+use super::{any_map, compose, devices_at_every_width, name, seeded};
 use crate::support;
 
-/// Whole warps at every width, partial last warps, and less than one warp.
+/// Whole warps of a power of two, partial last warps, and less than one warp.
 const BLOCKS: [usize; 3] = [128, 77, 3];
 
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
@@ -38,7 +38,9 @@ fn shuffles(input: &[Mixed], output: &mut Global<[Mixed; 5]>) {
 
 #[test]
 fn shuffles_move_any_type() -> Result<()> {
-    for (device, threads) in devices().iter().flat_map(|device| BLOCKS.map(|threads| (device, threads))) {
+    for (device, threads) in
+        devices_at_every_width().iter().flat_map(|device| BLOCKS.map(|threads| (device, threads)))
+    {
         let input = seeded(1, threads, |random| Mixed {
             wide: random.next_u64() as i64,
             real: random.normal(),
@@ -84,7 +86,9 @@ fn collectives(values: &[i32], maps: &[[u32; 2]], output: &mut Global<[i64; 14]>
 #[test]
 fn votes_reductions_and_scans_match_std() -> Result<()> {
     let shapes = [[128, 1, 1], [7, 11, 1], [1, 1, 3]];
-    for (device, shape) in devices().iter().flat_map(|device| shapes.map(|shape| (device, shape))) {
+    for (device, shape) in
+        devices_at_every_width().iter().flat_map(|device| shapes.map(|shape| (device, shape)))
+    {
         let (threads, width) = (shape.iter().product::<u32>() as usize, device.info().warp_size as usize);
         let values = seeded(2, threads, |random| (random.next_u32() % 2000) as i32 - 1000);
         let (maps, mut output) = (seeded(3, threads, any_map), device.uninit(threads)?);

@@ -151,7 +151,7 @@ fn wait_for<T: DeviceType>(links: &[Atomic<u64>], number: usize) -> (u32, u64) {
 #[cfg(test)]
 pub fn test_devices() -> Vec<Device> {
     let check = |width| isokern::DeviceOptions::default().warp_size(width).seed(width.into());
-    let checks = [8, 32, 64].map(|width| Device::open_with("check", &check(width)));
+    let checks = [8, 24, 32, 63, 64].map(|width| Device::open_with("check", &check(width)));
     checks.into_iter().chain([Device::open("cpu")]).map(Result::unwrap).collect()
 }
 

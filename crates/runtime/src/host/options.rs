@@ -42,7 +42,7 @@ impl DeviceOptions {
         Self { tuning, ..self }
     }
 
-    /// On `check`: the threads in a warp: a power of two, up to 64.
+    /// On `check`: the threads in a warp, from 1 to 64.
     pub fn warp_size(self, threads: u32) -> Self {
         Self { warp_size: Some(threads), ..self }
     }
@@ -81,9 +81,8 @@ impl DeviceOptions {
         cache_limit()?;
         crate::debug::trace::validate()?;
         options.read_check_settings(&variable("ISOKERN_CHECK")?.unwrap_or_default())?;
-        if let Some(threads) = options.warp_size.filter(|threads| !threads.is_power_of_two() || *threads > 64)
-        {
-            refuse!(InvalidSetting, "a warp of `check` has 1, 2, 4, 8, 16, 32 or 64 threads, not {threads}");
+        if let Some(threads) = options.warp_size.filter(|threads| !(1..=64).contains(threads)) {
+            refuse!(InvalidSetting, "a warp of `check` has from 1 to 64 threads, not {threads}");
         }
         Ok(options)
     }

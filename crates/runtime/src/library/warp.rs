@@ -27,7 +27,7 @@ use crate::device;
 use crate::native::WARP_SIZE;
 use crate::native::context::Context;
 
-/// The width of the device's warps: a power of two, up to 64.
+/// The width of the device's warps, up to 64. Only on `check` can it be other than a power of two.
 #[doc(alias = "warpSize")]
 #[device(__builtin)]
 #[twin(Intrinsic::Builtin(Builtin::WarpSize))]
@@ -55,6 +55,13 @@ pub fn lanes() -> usize {
     if left_over != 0 && block::rank() >= block::size() - left_over { left_over } else { size() }
 }
 
+/// The largest power of two that divides [`size`]. Counted from the start of the block, no run of so
+/// many threads crosses the end of a warp.
+#[device(__builtin)]
+pub(super) fn aligned_run() -> u32 {
+    1 << (size() as u32).trailing_zeros()
+}
+
 /// The `value` of a lane that exists.
 #[device(__builtin)]
 #[twin(Intrinsic::Warp(WarpOp::Shuffle), context)]
@@ -69,7 +76,7 @@ fn read<T: Copy + 'static>(value: T, source: u32) -> T {
 #[doc(alias = "__shfl_sync")]
 #[device(__builtin)]
 pub fn shuffle<T: Copy + 'static>(value: T, source: usize) -> T {
-    let source = source & (size() - 1);
+    let source = if size().is_power_of_two() { source & (size() - 1) } else { source % size() };
     read(value, (if lanes() == size() || source < lanes() { source } else { lane() }) as u32)
 }
 
@@ -125,18 +132,24 @@ pub fn all(vote: bool) -> bool {
     ballot(!vote) == 0
 }
 
-/// Gives the values of the earlier lanes combined in front of `seed`, and those of all lanes.
+/// Gives the values of the earlier lanes combined in front of `seed`, and those of all lanes, in
+/// each `run` of lanes. That is [`size`] or [`aligned_run`].
 ///
 /// Neighbours join first, then neighbouring pairs, and so on. A block continues the same tree, so
 /// its results do not depend on where the warps end.
 #[device(__builtin)]
-pub(super) fn climb<T: Copy + 'static>(value: T, seed: T, combine: impl Fn(T, T) -> T + Copy) -> (T, T) {
+pub(super) fn climb<T: Copy + 'static>(
+    value: T,
+    seed: T,
+    run: u32,
+    combine: impl Fn(T, T) -> T + Copy,
+) -> (T, T) {
     let (mut prefix, mut total) = (seed, value);
     let mut width = 1;
-    while width < size() as u32 {
+    while width < run {
         // The first lane of the other half is there if any of that half is.
         let source = (lane() as u32 ^ width) & !(width - 1);
-        let exists = lanes() == size() || source < lanes() as u32;
+        let exists = (run.is_power_of_two() && lanes() == size()) || source < lanes() as u32;
         let other = read(total, if exists { source } else { 0 });
         if lane() as u32 & width != 0 {
             prefix = combine(other, prefix);
@@ -153,13 +166,13 @@ pub(super) fn climb<T: Copy + 'static>(value: T, seed: T, combine: impl Fn(T, T)
 /// associative.
 #[device(__builtin)]
 pub fn reduce<T: Copy + 'static>(value: T, combine: impl Fn(T, T) -> T + Copy) -> T {
-    climb(value, value, combine).1
+    climb(value, value, size() as u32, combine).1
 }
 
 /// Combines the values of the lanes up to and including this one.
 #[device(__builtin)]
 pub fn inclusive_scan<T: Copy + 'static>(value: T, combine: impl Fn(T, T) -> T + Copy) -> T {
-    climb(value, value, combine).0
+    climb(value, value, size() as u32, combine).0
 }
 
 /// The sum over all lanes. Integers wrap.
@@ -177,7 +190,7 @@ pub fn inclusive_sum<T: Copy + Add<Output = T> + 'static>(value: T) -> T {
 /// The sum over the lanes before this one.
 #[device(__builtin)]
 pub fn exclusive_sum<T: Copy + Default + Add<Output = T> + 'static>(value: T) -> T {
-    climb(value, T::default(), |a, b| a + b).0
+    climb(value, T::default(), size() as u32, |a, b| a + b).0
 }
 
 /// The least value of any lane. A NaN loses.

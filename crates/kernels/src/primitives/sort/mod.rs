@@ -61,9 +61,11 @@ fn sort_by_bytes<K: Key, V: DeviceType>(
 ) -> Result<()> {
     let (device, pairs) = (stream.device(), Pairs { keys, values });
     let device = device.info();
+    // A tile's block is whole warps, and its size divides the number of digits.
+    let has_tiles = device.features.warps && device.warp_size.is_power_of_two();
     if pairs.keys.len() < 2 {
         Ok(())
-    } else if device.backend == Backend::Cpu || !device.features.warps {
+    } else if device.backend == Backend::Cpu || !has_tiles {
         alternate(stream, pairs, bytes, |byte, from, to| serial::pass(stream, byte, from, to))
     } else {
         tiled::sort(Carry::best_for(device), stream, pairs, bytes)

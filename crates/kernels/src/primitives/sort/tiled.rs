@@ -272,7 +272,7 @@ mod tests {
         let (keys, values): (Vec<i16>, Vec<u32>) = (0..4500).map(|i| (random.next_u32() as i16, i)).unzip();
         let mut expected = values.clone();
         expected.sort_by_key(|&i| keys[i as usize]);
-        for device in test_devices() {
+        for device in test_devices().into_iter().filter(|device| device.info().warp_size.is_power_of_two()) {
             let (mut keys, mut values) = (device.upload(&keys)?, device.upload(&values)?);
             sort(Carry::Chained, device.stream(), Pairs { keys: &mut keys, values: &mut values }, 2)?;
             assert!(keys.to_vec()?.is_sorted() && values.to_vec()? == expected, "{device}");

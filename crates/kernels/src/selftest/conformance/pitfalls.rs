@@ -162,9 +162,11 @@ fn a_warp_sums_to_its_width(device: &Device) -> Outcome {
         counts[get_local_id(0)] = warp::sum(1);
     }
 
-    let mut counts = device.zeros(128)?;
-    count_lanes::launch(device, Grid::new(1, 128), &mut counts)?;
-    expect(counts.to_vec()?, [device.info().warp_size; 128])
+    let width = device.info().warp_size;
+    let threads = (128 - 128 % width) as usize;
+    let mut counts = device.zeros(threads)?;
+    count_lanes::launch(device, Grid::new(1, threads), &mut counts)?;
+    expect(counts.to_vec()?, vec![width; threads])
 }
 
 fn a_fault_does_not_hold_up_its_warp(device: &Device) -> Outcome {

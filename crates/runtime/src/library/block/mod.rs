@@ -25,7 +25,7 @@ use std::ops::Add;
 pub use bitonic::sort;
 
 use super::indexing::{get_local_id, get_local_size};
-use super::warp::{exceeds, precedes};
+use super::warp::{self, exceeds, precedes};
 use crate::types::Value;
 use crate::{barrier, device, shared};
 
@@ -114,7 +114,10 @@ pub fn broadcast<T: Value>(value: T, source: usize) -> T {
 #[doc(alias = "__syncthreads_count")]
 #[device(__builtin)]
 pub fn count(vote: bool) -> usize {
-    tree::join_warps(super::warp::ballot(vote).count_ones(), 0, |a, b| a + b).1 as usize
+    let votes = warp::ballot(vote).count_ones();
+    // A warp of several runs is counted by its first.
+    let counts = warp::size().is_power_of_two() || (warp::lane() as u32) < warp::aligned_run();
+    tree::join_warps(if counts { votes } else { 0 }, 0, |a, b| a + b).1 as usize
 }
 
 /// Whether any thread votes `true`.

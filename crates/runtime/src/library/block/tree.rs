@@ -13,11 +13,11 @@ const SLOTS: u32 = 32;
 /// Gives the values of the earlier threads combined in front of `seed`, and those of all threads.
 #[device(__builtin)]
 pub(super) fn climb<T: Value>(value: T, seed: T, combine: impl Fn(T, T) -> T + Copy) -> (T, T) {
-    let (prefix, total) = warp::climb(value, seed, combine);
+    let (prefix, total) = warp::climb(value, seed, warp::aligned_run(), combine);
     join_warps(total, prefix, combine)
 }
 
-/// The same from the warps up, once every lane knows its warp's `total`.
+/// The same from the warps up, once every lane knows the `total` of its [`warp::aligned_run`].
 #[device(__builtin)]
 pub(super) fn join_warps<T: Value>(
     mut total: T,
@@ -27,7 +27,7 @@ pub(super) fn join_warps<T: Value>(
     let mut slots = shared!([T; SLOTS as usize]);
     let (rank, threads) = (rank() as u32, size() as u32);
     // Each subtree has `1 << height` threads.
-    let mut height = (warp::size() as u32).trailing_zeros();
+    let mut height = warp::aligned_run().trailing_zeros();
     while 1 << height < threads {
         let (own, last) = (rank >> height, (threads - 1) >> height);
         let first = own - own % FAN_IN;
