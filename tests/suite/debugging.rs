@@ -37,6 +37,41 @@ fn prints(hits: &[Hit]) {
     }
 }
 
+#[device]
+#[derive(Clone, Copy, Debug)]
+#[allow(dead_code, reason = "only `Debug` reads it")]
+struct Cells<'a> {
+    id: usize,
+    energies: &'a [f32],
+}
+
+#[device]
+fn list(i: usize, hits: &[Hit], energies: &[f32], view: &mut View<i16>, counts: &[Atomic<u32>]) {
+    let own = [i, 7, 8];
+    let coerced: &[usize] = &own;
+    println!("{hits:?} {:.1?} {:x?} {i} {coerced:?} {counts:?}", &energies[i..2 * i], &view[1..=i]);
+    let (chosen, rows) = (if i != 1 { Some(&own[..i]) } else { None }, [&own[i..], &own[..1]]);
+    println!("{chosen:?} {:?} {:?} {view:?}", &rows[..i.min(2)], Cells { id: i, energies: &energies[..i] });
+    println!("{energies:?}");
+}
+
+#[kernel]
+fn prints_slices(hits: &[Hit], energies: &[f32], view: &mut Global<i16>, counts: &[Atomic<u32>]) {
+    let (i, mut tile) = (get_global_id(0), shared!([u8; 2]));
+    tile[get_local_id(0)] = i as u8;
+    barrier!();
+    list(i, hits, energies, view, counts);
+    if i == 3 {
+        dbg!(&tile[..]);
+    }
+}
+
+const VIEW: [i16; 4] = [-1, 10, 255, -300];
+
+fn energies() -> Vec<f32> {
+    (0..100_000).map(|i| i as f32 / 4.0).collect()
+}
+
 #[kernel]
 fn prints_lanes(values: &[u32]) {
     let (i, tile) = (get_local_id(0), shared!([u32; 4]));
@@ -44,6 +79,9 @@ fn prints_lanes(values: &[u32]) {
         if i < 4 && i != 2 - 2 * round {
             warp_println!("value {:x}, round {round}", values[i]);
         }
+    }
+    if i == 1 || i == 2 {
+        warp_println!("{:?}", &values[..i]);
     }
     if i == 0 {
         let chosen = if values[0] > 0 { &values[3] } else { &tile[0] };
@@ -54,6 +92,11 @@ fn prints_lanes(values: &[u32]) {
 #[kernel]
 fn floods() {
     println!("thread {}", get_global_id(0));
+}
+
+#[kernel]
+fn floods_with_slices(values: &[u32]) {
+    println!("thread {} {values:?}", get_global_id(0));
 }
 
 #[kernel]
@@ -69,13 +112,24 @@ const TRACE_LINE: u32 = line!() - 4;
 #[ignore = "the other tests run it"]
 fn child() -> isokern::Result<()> {
     let Ok(program) = std::env::var("PROGRAM") else { return Ok(()) };
-    let device = Device::from_env_with(&DeviceOptions::default().warp_size(8))?;
+    let device = Device::from_env_with(&DeviceOptions::default().warp_size(7))?;
     println!("\nbegin");
     match program.as_str() {
         "host" => (0..4).for_each(|i| describe(i, HIT)),
         "prints" => prints::launch(&device, Grid::new(2, 2), &device.upload(&[HIT])?)?,
+        "host slices" => (0..4).for_each(|i| {
+            list(i, &[HIT; 2], &energies(), View::from_mut(&mut { VIEW }), &[Atomic::new(5), Atomic::new(6)])
+        }),
+        "slices" => {
+            let (hits, energies) = (device.upload(&[HIT; 2])?, device.upload(&energies())?);
+            let (mut view, mut counts) = (device.upload(&VIEW)?, device.upload(&[5, 6])?);
+            prints_slices::launch(&device, Grid::new(2, 2), &hits, &energies, &mut view, &mut counts)?;
+        }
         "lanes" => prints_lanes::launch(&device, Grid::new(1, 8), &device.upload(&[10, 11, 12, 13])?)?,
         "floods" => floods::launch(&device, Grid::covering(1 << 20))?,
+        "floods with slices" => {
+            floods_with_slices::launch(&device, Grid::covering(1 << 17), &device.upload(&[1, 2, 3])?)?
+        }
         _ => {
             let mut counter = device.zeros(1)?;
             traces::launch(&device, Grid::new(2, 3), &mut counter)?;
@@ -110,14 +164,44 @@ fn lines_are_the_hosts_in_the_order_of_the_threads(device: &Device) {
     assert!(errors.contains(file!()) && errors.contains("] hits[0].layers[1] = 200"), "{errors}");
 }
 
+#[isokern::test]
+fn slices_print_as_on_the_host(device: &Device) {
+    let cut = |line: String| if line.len() > 4096 { format!("{} [cut]", &line[..4090]) } else { line };
+    let expected = Vec::from_iter(output("cpu", "host slices", "").0.into_iter().map(cut));
+    let (lines, errors) = output(&device.info().id, "slices", "");
+    assert_eq!((lines.len(), lines), (12, expected), "{errors}");
+    assert!(errors.contains("] &tile[..] = [\n    2,\n    3,\n]"), "{errors}");
+}
+
+#[isokern::test]
+fn a_fault_shows_the_slices_of_the_lowest_thread(device: &Device) -> isokern::Result<()> {
+    #[kernel]
+    fn compare(first: usize, values: &[u64]) {
+        let i = get_global_id(0);
+        if i >= first {
+            assert_eq!(values[i..i + 3], values[..i % 5], "thread {i}");
+        }
+        barrier!();
+    }
+
+    let values = Vec::from_iter((0..5000).map(|i| i << 31));
+    compare::launch(device, Grid::new(64, 64), 102, &device.upload(&values)?)?;
+    let (left, right) = (&values[102..105], &values[..2]);
+    let expected =
+        format!("assertion `left == right` failed: thread 102\n  left: {left:?}\n right: {right:?}");
+    assert_eq!(device.sync().unwrap_err().fault().map(|fault| &fault.message), Some(&expected));
+    Ok(())
+}
+
 #[test]
 fn a_warp_prints_one_line_and_references_show_their_space() {
-    for device in support::devices_with(&DeviceOptions::default().warp_size(8)) {
+    for device in support::devices_with(&DeviceOptions::default().warp_size(7)) {
         let idle = ",_".repeat(device.info().warp_size as usize - 4);
         let expected = [
             format!("value [a,b,_,d{idle}], round [0,0,_,0{idle}]"),
             "global+0xc shared+0x4 local+0x0".into(),
             format!("value [_,b,c,d{idle}], round [_,1,1,1{idle}]"),
+            format!("[_,[10],[10, 11],_{idle}]"),
         ];
         let (lines, errors) = output(&device.info().id, "lanes", "");
         assert_eq!(lines, expected, "{device}: {errors}");
@@ -130,6 +214,14 @@ fn the_last_line_counts_those_that_were_dropped(device: &Device) {
     let last = lines.pop().expect(&errors);
     assert_eq!(last, format!("[{} more lines were dropped]", (1 << 20) - lines.len()));
     assert!(lines.iter().map(|line| line["thread ".len()..].parse::<u32>().unwrap()).is_sorted());
+}
+
+#[isokern::test]
+fn a_line_with_a_slice_is_kept_or_dropped_whole(device: &Device) {
+    let (mut lines, errors) = output(&device.info().id, "floods with slices", "");
+    let last = lines.pop().expect(&errors);
+    assert_eq!(last, format!("[{} more lines were dropped]", (1 << 17) - lines.len()));
+    assert!(lines.len() > 1000 && lines.iter().all(|line| line.ends_with(" [1, 2, 3]")));
 }
 
 #[isokern::test]

@@ -1,10 +1,10 @@
 //! What the macros' output needs. None of it is a public API.
 
 pub use std::convert::identity;
-pub use std::format;
 
 pub use isokern_compiler::syntax;
 
+pub use crate::debug::line::render;
 pub use crate::debug::testing::on_backend;
 pub use crate::debug::{address, trace};
 pub use crate::host::{Argument, launch};

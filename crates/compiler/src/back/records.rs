@@ -6,8 +6,12 @@
 //! ```text
 //! length, launch serial, program id, site, block x y z, thread x y z, (low, high) of each argument
 //! ```
+//!
+//! An [`Event::Attachment`] has that form too, and lies among the lines.
 
-use crate::ir::Site;
+use std::collections::HashMap;
+
+use crate::ir::{Event, Site};
 use crate::report::{Outcome, Record, ThreadId};
 
 /// The size of the buffer.
@@ -75,7 +79,14 @@ pub fn decode<'a>(bytes: &[u8], sites_of: impl Fn(u32) -> Option<&'a [Site]>) ->
 
     let mut launches: Vec<(Launch, Outcome)> = Vec::new();
     let line_end = LINES + word(bytes, header::LINE_END).min(LINE_WORDS);
-    for (launch, line) in starts(bytes, LINES, line_end).filter_map(read) {
+    // Each waits for the next line of its thread, or for its fault.
+    let mut attachments = HashMap::new();
+    for (launch, mut line) in starts(bytes, LINES, line_end).filter_map(read) {
+        if let Event::Attachment { is_of_fault } = line.site.event {
+            attachments.insert((launch, line.thread.rank(), is_of_fault), line.arguments);
+            continue;
+        }
+        line.arguments = attachments.remove(&(launch, line.thread.rank(), false)).unwrap_or(line.arguments);
         match launches.last_mut() {
             Some((last, outcome)) if *last == launch => outcome.lines.push(line),
             _ => launches.push((launch, Outcome { lines: vec![line], ..Outcome::default() })),
@@ -87,7 +98,8 @@ pub fn decode<'a>(bytes: &[u8], sites_of: impl Fn(u32) -> Option<&'a [Site]>) ->
 
     let faults = starts(bytes, FAULTS, LINES).take(word(bytes, header::FAULT_COUNT) as usize);
     let faults = faults.filter_map(read).filter(|(launch, _)| launch.0 == word(bytes, header::FAULT_SERIAL));
-    if let Some((launch, fault)) = faults.min_by_key(|(_, fault)| fault.thread.rank()) {
+    if let Some((launch, mut fault)) = faults.min_by_key(|(_, fault)| fault.thread.rank()) {
+        fault.arguments = attachments.remove(&(launch, fault.thread.rank(), true)).unwrap_or(fault.arguments);
         outcome_of(&mut launches, launch).fault = Some(fault);
     }
     let dropped = double_word(bytes, header::DROPPED);
@@ -123,7 +135,7 @@ fn outcome_of(launches: &mut Vec<(Launch, Outcome)>, launch: Launch) -> &mut Out
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{Event, Location};
+    use crate::ir::Location;
 
     /// A record of one argument, from a program whose id is its launch's serial.
     fn record(serial: u32, block: u32, argument: u32) -> [u32; 12] {

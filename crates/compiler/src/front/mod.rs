@@ -8,6 +8,7 @@ mod constant;
 mod control;
 mod entry;
 mod expr;
+mod flatten;
 mod intrinsic;
 mod memory;
 mod message;

@@ -1,4 +1,4 @@
-//! Format strings. A thread sends its values, and a closure formats them with Rust's own `format!`.
+//! Format strings. A thread sends its values, and a closure formats them with Rust's own formatter.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -207,8 +207,11 @@ impl Walk<'_> {
         }
         let values = values.into_iter().rev().fold(quote!(()), |rest, value| quote!((#value, #rest)));
         let (private, context, line) = (private_at(span), context(), line(span));
-        let (fact, message) =
-            self.probe("message", "format", quote!(#values, |#sent| #private::format!(#format)));
+        let (fact, message) = self.probe(
+            "message",
+            "format",
+            quote!(#values, |#sent| #private::render(::core::format_args!(#format))),
+        );
         let is_error = destination == Destination::Error;
         let variant = Ident::new(&format!("{destination:?}"), span);
         let fields = quote!(message: #fact, arguments: &[#(#trees),*], line: #line);

@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod address;
+pub(crate) mod line;
 mod tensor;
 pub mod testing;
 #[doc(hidden)]

@@ -77,7 +77,7 @@ impl Fault {
             line: record.site.location.line,
             block: record.thread.block,
             thread: record.thread.thread,
-            message: record.text(),
+            message: crate::debug::line::cut(record.text()),
         }
     }
 }

@@ -1,12 +1,10 @@
 //! Shows what kernels printed, and turns their faults into errors.
 
 use crate::backend::Report;
+use crate::debug::line::cut;
 use crate::{Error, Result};
 
 use isokern_compiler::report;
-
-const MAX_LINE_BYTES: usize = 4096;
-const CUT_MARK: &str = " [cut]";
 
 /// Prints through `println!` on the calling thread, which is what `cargo test` captures.
 pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
@@ -27,24 +25,4 @@ pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
 
 fn print_line(text: &str, is_error: bool) {
     if is_error { eprintln!("{text}") } else { println!("{text}") }
-}
-
-fn cut(mut text: String) -> String {
-    if text.len() > MAX_LINE_BYTES {
-        text.truncate(text.floor_char_boundary(MAX_LINE_BYTES - CUT_MARK.len()));
-        text.push_str(CUT_MARK);
-    }
-    text
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_long_line_is_cut_between_characters() {
-        assert_eq!(cut("x".repeat(MAX_LINE_BYTES)).len(), MAX_LINE_BYTES);
-        let line = cut("€".repeat(2000));
-        assert!(line.len() <= MAX_LINE_BYTES && line.ends_with("€ [cut]"));
-    }
 }

@@ -13,8 +13,6 @@ use crate::reflect::Reflect;
 
 /// The lines that one launch keeps.
 const MAX_LINES: u64 = 1 << 16;
-/// A little more than the host shows of a line.
-const MAX_LINE_BYTES: usize = 4200;
 
 /// Unwinds a thread that has faulted.
 struct Unwinding {
@@ -23,8 +21,7 @@ struct Unwinding {
     arguments: Vec<u64>,
 }
 
-fn message(mut text: String) -> Message {
-    text.truncate(text.floor_char_boundary(MAX_LINE_BYTES));
+fn message(text: String) -> Message {
     Message(Arc::new(move |_| text.clone()))
 }
 

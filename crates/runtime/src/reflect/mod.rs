@@ -79,11 +79,13 @@ pub struct Source<'a> {
     record: Option<std::slice::Iter<'a, u64>>,
     /// What the rebuilt references point to, each with the function that frees it.
     kept: Vec<(*mut u8, Free)>,
+    /// Whether a slice had more elements than it sent.
+    pub(crate) is_cut: bool,
 }
 
 impl<'a> Source<'a> {
     pub(crate) fn record(scalars: &'a [u64]) -> Self {
-        Self { record: Some(scalars.iter()), kept: Vec::new() }
+        Self { record: Some(scalars.iter()), kept: Vec::new(), is_cut: false }
     }
 
     /// Stand-ins are zero, `true`, `Some` and `Ordering::Equal`, so that a comparison of two of
@@ -91,6 +93,17 @@ impl<'a> Source<'a> {
     pub(crate) fn next(&mut self, ty: Scalar) -> u64 {
         let stand_in = u64::from(ty == Scalar::Bool);
         self.record.as_mut().and_then(Iterator::next).map_or(stand_in, |bits| *bits)
+    }
+
+    /// The length of the slice whose elements follow. A stand-in has one.
+    pub(crate) fn next_length(&mut self) -> u64 {
+        if self.record.is_none() {
+            return 1;
+        }
+        let length = self.next(Scalar::U64);
+        self.is_cut |= self.next(Scalar::Bool) != 0;
+        // A kernel's stray write can damage a record.
+        length.min(u16::MAX.into())
     }
 
     pub(crate) fn keep<T>(&mut self, value: T) -> *mut T {

@@ -10,6 +10,7 @@ use isokern_compiler::ir::Message;
 use isokern_compiler::syntax::{Data, Describe, Fact, Twin, Type};
 
 use super::{Reflect, Source};
+use crate::debug::line;
 use crate::native::access::MutableSubscript;
 
 /// A closure that gives the twin of a function.
@@ -175,7 +176,8 @@ impl<Values, Render: Fn(&Values) -> String + Copy> Slot<(Values, Render)> {
     {
         let render: fn(&[u64]) -> String = |scalars| {
             let mut source = Source::record(scalars);
-            closure::<Render>()(&Values::__rebuild(&mut source))
+            let text = closure::<Render>()(&Values::__rebuild(&mut source));
+            if source.is_cut { text + line::CUT_MARK } else { text }
         };
         Fact::Message(Message(Arc::new(render)), Values::__ty())
     }

@@ -157,9 +157,10 @@ impl<T: Reflect> Pointee for [T] {
         self.iter().for_each(|element| T::__flatten(element, scalars));
     }
 
-    /// Slices are never sent, so this is a stand-in.
     fn rebuild(source: &mut Source<'_>) -> *mut Self {
-        <[T; 1]>::rebuild(source)
+        let elements: Vec<T> = (0..source.next_length()).map(|_| T::__rebuild(source)).collect();
+        // SAFETY: `source` has just been given it, and nothing else refers to it.
+        unsafe { (*source.keep(elements)).as_mut_slice() }
     }
 }
 

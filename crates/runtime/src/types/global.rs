@@ -199,6 +199,6 @@ impl<T: Reflect> Pointee for Global<T> {
     fn flatten(&self, _: &mut Scalars) {}
 
     fn rebuild(source: &mut Source<'_>) -> *mut Self {
-        Self::from_raw(T::rebuild(source), 1)
+        <[T]>::rebuild(source) as *mut Self
     }
 }

@@ -10,11 +10,14 @@ use crate::Error;
 use crate::back::Dialect;
 use crate::back::records::{FAULT_WORDS, FAULTS, LINE_WORDS, LINES, PREFIX_WORDS, header};
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, Builder, Builtin, Kernel, Operand, Scalar, Signature, Statement,
+    Address, AtomicOp, BinaryOp, Builder, Builtin, Event, Kernel, Operand, Scalar, Signature, SiteId,
+    Statement, VariableId,
 };
 
 /// The site of a thread that has not faulted.
 const NO_FAULT: u32 = u32::MAX;
+/// The cursor of an attachment that is not being written.
+const NOWHERE: u32 = 0;
 /// The ring holds a few faults of even this many arguments.
 const MAX_ARGUMENTS: usize = 4096;
 
@@ -25,6 +28,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
     let fault = b.kernel.add_label();
     let fault_site = b.kernel.add_variable(Scalar::U32);
     let slots: Vec<_> = (0..arity.unwrap_or(0)).map(|_| b.kernel.add_variable(Scalar::U64)).collect();
+    let mut cursor = None;
 
     let mut kernel = rewrite(b, body, |b, statement| {
         match statement {
@@ -39,7 +43,9 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
                     b.push(Statement::Break(fault));
                 });
             }
-            Statement::Print { arguments, site } => Writer { b, context }.line(site.0.into(), &arguments),
+            Statement::Print { arguments, site } => {
+                Writer { b, context }.print(site, &arguments, &mut cursor)
+            }
             other => b.push(other),
         }
         None
@@ -140,12 +146,17 @@ impl Writer<'_> {
         [Signature::LAUNCH_SERIAL, Signature::PROGRAM_ID].map(|word| self.context.argument(self.b, word))
     }
 
-    fn record(&mut self, start: Address, site: Operand, arguments: &[Operand]) {
+    fn prefix(&mut self, length: Operand, site: Operand) -> Vec<Operand> {
         let [serial, program] = self.launch();
-        let mut words = vec![length(arguments).into(), serial, program, site];
+        let mut words = vec![length, serial, program, site];
         for id in [Builtin::GroupId, Builtin::LocalId] {
             words.extend([0, 1, 2].map(|axis| self.b.builtin(id(axis))));
         }
+        words
+    }
+
+    /// Stores `words`, then the arguments.
+    fn write(&mut self, start: &Address, mut words: Vec<Operand>, arguments: &[Operand]) {
         for &argument in arguments {
             let bits = bits_of(self.b, argument);
             words.extend(self.b.split(bits));
@@ -155,33 +166,93 @@ impl Writer<'_> {
         }
     }
 
+    fn record(&mut self, start: &Address, site: Operand, arguments: &[Operand]) {
+        let prefix = self.prefix(length(arguments).into(), site);
+        self.write(start, prefix, arguments);
+    }
+
     fn raise_alarm(&mut self) {
         if !self.context.is_wgsl() {
             self.store(Address::of(self.context.alarm), 1_u32.into());
         }
     }
 
-    fn line(&mut self, site: Operand, arguments: &[Operand]) {
+    /// `cursor` holds where the next arguments of an attachment go, among the lines.
+    fn print(&mut self, site: SiteId, arguments: &[Operand], cursor: &mut Option<VariableId>) {
+        let mut cursor = |b: &mut Builder| *cursor.get_or_insert_with(|| b.kernel.add_variable(Scalar::U32));
+        match self.b.kernel[site].event {
+            Event::Attachment { is_of_fault } => {
+                let cursor = cursor(self.b);
+                self.b.set(cursor, NOWHERE);
+                let begin = |w: &mut Self| w.begin_attachment(site.0.into(), arguments[0], cursor);
+                if is_of_fault { self.if_lowest(begin) } else { begin(self) }
+            }
+            Event::AttachedArguments => {
+                let cursor = cursor(self.b);
+                let start = self.b.get(cursor);
+                let is_written = self.b.unequal(start, NOWHERE);
+                self.when(is_written, |w| {
+                    w.write(&w.line_word(start), Vec::new(), arguments);
+                    let end = w.b.add(start, 2 * arguments.len() as u32);
+                    w.b.set(cursor, end);
+                });
+            }
+            _ => {
+                let record = |w: &mut Self, start| w.record(&w.line_word(start), site.0.into(), arguments);
+                self.claim(length(arguments).into(), record, Self::count_dropped_line);
+            }
+        }
+    }
+
+    /// If it finds no room, neither will its line.
+    fn begin_attachment(&mut self, site: Operand, count: Operand, cursor: VariableId) {
+        let count = bits_of(self.b, count);
+        let count = self.b.binary(BinaryOp::Min, count, u64::from(LINE_WORDS / 2).into());
+        let count = self.b.cast(count, Scalar::U32);
+        let words = self.b.mul(count, 2_u32);
+        let length = self.b.add(words, PREFIX_WORDS);
+        let begin = |w: &mut Self, start| {
+            let prefix = w.prefix(length, site);
+            w.write(&w.line_word(start), prefix, &[]);
+            let first = w.b.add(start, PREFIX_WORDS);
+            w.b.set(cursor, first);
+        };
+        self.claim(length, begin, |_| {});
+    }
+
+    fn line_word(&self, index: Operand) -> Address {
+        self.word(index).plus(4 * u64::from(LINES))
+    }
+
+    /// Claims `length` words among the lines, and gives `fill` the first.
+    fn claim(
+        &mut self,
+        length: Operand,
+        fill: impl FnOnce(&mut Self, Operand),
+        if_full: impl FnOnce(&mut Self),
+    ) {
         // A full buffer is claimed no further, so that its counter cannot wrap.
         let end = self.atomic(AtomicOp::Load, header::LINE_END, &[]);
         let start = self.b.variable(end);
         let has_room = self.b.less(end, LINE_WORDS);
         self.when(has_room, |w| {
-            let claimed = w.atomic(AtomicOp::Add, header::LINE_END, &[length(arguments).into()]);
+            let claimed = w.atomic(AtomicOp::Add, header::LINE_END, &[length]);
             w.b.set(start, claimed);
         });
         let start = self.b.get(start);
-        let address = self.word(start).plus(4 * u64::from(LINES));
-        let end = self.b.add(start, length(arguments));
+        let end = self.b.add(start, length);
         let fits = self.b.at_most(end, LINE_WORDS);
-        self.branch(fits, |w| w.record(address.clone(), site, arguments), |w| w.drop_line(start, &address));
+        let give_up = |w: &mut Self| {
+            let leaves_gap = w.b.less(start, LINE_WORDS);
+            w.when(leaves_gap, |w| w.store(w.line_word(start), 0_u32.into()));
+            if_full(w);
+        };
+        self.branch(fits, |w| fill(w, start), give_up);
         let is_first = self.b.equal(start, 0_u32);
         self.when(is_first, Self::raise_alarm);
     }
 
-    fn drop_line(&mut self, start: Operand, address: &Address) {
-        let leaves_gap = self.b.less(start, LINE_WORDS);
-        self.when(leaves_gap, |w| w.store(address.clone(), 0_u32.into()));
+    fn count_dropped_line(&mut self) {
         let dropped = self.atomic(AtomicOp::Add, header::DROPPED, &[1_u32.into()]);
         let carries = self.b.equal(dropped, u32::MAX);
         self.when(carries, |w| _ = w.atomic(AtomicOp::Add, header::DROPPED + 1, &[1_u32.into()]));
@@ -193,6 +264,16 @@ impl Writer<'_> {
     /// Only a thread that is the lowest so far writes, so the ring seldom wraps, and the lowest of
     /// all is among the last to write.
     fn fault(&mut self, site: Operand, arguments: &[Operand]) {
+        self.if_lowest(|w| {
+            let count = w.atomic(AtomicOp::Add, header::FAULT_COUNT, &[1_u32.into()]);
+            let slot = w.b.rem(count, FAULT_WORDS / length(arguments));
+            w.record(&w.word(FAULTS).indexed(slot, 4 * u64::from(length(arguments))), site, arguments);
+            w.raise_alarm();
+        });
+    }
+
+    /// Enters the thread as faulted, which it may do twice.
+    fn if_lowest(&mut self, then: impl FnOnce(&mut Self)) {
         let [serial, _] = self.launch();
         let owner = self.atomic(AtomicOp::CompareExchange, header::FAULT_SERIAL, &[0_u32.into(), serial]);
         let (is_free, is_ours) = (self.b.equal(owner, 0_u32), self.b.equal(owner, serial));
@@ -202,12 +283,7 @@ impl Writer<'_> {
             let key = w.b.not(rank);
             let best = w.atomic(AtomicOp::Max, header::FAULT_RANK, &[key]);
             let is_lowest = w.b.at_most(best, key);
-            w.when(is_lowest, |w| {
-                let count = w.atomic(AtomicOp::Add, header::FAULT_COUNT, &[1_u32.into()]);
-                let slot = w.b.rem(count, FAULT_WORDS / length(arguments));
-                w.record(w.word(FAULTS).indexed(slot, 4 * u64::from(length(arguments))), site, arguments);
-                w.raise_alarm();
-            });
+            w.when(is_lowest, then);
         });
     }
 

@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::block::Common;
 use crate::interpreter::Settings;
 use crate::interpreter::code::{Instruction, Register, Repeat, for_lanes};
-use crate::ir::{Finding, Scope, SiteId};
+use crate::ir::{Event, Finding, Scope, SiteId};
 use crate::report::{Record, ThreadId};
 
 /// A loop that no thread leaves ends after this many times a thread's step limit, however large the block.
@@ -63,10 +63,9 @@ impl Executor<'_, '_, '_> {
                     for_lanes!(lane in failing => self.fault(lane, *site, arguments));
                     lanes &= !failing;
                 }
-                Instruction::Print { arguments, site } => for_lanes!(lane in lanes => {
-                    let thread = self.thread_id(lane);
-                    self.launch.lines.print(thread, *site, || self.batch.registers.gather(arguments, lane));
-                }),
+                Instruction::Print { arguments, site } => {
+                    for_lanes!(lane in lanes => self.print(lane, *site, arguments))
+                }
                 Instruction::Meet(meeting) => {
                     match meeting.scope {
                         Scope::Block => self.batch.at_block_meeting |= lanes,
@@ -88,10 +87,21 @@ impl Executor<'_, '_, '_> {
 
     fn fault(&mut self, lane: usize, site: SiteId, arguments: &[Register]) {
         let (thread, site) = (self.thread_id(lane), &self.launch.code.kernel[site]);
-        let registers = &self.batch.registers;
-        let record = || Record { thread, site: site.clone(), arguments: registers.gather(arguments, lane) };
+        let (registers, attachment) = (&self.batch.registers, self.launch.lines.take_attachment(thread));
+        let arguments = || attachment.unwrap_or_else(|| registers.gather(arguments, lane));
+        let record = || Record { thread, site: site.clone(), arguments: arguments() };
         self.launch.verdict.fault(thread, record);
         self.batch.faulted |= 1 << lane;
+    }
+
+    #[inline(never)]
+    fn print(&mut self, lane: usize, site: SiteId, arguments: &[Register]) {
+        let (thread, gather) = (self.thread_id(lane), || self.batch.registers.gather(arguments, lane));
+        match self.launch.code.kernel[site].event {
+            Event::Attachment { .. } => {}
+            Event::AttachedArguments => self.launch.lines.attach(thread, gather()),
+            _ => self.launch.lines.print(thread, site, gather),
+        }
     }
 
     /// Counts an iteration, and returns the lanes that begin the next one at once.

@@ -19,16 +19,26 @@ pub struct Lines {
     words: usize,
     printed: u64,
     first_dropped: Option<Key>,
+    /// The attachments that wait for their lines or faults, by the thread's rank.
+    attachments: BTreeMap<[u32; 6], Vec<u64>>,
 }
 
 impl Lines {
+    pub fn attach(&mut self, thread: ThreadId, arguments: Vec<u64>) {
+        self.attachments.entry(thread.rank()).or_default().extend(arguments);
+    }
+
+    pub fn take_attachment(&mut self, thread: ThreadId) -> Option<Vec<u64>> {
+        self.attachments.remove(&thread.rank())
+    }
+
     pub fn print(&mut self, thread: ThreadId, site: SiteId, arguments: impl FnOnce() -> Vec<u64>) {
-        let key = (thread.rank(), self.printed);
+        let (key, attachment) = ((thread.rank(), self.printed), self.take_attachment(thread));
         self.printed += 1;
         if self.first_dropped.is_some_and(|dropped| dropped < key) {
             return;
         }
-        let arguments = arguments();
+        let arguments = attachment.unwrap_or_else(arguments);
         self.words += OVERHEAD + arguments.len();
         self.kept.insert(key, (thread, site, arguments));
         while self.words > CAPACITY
