@@ -1,7 +1,12 @@
 //! The benchmarks that `isokern bench` carries.
 
+mod rivals;
+mod workloads;
+
 use isokern_bench::Suite;
 
 pub fn suite() -> Suite<'static> {
-    Suite::new()
+    let mut suite = Suite::new();
+    workloads::register(&mut suite);
+    suite
 }

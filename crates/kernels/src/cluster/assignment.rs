@@ -35,27 +35,28 @@ impl Label {
 pub(super) fn label(
     stream: &Stream,
     entries: &Buffer<Entry>,
-    mut leaders: Buffer<u32>,
+    leaders: &Buffer<u32>,
     rhoc: f32,
 ) -> Result<Buffer<Label>> {
     let count = entries.len();
     let grid = Grid::covering(count);
 
     let mut seeds = stream.zeros(count)?;
-    mark_seeds::launch(stream, grid, rhoc, entries, &leaders, &mut seeds)?;
+    mark_seeds::launch(stream, grid, rhoc, entries, leaders, &mut seeds)?;
     let mut numbers = stream.uninit(seeds.len())?;
     exclusive_scan(stream, &seeds, &mut numbers, Sum)?;
 
-    let mut shortened = stream.uninit(count)?;
-    let mut longest_chain = count;
+    let shorten = |leaders: &Buffer<u32>| {
+        let mut shortened = stream.uninit(count)?;
+        shorten_chains::launch(stream, grid, leaders, &mut shortened).map(|()| shortened)
+    };
+    let (mut heads, mut longest_chain) = (shorten(leaders)?, count.div_ceil(JUMP));
     while longest_chain > 1 {
-        shorten_chains::launch(stream, grid, &leaders, &mut shortened)?;
-        std::mem::swap(&mut leaders, &mut shortened);
-        longest_chain = longest_chain.div_ceil(JUMP);
+        (heads, longest_chain) = (shorten(&heads)?, longest_chain.div_ceil(JUMP));
     }
 
     let mut labels = stream.uninit(count)?;
-    assign::launch(stream, grid, entries, &leaders, &seeds, &numbers, &mut labels)?;
+    assign::launch(stream, grid, entries, &heads, &seeds, &numbers, &mut labels)?;
     Ok(labels)
 }
 

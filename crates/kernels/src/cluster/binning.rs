@@ -9,7 +9,7 @@ use crate::primitives::{Sum, exclusive_scan};
 /// A point on its way through the kernels. Its place in the sorted order is its *slot*.
 #[derive(Clone, Copy, Debug, DeviceType)]
 #[repr(C)]
-pub(super) struct Entry {
+pub struct Entry {
     pub(super) position: float3,
     /// The weight, until the density replaces it.
     pub(super) value: f32,

@@ -6,13 +6,12 @@ use isokern::{Kernel, Result};
 use super::binning::{Entry, Tiles, for_each_within};
 use super::tiling::Window;
 
-/// Gives each entry its density in place of its weight.
-pub(super) fn replace_weights(stream: &Stream, mut tiles: Tiles, dc: f32) -> Result<Tiles> {
+/// The entries, each with its density in place of its weight.
+pub(super) fn measure(stream: &Stream, tiles: &Tiles, dc: f32) -> Result<Buffer<Entry>> {
     let mut measured = stream.uninit(tiles.entries.len())?;
     let grid = Grid::covering(measured.len());
     density::launch(stream, grid, &tiles.window(dc), &tiles.starts, &tiles.entries, &mut measured)?;
-    tiles.entries = measured;
-    Ok(tiles)
+    Ok(measured)
 }
 
 #[kernel(math = strict)]

@@ -26,6 +26,7 @@ mod density;
 mod distant;
 mod nearest;
 mod sample;
+mod stepper;
 mod tiling;
 
 use isokern::prelude::*;
@@ -34,6 +35,8 @@ use isokern::{Error, Kernel, Reason, Result};
 pub use assignment::Label;
 use binning::{Entry, Tiles};
 pub use sample::sample;
+#[doc(hidden)]
+pub use stepper::{Step, Stepper};
 use tiling::Axes;
 
 /// The most points that are clustered at once.
@@ -81,6 +84,12 @@ impl Parameters {
         }
         Ok(Self { dc, rhoc, dm })
     }
+
+    /// How far to look for leaders at first. A wide window holds many points, of which hardly any has its leader
+    /// far away.
+    fn near(&self) -> f32 {
+        if self.dm <= 2.0 * self.dc { self.dm } else { self.dc }
+    }
 }
 
 /// Clusters `points`, and returns their labels in the same order.
@@ -122,16 +131,15 @@ impl DevicePoints {
     pub fn cluster(&self, queue: &impl Queue, parameters: &Parameters) -> Result<Buffer<Label>> {
         let (stream, &Parameters { dc, rhoc, dm }) = (queue.stream(), parameters);
 
-        let tiles = Tiles::sort(stream, &self.entries, dc, self.axes)?;
-        let tiles = density::replace_weights(stream, tiles, dc)?;
+        let mut tiles = Tiles::sort(stream, &self.entries, dc, self.axes)?;
+        tiles.entries = density::measure(stream, &tiles, dc)?;
 
-        // A wide window holds many points, of which hardly any has its leader far away.
-        let near = if dm <= 2.0 * dc { dm } else { dc };
-        let mut leaders = nearest::find_leaders(stream, &tiles, near)?;
+        let near = parameters.near();
+        let mut leaders = nearest::find_leaders(stream, &tiles.window(near), &tiles.starts, &tiles.entries)?;
         if near < dm {
             distant::find_leaders(stream, &tiles, near, dm, &mut leaders)?;
         }
-        assignment::label(stream, &tiles.entries, leaders, rhoc)
+        assignment::label(stream, &tiles.entries, &leaders, rhoc)
     }
 }
 

@@ -3,14 +3,19 @@
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::binning::{Entry, Tiles, for_each_within};
+use super::binning::{Entry, for_each_within};
 use super::tiling::Window;
 
-/// For each slot, the slot of its leader within `radius`. A point that follows none leads itself.
-pub(super) fn find_leaders(stream: &Stream, tiles: &Tiles, radius: f32) -> Result<Buffer<u32>> {
-    let mut leaders = stream.uninit(tiles.entries.len())?;
+/// For each slot, the slot of its leader within the window. A point that follows none leads itself.
+pub(super) fn find_leaders(
+    stream: &Stream,
+    window: &Window,
+    starts: &Buffer<u32>,
+    entries: &Buffer<Entry>,
+) -> Result<Buffer<u32>> {
+    let mut leaders = stream.uninit(entries.len())?;
     let grid = Grid::covering(leaders.len());
-    nearest_denser::launch(stream, grid, &tiles.window(radius), &tiles.starts, &tiles.entries, &mut leaders)?;
+    nearest_denser::launch(stream, grid, window, starts, entries, &mut leaders)?;
     Ok(leaders)
 }
 

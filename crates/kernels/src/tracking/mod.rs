@@ -23,6 +23,8 @@ mod score;
 mod simulation;
 mod timing;
 
+#[doc(hidden)]
+pub use chain::FitSample;
 pub(crate) use chain::kernels;
 pub use detector::{Acceptance, Detector, Layer};
 pub use event::{Hit, Perigee, Reconstruction, Track, Vertex};

@@ -50,7 +50,7 @@ pub fn run(
 }
 
 #[kernel(block = 128)]
-fn fit_tracks(
+pub fn fit_tracks(
     search: &Search,
     surfaces: &[Surface],
     points: &[Point],
@@ -72,7 +72,7 @@ fn fit_tracks(
 }
 
 #[device]
-fn fit(
+pub fn fit(
     search: &Search,
     surfaces: &[Surface],
     points: &[Point],

@@ -5,6 +5,7 @@ mod automaton;
 mod binning;
 mod doublets;
 mod fit;
+mod fit_sample;
 mod geometry;
 mod kalman;
 mod lists;
@@ -19,6 +20,7 @@ use isokern::{Kernel, Result};
 use super::timing::{Step, StepTimes, Stopwatch};
 use super::{Detector, Hit, Reconstruction};
 use ambiguity::Claims;
+pub use fit_sample::FitSample;
 use geometry::{Search, Surface};
 use transfer::Transfer;
 

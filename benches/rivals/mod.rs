@@ -1,0 +1,3 @@
+//! The other implementations that ours are timed beside.
+
+pub mod cuda;

@@ -1,0 +1,105 @@
+//! Softened gravity between all pairs of bodies.
+
+use anyhow::{Result, bail, ensure};
+use isokern::prelude::*;
+use isokern_bench::{Bench, Suite};
+use isokern_kernels::benchmark::nbody;
+use rayon::prelude::*;
+
+use super::Workload;
+use super::numbers::{random, signed};
+use super::sizes::Sizes;
+use crate::benches::rivals::cuda::{self, Argument, Source};
+
+const NAME: &str = "nbody";
+const BODIES: Sizes<usize> = Sizes { gpu: 1 << 18, host: 1 << 12, check: 1 << 10, quick: 300 };
+pub const SOFTENING: f32 = 1e-4;
+/// About so many accelerations are computed again on the host.
+const RECOMPUTED: usize = 512;
+
+pub(super) fn register(suite: &mut Suite) {
+    suite.group([NAME], measure);
+}
+
+fn measure(bench: &mut Bench) -> Result<()> {
+    let (device, count) = (bench.device(), BODIES.choose(bench, |count| count * size_of::<float4>()));
+    let bodies = random(count, 1, |rng| float4(signed(rng), signed(rng), signed(rng), 0.5 + rng.f32()));
+    let (uploaded, accelerations) = (device.upload(&bodies)?, device.zeros(count)?);
+    let mut system = System { problem: Problem { bodies }, device, bodies: uploaded, accelerations };
+
+    let benchmark = system
+        .contest(NAME, NAME, system.ours())
+        .size(format!("{count} bodies"))
+        .items((count as u64).pow(2), "pairs");
+    bench.measure(&mut system, benchmark);
+    Ok(())
+}
+
+/// The input, on the host.
+pub struct Problem {
+    pub bodies: Vec<float4>,
+}
+
+impl Problem {
+    /// Every acceleration must have been written, and those of a sample must be right.
+    pub fn check(&self, found: &[float4]) -> Result<()> {
+        ensure!(found.len() == self.bodies.len(), "there are {} accelerations", found.len());
+        // An odd stride meets every lane of a warp.
+        let stride = (found.len() / RECOMPUTED) | 1;
+        let is_right = |i: usize| {
+            let float4 { x, y, z, w } = found[i];
+            (x + y + z).is_finite() && w == 0.0 && (!i.is_multiple_of(stride) || self.is_pulled(i, [x, y, z]))
+        };
+        if let Some(i) = (0..found.len()).into_par_iter().find_first(|&i| !is_right(i)) {
+            bail!("the acceleration of body {i} is wrong: {:?}", found[i]);
+        }
+        Ok(())
+    }
+
+    fn is_pulled(&self, i: usize, acceleration: [f32; 3]) -> bool {
+        let (mut sum, mut magnitudes) = ([0.0; 3], 0.0);
+        for &other in &self.bodies {
+            let [x, y, z, _] = <[f32; 4]>::from(other - self.bodies[i]).map(f64::from);
+            let squared = x * x + y * y + z * z + f64::from(SOFTENING);
+            let strength = f64::from(other.w) / (squared * squared.sqrt());
+            sum = [sum[0] + x * strength, sum[1] + y * strength, sum[2] + z * strength];
+            magnitudes += strength * (x.abs() + y.abs() + z.abs());
+        }
+        let tolerance = f64::from(f32::EPSILON) * (self.bodies.len() as f64).sqrt() * magnitudes;
+        sum.into_iter().zip(acceleration).all(|(sum, found)| (sum - f64::from(found)).abs() <= tolerance)
+    }
+}
+
+pub struct System {
+    pub problem: Problem,
+    device: Device,
+    bodies: Buffer<float4>,
+    accelerations: Buffer<float4>,
+}
+
+impl Workload for System {
+    const SOURCE: &'static Source = cuda::NBODY;
+
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn spoil(&mut self) -> Result<()> {
+        Ok(self.device.fill(&mut self.accelerations, [f32::NAN; 4].into())?)
+    }
+
+    fn launch(&mut self) -> Result<()> {
+        let Self { device, bodies, accelerations, .. } = self;
+        Ok(nbody::launch(device, Grid::covering(bodies.len()), SOFTENING, bodies, accelerations)?)
+    }
+
+    fn cuda_arguments(&mut self) -> Result<Vec<Argument>> {
+        let Self { device, bodies, accelerations, .. } = self;
+        let (from, to) = (Argument::address(device, bodies)?, Argument::address(device, accelerations)?);
+        Ok(vec![bodies.len().into(), SOFTENING.into(), from, to])
+    }
+
+    fn check(&mut self) -> Result<()> {
+        self.problem.check(&self.accelerations.to_vec()?)
+    }
+}
