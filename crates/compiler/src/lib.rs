@@ -1,4 +1,4 @@
-//! The compiler of isokern. It knows no device, and it is not a stable API: use the `isokern` crate.
+//! The compiler of isokern, which knows no device. This crate is internal and promises nothing: use `isokern`.
 //!
 //! ```text
 //! syntax ─ front ─▶ ir ─┬─ interpreter

@@ -1,15 +1,22 @@
-//! Kernels written once, on the public API of isokern.
+//! Algorithms that run on every [`isokern`] device, written once on its public API.
+//!
+//! Beside the reasons that a function lists, it can fail as any launch or allocation can.
+
+#![warn(clippy::missing_errors_doc, missing_debug_implementations)]
 
 #[doc(hidden)]
 pub mod benchmark;
 pub mod cluster;
 pub mod primitives;
+#[doc(hidden)]
 pub mod selftest;
 pub mod tracking;
 
 use isokern::Kernel;
 
 /// Every kernel of this crate, each with a name such as `stream/f32/triad`.
+///
+/// Which kernels there are, and their names, may change in any release.
 pub fn bundled() -> Vec<(String, Kernel)> {
     let groups = [
         ("benchmark", benchmark::kernels()),

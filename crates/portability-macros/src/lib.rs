@@ -1,4 +1,4 @@
-//! The qualifier macros of isokern. Use them through the `isokern` crate.
+//! The qualifier macros of isokern. This crate is internal and promises nothing: use them through `isokern`.
 //!
 //! A device function expands to itself, for host callers, and to one hidden sibling. The sibling
 //! runs the body natively, and its return type describes the body to the compiler.
@@ -24,8 +24,14 @@ use proc_macro::TokenStream;
 /// | --- | --- |
 /// | `#[specialize] n: usize` | The kernel is compiled for each value of this number. |
 /// | `#[shared] tile: &mut View<T>` | Shared memory. The launch gives its length, and the kernel is compiled for each. |
+///
+/// `launch` takes a `&Buffer<T>` for a `&[T]`, a `&mut Buffer<T>` for a `&mut Global<T>` or a `&[Atomic<T>]`, and
+/// any other argument as it is. It fails if the kernel does not compile for the device, or goes past one of its
+/// limits. A fault in a running thread is the error of the next `sync` or read.
+///
+/// `name::kernel()` gives the `Kernel` as a value, which can show its generated source.
 #[proc_macro_attribute]
-#[doc(alias("GPUg", "GPUconstant", "GPUconstantref"))]
+#[doc(alias("GPUg", "GPUconstant", "GPUconstantref", "__global__"))]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     item::kernel(options.into(), item.into()).into()
 }
@@ -37,7 +43,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 #[doc(alias("GPUd", "GPUhd", "GPUdi", "GPUhdi", "GPUdii", "GPUdic", "GPUdni", "GPUdnii", "GPUhdni"))]
 #[doc(alias("GPUdDefault", "GPUhdDefault", "GPUh", "GPUhi", "GPUgeneric", "GPUprivate"))]
-#[doc(alias("GPUconstexpr", "GPUconstexprref"))]
+#[doc(alias("GPUconstexpr", "GPUconstexprref", "__device__"))]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     item::device(options.into(), item.into()).into()
 }

@@ -18,6 +18,27 @@
 //! assert_eq!(y.to_vec()?, [12.0, 24.0, 36.0]);
 //! # Ok::<(), isokern::Error>(())
 //! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | Write a kernel | [`macro@kernel`], [`macro@device`], [`derive@DeviceType`], [`Global`], [`shared!`], [`barrier!`], [`Atomic`] |
+//! | Share work between threads | [`warp`], [`block`] |
+//! | Run it | [`Device`], [`Buffer`], [`Grid`], [`Stream`], [`Graph`] |
+//! | Test and debug it | [`macro@test`], [`Fault`], [`device_trace!`], [`Kernel::emit`] |
+//!
+//! The manual is the `docs` folder of the source. Search here for a C++ qualifier, such as `GPUd`, to find
+//! its replacement.
+//!
+//! # Cargo features
+//!
+//! `cuda`, `hip` and `wgpu` are on by default, and load their drivers at run time. Without them there are
+//! `cpu` and `check`, and the build is far shorter. `mint` converts vectors and matrices to `mint`'s types.
+//!
+//! # Errors
+//!
+//! Beside the [reasons](Reason) that a call lists, any call on a GPU can fail with `DriverError` or `DeviceLost`.
+
+#![warn(clippy::missing_errors_doc)]
 
 // The library of device functions uses the macros too.
 extern crate self as isokern;
@@ -43,10 +64,9 @@ pub use error::{Error, Fault, FaultKind, Reason, Result};
 pub use half::{bf16, f16};
 pub use host::{
     AbsentBackend, Backend, Buffer, BufferSlice, BufferSliceMut, Device, DeviceInfo, DeviceList,
-    DeviceOptions, Event, Features, Graph, Grid, Limits, MemoryStats, PinnedBuffer, Queue, Stream, Target,
-    Tuning, TuningTable,
+    DeviceOptions, Event, Features, Graph, Grid, Limits, MathMode, MemoryStats, PinnedBuffer, Queue, Stream,
+    Target, Tuning, TuningTable,
 };
-pub use isokern_compiler::ir::MathMode;
 pub use isokern_macros::{DeviceType, device, kernel, test};
 pub use kernel::Kernel;
 pub use library::indexing::*;

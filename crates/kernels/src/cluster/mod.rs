@@ -70,7 +70,8 @@ pub struct Parameters {
 impl Parameters {
     /// The radius for densities, the least density of a seed, and the radius for following.
     ///
-    /// Fails unless all are finite and both radii are positive, normal numbers.
+    /// # Errors
+    /// `InvalidArgument` unless all are finite and both radii are positive, normal numbers.
     pub fn new(dc: f32, rhoc: f32, dm: f32) -> Result<Self> {
         for (name, radius) in [("dc", dc), ("dm", dm)] {
             if !(radius.is_normal() && radius > 0.0) {
@@ -93,6 +94,9 @@ impl Parameters {
 }
 
 /// Clusters `points`, and returns their labels in the same order.
+///
+/// # Errors
+/// As for [`DevicePoints::upload`].
 pub fn cluster(queue: &impl Queue, points: &[Point], parameters: &Parameters) -> Result<Vec<Label>> {
     DevicePoints::upload(queue, points)?.cluster(queue, parameters)?.to_vec()
 }
@@ -105,7 +109,10 @@ pub struct DevicePoints {
 }
 
 impl DevicePoints {
-    /// Fails if a number is not finite, or if there are more than [`MAX_POINTS`] points.
+    /// Copies the points to the device.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if a number is not finite, or if there are more than [`MAX_POINTS`] points.
     pub fn upload(queue: &impl Queue, points: &[Point]) -> Result<Self> {
         if points.len() > MAX_POINTS {
             return Err(invalid(format!("{} points are more than the limit of {MAX_POINTS}", points.len())));
@@ -128,6 +135,9 @@ impl DevicePoints {
     }
 
     /// Queues the kernels that label the points. It waits for the device only if `dm` exceeds `2 * dc`.
+    ///
+    /// # Errors
+    /// `WrongDevice` if the points are on another device.
     pub fn cluster(&self, queue: &impl Queue, parameters: &Parameters) -> Result<Buffer<Label>> {
         let (stream, &Parameters { dc, rhoc, dm }) = (queue.stream(), parameters);
 

@@ -8,6 +8,7 @@ const POINTS_PER_AREA: f32 = 12.5;
 /// Points strewn over a square in random order, and parameters that give each about 50 neighbours.
 ///
 /// The same `count` always gives the same points.
+#[doc(hidden)]
 pub fn sample(count: usize) -> (Vec<Point>, Parameters) {
     let side = (count as f32 / POINTS_PER_AREA).sqrt();
     let mut random = fastrand::Rng::with_seed(1);

@@ -36,6 +36,9 @@ pub trait Predicate<T: DeviceType>: DeviceType {
 /// their number in the one element of `count`.
 ///
 /// The rest of `output` stays as it is. It is a fault if more are kept than it has room for.
+///
+/// # Errors
+/// `InvalidArgument` unless `count` has one element, and for 2³² elements or more.
 pub fn compact<T: DeviceType, P: Predicate<T>>(
     queue: &impl Queue,
     input: &Buffer<T>,

@@ -24,7 +24,7 @@ pub trait Binning<T: DeviceType>: DeviceType {
 }
 
 /// An integer is the number of its own bin.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, DeviceType)]
 pub struct ByValue;
 
 macro_rules! by_value {
@@ -50,7 +50,10 @@ pub struct EvenBins<T> {
 }
 
 impl<T: isokern::Real + std::fmt::Debug> EvenBins<T> {
-    /// An error unless `low < high`, a finite distance apart.
+    /// The bins from `low` up to `high`.
+    ///
+    /// # Errors
+    /// `InvalidArgument` unless `low < high`, a finite distance apart.
     pub fn new(low: T, high: T) -> Result<Self> {
         let inverse_width = T::ONE / (high - low);
         if inverse_width > T::ZERO && T::ONE / inverse_width > T::ZERO {
@@ -77,6 +80,9 @@ macro_rules! even_bins {
 even_bins!(f32 f64);
 
 /// Sets each of `counts` to the number of elements that `binning` puts in that bin.
+///
+/// # Errors
+/// `InvalidArgument` for 2³² elements or more.
 pub fn histogram<T: DeviceType, B: Binning<T>>(
     queue: &impl Queue,
     input: &Buffer<T>,

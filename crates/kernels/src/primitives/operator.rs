@@ -53,15 +53,15 @@ pub trait Operator<T: DeviceType>: DeviceType {
 }
 
 /// Addition. Integers wrap.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, DeviceType)]
 pub struct Sum;
 
 /// The lesser value. A NaN loses, and the identity is the type's `MAX`, or infinity.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, DeviceType)]
 pub struct Min;
 
 /// The greater value. A NaN loses, and the identity is the type's `MIN`, or minus infinity.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, DeviceType)]
 pub struct Max;
 
 mod sealed {

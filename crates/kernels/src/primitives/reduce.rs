@@ -22,6 +22,9 @@ const SHORT_SEGMENT: usize = 64;
 ///
 /// The operator must be commutative. A float result is the same in every run, and in `strict` mode
 /// on every device.
+///
+/// # Errors
+/// `InvalidArgument` unless `output` has one element.
 pub fn reduce<T: DeviceType, O: Operator<T>>(
     queue: &impl Queue,
     input: &Buffer<T>,
@@ -53,6 +56,9 @@ pub fn reduce<T: DeviceType, O: Operator<T>>(
 /// Combines `input[offsets[i]..offsets[i + 1]]` into `output[i]`, as [`reduce`] would.
 ///
 /// `offsets` is one longer than `output`. One that falls, or lies past the end, is a fault.
+///
+/// # Errors
+/// `InvalidArgument` for another length of `offsets`, and for 2³² segments or more.
 pub fn segmented_reduce<T: DeviceType, O: Operator<T>>(
     queue: &impl Queue,
     input: &Buffer<T>,

@@ -13,6 +13,9 @@ use super::{Operator, Sum};
 ///
 /// In `strict` mode, floats get the same bits on every device. In the other modes their last bits
 /// may differ from run to run.
+///
+/// # Errors
+/// `InvalidArgument` unless the lengths are equal.
 pub fn inclusive_scan<T: DeviceType, O: Operator<T>>(
     queue: &impl Queue,
     input: &Buffer<T>,
@@ -25,6 +28,9 @@ pub fn inclusive_scan<T: DeviceType, O: Operator<T>>(
 
 /// Sets `output[i]` to `input[..i]` combined in order, and so `output[0]` to the identity.
 /// Otherwise it is like [`inclusive_scan`].
+///
+/// # Errors
+/// `InvalidArgument` unless the lengths are equal.
 pub fn exclusive_scan<T: DeviceType, O: Operator<T>>(
     queue: &impl Queue,
     input: &Buffer<T>,

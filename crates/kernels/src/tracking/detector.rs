@@ -83,6 +83,9 @@ impl Detector {
     }
 
     /// Says what is wrong, if anything is. The limits keep the arithmetic within what `f32` resolves.
+    ///
+    /// # Errors
+    /// `InvalidArgument`, which names the number and its limits.
     pub fn validate(&self) -> Result<()> {
         let (count, particles) = (self.layers.len(), &self.particles);
         if !(MIN_HITS..=MAX_LAYERS).contains(&count) {

@@ -30,7 +30,10 @@ struct Worker<E> {
 }
 
 impl Reconstructor {
-    /// Fails if the detector is not valid.
+    /// Prepares for events of this detector.
+    ///
+    /// # Errors
+    /// As for [`Detector::validate`].
     pub fn new(device: &Device, detector: &Detector) -> Result<Self> {
         detector.validate()?;
         // A GPU needs large batches to be full, and a CPU small ones to stay in its caches.
@@ -51,6 +54,9 @@ impl Reconstructor {
     }
 
     /// Reconstructs events that are all at hand.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for the first event that has a bad hit, or is too crowded for the device.
     pub fn reconstruct<E: AsRef<[Hit]> + Sync>(&self, events: &[E]) -> Result<Vec<Reconstruction>> {
         let mut all = Vec::with_capacity(events.len());
         self.run(events.iter().map(Ok), |_, found| found.map(|found| all.push(found)))?;
@@ -60,6 +66,8 @@ impl Reconstructor {
     /// Reconstructs any number of events in bounded memory, and passes each to `receive` in order.
     ///
     /// An event that has a bad hit, or is too crowded for the device, comes with an error of its own.
+    ///
+    /// # Errors
     /// The run stops at the first error that `events` or `receive` returns.
     pub fn run<E: AsRef<[Hit]> + Send, X: From<Error>>(
         &self,

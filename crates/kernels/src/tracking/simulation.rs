@@ -28,6 +28,9 @@ pub struct Particle {
 
 impl Particle {
     /// A particle whose hits are labelled with `id`.
+    ///
+    /// # Errors
+    /// As for [`Detector::validate`].
     pub fn new(id: u64, charge: i32, perigee: Perigee) -> Self {
         Self { id, charge, perigee }
     }

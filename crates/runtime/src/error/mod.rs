@@ -16,6 +16,24 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong, and what to do about it.
 ///
 /// `Debug` prints the same text as `Display`, so that `unwrap` and a failing `main` are readable.
+///
+/// ```
+/// use isokern::prelude::*;
+/// use isokern::{FaultKind, Reason};
+///
+/// #[kernel]
+/// fn past_the_end(x: &mut Global<u32>) {
+///     x[get_global_id(0)] = 1;
+/// }
+///
+/// let device = Device::from_env()?;
+/// past_the_end::launch(&device, Grid::new(1, 4), &mut device.zeros(3)?)?;
+/// let error = device.sync().unwrap_err();
+/// assert_eq!(error.reason(), Reason::KernelFault);
+/// let fault = error.fault().unwrap();
+/// assert_eq!((fault.kind, fault.thread), (FaultKind::OutOfBounds, [3, 0, 0]));
+/// # Ok::<(), isokern::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 

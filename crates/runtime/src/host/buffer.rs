@@ -38,6 +38,10 @@ impl<T: DeviceType> Buffer<T> {
     ///
     /// This [syncs](crate::Stream::sync) the stream that wrote the buffer last, so it prints that
     /// stream's lines and returns its fault.
+    ///
+    /// # Errors
+    /// `KernelFault` for that fault, `InvalidValue` for a `bool` or an enum that has none of its values,
+    /// and `OutOfMemory` if the host has no room.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         log::outcome(&self.extent.pool().device_id, None, || {
             let mut values = Vec::<T>::new();
@@ -64,6 +68,9 @@ impl<T: DeviceType> Buffer<T> {
     }
 
     /// A range of the elements, which stands wherever a `&Buffer<T>` does: `&*buffer.slice(a..b)?`.
+    ///
+    /// # Errors
+    /// `OutOfRange` unless the range lies within the buffer.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T>> {
         Ok(BufferSlice { part: self.part(range)?, whole: PhantomData })
     }
@@ -79,6 +86,9 @@ impl<T: DeviceType> Buffer<T> {
     /// assert_eq!(to.to_vec()?, [2, 3, 0]);
     /// # Ok::<(), isokern::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// `OutOfRange` unless the range lies within the buffer.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<BufferSliceMut<'_, T>> {
         Ok(BufferSliceMut { part: self.part(range)?, whole: PhantomData })
     }

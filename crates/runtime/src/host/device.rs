@@ -3,16 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use isokern_compiler::ir::MathMode;
-
 use super::Lock;
 use super::log::{self, Topic};
 use super::pool::{Kind, Pool};
 use super::timeline::Timeline;
 use crate::backend::{self, Context, ProgramOptions};
 use crate::{
-    Backend, Buffer, DeviceInfo, DeviceOptions, DeviceType, Event, Graph, MemoryStats, PinnedBuffer, Result,
-    Stream, TuningTable,
+    Backend, Buffer, DeviceInfo, DeviceOptions, DeviceType, Event, Graph, MathMode, MemoryStats,
+    PinnedBuffer, Result, Stream, TuningTable,
 };
 
 /// A place to run kernels. It is cheap to clone, and the clones are the same device.
@@ -46,7 +44,7 @@ impl Device {
         context.check_alive()?;
         let info = context.info(options);
         let program_options = ProgramOptions {
-            math: options.math.unwrap_or_default(),
+            math: options.math.unwrap_or_default().in_ir(),
             check_overflow: backend == Backend::Check && options.check_overflow.unwrap_or(true),
             check_nan: backend == Backend::Check && options.stop_at_nan.unwrap_or(false),
         };
@@ -86,10 +84,13 @@ impl Device {
 
     /// The math mode of kernels that name none.
     pub fn math(&self) -> MathMode {
-        self.state().program_options.math
+        self.state().options.math.unwrap_or_default()
     }
 
     /// Makes another stream, whose work may overlap with that of the others.
+    ///
+    /// # Errors
+    /// Only if the driver refuses.
     pub fn create_stream(&self) -> Result<Stream> {
         let state = self.state();
         self.stream.logged(|| Ok(self.adopt(state.context.stream(&state.options)?)))
@@ -115,7 +116,10 @@ impl Device {
         self.state().pool.trim();
         self.state().pinned_pool.trim();
     }
+}
 
+#[allow(clippy::missing_errors_doc, reason = "each links to the method that lists its errors")]
+impl Device {
     /// [`Stream::upload`] on the default stream.
     pub fn upload<T: DeviceType>(&self, values: &[T]) -> Result<Buffer<T>> {
         self.stream.upload(values)

@@ -15,11 +15,18 @@ impl Device {
     ///
     /// It never falls back to another device. Each call gives a device of its own, with its own
     /// buffers and faults; only the driver's context and the compiled kernels are shared.
+    ///
+    /// # Errors
+    /// `UnknownDevice` or `InvalidSetting` for a name or a variable that means nothing. `BackendDisabled`,
+    /// `DriverMissing`, `CompilerMissing` or `NoSuchDevice` if the device is absent.
     pub fn open(name: &str) -> Result<Self> {
         Self::open_with(name, &DeviceOptions::default())
     }
 
     /// Like [`Device::open`], with settings.
+    ///
+    /// # Errors
+    /// As for [`Device::open`].
     pub fn open_with(name: &str, options: &DeviceOptions) -> Result<Self> {
         log::outcome(name, None, || {
             let (backend, index) = parse_name(name)?;
@@ -30,11 +37,17 @@ impl Device {
     /// Opens the device that `ISOKERN_DEVICE` names; if it is unset, the best hardware GPU, or else `cpu`.
     ///
     /// Under `mpirun` or `srun`, the ranks on a machine take its GPUs in turn, unless the name has an index.
+    ///
+    /// # Errors
+    /// As for [`Device::open`]. An absent device is an error only if the variable names it.
     pub fn from_env() -> Result<Self> {
         Self::from_env_with(&DeviceOptions::default())
     }
 
     /// Like [`Device::from_env`], with settings.
+    ///
+    /// # Errors
+    /// As for [`Device::from_env`].
     pub fn from_env_with(options: &DeviceOptions) -> Result<Self> {
         log::outcome("any", None, || {
             let options = settings(options)?;

@@ -74,6 +74,10 @@ impl Kernel {
     ///
     /// The block size is the kernel's own, or else 256. The math mode is the kernel's own, or else
     /// that of `ISOKERN_MATH`.
+    ///
+    /// # Errors
+    /// `BackendDisabled` if the target's Cargo feature is off, and `UnsupportedKernel` or `MissingFeature`
+    /// if the kernel cannot be translated.
     pub fn emit(&self, target: Target) -> Result<String> {
         let warp_size = if target == Target::Hip { 64 } else { 32 };
         Ok(self.translate(target, warp_size)?.0)
@@ -81,6 +85,10 @@ impl Kernel {
 
     /// Compiles the kernel with NVRTC or hipRTC for an architecture such as `sm_90` or `gfx942`, and
     /// returns the machine code.
+    ///
+    /// # Errors
+    /// As for [`Kernel::emit`]; also `InvalidArgument` for WGSL or a malformed architecture,
+    /// `CompilerMissing` and `CompileFailed`.
     pub fn compile_for(&self, target: Target, architecture: &str) -> Result<Vec<u8>> {
         let (prefix, example) = match target {
             Target::Cuda => ("sm_", "sm_90"),
@@ -115,7 +123,8 @@ impl Kernel {
 
     fn translate(&self, target: Target, warp_size: u32) -> Result<(String, MathMode)> {
         target.check_built_in()?;
-        let math = self.math().or(DeviceOptions::default().resolve()?.math).unwrap_or_default();
+        let math =
+            self.math().unwrap_or(DeviceOptions::default().resolve()?.math.unwrap_or_default().in_ir());
         let (dialect, hardware, features) = match target {
             Target::Cuda => (Dialect::Cuda, Hardware::default(), Features::NATIVE),
             Target::Hip => (Dialect::Hip, Hardware::default(), Features::NATIVE),

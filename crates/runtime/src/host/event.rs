@@ -26,6 +26,9 @@ pub struct Event {
 
 impl Stream {
     /// Makes an event that happens when the work queued so far has finished.
+    ///
+    /// # Errors
+    /// `NotCapturable` during a capture.
     pub fn record(&self) -> Result<Event> {
         self.logged(|| {
             self.forbid_capture("an event")?;
@@ -34,6 +37,9 @@ impl Stream {
     }
 
     /// Holds later work on this stream back until an event has happened. The host does not wait.
+    ///
+    /// # Errors
+    /// `WrongDevice` for an event of another device, and `NotCapturable` during a capture.
     pub fn wait(&self, event: &Event) -> Result<()> {
         self.logged(|| {
             self.forbid_capture("a wait for an event")?;
@@ -45,11 +51,17 @@ impl Stream {
 
 impl Event {
     /// Waits until it has happened. Faults and printed lines stay with the stream.
+    ///
+    /// # Errors
+    /// Only if the driver fails.
     pub fn sync(&self) -> Result<()> {
         self.stream.logged(|| self.stream.timeline.synchronize_to(&self.mark))
     }
 
     /// Waits for both events, and gives the device's time between them; zero if `start` is the later.
+    ///
+    /// # Errors
+    /// `WrongDevice` if the events are of two devices.
     pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
         start.sync()?;
         self.sync()?;

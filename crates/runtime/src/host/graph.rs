@@ -71,6 +71,16 @@ pub(super) type Recorder = Lock<Option<Vec<Command>>>;
 /// Launches, fills and copies that [`Stream::capture`] has recorded.
 ///
 /// It keeps its buffers alive and does not borrow them, so they can be written and read between launches.
+///
+/// ```
+/// let device = isokern::Device::from_env()?;
+/// let (mut input, mut output) = (device.zeros::<u32>(2)?, device.zeros(2)?);
+/// let graph = device.capture(|stream| stream.copy(&input, &mut output))?;
+/// device.write(&mut input, &[7, 8])?;
+/// graph.launch()?;
+/// assert_eq!(output.to_vec()?, [7, 8]);
+/// # Ok::<(), isokern::Error>(())
+/// ```
 pub struct Graph {
     native: Option<Box<dyn backend::Graph>>,
     commands: Vec<Command>,
@@ -84,6 +94,9 @@ impl Stream {
     ///
     /// Values and lengths are fixed when they are recorded. Syncs, events and copies of pinned memory
     /// cannot be recorded.
+    ///
+    /// # Errors
+    /// The error that `work` returns, and `NotCapturable` within another capture.
     pub fn capture(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
         let commands = self.record_commands(work)?;
         self.logged(|| {
@@ -137,6 +150,10 @@ fn distinct_blocks(commands: &[Command]) -> Vec<(Extent, Access)> {
 
 impl Graph {
     /// Queues the recorded work on the stream that captured it.
+    ///
+    /// # Errors
+    /// `BufferBusy` if another thread is queueing conflicting work on one of its buffers, and the errors of
+    /// a kernel's `launch`.
     pub fn launch(&self) -> Result<()> {
         let uses: SmallVec<[_; 32]> =
             self.blocks.iter().map(|(extent, access)| (extent.block(), *access)).collect();

@@ -4,10 +4,26 @@ use crate::error::refuse;
 use crate::{DeviceInfo, Result, dim3};
 
 /// The blocks and threads of a launch. A launch with no threads does nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// ```
+/// use isokern::prelude::*;
+///
+/// #[kernel]
+/// fn count_threads(count: &[Atomic<u32>]) {
+///     count[0].fetch_add(1);
+/// }
+///
+/// let device = Device::from_env()?;
+/// let mut count = device.zeros(1)?;
+/// count_threads::launch(&device, Grid::new_3d(dim3(2, 3, 1), dim3(4, 4, 1)), &mut count)?;
+/// assert_eq!(count.to_vec()?, [6 * 16]);
+/// # Ok::<(), isokern::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
 pub struct Grid(Shape);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Shape {
     Covering(u64),
     Exact { blocks: [u64; 3], threads: [u64; 3] },

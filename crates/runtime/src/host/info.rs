@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::error::refuse;
 
 /// A way to run kernels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Backend {
@@ -47,7 +47,7 @@ impl fmt::Display for Backend {
 }
 
 /// Everything that [`Device::list`](crate::Device::list) found.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct DeviceList {
     /// The devices that open, in order of preference.
@@ -57,7 +57,7 @@ pub struct DeviceList {
 }
 
 /// A backend, or one device of it, that cannot be used.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct AbsentBackend {
     /// Which one.
@@ -69,7 +69,7 @@ pub struct AbsentBackend {
 }
 
 /// The description of one device.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct DeviceInfo {
     /// The name that opens it, such as `cuda:0` or `cpu`.

@@ -9,6 +9,9 @@ use crate::{Buffer, Device, DeviceType, Result, Stream};
 impl Device {
     /// Queues work on a `CUstream` or `hipStream_t` that other code owns. Zero is the default stream.
     ///
+    /// # Errors
+    /// `MissingFeature` except on `cuda` and `hip`.
+    ///
     /// # Safety
     /// `handle` is a stream of this device, and is not destroyed while the `Device` or any of its
     /// buffers lives.
@@ -20,6 +23,9 @@ impl Device {
 
 impl Stream {
     /// The `CUstream` or `hipStream_t`, which stays valid as long as `self` lives.
+    ///
+    /// # Errors
+    /// `MissingFeature` except on `cuda` and `hip`, and `NotCapturable` during a capture.
     pub fn raw_handle(&self) -> Result<usize> {
         self.logged(|| {
             self.forbid_capture("a raw stream")?;
@@ -32,6 +38,9 @@ impl Stream {
 
     /// Calls `queue` with the device address of a buffer's first element, so that other code can
     /// queue work on it. That work is then ordered and waited for like a launch that writes the buffer.
+    ///
+    /// # Errors
+    /// As for [`Stream::raw_handle`]; also `WrongDevice`.
     ///
     /// # Safety
     /// Work that uses the address is queued on [this stream](Stream::raw_handle) during the call, or
@@ -52,6 +61,10 @@ impl Stream {
 
     /// Makes a buffer of memory that other code owns. Dropping it waits for the work that uses it,
     /// and does not free the memory.
+    ///
+    /// # Errors
+    /// `MissingFeature` except on `cuda` and `hip`, `InvalidArgument` for a null or unaligned address, and
+    /// `BufferTooLarge`.
     ///
     /// # Safety
     /// `address` points to `len` valid elements on this device, which live as long as the buffer and

@@ -31,6 +31,7 @@ pub(super) struct CheckedLaunch {
 }
 
 /// Queues a kernel. The code that `#[kernel]` generates calls this, with arguments of the right types.
+#[doc(hidden)]
 pub fn launch(queue: &impl Queue, kernel: Kernel, grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
     queue.stream().launch(kernel, grid, arguments)
 }

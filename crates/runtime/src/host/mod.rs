@@ -13,6 +13,7 @@ mod interop;
 mod launch;
 mod lock;
 pub(crate) mod log;
+mod math;
 mod memory;
 mod options;
 mod output;
@@ -34,6 +35,7 @@ pub use grid::Grid;
 pub use info::{AbsentBackend, Backend, DeviceInfo, DeviceList, Features, Limits};
 pub use launch::launch;
 pub(crate) use lock::{Lock, OnceMap};
+pub use math::MathMode;
 pub use options::DeviceOptions;
 #[cfg(any(feature = "cuda", feature = "hip", feature = "wgpu"))]
 pub(crate) use options::cache_limit;

@@ -3,10 +3,8 @@
 use std::env;
 use std::str::FromStr;
 
-use isokern_compiler::ir::MathMode;
-
 use crate::error::refuse;
-use crate::{Result, TuningTable};
+use crate::{MathMode, Result, TuningTable};
 
 /// Settings for [`Device::open_with`](crate::Device::open_with).
 ///
@@ -71,12 +69,10 @@ impl DeviceOptions {
     pub(super) fn resolve(&self) -> Result<Self> {
         let mut options = self.clone();
         if let Some(name) = variable("ISOKERN_MATH")? {
-            options.math.get_or_insert(match name.to_ascii_lowercase().as_str() {
-                "precise" => MathMode::Precise,
-                "strict" => MathMode::Strict,
-                "fast" => MathMode::Fast,
-                _ => refuse!(InvalidSetting, "ISOKERN_MATH is `{name}`, not `precise`, `strict` or `fast`"),
-            });
+            let Ok(math) = name.parse() else {
+                refuse!(InvalidSetting, "ISOKERN_MATH is `{name}`, not `precise`, `strict` or `fast`");
+            };
+            options.math.get_or_insert(math);
         }
         cache_limit()?;
         crate::debug::trace::validate()?;

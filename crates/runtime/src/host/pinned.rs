@@ -22,6 +22,9 @@ pub struct PinnedBuffer<T> {
 
 impl Device {
     /// Makes a pinned buffer of `len` elements whose bytes are all zero.
+    ///
+    /// # Errors
+    /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
     pub fn pinned<T: DeviceType>(&self, len: usize) -> Result<PinnedBuffer<T>> {
         self.stream.logged(|| {
             let (extent, _) = self.state().pinned_pool.take::<T>(len, self.stream.timeline.id)?;
@@ -47,6 +50,9 @@ impl<T: DeviceType> PinnedBuffer<T> {
 
     /// Waits for a download in flight, and gives the elements. Like any read, it returns a fault of
     /// the stream that made the download.
+    ///
+    /// # Errors
+    /// As for [`Buffer::to_vec`].
     pub fn as_slice(&self) -> Result<&[T]> {
         self.settle(Access::Read)?;
         // SAFETY: the elements are valid, and queueing a download needs `&mut self`.
@@ -54,6 +60,9 @@ impl<T: DeviceType> PinnedBuffer<T> {
     }
 
     /// Like [`PinnedBuffer::as_slice`], but it also waits for uploads in flight.
+    ///
+    /// # Errors
+    /// As for [`Buffer::to_vec`].
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.settle(Access::Write)?;
         // SAFETY: the elements are valid, and queueing any copy needs a borrow of `self`.
@@ -83,6 +92,10 @@ impl<T: DeviceType> PinnedBuffer<T> {
 
 impl Stream {
     /// Queues a copy of the first `to.len()` elements of a pinned buffer.
+    ///
+    /// # Errors
+    /// `LengthMismatch` if the pinned buffer is the shorter, `WrongDevice`, and `NotCapturable` during a
+    /// capture.
     pub fn upload_async<T: DeviceType>(&self, from: &PinnedBuffer<T>, to: &mut Buffer<T>) -> Result<()> {
         self.logged(|| {
             self.check_pinned_copy(from, to)?;
@@ -100,6 +113,10 @@ impl Stream {
     }
 
     /// Queues a copy into the first `from.len()` elements of a pinned buffer.
+    ///
+    /// # Errors
+    /// `LengthMismatch` if the pinned buffer is the shorter, `WrongDevice`, and `NotCapturable` during a
+    /// capture.
     pub fn download_async<T: DeviceType>(&self, from: &Buffer<T>, to: &mut PinnedBuffer<T>) -> Result<()> {
         self.logged(|| {
             self.check_pinned_copy(to, from)?;

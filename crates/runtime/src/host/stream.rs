@@ -45,6 +45,16 @@ impl<Q: Queue + ?Sized> Queue for Arc<Q> {
 ///
 /// Work on different streams may overlap. Where it shares a buffer and one side writes it, the side
 /// that was queued later waits, with no event from the caller.
+///
+/// ```
+/// let device = isokern::Device::from_env()?;
+/// let (first, second) = (device.create_stream()?, device.create_stream()?);
+/// let input = first.upload(&[1_u32, 2])?;
+/// let mut output = second.zeros(2)?;
+/// second.copy(&input, &mut output)?; // waits for the upload
+/// assert_eq!(output.to_vec()?, [1, 2]);
+/// # Ok::<(), isokern::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Stream {
     pub(super) device: Arc<DeviceState>,
@@ -67,6 +77,9 @@ impl Stream {
     ///
     /// If kernels have faulted since the last sync or read, the first fault is the error. It is
     /// reported once, and the stream stays usable.
+    ///
+    /// # Errors
+    /// `KernelFault` for that fault, and `NotCapturable` during a capture.
     pub fn sync(&self) -> Result<()> {
         self.logged(|| {
             self.forbid_capture("`sync`")?;

@@ -11,6 +11,9 @@ const STAGING_BYTES: usize = 4 << 20;
 
 impl Stream {
     /// Makes a buffer that holds a copy of `values`.
+    ///
+    /// # Errors
+    /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
     pub fn upload<T: DeviceType>(&self, values: &[T]) -> Result<Buffer<T>> {
         self.logged(|| {
             let extent = self.stage(values)?;
@@ -22,6 +25,9 @@ impl Stream {
     }
 
     /// Makes a buffer of `len` elements whose bytes are all zero.
+    ///
+    /// # Errors
+    /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
     pub fn zeros<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
         self.logged(|| {
             let (extent, _) = self.device.pool.take::<T>(len, self.timeline.id)?;
@@ -38,6 +44,9 @@ impl Stream {
     /// Makes a buffer of `len` valid but unspecified elements, which saves clearing it.
     ///
     /// On `check`, a kernel that reads an element before anything has written it faults.
+    ///
+    /// # Errors
+    /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
     pub fn uninit<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
         self.logged(|| {
             let (extent, is_valid) = self.device.pool.take::<T>(len, self.timeline.id)?;
@@ -53,6 +62,9 @@ impl Stream {
     }
 
     /// Overwrites a buffer with as many `values`.
+    ///
+    /// # Errors
+    /// `LengthMismatch` unless the lengths are equal, and `WrongDevice` for a buffer of another device.
     pub fn write<T: DeviceType>(&self, buffer: &mut Buffer<T>, values: &[T]) -> Result<()> {
         self.logged(|| {
             self.check_owns(&buffer.extent, "the buffer")?;
@@ -65,6 +77,9 @@ impl Stream {
     }
 
     /// Sets every element of a buffer to `value`.
+    ///
+    /// # Errors
+    /// `WrongDevice` for a buffer of another device.
     pub fn fill<T: DeviceType>(&self, buffer: &mut Buffer<T>, value: T) -> Result<()> {
         self.logged(|| {
             let to = &buffer.extent;
@@ -86,6 +101,9 @@ impl Stream {
     }
 
     /// Copies a buffer into another of the same length on the same device.
+    ///
+    /// # Errors
+    /// `LengthMismatch` unless the lengths are equal, and `WrongDevice` for a buffer of another device.
     pub fn copy<T: DeviceType>(&self, from: &Buffer<T>, to: &mut Buffer<T>) -> Result<()> {
         self.logged(|| {
             self.check_owns(&from.extent, "the source")?;

@@ -21,7 +21,7 @@ pub struct Tuning {
     /// The block size for [`Grid::covering`](crate::Grid::covering), unless the kernel declares one.
     pub block: u32,
     /// How many blocks should fit on a multiprocessor, unless the kernel declares that.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub min_blocks: Option<u32>,
 }
 
@@ -34,6 +34,8 @@ impl Tuning {
 
 /// A [`Tuning`] for each [architecture](crate::DeviceInfo::architecture) and kernel name. Any serde
 /// format can store it.
+///
+/// Kernels of one name, and all instantiations of a generic one, share an entry.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TuningTable {
     version: Version,
@@ -56,7 +58,9 @@ impl TryFrom<u32> for Version {
 
     fn try_from(number: u32) -> Result<Self, String> {
         let known = u32::from(Self);
-        (number == known).then_some(Self).ok_or(format!("the tuning table has version {number}, not {known}"))
+        let refusal =
+            || format!("the tuning table has version {number}, and this isokern reads version {known}");
+        (number == known).then_some(Self).ok_or_else(refusal)
     }
 }
 
@@ -90,6 +94,10 @@ impl Device {
     /// The work is [captured](Stream::capture), and runs many times on copies of the buffers that it
     /// writes, so the caller's buffers do not change. A block size at which a kernel faults is passed
     /// over, but results are not compared: with `Grid::covering`, a kernel must be right at any size.
+    ///
+    /// # Errors
+    /// As for [`Stream::capture`]; also `OutOfMemory`, and `KernelFault` if the work faults as it was
+    /// given.
     pub fn autotune(&self, work: impl FnOnce(&Stream) -> Result<()>) -> Result<TuningTable> {
         // On a stream of its own, the trials' faults do not mix with the caller's.
         let stream = self.create_stream()?;

@@ -22,6 +22,22 @@ pub struct Declaration {
 }
 
 /// One instantiation of a `#[kernel]` function, as `name::kernel()` gives it.
+///
+/// ```
+/// use isokern::prelude::*;
+/// use isokern::Target;
+///
+/// #[kernel]
+/// fn clear<T: DeviceType + Default>(x: &mut Global<T>) {
+///     x[get_global_id(0)] = T::default();
+/// }
+///
+/// let kernel = clear::kernel::<f32>();
+/// assert_eq!(kernel.name(), "clear");
+/// # #[cfg(feature = "cuda")]
+/// assert!(kernel.emit(Target::Cuda)?.contains("__global__"));
+/// # Ok::<(), isokern::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Kernel {
     declaration: &'static Declaration,
@@ -60,8 +76,8 @@ impl Kernel {
         self.declaration.min_blocks
     }
 
-    pub(crate) fn math(&self) -> Option<MathMode> {
-        self.declaration.math
+    pub(crate) fn math(&self) -> Option<ir::MathMode> {
+        self.declaration.math.map(MathMode::in_ir)
     }
 
     pub(crate) fn expand(&self, options: &Options) -> Result<ir::Kernel, isokern_compiler::Error> {

@@ -6,13 +6,13 @@ use std::cell::{Cell, RefCell};
 use std::ptr::{self, NonNull};
 
 use corosensei::Yielder;
-use isokern_compiler::ir::Scope;
+use isokern_compiler::ir::{MathMode, Scope};
 use isokern_compiler::report::ThreadId;
 
 use super::WARP_SIZE;
 use super::program::Launch;
+use crate::Shared;
 use crate::types::Storable;
-use crate::{MathMode, Shared};
 
 /// A thread's place in the grid, by axis.
 #[derive(Clone, Copy)]

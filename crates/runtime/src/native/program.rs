@@ -7,14 +7,16 @@ use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use isokern_compiler::Error;
 use isokern_compiler::front::{self, Options};
 use isokern_compiler::interpreter;
-use isokern_compiler::ir::{self, Access, Event, Expr, Location, Signature, Site, Space, Statement};
+use isokern_compiler::ir::{
+    self, Access, Event, Expr, Location, MathMode, Signature, Site, Space, Statement,
+};
 use isokern_compiler::passes::{self, Plan, Variant};
 use isokern_compiler::report::Outcome;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::context::Position;
 use super::threads::{Arguments, Style, Threads};
-use crate::{Kernel, MathMode};
+use crate::Kernel;
 
 const WORKER_STACK_BYTES: usize = 256 << 20;
 /// As on CUDA, for any one local.

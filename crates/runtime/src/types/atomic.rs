@@ -17,6 +17,21 @@ use crate::reflect::{Reflect, Scalars, Source};
 ///
 /// The methods are those of std's atomics, with relaxed ordering: use [`barrier!`](crate::barrier)
 /// or [`fence!`](crate::fence) to order other accesses. The `fetch_` methods return the earlier value.
+///
+/// ```
+/// use isokern::prelude::*;
+///
+/// #[kernel]
+/// fn count_digits(digits: &[u8], counts: &[Atomic<u32>]) {
+///     counts[digits[get_global_id(0)] as usize].fetch_add(1);
+/// }
+///
+/// let device = Device::from_env()?;
+/// let (digits, mut counts) = (device.upload(&[2, 0, 2, 2])?, device.zeros(3)?);
+/// count_digits::launch(&device, Grid::new(1, 4), &digits, &mut counts)?;
+/// assert_eq!(counts.to_vec()?, [1, 0, 3]);
+/// # Ok::<(), isokern::Error>(())
+/// ```
 #[doc(alias = "GPUAtomic")]
 #[repr(transparent)]
 pub struct Atomic<T>(UnsafeCell<T>);
@@ -146,12 +161,18 @@ impl<T: AtomicInteger> Atomic<T> {
     }
 
     /// Writes `new` if the value is `current`. Gives the earlier value, as `Ok` if it wrote.
+    ///
+    /// # Errors
+    /// The value, if it was not `current`.
     pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
         let earlier = self.exchange_if_equal(current, new);
         if earlier == current { Ok(earlier) } else { Err(earlier) }
     }
 
     /// The same as [`compare_exchange`](Self::compare_exchange), which never fails spuriously.
+    ///
+    /// # Errors
+    /// The value, if it was not `current`.
     pub fn compare_exchange_weak(&self, current: T, new: T) -> Result<T, T> {
         self.compare_exchange(current, new)
     }

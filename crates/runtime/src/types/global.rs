@@ -2,10 +2,11 @@
 
 use std::cell::UnsafeCell;
 use std::fmt;
+use std::iter::FusedIterator;
 use std::marker::PhantomPinned;
 use std::ops::{Index, IndexMut, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
-use std::ptr;
 use std::sync::Arc;
+use std::{ptr, slice};
 
 use isokern_compiler::syntax::Type;
 
@@ -15,6 +16,20 @@ use crate::reflect::{Pointee, Reflect, Scalars, Source};
 ///
 /// Index it as a slice. Two threads must not touch one element, unless both only read it or a
 /// barrier lies between them; the `check` device finds those that do.
+///
+/// ```
+/// use isokern::prelude::*;
+///
+/// #[device]
+/// fn set_ends(row: &mut View<u32>) {
+///     let last = row.len() - 1;
+///     (row[0], row[last]) = (1, 1);
+/// }
+///
+/// let mut on_host = [0; 3];
+/// set_ends(Global::from_mut(&mut on_host));
+/// assert_eq!(on_host, [1, 0, 1]);
+/// ```
 #[doc(alias("GPUglobal", "GPUglobalref", "GPUrestrict"))]
 #[repr(C)]
 pub struct Global<T> {
@@ -83,14 +98,12 @@ impl<T> Global<T> {
 
     /// References to the elements.
     pub fn iter(&self) -> Iter<'_, T> {
-        // SAFETY: The references borrow `self`.
-        self.elements.iter().map(|cell| unsafe { &*cell.get() })
+        Iter(self.elements.iter())
     }
 
     /// Mutable references to the elements.
     pub fn iter_mut(&mut self) -> IterMut<'_, T> {
-        // SAFETY: The references borrow `self` mutably, and each is to another element.
-        self.elements.iter().map(|cell| unsafe { &mut *cell.get() })
+        IterMut(self.elements.iter())
     }
 
     /// Exchanges two elements.
@@ -108,9 +121,64 @@ impl<T> Global<T> {
     }
 }
 
-type Cells<'a, T> = std::slice::Iter<'a, UnsafeCell<T>>;
-pub(crate) type Iter<'a, T> = std::iter::Map<Cells<'a, T>, fn(&'a UnsafeCell<T>) -> &'a T>;
-pub(crate) type IterMut<'a, T> = std::iter::Map<Cells<'a, T>, fn(&'a UnsafeCell<T>) -> &'a mut T>;
+macro_rules! iterators {
+    ($($(#[$doc:meta])* $name:ident: $($mutability:ident)?;)*) => {$(
+        $(#[$doc])*
+        pub struct $name<'a, T>(slice::Iter<'a, UnsafeCell<T>>);
+
+        impl<'a, T> $name<'a, T> {
+            #[inline(always)]
+            #[allow(clippy::mut_from_ref)]
+            fn element(cell: &'a UnsafeCell<T>) -> &'a $($mutability)? T {
+                // SAFETY: The iterator borrows its `Global` in this way, and gives each cell once.
+                unsafe { &$($mutability)? *cell.get() }
+            }
+        }
+
+        impl<'a, T> Iterator for $name<'a, T> {
+            type Item = &'a $($mutability)? T;
+
+            #[inline]
+            fn next(&mut self) -> Option<Self::Item> {
+                self.0.next().map(Self::element)
+            }
+
+            #[inline]
+            fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+                self.0.nth(skipped).map(Self::element)
+            }
+
+            #[inline]
+            fn size_hint(&self) -> (usize, Option<usize>) {
+                self.0.size_hint()
+            }
+        }
+
+        impl<T> DoubleEndedIterator for $name<'_, T> {
+            #[inline]
+            fn next_back(&mut self) -> Option<Self::Item> {
+                self.0.next_back().map(Self::element)
+            }
+        }
+
+        impl<T> ExactSizeIterator for $name<'_, T> {}
+
+        impl<T> FusedIterator for $name<'_, T> {}
+    )*};
+}
+
+iterators! {
+    /// What [`Global::iter`] gives.
+    Iter: ;
+    /// What [`Global::iter_mut`] gives. It is not `Clone`, which would alias the elements.
+    IterMut: mut;
+}
+
+impl<T> Clone for Iter<'_, T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
 
 impl<'a, T> IntoIterator for &'a Global<T> {
     type Item = &'a T;

@@ -25,8 +25,26 @@ pub struct Shared<T> {
 ///
 /// Each block has its own, whose contents are unspecified until a thread writes them. Each
 /// `shared!` in the source is one value, however often its function is called.
+///
+/// ```
+/// use isokern::prelude::*;
+///
+/// #[kernel(block = 4)]
+/// fn reverse(x: &mut Global<u32>) {
+///     let (mut tile, t) = (shared!([u32; 4]), get_local_id(0));
+///     tile[t] = x[t];
+///     barrier!();
+///     x[t] = tile[3 - t];
+/// }
+///
+/// let device = Device::from_env()?;
+/// let mut x = device.upload(&[1, 2, 3, 4])?;
+/// reverse::launch(&device, Grid::new(1, 4), &mut x)?;
+/// assert_eq!(x.to_vec()?, [4, 3, 2, 1]);
+/// # Ok::<(), isokern::Error>(())
+/// ```
 #[macro_export]
-#[doc(alias = "GPUshared")]
+#[doc(alias("GPUshared", "__shared__"))]
 macro_rules! shared {
     ($ty:ty) => {
         $crate::__private::shared::<$ty>(&0, $crate::__private::Outside)

@@ -22,6 +22,9 @@ type NoValue = [u32; 0];
 const LARGEST_CARRIED_VALUE: usize = 8;
 
 /// Sorts `keys` in ascending order. It takes as much scratch memory again.
+///
+/// # Errors
+/// `InvalidArgument` for 2³² elements or more.
 pub fn sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>) -> Result<()> {
     check_countable("sort", keys.len())?;
     let stream = queue.stream();
@@ -29,6 +32,9 @@ pub fn sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>) -> Result<()> {
 }
 
 /// Sorts `keys` in ascending order, and moves `values` with them. Equal keys keep their order.
+///
+/// # Errors
+/// `InvalidArgument` unless there is one value for each key, and for 2³² elements or more.
 pub fn sort_pairs<K: Key, V: DeviceType>(
     queue: &impl Queue,
     keys: &mut Buffer<K>,

@@ -11,6 +11,9 @@ use crate::primitives::reduce::segment;
 /// Sorts each `keys[offsets[i]..offsets[i + 1]]`. Keys outside every segment stay where they are.
 ///
 /// An offset that falls, or lies past the end, is a fault.
+///
+/// # Errors
+/// `InvalidArgument` for 2³² elements or more.
 pub fn segmented_sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>, offsets: &Buffer<u32>) -> Result<()> {
     check_countable("segmented_sort", keys.len().max(offsets.len()))?;
     let stream = queue.stream();
@@ -18,6 +21,9 @@ pub fn segmented_sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>, offsets:
 }
 
 /// Like [`segmented_sort`], and moves `values` with their keys. Equal keys keep their order.
+///
+/// # Errors
+/// `InvalidArgument` unless there is one value for each key, and for 2³² elements or more.
 pub fn segmented_sort_pairs<K: Key, V: DeviceType>(
     queue: &impl Queue,
     keys: &mut Buffer<K>,

@@ -34,7 +34,7 @@ pub trait Real:
     /// 1
     const ONE: Self;
 
-    /// The square root.
+    #[doc(hidden)]
     fn square_root(self) -> Self;
 }
 
