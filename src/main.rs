@@ -4,6 +4,7 @@
 mod benches;
 mod columns;
 mod commands;
+mod interrupt;
 mod output;
 mod points;
 mod table;
@@ -12,26 +13,39 @@ mod tracking;
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser};
 
-use commands::{bench, cluster, demo, devices, emit, reco, selftest, simulate};
+use commands::{bench, cluster, completions, demo, devices, emit, reco, selftest, simulate};
 
-/// Runs kernels written once in Rust on CUDA, HIP, WGSL or the CPU.
+const AFTER_HELP: &str = "Start with `isokern demo`. `isokern help COMMAND` tells more about each.
+
+Environment:
+  ISOKERN_DEVICE     The device where --device is not given: cuda, hip, wgpu, cpu or check, or as in cuda:1
+  ISOKERN_MATH       precise (the default), strict (the same bits on every device) or fast
+  ISOKERN_VERBOSE    Events to log on standard error, such as compile,exec or all
+  ISOKERN_CACHE_DIR  Where compiled kernels are kept
+
+The exit status is 0 on success, 1 after an error, and 2 after a wrong flag.";
+
+/// Run kernels that are written once in Rust on CUDA, HIP, WGSL or the CPU
 #[derive(Parser)]
-#[command(name = "isokern", version)]
+#[command(name = "isokern", version, after_help = AFTER_HELP)]
 enum Command {
+    Demo(demo::Arguments),
     Devices(devices::Arguments),
     Emit(emit::Arguments),
     Cluster(cluster::Arguments),
     Simulate(simulate::Arguments),
     Reco(reco::Arguments),
-    Demo(demo::Arguments),
     Selftest(selftest::Arguments),
     Bench(bench::Arguments),
+    Completions(completions::Arguments),
 }
 
-fn main() -> ExitCode {
-    let result = match Command::parse() {
+fn run(command: Command) -> Result<()> {
+    interrupt::watch().context("cannot watch for Ctrl-C")?;
+    match command {
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Emit(arguments) => emit::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
@@ -40,7 +54,13 @@ fn main() -> ExitCode {
         Command::Reco(arguments) => reco::run(&arguments),
         Command::Demo(arguments) => demo::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
-    };
+        Command::Completions(arguments) => completions::run(&arguments, Command::command()),
+    }
+}
+
+fn main() -> ExitCode {
+    let result = run(Command::parse());
+    interrupt::end_if_interrupted();
     match result {
         Err(error) if !is_closed_pipe(&error) => {
             output::note(&format!("error: {error:#}"));

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
+use crate::interrupt;
+
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 
@@ -105,6 +107,7 @@ impl Sink {
             drop(out);
             if let Some((temporary, path)) = replacement {
                 temporary.as_file().sync_all()?;
+                interrupt::end_if_interrupted();
                 temporary.persist(path)?;
             }
             Ok(())
@@ -139,7 +142,9 @@ pub fn note(text: &str) {
 
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     // Made by `create_new`, it gets the permissions of any new file instead of private ones.
-    tempfile::Builder::new().prefix(".isokern-").make_in(folder_of(path), |path| File::create_new(path))
+    interrupt::removable(|| {
+        tempfile::Builder::new().prefix(".isokern-").make_in(folder_of(path), |path| File::create_new(path))
+    })
 }
 
 fn folder_of(path: &Path) -> &Path {

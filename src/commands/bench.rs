@@ -10,6 +10,8 @@ use crate::{benches, output};
 
 /// Check and time the bundled benchmarks, beside their rivals
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  isokern bench --device cuda --device wgpu --filter stream/f32")]
 pub struct Arguments {
     /// A device to measure; give it again for more [default: $ISOKERN_DEVICE, else the best GPU, else cpu]
     #[arg(long)]

@@ -14,6 +14,8 @@ use crate::points::Points;
 /// Writes the points as CSV in the same order, each with its cluster (-1 for an outlier) and whether
 /// it is the cluster's seed. A file may hold up to 33,554,432 points.
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  isokern cluster points.csv --dc 1.5 --rhoc 10 --dm 1.5 -o clusters.csv")]
 pub struct Arguments {
     /// A table with the columns x,y,z or x0,x1,x2, and perhaps weight; - for standard input
     file: PathBuf,

@@ -14,6 +14,8 @@ const CHECK_POINTS: usize = 2000;
 
 /// Cluster generated points on every device present, and compare the results
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  isokern demo --points 1000000")]
 pub struct Arguments {
     /// How many points to generate
     #[arg(long, value_name = "N", default_value_t = 100_000,

@@ -7,6 +7,8 @@ use crate::output;
 
 /// List each device with its limits and features, and say why a backend is absent
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  isokern devices --json | jq -r '.devices[].id'")]
 pub struct Arguments {
     /// Print JSON
     #[arg(long)]

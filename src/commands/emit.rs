@@ -7,6 +7,9 @@ use crate::output;
 
 /// Print the source that a bundled kernel becomes; no device is needed
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  isokern emit --list
+  isokern emit stream/f32/triad --target cuda")]
 pub struct Arguments {
     /// A name that --list gives, or an end of one that no other has
     #[arg(required_unless_present = "list", requires = "target")]

@@ -20,6 +20,9 @@ use crate::tracking::{Event, detector, hits, results, truth};
 /// Prints a summary, with the quality as far as the truth is known. Under mpirun, each rank takes its
 /// share of the events and writes files of its own, such as tracks.rank0.csv.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  isokern reco --report report.html
+  isokern reco hits.csv -o tracks.csv --truth particles.csv")]
 pub struct Arguments {
     /// A table with the columns event,layer,x,y,z, and perhaps particle; - for standard input
     /// [default: simulate a sample]

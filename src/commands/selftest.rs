@@ -12,9 +12,11 @@ use crate::output;
 
 /// Check that a device gives Rust's answers, and measure the error of each float function
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  isokern selftest --device cuda --device wgpu")]
 pub struct Arguments {
-    /// The device to test, such as cuda:1 [default: $ISOKERN_DEVICE, else every device present]
-    #[arg(long)]
+    /// The device to test, such as cuda:1; give it again for more [default: ISOKERN_DEVICE, else every device]
+    #[arg(long, value_name = "D")]
     device: Vec<String>,
     /// Print JSON
     #[arg(long)]

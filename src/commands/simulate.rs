@@ -13,6 +13,8 @@ use crate::tracking::{detector, hits, truth};
 ///
 /// Writes CSV with the columns event,layer,x,y,z,particle, in cm. The particle of a noise hit is -1.
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  isokern simulate --events 100 -o hits.csv --truth particles.csv")]
 pub struct Arguments {
     #[command(flatten)]
     sample: Sample,

@@ -3,6 +3,7 @@
 mod cluster;
 mod commands;
 mod examples;
+mod manners;
 mod reco;
 mod references;
 #[path = "../suite/support.rs"]

@@ -6,15 +6,18 @@ use isokern::{DeviceOptions, Tuning, TuningTable};
 use super::kernels::{accumulate, block_size};
 use crate::support;
 
-/// Later releases must still open this.
-const VERSION_1: &str = r#"{"version":1,"architectures":{"sm_90":{"saxpy":{"block":128,"min_blocks":4}}}}"#;
-
 #[test]
 fn a_stored_table_opens_and_a_later_version_is_refused() {
-    let table: TuningTable = serde_json::from_str(VERSION_1).unwrap();
+    let version_1 = include_str!("../../formats/tuning-v1.json");
+    let table: TuningTable = serde_json::from_str(version_1).unwrap();
     assert_eq!(table.get("sm_90", "saxpy"), Some(Tuning::new(128, Some(4))));
-    assert_eq!(serde_json::to_string(&table).unwrap(), VERSION_1);
-    assert!(serde_json::from_str::<TuningTable>(&VERSION_1.replace(":1,", ":2,")).is_err());
+    assert_eq!(table.get("sm_90", "fit"), Some(Tuning::new(64, None)));
+    assert_eq!(table.get("gfx942", "saxpy"), Some(Tuning::new(256, None)));
+    assert_eq!(serde_json::from_str::<TuningTable>(&serde_json::to_string(&table).unwrap()).unwrap(), table);
+    assert_eq!(toml::from_str::<TuningTable>(&toml::to_string(&table).unwrap()).unwrap(), table);
+
+    let error = serde_json::from_str::<TuningTable>(r#"{"version": 2, "architectures": []}"#).unwrap_err();
+    assert!(error.to_string().contains("has version 2, and this isokern reads version 1"), "{error}");
 }
 
 #[test]
