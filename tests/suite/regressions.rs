@@ -1,5 +1,7 @@
 //! Faults that the fuzzer or another suite once found, each as small as it can be made.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use isokern::prelude::*;
 
 use crate::support;
@@ -80,4 +82,36 @@ fn wide_sums_and_remainders_keep_their_upper_words(device: &Device) -> isokern::
     apply::launch(device, Grid::new(4, 64), &device.upload(&words)?, &mut out)?;
     assert_eq!(out.to_vec()?, Vec::from_iter(words.into_iter().map(mix)));
     Ok(())
+}
+
+#[test]
+fn a_default_that_changes_cannot_get_round_a_bounds_check_on_cpu() {
+    static SHIFT: AtomicU32 = AtomicU32::new(0);
+
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C)]
+    struct Shift(u32);
+
+    impl Default for Shift {
+        fn default() -> Self {
+            Self(SHIFT.load(Relaxed))
+        }
+    }
+
+    #[kernel]
+    fn shifted(out: &mut Global<u32>) {
+        let i = get_global_id(0);
+        if i < out.len() {
+            out[i + Shift::default().0 as usize] = 1;
+        }
+    }
+
+    let device = Device::open("cpu").unwrap();
+    let mut whole = device.zeros(4097).unwrap();
+    for shift in [0, 1] {
+        SHIFT.store(shift, Relaxed);
+        shifted::launch(&device, Grid::covering(4096), &mut whole.slice_mut(..4096).unwrap()).unwrap();
+        assert_eq!(device.sync().is_err(), shift == 1);
+    }
+    assert_eq!(whole.to_vec().unwrap()[4096], 0);
 }

@@ -52,13 +52,13 @@ pub fn is_inherent(owner: &str, name: &Ident) -> bool {
 
 /// The sibling of an associated function. rustc shows this name when `#[device]` is missing.
 pub fn sibling(name: &Ident) -> Ident {
-    format_ident!("{}__with_device_attribute", name.unraw(), span = name.span())
+    format_ident!("{}__needs_the_device_attribute", name.unraw(), span = name.span())
 }
 
 /// The sibling that `receiver.name()` calls.
 pub fn method_sibling(name: &Ident) -> Ident {
     if is_number_method(name) {
-        format_ident!("{}__method_with_device_attribute", name.unraw(), span = name.span())
+        format_ident!("{}__method_needs_the_device_attribute", name.unraw(), span = name.span())
     } else {
         sibling(name)
     }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::aliasing::is_lent;
+use super::constant::may_have_own_default;
 use super::state::{Expander, Flow, Frame, Local};
 use super::value::{Closure, Place, Value};
 use crate::syntax::{
@@ -85,7 +86,10 @@ impl Expander {
                 )
             }
             Twin::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
-            Twin::Constant(data) => self.constant(data).and_then(|place| self.read(place)),
+            Twin::Constant(data) => {
+                self.has_own_default |= may_have_own_default(&data.ty);
+                self.constant(data).and_then(|place| self.read(place))
+            }
             Twin::Operator(operator, overloads) => {
                 self.in_operator(|this| this.operator(operator, overloads, arguments))
             }

@@ -88,6 +88,8 @@ pub struct Expansion {
     pub operator_asks_position: bool,
     /// Whether it prints what only the IR knows: addresses, or which lanes are together.
     pub needs_interpreter: bool,
+    /// Whether it takes a `Default` that may be hand-written. The IR holds one result; native code calls it anew.
+    pub has_own_default: bool,
     /// The written buffers whose elements it takes plain references to.
     pub borrowed_buffers: BTreeSet<u32>,
 }

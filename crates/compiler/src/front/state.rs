@@ -52,6 +52,7 @@ pub(super) struct Expander {
     /// How many calls of operators are in progress, and whether any has asked where its thread is.
     pub operators: (usize, bool),
     pub needs_interpreter: bool,
+    pub has_own_default: bool,
     pub shared: HashMap<(usize, usize, String), Memory>,
     pub tables: HashMap<(Arc<[u8]>, String), RegionId>,
     twins: HashMap<usize, Rc<Twin>>,
@@ -71,6 +72,7 @@ impl Expander {
             borrowed_buffers: BTreeSet::new(),
             operators: (0, false),
             needs_interpreter: false,
+            has_own_default: false,
             shared: HashMap::new(),
             tables: HashMap::new(),
             twins: HashMap::new(),

@@ -37,12 +37,13 @@ pub enum PointerKind {
     Shared,
 }
 
-/// Which comparisons are known to go field by field.
+/// Which traits are known to go field by field.
 #[derive(Clone, Copy, Debug, Default)]
 #[allow(missing_docs)]
 pub struct Derives {
     pub equality: bool,
     pub order: bool,
+    pub default: bool,
 }
 
 /// A struct, a tuple or an enum. An enum's first field is its tag, and the fields of its variants
@@ -80,7 +81,7 @@ pub struct Variant {
 
 impl Derives {
     /// What the types of std have.
-    pub const ALL: Self = Self { equality: true, order: true };
+    pub const ALL: Self = Self { equality: true, order: true, default: true };
 }
 
 impl Compound {

@@ -14,4 +14,10 @@ enum WithoutZero {
     A = 1,
 }
 
+#[derive(Clone, Copy, DeviceType)]
+#[repr(u8, align(4))]
+enum Padded {
+    A,
+}
+
 fn main() {}

@@ -149,7 +149,7 @@ fn extension(mut block: ItemImpl, name: &Ident, options: &DeviceOptions, errors:
         .then(|| quote!(: Sized));
     quote! {
         #quiet
-        pub trait #name #parameters #sized #clause { #(#declarations;)* }
+        pub trait #name #parameters #sized #clause { #(#[doc(hidden)] #declarations;)* }
         #quiet
         impl #parameters #name #arguments for #owner #clause { #(#siblings)* }
     }

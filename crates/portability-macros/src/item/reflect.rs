@@ -38,9 +38,9 @@ fn with_fields(path: TokenStream, fields: &Fields, prefix: usize) -> (TokenStrea
 
 pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layout: &Layout) -> TokenStream {
     let (private, name) = (private(), &input.ident);
-    let [equality, order] =
-        ["PartialEq", "PartialOrd"].map(|name| derives.iter().any(|derive| derive == name));
-    let derives = quote!(#private::syntax::Derives { equality: #equality, order: #order });
+    let [equality, order, default] =
+        ["PartialEq", "PartialOrd", "Default"].map(|name| derives.iter().any(|derive| derive == name));
+    let derives = quote!(#private::syntax::Derives { equality: #equality, order: #order, default: #default });
     let items = match (&input.data, layout) {
         (Data::Enum(data), Layout::Own(tag)) => {
             enumeration(data, tag, derives, input.generics.params.is_empty())
@@ -115,7 +115,7 @@ fn enumeration(
         derives = quote!({
             use #private::methods::*;
             let __all = #private::Variants([#((Self::#variants, Self::#variants as i128)),*]);
-            #private::syntax::Derives { equality: (&__all).equal_as_tags(), order: (&__all).ordered_as_tags() }
+            #private::syntax::Derives { equality: (&__all).equal_as_tags(), order: (&__all).ordered_as_tags(), ..#derives }
         });
     }
     let first = wholes.first().map_or(quote!(#private::never()), |first| quote!(#first));

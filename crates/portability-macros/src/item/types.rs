@@ -106,6 +106,8 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
                 return TokenStream::new();
             } else if repr.is_none() {
                 errors.add(name, "a stored enum needs an integer `repr`, such as `#[repr(u8)]`");
+            } else if has(&reprs, "align") {
+                errors.add(name, "a stored enum is exactly its integer: put `align` on a struct around it");
             }
             let repr = repr.map_or(quote!(i32), |repr| quote!(#repr));
             (Layout::Own(repr.clone()), stored_enum(name, it, &repr))

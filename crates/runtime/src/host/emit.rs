@@ -105,7 +105,8 @@ impl Kernel {
                 "`{architecture}` is not a `{target}` architecture, such as `{example}`"
             );
         }
-        let warp_size = if architecture.starts_with("gfx9") { 64 } else { 32 };
+        let is_wide = ["gfx7", "gfx8", "gfx9"].iter().any(|family| architecture.starts_with(family));
+        let warp_size = if is_wide { 64 } else { 32 };
         let (source, math) = self.translate(target, warp_size)?;
         crate::backend::compile_offline(target, self.name(), &source, architecture, math)
     }

@@ -58,8 +58,8 @@ macro_rules! halves {
                 offer::<$half, $half>(&["neg"], describe_call(|| neg::__call(never(), Outside)));
                 offer::<$half, $half>(&["eq"], describe_call(|| eq::__call(never(), never(), Outside)));
                 offer::<$half, $half>(&["partial_cmp"], describe_call(|| partial_cmp::__call(never(), never(), Outside)));
-                offer::<f32, $half>(&["from"], describe_call(|| <$half>::to_f32__with_device_attribute(never(), Outside)));
-                offer::<f64, $half>(&["from"], describe_call(|| <$half>::to_f64__with_device_attribute(never(), Outside)));
+                offer::<f32, $half>(&["from"], describe_call(|| <$half>::to_f32__needs_the_device_attribute(never(), Outside)));
+                offer::<f64, $half>(&["from"], describe_call(|| <$half>::to_f64__needs_the_device_attribute(never(), Outside)));
             }
 
             #[device(__extends = Methods)]

@@ -43,6 +43,8 @@ pub(crate) struct Program {
     synchronises: bool,
     /// Whether its threads need nothing of their block but their position.
     is_self_contained: bool,
+    /// Whether the native form may compute other indices than the IR, whose proofs then do not hold.
+    may_stray: bool,
     borrowed_buffers: BTreeSet<u32>,
     /// Runs in place of the native form, which cannot print what this kernel does.
     interpreter: Option<interpreter::Program>,
@@ -108,6 +110,7 @@ impl Program {
             origin,
             synchronises,
             is_self_contained: !needs_block,
+            may_stray: expansion.has_own_default,
             borrowed_buffers: expansion.borrowed_buffers,
             interpreter,
             plan,
@@ -142,13 +145,20 @@ impl Program {
         self.plan.get_or_init(|| passes::optimise(self.ir.clone()))
     }
 
+    fn is_disjoint(&self, buffer: u32, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
+        !self.may_stray && self.plan().is_disjoint(buffer, groups, block, arguments)
+    }
+
     fn is_proven(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
-        if !self.is_self_contained || volume(groups).saturating_mul(volume(block)) < FEWEST_PROVEN_THREADS {
+        if !self.is_self_contained
+            || self.may_stray
+            || volume(groups).saturating_mul(volume(block)) < FEWEST_PROVEN_THREADS
+        {
             return false;
         }
         let mut written =
             (0..).zip(self.signature().buffers()).filter(|(_, (_, buffer))| buffer.access == Access::Write);
-        if !written.all(|(number, _)| self.plan().is_disjoint(number, groups, block, arguments)) {
+        if !written.all(|(number, _)| self.is_disjoint(number, groups, block, arguments)) {
             return false;
         }
         let variant = self.plan().variant(groups, block, arguments);
@@ -197,7 +207,7 @@ impl Program {
             && self
                 .borrowed_buffers
                 .iter()
-                .any(|&number| !self.plan().is_disjoint(number, groups, block, arguments));
+                .any(|&number| !self.is_disjoint(number, groups, block, arguments));
         let cores = WORKERS.as_ref().map_or(1, ThreadPool::current_num_threads);
         let workers = match style {
             _ if may_race => 1,

@@ -25,8 +25,8 @@ const OUT_OF_MEMORY: Status = 2;
 const NO_DEVICE: Status = 100;
 const OUT_OF_RESOURCES: Status = 701;
 /// After one of these the context is beyond use: an uncorrectable memory error, an illegal address,
-/// a timeout, a destroyed context, an assertion, and the hardware's exceptions.
-const FATAL: [Status; 11] = [214, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719];
+/// a timeout, a destroyed context, an assertion, the hardware's exceptions, and an end by the MPS server.
+const FATAL: [Status; 15] = [214, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 
 const CUDA_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
 const CUDA_CAPABILITY: [c_int; 2] = [75, 76];
@@ -213,6 +213,16 @@ impl Driver {
         // SAFETY: the pointer is to a local.
         self.check("describe a device", unsafe { (self.api.device_attribute)(&mut value, number, device) })?;
         Ok(value.cast_unsigned())
+    }
+
+    /// Whether CUDA 13's compiler is of no use: a driver loads no code from a later major version, and
+    /// that compiler knows no card before compute capability 7.5.
+    pub fn predates_cuda_13(&self) -> bool {
+        let is_old = |device| {
+            let [major, minor] = CUDA_CAPABILITY.map(|number| self.attribute_by_number(device, number));
+            matches!((major, minor), (Ok(major), Ok(minor)) if (major, minor) < (7, 5))
+        };
+        self.version.0 < 13 || (0..self.device_count as c_int).any(is_old)
     }
 
     /// Such as `sm_90`, or `gfx90a:sramecc+:xnack-`.

@@ -51,8 +51,7 @@ impl Compiler {
             (Vendor::Hip, false) => vec!["libhiprtc.so", "libhiprtc.so.7", "libhiprtc.so.6"],
             (Vendor::Hip, true) => vec!["hiprtc0700.dll", "hiprtc0604.dll", "hiprtc0602.dll"],
         };
-        // A driver loads no code from a later major version.
-        if vendor == Vendor::Cuda && driver(vendor).is_ok_and(|driver| driver.version.0 < 13) {
+        if vendor == Vendor::Cuda && driver(vendor).is_ok_and(|driver| driver.predates_cuda_13()) {
             names.swap(0, 1);
         }
         let api = Api::load(Library::open(vendor, &names, Reason::CompilerMissing)?, vendor)?;

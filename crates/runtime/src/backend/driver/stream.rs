@@ -12,11 +12,11 @@ use super::api::{Address, CAPTURE_RELAXED, Handle, STREAM_NON_BLOCKING};
 use super::gpu::{Function, Gpu};
 use super::resources::{DeviceMemory, DriverEvent, PinnedMemory};
 use super::staging::Staging;
-use crate::Result;
 use crate::backend::generated::{self, Generated, Serial};
 use crate::backend::host_memory::PIECE;
 use crate::backend::{Event, Graph, Launch, Pattern, Report, Span, Stream, own};
 use crate::host::Lock;
+use crate::{Backend, Result};
 
 pub(super) struct DriverStream {
     gpu: &'static Gpu,
@@ -238,6 +238,10 @@ impl Stream for DriverStream {
     }
 
     fn capture(&self, queue: &dyn Fn(&dyn Stream) -> Result<()>) -> Result<Option<Box<dyn Graph>>> {
+        // Some releases of ROCm are reported to corrupt the results of their graphs, so there we replay.
+        if self.gpu.info.backend == Backend::Hip {
+            return Ok(None);
+        }
         // Other threads may be using this stream, so another captures, with this one's records.
         self.records(&mut self.state.lock())?;
         let mut twin = Self::new(self.gpu)?;
