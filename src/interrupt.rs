@@ -48,7 +48,12 @@ mod signals {
             signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize)?;
         }
         let mut signals = Signals::new(watched)?;
-        thread::Builder::new().spawn(move || signals.forever().for_each(|signal| end(signal))).map(drop)
+        let wait = move || {
+            if let Some(signal) = signals.forever().next() {
+                end(signal);
+            }
+        };
+        thread::Builder::new().spawn(wait).map(drop)
     }
 
     /// Ctrl-C also stops whatever writes our input, and the input's early end must not pass for a result.

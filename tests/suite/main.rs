@@ -6,6 +6,7 @@ mod debugging;
 mod host;
 mod language;
 mod lowering;
+mod manual;
 mod math;
 mod planted;
 mod primitives;

@@ -35,8 +35,19 @@ pub fn bundled() -> Vec<(String, Kernel)> {
 
 /// Compiles and runs the manual's snippets.
 #[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/language.md")]
-#[doc = include_str!("../../../docs/printing.md")]
-#[doc = include_str!("../../../docs/debugging.md")]
-struct Manual;
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../../docs/debugging.md")]
+    mod debugging {}
+    #[doc = include_str!("../../../docs/host-api.md")]
+    mod host_api {}
+    #[doc = include_str!("../../../docs/language.md")]
+    mod language {}
+    #[doc = include_str!("../../../docs/porting.md")]
+    mod porting {}
+    #[doc = include_str!("../../../docs/printing.md")]
+    mod printing {}
+    #[doc = include_str!("../../../docs/tutorial.md")]
+    mod tutorial {}
+}

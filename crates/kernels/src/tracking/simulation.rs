@@ -28,9 +28,6 @@ pub struct Particle {
 
 impl Particle {
     /// A particle whose hits are labelled with `id`.
-    ///
-    /// # Errors
-    /// As for [`Detector::validate`].
     pub fn new(id: u64, charge: i32, perigee: Perigee) -> Self {
         Self { id, charge, perigee }
     }
@@ -65,6 +62,9 @@ pub struct Simulation {
 
 impl Simulation {
     /// Events of this many particles each. The same seed gives the same events.
+    ///
+    /// # Errors
+    /// As for [`Detector::validate`].
     pub fn new(detector: &Detector, particles: usize, seed: u64) -> Result<Self> {
         detector.validate()?;
         Ok(Self { detector: detector.clone(), particles, random: Rng::with_seed(seed).fork() })
