@@ -50,6 +50,20 @@ pub fn is_inherent(owner: &str, name: &Ident) -> bool {
     (owner == "f32" || owner == "f64" || is_integer(owner)) && is_in(methods, &name.to_string())
 }
 
+/// Which argument of this method or `module::function` of the library is a closure, and of how many values.
+pub fn closure_parameter(callee: &str) -> Option<(usize, usize)> {
+    let shapes = [
+        ("then unwrap_or_else or_else", (0, 0)),
+        ("map filter any all find position for_each and_then is_some_and is_none_or", (0, 1)),
+        ("min_by_key max_by_key partition_point array::from_fn", (0, 1)),
+        ("reduce min_by max_by Matrix::from_fn SymmetricMatrix::from_fn", (0, 2)),
+        ("map_or block::sort", (1, 1)),
+        ("fold block::reduce block::inclusive_scan warp::reduce warp::inclusive_scan", (1, 2)),
+        ("block::exclusive_scan_and_total", (2, 2)),
+    ];
+    shapes.into_iter().find_map(|(callees, shape)| is_in(callees, callee).then_some(shape))
+}
+
 /// The sibling of an associated function. rustc shows this name when `#[device]` is missing.
 pub fn sibling(name: &Ident) -> Ident {
     format_ident!("{}__needs_the_device_attribute", name.unraw(), span = name.span())

@@ -85,3 +85,42 @@ same_as_host! {
         std::array::from_fn(|i| i as i32 - x).map(|v: i32| v as f32).map(f32::abs)
     }
 }
+
+#[isokern::test]
+fn the_library_takes_a_function_by_name(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn add(a: u32, b: u32) -> u32 {
+        a + b
+    }
+
+    #[device]
+    fn square(i: usize) -> u32 {
+        (i * i) as u32
+    }
+
+    #[device]
+    fn is_large(x: &u32) -> bool {
+        *x > 3
+    }
+
+    #[device]
+    fn seven() -> u32 {
+        7
+    }
+
+    #[kernel(block = 4)]
+    fn by_name(out: &mut Global<[u32; 4]>) {
+        let (thread, squares): (usize, [u32; 4]) = (get_local_id(0), std::array::from_fn(square));
+        out[thread] = [
+            block::inclusive_scan(squares[thread], add),
+            (0..=thread).map(square).fold(1, add),
+            squares.iter().position(is_large).unwrap_or(0) as u32,
+            (thread % 2 == 0).then(seven).unwrap_or_else(u32::default),
+        ];
+    }
+
+    let mut out = device.zeros(4)?;
+    by_name::launch(device, Grid::new(1, 4), &mut out)?;
+    assert_eq!(out.to_vec()?, [[0, 1, 2, 7], [1, 2, 2, 0], [5, 6, 2, 7], [14, 15, 2, 0]]);
+    Ok(())
+}

@@ -3,7 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, PathArguments, parse_quote, parse_quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::token::Comma;
+use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, PathArguments, parse_quote_spanned};
 
 use super::expr::{bare, last_name};
 use super::{Form, Lowered, Owner, Walk, line};
@@ -45,8 +47,10 @@ impl Walk<'_> {
             _ => {}
         }
         let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
+        let qualified = format!("{}::{name}", qualifier(path).unwrap_or_default());
+        let arguments = self.with_closures(&qualified, span, &call.args);
         let (callee, (arguments, trees), context) =
-            (self.callee(path, call.args.len(), span), self.values(&call.args), context());
+            (self.callee(path, call.args.len(), span), self.values(&arguments), context());
         let (fact, code) = if self.form == Form::Shadow && self.may_be_of_std(path) {
             // Only the function's type can tell whether the name was imported from std.
             let names: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
@@ -186,12 +190,7 @@ impl Walk<'_> {
             });
         }
         let (span, receiver) = (call.method.span(), self.place(&call.receiver));
-        let arguments: Vec<_> = call
-            .args
-            .iter()
-            .enumerate()
-            .map(|(position, argument)| self.argument(call, position, argument))
-            .collect();
+        let arguments = self.with_closures(&call.method.to_string(), span, &call.args);
         let ((arguments, trees), context, line) = (self.values(&arguments), context(), line(span));
         let (code, tree, method, generics) =
             (&receiver.code, &receiver.tree, names::method_sibling(&call.method), &call.turbofish);
@@ -205,21 +204,17 @@ impl Walk<'_> {
     }
 
     /// A function has no twin as a value, so `.map(f32::sqrt)` becomes `.map(|x| f32::sqrt(x))`.
-    fn argument(&mut self, call: &ExprMethodCall, position: usize, argument: &Expr) -> Expr {
-        let Expr::Path(path) = bare(argument) else { return argument.clone() };
-        let name = last_name(&path.path);
-        let is_function =
-            self.local(path).is_none() && (name.starts_with(char::is_lowercase) || name == "Some");
-        let (a, b) = (self.temporary(), self.temporary());
-        match (call.method.to_string().as_str(), position) {
-            ("map" | "filter" | "any" | "all" | "for_each" | "and_then" | "is_some_and", 0)
-            | ("map_or", 1)
-                if is_function =>
-            {
-                parse_quote_spanned!(call.method.span()=> |#a| #path(#a))
-            }
-            ("fold", 1) | ("reduce", 0) if is_function => parse_quote!(|#a, #b| #path(#a, #b)),
-            _ => argument.clone(),
+    fn with_closures(&mut self, callee: &str, span: Span, arguments: &Punctuated<Expr, Comma>) -> Vec<Expr> {
+        let mut arguments: Vec<_> = arguments.iter().cloned().collect();
+        if let Some((position, arity)) = names::closure_parameter(callee)
+            && let Some(Expr::Path(path)) = arguments.get(position).map(bare)
+            && let name = last_name(&path.path)
+            && self.local(path).is_none()
+            && (name.starts_with(char::is_lowercase) || name == "Some")
+        {
+            let values: Vec<_> = (0..arity).map(|_| self.temporary()).collect();
+            arguments[position] = parse_quote_spanned!(span=> |#(#values),*| #path(#(#values),*));
         }
+        arguments
     }
 }
