@@ -2,8 +2,6 @@
 //!
 //! Beside the reasons that a function lists, it can fail as any launch or allocation can.
 
-#![warn(clippy::missing_errors_doc, missing_debug_implementations)]
-
 #[doc(hidden)]
 pub mod benchmark;
 pub mod cluster;

@@ -78,6 +78,23 @@ fn min(a: u32, b: u32) -> u32 {
     a + b
 }
 
+#[device]
+impl std::ops::Sub for &OfTheHost {
+    type Output = OfTheHost;
+
+    fn sub(self, other: Self) -> OfTheHost {
+        OfTheHost(self.0 - other.0)
+    }
+}
+
+impl std::ops::Sub for OfTheHost {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        std::ops::Sub::sub(&other, &self)
+    }
+}
+
 /// What only shows once calls are resolved is refused at the launch, by every device alike.
 macro_rules! refusals {
     ($($test:ident: $advice:literal, |$values:ident| $body:block)*) => {$(
@@ -99,6 +116,7 @@ refusals! {
     mutual_recursion_is_refused: "recursive", |values| { values[0].0 = is_even(values[1].0) as u32; }
     a_host_function_with_a_name_of_std_is_refused: "#[device]", |values| { values[0].0 = min(values[1].0, 1); }
     a_host_operator_is_refused: "#[device]", |values| { values[0] = values[0] + values[1]; }
+    a_host_operator_around_a_device_one_is_refused: "#[device]", |values| { values[0] = values[0] - values[1]; }
     an_unmarked_comparison_is_refused: "#[device]", |values| { values[0].0 = (values[0] == values[1]) as u32; }
     a_reference_across_a_barrier_is_refused: "across a barrier", |values| {
         let mut tile = shared!([u32; 4]);

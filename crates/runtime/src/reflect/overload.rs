@@ -24,6 +24,9 @@ struct Announcement {
     /// The method that was asked for. The library offers its `div` for `div_assign` too.
     wanted: &'static str,
     operand: &'static str,
+    /// The owner and the operand of a `#[device]` impl, references included. An impl without the attribute
+    /// that forwards to it is another function, which the compiler has not seen.
+    only_for: Option<[&'static str; 2]>,
     overload: Overload,
 }
 
@@ -59,11 +62,16 @@ fn name_of<T>() -> &'static str {
 
 /// Offers a function of the library as an operator of a type that is not ours.
 pub(crate) fn offer<Owner, Operand>(methods: &[&'static str], describe: Describe) {
+    note::<Owner, Operand>(methods, describe, None);
+}
+
+fn note<Owner, Operand>(methods: &[&'static str], describe: Describe, only_for: Option<[&'static str; 2]>) {
     if IS_SEARCHING.get() {
         let overload = Overload { method: methods[0], owner: name_of::<Owner>(), describe };
         let offers = methods.iter().map(|wanted| Announcement {
             wanted,
             operand: name_of::<Operand>(),
+            only_for,
             overload: overload.clone(),
         });
         ANNOUNCED.with_borrow_mut(|announced| announced.extend(offers));
@@ -72,7 +80,7 @@ pub(crate) fn offer<Owner, Operand>(methods: &[&'static str], describe: Describe
 
 #[cold]
 pub fn announce<Owner, Operand, D: Describes, R: Reflect>(method: &'static str, twin: D) -> R {
-    offer::<Owner, Operand>(&[method], describe(twin));
+    note::<Owner, Operand>(&[method], describe(twin), Some([type_name::<Owner>(), type_name::<Operand>()]));
     RESULTS.with_borrow_mut(R::__rebuild)
 }
 
@@ -89,7 +97,10 @@ fn search<Operands: Reflect>(run: impl FnOnce(Operands)) -> Vec<Announcement> {
 /// The impl of `method` for exactly these types, if it is one for kernels.
 fn find<Owner, Operand, Operands: Reflect>(method: &str, run: impl FnOnce(Operands)) -> Vec<Overload> {
     let is_wanted = |it: &Announcement| {
-        it.wanted == method && it.overload.owner == name_of::<Owner>() && it.operand == name_of::<Operand>()
+        it.wanted == method
+            && it.overload.owner == name_of::<Owner>()
+            && it.operand == name_of::<Operand>()
+            && it.only_for.is_none_or(|names| names == [type_name::<Owner>(), type_name::<Operand>()])
     };
     search(run).into_iter().filter(is_wanted).map(|it| it.overload).take(1).collect()
 }
