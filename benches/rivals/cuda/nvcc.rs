@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use libloading::Library;
 
 use super::{HEADERS, Source};
+use crate::interrupt;
 
 const FLAGS: [&str; 5] = ["-O3", "-std=c++17", "-shared", "-Xcompiler", "-fPIC"];
 
@@ -40,7 +41,8 @@ impl Nvcc {
         // Building inside the cache lets the library move into place at once, whole.
         let inside =
             |cache: &PathBuf| fs::create_dir_all(cache).and_then(|()| tempfile::tempdir_in(cache)).ok();
-        let folder = cache.as_ref().and_then(inside).map_or_else(tempfile::tempdir, Ok)?;
+        let folder =
+            interrupt::removable(|| cache.as_ref().and_then(inside).map_or_else(tempfile::tempdir, Ok))?;
         let file = format!("{}.cu", source.name);
         for (file, text) in HEADERS.into_iter().chain([(file.as_str(), source.text)]) {
             fs::write(folder.path().join(file), text)?;
