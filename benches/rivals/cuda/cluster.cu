@@ -1,7 +1,7 @@
 // The kernels of crates/kernels/src/cluster/, for points in the plane and dm <= 2 dc, with CUB's scans.
 //
 // It is built with --fmad=false, since those kernels are `strict`. The plain and the tuned rival share the source. The
-// latter loads entries eight bytes at a time, and has its block size measured.
+// latter loads entries eight bytes at a time, unrolls the search, and has its block size measured.
 
 #include <cfloat>
 #include <cmath>
@@ -62,14 +62,20 @@ struct Window {
         for (int z = first.z; z <= last.z; z++)
             for (int y = first.y; y <= last.y; y++)
                 for (int x = first.x; x <= last.x; x++) {
-                    int bucket = tiling.bucket({x, y, z});
-                    for (int slot = starts[bucket], end = starts[bucket + 1]; slot < end; slot++) {
+                    auto look_at = [&](int slot) {
                         Entry entry = entries[slot];
                         float3 at = entry.position;
                         float3 offset = {at.x - centre.x, at.y - centre.y, at.z - centre.z};
                         if (entry.tile_tag == tag({x, y, z}) &&
                             fmaxf(fmaxf(fabsf(offset.x), fabsf(offset.y)), fabsf(offset.z)) <= radius)
                             visit(slot, entry, offset);
+                    };
+                    int bucket = tiling.bucket({x, y, z}), start = starts[bucket], end = starts[bucket + 1];
+                    if constexpr (alignof(Entry) > alignof(float)) {
+#pragma unroll 4
+                        for (int slot = start; slot < end; slot++) look_at(slot);
+                    } else {
+                        for (int slot = start; slot < end; slot++) look_at(slot);
                     }
                 }
     }
@@ -114,7 +120,8 @@ __global__ void density(int n, Window window, const unsigned *__restrict__ start
     if (slot >= n) return;
     Entry point = entries[slot];
     float sum = 0;
-    window.for_each(starts, entries, point.position, [&](int, const Entry &other, float3) { sum += 0.5f * other.value; });
+    auto add = [&](int, const Entry &other, float3) { sum += 0.5f * other.value; };
+    window.for_each(starts, entries, point.position, add);
     point.value = sum + 0.5f * point.value;
     measured[slot] = point;
 }
@@ -180,7 +187,8 @@ void launch(cudaStream_t stream, int n, float dc, float rhoc, float dm, const vo
     if (STEPS & BINNING) {
         Workspace space{scratch, bytes};
         int counters = n + RUN + 1;
-        auto sizes = space.take<unsigned>(counters), tickets = space.take<unsigned>(n), members = space.take<unsigned>(n);
+        auto sizes = space.take<unsigned>(counters), tickets = space.take<unsigned>(n);
+        auto members = space.take<unsigned>(n);
         check(cudaMemsetAsync(sizes, 0, counters * sizeof(unsigned), stream));
         count_buckets<<<blocks, BLOCK, 0, stream>>>(n, tiling, unsorted, sizes, tickets);
         check(cub::DeviceScan::ExclusiveSum(space.start, space.bytes, sizes, starts, counters, stream));

@@ -6,8 +6,9 @@ use isokern::prelude::*;
 use super::ambiguity::Claims;
 use super::automaton::{self, Candidate};
 use super::binning::{self, Point};
-use super::geometry::{Search, Surface};
-use super::{Chain, doublets, fit, triplets};
+use super::geometry::{self, Search, Surface};
+use super::transfer::Transfer;
+use super::{HOLES, doublets, fit, triplets};
 use crate::tracking::{Detector, Hit, Track};
 
 #[doc(hidden)]
@@ -25,14 +26,16 @@ impl FitSample {
 
     /// The candidates that the first pass finds in these events.
     pub fn new(device: &Device, detector: &Detector, events: &[&[Hit]]) -> Result<Self> {
-        let Chain { stream, surfaces, searches: [search, _], mut transfer } = Chain::new(device, detector)?;
-        let batch = transfer.upload(&stream, events)?;
-        let claims = Claims::new(&stream, batch.hits.len())?;
-        let binned = binning::run(&stream, &batch, surfaces.len(), &claims.is_taken)?;
-        let doublets = doublets::run(&stream, &search, &surfaces, &binned)?;
+        let (stream, search) = (device.stream(), Search::new(detector, HOLES[0]));
+        let surfaces = stream.upload(&geometry::surfaces(detector))?;
+        let mut transfer = Transfer::new(device)?;
+        let batch = transfer.upload(stream, events)?;
+        let claims = Claims::new(stream, batch.hits.len())?;
+        let binned = binning::run(stream, &batch, surfaces.len(), &claims.is_taken)?;
+        let doublets = doublets::run(stream, &search, &surfaces, &binned)?;
         let points = binned.bins.items;
-        let triplets = triplets::run(&stream, &search, &surfaces, &points, &doublets)?;
-        let candidates = automaton::run(&stream, &search, &surfaces, &points, &doublets.items, &triplets)?;
+        let triplets = triplets::run(stream, &search, &surfaces, &points, &doublets)?;
+        let candidates = automaton::run(stream, &search, &surfaces, &points, &doublets.items, &triplets)?;
         stream.sync()?;
         let (tracks, ranks) = (device.zeros(candidates.len())?, device.zeros(candidates.len())?);
         Ok(Self { search, surfaces, points, candidates, tracks, ranks })
