@@ -1,12 +1,23 @@
 //! The benchmarks that `isokern bench` carries.
 
+mod cpu;
+mod fresh_process;
+mod host;
+mod reco;
 mod rivals;
+mod strict_math;
 mod workloads;
 
 use isokern_bench::Suite;
 
+pub use fresh_process::Probe;
+
 pub fn suite() -> Suite<'static> {
     let mut suite = Suite::new();
     workloads::register(&mut suite);
+    reco::register(&mut suite);
+    strict_math::register(&mut suite);
+    host::register(&mut suite);
+    cpu::register(&mut suite);
     suite
 }

@@ -1,3 +1,8 @@
 //! The other implementations that ours are timed beside.
 
+pub mod cubecl;
 pub mod cuda;
+pub mod job;
+mod opencl;
+pub mod portable;
+pub mod rayon;

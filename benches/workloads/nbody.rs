@@ -1,5 +1,7 @@
 //! Softened gravity between all pairs of bodies.
 
+use std::rc::Rc;
+
 use anyhow::{Result, bail, ensure};
 use isokern::prelude::*;
 use isokern_bench::{Bench, Suite};
@@ -10,6 +12,7 @@ use super::Workload;
 use super::numbers::{random, signed};
 use super::sizes::Sizes;
 use crate::benches::rivals::cuda::{self, Argument, Source};
+use crate::benches::rivals::portable::{Portable, Work};
 
 const NAME: &str = "nbody";
 const BODIES: Sizes<usize> = Sizes { gpu: 1 << 18, host: 1 << 12, check: 1 << 10, quick: 300 };
@@ -25,10 +28,15 @@ fn measure(bench: &mut Bench) -> Result<()> {
     let (device, count) = (bench.device(), BODIES.choose(bench, |count| count * size_of::<float4>()));
     let bodies = random(count, 1, |rng| float4(signed(rng), signed(rng), signed(rng), 0.5 + rng.f32()));
     let (uploaded, accelerations) = (device.upload(&bodies)?, device.zeros(count)?);
-    let mut system = System { problem: Problem { bodies }, device, bodies: uploaded, accelerations };
+    let numbers = Vec::from_iter(bodies.iter().copied().flat_map(<[f32; 4]>::from));
+    let (portable, problem) = (Portable::new(&device, &numbers, &[]), Rc::new(Problem { bodies }));
+    let check =
+        |found: &[f32]| problem.check(&Vec::from_iter(found.as_chunks::<4>().0.iter().map(|&it| it.into())));
+    let mut system = System { problem: problem.clone(), device, bodies: uploaded, accelerations };
 
     let benchmark = system
         .contest(NAME, NAME, system.ours())
+        .with_all(portable.doing(Work::Nbody { softening: SOFTENING }, check))
         .size(format!("{count} bodies"))
         .items((count as u64).pow(2), "pairs");
     bench.measure(&mut system, benchmark);
@@ -71,7 +79,7 @@ impl Problem {
 }
 
 pub struct System {
-    pub problem: Problem,
+    problem: Rc<Problem>,
     device: Device,
     bodies: Buffer<float4>,
     accelerations: Buffer<float4>,

@@ -2,9 +2,9 @@
 
 use std::any::type_name;
 use std::fmt::Debug;
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use isokern::Real;
 use isokern::prelude::*;
 use isokern_bench::{Bench, Suite};
 use isokern_kernels::benchmark::stream::{self, DOT_BLOCK};
@@ -14,11 +14,12 @@ use super::Workload;
 use super::numbers::{ensure_near, random, signed};
 use super::sizes::Sizes;
 use crate::benches::rivals::cuda::{self, Argument, Source, Workspace};
+use crate::benches::rivals::portable::{self, Portable, Work};
 
 const ARRAY_BYTES: Sizes<usize> = Sizes { gpu: 512 << 20, host: 128 << 20, check: 4 << 20, quick: 64 << 10 };
 pub const FACTOR: f32 = 3.0;
 
-pub trait Element: Real + Debug + From<f32> + Into<f64> + Send + Sync + 'static {
+pub trait Element: portable::Element + Debug + Into<f64> {
     const EPSILON: f64;
 }
 
@@ -64,13 +65,23 @@ fn measure<T: Element>(bench: &mut Bench) -> Result<()> {
     }
     let bytes = ARRAY_BYTES.choose(bench, |bytes| bytes);
     let mut arrays = Arrays::<T>::new(device, bytes / size_of::<T>())?;
+    let problem = arrays.problem.clone();
+    let portable = Portable::new(&arrays.device, &problem.x, &problem.y);
     for (operation, name, passes) in OPERATIONS {
         if !bench.selects(&full_name::<T>(name)) {
             continue;
         }
         arrays.operation = operation;
+        let work = match operation {
+            Operation::Copy => Work::Copy,
+            Operation::Scale => Work::Scale { factor: FACTOR },
+            Operation::Add => Work::Add,
+            Operation::Triad => Work::Triad { factor: FACTOR },
+            Operation::Dot => Work::Dot { shares: arrays.shares.len() },
+        };
         let benchmark = arrays
             .contest(&full_name::<T>(name), &format!("{}_{name}", type_name::<T>()), arrays.ours())
+            .with_all(portable.doing(work, |found| problem.check(operation, found)))
             .size(format!("{} elements", arrays.x.len()))
             .bytes((passes * bytes) as u64);
         bench.measure(&mut arrays, benchmark);
@@ -111,7 +122,7 @@ impl<T: Element> Problem<T> {
 }
 
 pub struct Arrays<T> {
-    pub problem: Problem<T>,
+    problem: Rc<Problem<T>>,
     pub operation: Operation,
     device: Device,
     x: Buffer<T>,
@@ -132,7 +143,7 @@ impl<T: Element> Arrays<T> {
             y: device.upload(&y)?,
             result: device.zeros(len)?,
             shares: device.zeros(blocks)?,
-            problem: Problem { x, y },
+            problem: Rc::new(Problem { x, y }),
             operation: Operation::Copy,
             workspace: Workspace::default(),
             device,

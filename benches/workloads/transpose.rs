@@ -1,5 +1,7 @@
 //! A matrix of `f32` is transposed through tiles in shared memory.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use isokern::prelude::*;
 use isokern_bench::{Bench, Suite};
@@ -9,6 +11,7 @@ use super::Workload;
 use super::numbers::{ensure_near, random, signed};
 use super::sizes::Sizes;
 use crate::benches::rivals::cuda::{self, Argument, Source};
+use crate::benches::rivals::portable::{Portable, Work};
 
 const NAME: &str = "transpose";
 /// Width and height.
@@ -22,12 +25,14 @@ pub(super) fn register(suite: &mut Suite) {
 fn measure(bench: &mut Bench) -> Result<()> {
     let bytes = |(width, height)| width * height * size_of::<f32>();
     let (device, (width, height)) = (bench.device(), SHAPES.choose(bench, bytes));
-    let problem = Problem { width, height, input: random(width * height, 1, signed) };
+    let problem = Rc::new(Problem { width, height, input: random(width * height, 1, signed) });
     let (input, output) = (device.upload(&problem.input)?, device.zeros(width * height)?);
-    let mut matrices = Matrices { problem, device, input, output };
+    let portable = Portable::new(&device, &problem.input, &[]);
+    let mut matrices = Matrices { problem: problem.clone(), device, input, output };
 
     let benchmark = matrices
         .contest(NAME, NAME, matrices.ours())
+        .with_all(portable.doing(Work::Transpose { width, height }, |found| problem.check(found)))
         .size(format!("{width} × {height}"))
         .bytes(2 * bytes((width, height)) as u64);
     bench.measure(&mut matrices, benchmark);
@@ -49,7 +54,7 @@ impl Problem {
 }
 
 pub struct Matrices {
-    pub problem: Problem,
+    problem: Rc<Problem>,
     device: Device,
     input: Buffer<f32>,
     output: Buffer<f32>,
@@ -67,8 +72,9 @@ impl Workload for Matrices {
     }
 
     fn launch(&mut self) -> Result<()> {
-        let Self { problem: Problem { width, height, .. }, device, input, output } = self;
-        Ok(transpose::launch(device, transpose_grid(*width, *height), *width, *height, input, output)?)
+        let Self { problem, device, input, output } = self;
+        let Problem { width, height, .. } = **problem;
+        Ok(transpose::launch(device, transpose_grid(width, height), width, height, input, output)?)
     }
 
     fn cuda_arguments(&mut self) -> Result<Vec<Argument>> {

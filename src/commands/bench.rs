@@ -1,44 +1,179 @@
 //! `isokern bench`
 
+use std::fs;
 use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use isokern::Device;
-use isokern_bench::Options;
+use isokern_bench::{Options, Report};
 
-use crate::{benches, output};
+use crate::benches::{self, Probe};
+use crate::output::{self, Output};
 
 /// Check and time the bundled benchmarks, beside their rivals
 #[derive(clap::Args)]
-#[command(after_help = "Example:
-  isokern bench --device cuda --device wgpu --filter stream/f32")]
+#[command(args_conflicts_with_subcommands = true)]
+#[command(after_help = "Examples:
+  isokern bench --device cuda --device wgpu --filter stream/f32
+  isokern bench --json > new.json && isokern bench compare old.json new.json")]
 pub struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
     /// A device to measure; give it again for more [default: $ISOKERN_DEVICE, else the best GPU, else cpu]
     #[arg(long)]
     device: Vec<String>,
-    /// Run only the benchmarks whose names contain this, such as stream/f32; give it again for more
-    #[arg(long, value_name = "TEXT")]
-    filter: Vec<String>,
     /// Use small sizes and few samples: a test rather than a measurement
     #[arg(long)]
     quick: bool,
-    /// Print JSON, which `isokern bench compare` reads
+    /// List the benchmarks, one name a line, and run none
+    #[arg(long, conflicts_with_all = ["device", "quick", "json", "html", "svg"])]
+    list: bool,
+    #[command(flatten)]
+    view: View,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Compare two files from --json, and fail if isokern has become slower beyond the noise
+    Compare {
+        /// The earlier results
+        old: PathBuf,
+        /// The later results
+        new: PathBuf,
+    },
+    /// Show a file from --json again, whole or in part
+    Show {
+        /// The results
+        file: PathBuf,
+        #[command(flatten)]
+        view: View,
+    },
+    /// The part of a benchmark that needs a process of its own
+    #[command(hide = true)]
+    Probe { probe: Probe, device: String, elements: usize },
+}
+
+#[derive(clap::Args)]
+struct View {
+    /// Only the benchmarks whose names contain this, such as stream/f32; give it again for more
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Print JSON in place of the tables
     #[arg(long)]
     json: bool,
+    /// Write a page with the chart and the tables
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write the chart alone
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let devices = match &arguments.device[..] {
+    match &arguments.command {
+        None if arguments.list => list(&arguments.view),
+        None => measure(arguments),
+        Some(Command::Compare { old, new }) => compare(old, new),
+        Some(Command::Show { file, view }) => show(file, view),
+        Some(Command::Probe { probe, device, elements }) => {
+            output::print(&serde_json::to_string(&probe.run(&Device::open(device)?, *elements)?)?)
+        }
+    }
+}
+
+fn list(view: &View) -> Result<()> {
+    let suite = benches::suite();
+    let lines: String =
+        suite.names().filter(|name| view.selects(name)).map(|name| format!("{name}\n")).collect();
+    ensure!(!lines.is_empty(), "no benchmark's name contains {}", view.describe_filters());
+    output::print(&lines)
+}
+
+fn measure(Arguments { device, quick, view, .. }: &Arguments) -> Result<()> {
+    view.check_files(None)?;
+    let devices = match &device[..] {
         [] => vec![Device::from_env()?],
         names => names.iter().map(|name| Device::open(name)).collect::<Result<_, _>>()?,
     };
-    let mut options =
-        arguments.filter.iter().fold(Options::default(), Options::filter).quick(arguments.quick);
+    let mut options = view.filter.iter().fold(Options::default(), Options::filter).quick(*quick);
     if io::stderr().is_terminal() {
         options = options.progress(output::note);
     }
     let report = benches::suite().run(&devices, &options)?;
-    output::print(&if arguments.json { report.to_json() } else { report.to_string() })?;
-    ensure!(report.failures.is_empty(), "{} of the implementations failed", report.failures.len());
-    Ok(())
+    ensure!(
+        !is_empty(&report),
+        "no benchmark that matches {} runs here: cpu/ needs --device cpu, check/ needs --device check, \
+         and host/ needs any other than check",
+        view.describe_filters()
+    );
+    let written = view.write(&report);
+    let failed = Vec::from_iter(
+        report
+            .failures
+            .iter()
+            .map(|it| format!("{} by {} on {}", it.benchmark, it.implementation, it.device)),
+    );
+    ensure!(failed.is_empty(), "these failed, and have no time: {}", failed.join(", "));
+    written
+}
+
+fn compare(old: &Path, new: &Path) -> Result<()> {
+    let comparison = read(old)?.compare(&read(new)?)?;
+    // A reader that stops early must not hide a regression.
+    let printed = output::print(&comparison.to_string());
+    ensure!(comparison.regressions() == 0, "{} of the benchmarks regressed", comparison.regressions());
+    printed
+}
+
+fn show(file: &Path, view: &View) -> Result<()> {
+    view.check_files(Some(file))?;
+    let mut report = read(file)?;
+    report.results.retain(|it| view.selects(&it.benchmark));
+    report.absent.retain(|it| view.selects(&it.benchmark));
+    report.failures.retain(|it| view.selects(&it.benchmark));
+    ensure!(
+        view.filter.is_empty() || !is_empty(&report),
+        "no benchmark in {} has a name that contains {}",
+        file.display(),
+        view.describe_filters()
+    );
+    view.write(&report)
+}
+
+fn is_empty(report: &Report) -> bool {
+    report.results.is_empty() && report.absent.is_empty() && report.failures.is_empty()
+}
+
+/// A byte-order mark, as from a redirect on Windows, decides the encoding.
+fn read(path: &Path) -> Result<Report> {
+    let parse = || Report::from_json(&encoding_rs::UTF_8.decode(&fs::read(path)?).0);
+    parse().with_context(|| format!("cannot read {}", path.display()))
+}
+
+impl View {
+    fn selects(&self, name: &str) -> bool {
+        self.filter.is_empty() || self.filter.iter().any(|text| name.contains(text))
+    }
+
+    fn describe_filters(&self) -> String {
+        format!("`{}`", self.filter.join("` or `"))
+    }
+
+    /// So that a mistake shows before the measuring.
+    fn check_files(&self, input: Option<&Path>) -> Result<()> {
+        let (html, svg) = (self.html.as_deref(), self.svg.as_deref());
+        output::ensure_distinct(&[Some(Path::new("-")), input, html, svg])?;
+        [html, svg].into_iter().try_for_each(|path| Output::new(path).map(drop))
+    }
+
+    /// One output that fails does not cost the others.
+    fn write(&self, report: &Report) -> Result<()> {
+        let write = |path: &Option<PathBuf>, render: fn(&Report) -> String| match path {
+            Some(path) => Output::new(Some(path))?.write(|out| out.write_all(render(report).as_bytes())),
+            None => Ok(()),
+        };
+        let printed = output::print(&if self.json { report.to_json() } else { report.to_string() });
+        write(&self.html, Report::to_html).and(write(&self.svg, Report::to_svg)).and(printed)
+    }
 }

@@ -1,5 +1,6 @@
 //! Runs the command and the example programs as a user does.
 
+mod bench;
 mod cluster;
 mod commands;
 mod examples;

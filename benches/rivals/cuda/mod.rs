@@ -1,5 +1,6 @@
 //! Rivals in CUDA C++. They are loaded into this process, so they share our buffers, stream and timer.
 
+pub mod host;
 mod nvcc;
 
 use std::collections::BTreeMap;
@@ -35,6 +36,7 @@ sources! {
     PRIMITIVES: "primitives",
     KALMAN: "kalman",
     CLUSTER: "cluster" "--fmad=false",
+    HOST: "host",
 }
 
 const HEADERS: [(&str, &str); 2] =

@@ -41,11 +41,17 @@ mod benchmark;
 mod implementation;
 mod report;
 mod run;
+#[cfg(test)]
+mod tests;
 
 pub use benchmark::Benchmark;
 pub use implementation::Implementation;
-pub use report::{DeviceRecord, Host, Measurement, Omission, Peak, Report};
+pub use report::{Comparison, DeviceRecord, Host, Measurement, Omission, Peak, Report};
 pub use run::{Bench, Options, Suite};
 
 /// The name of the implementation that the others are compared with.
 pub const OURS: &str = "isokern";
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/benchmarking.md")]
+struct Manual;

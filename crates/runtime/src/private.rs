@@ -7,6 +7,7 @@ pub use isokern_compiler::syntax;
 pub use crate::debug::line::render;
 pub use crate::debug::testing::on_backend;
 pub use crate::debug::{address, trace};
+pub use crate::host::log::launch_would_log;
 pub use crate::host::{Argument, launch};
 pub use crate::kernel::fixed::{fixed, specialize};
 pub use crate::kernel::{Declaration, count, kernel};

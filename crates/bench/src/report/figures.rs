@@ -1,6 +1,6 @@
 //! Ratios and means, and how numbers are written. The table, the page and the chart all come from these.
 
-use super::{DeviceRecord, Measurement, Omission, Report};
+use super::{DeviceRecord, Host, Measurement, Omission, Report};
 use crate::OURS;
 
 /// Our speed on some benchmarks, as a multiple of another's.
@@ -17,7 +17,7 @@ impl Contest<'_> {
     }
 
     pub fn geometric_mean(&self) -> f64 {
-        (self.ratios.iter().map(|(_, ratio)| ratio.ln()).sum::<f64>() / self.ratios.len() as f64).exp()
+        geometric_mean(&self.ratios)
     }
 
     pub fn ratio(&self, benchmark: &str) -> Option<f64> {
@@ -90,7 +90,9 @@ impl Report {
 
     /// What a reader must know before trusting the figures.
     pub(super) fn caveats(&self) -> impl Iterator<Item = &'static str> {
-        let quick = self.quick.then_some("This is a quick run, with small sizes and few samples.");
+        let quick = self
+            .quick
+            .then_some("This is a quick run: its sizes fit in caches, and its samples are few and short.");
         let debug = self.host.debug_build.then_some("This is a debug build, whose host code is slow.");
         quick.into_iter().chain(debug)
     }
@@ -120,18 +122,32 @@ impl Omission {
     }
 }
 
-impl DeviceRecord {
-    pub(super) fn describe(&self) -> String {
-        let peak = self.peak.as_ref().map(|peak| format!(", peak {}", scaled(peak.bytes_per_second, "B/s")));
-        format!(
-            "{}: {} ({}), {} math{}",
-            self.id,
-            self.name,
-            self.driver,
-            self.math,
-            peak.unwrap_or_default()
-        )
+impl Host {
+    pub(super) fn machine(&self) -> String {
+        let build = if self.debug_build { "debug" } else { "optimised" };
+        format!("{}, {} threads, {}, {build} build", self.processor, self.threads, self.system)
     }
+
+    pub(super) fn describe(&self) -> String {
+        format!("isokern {} on {}", self.isokern, self.machine())
+    }
+}
+
+impl DeviceRecord {
+    pub(super) fn identity(&self) -> String {
+        format!("{}: {} ({}), {} math", self.id, self.name, self.driver, self.math)
+    }
+
+    pub(super) fn peak_note(&self) -> String {
+        self.peak
+            .as_ref()
+            .map(|peak| format!(", peak {}", scaled(peak.bytes_per_second, "B/s")))
+            .unwrap_or_default()
+    }
+}
+
+pub(super) fn geometric_mean(ratios: &[(&str, f64)]) -> f64 {
+    (ratios.iter().map(|(_, ratio)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
 fn place((benchmark, device, implementation): (&str, &str, &str)) -> String {

@@ -13,14 +13,13 @@ impl Report {
         serde_json::to_string_pretty(self).expect("every key is a string") + "\n"
     }
 
-    /// Reads what [`to_json`](Self::to_json) wrote, in UTF-8 or UTF-16.
+    /// Reads what [`to_json`](Self::to_json) wrote.
     ///
     /// # Errors
     /// If it is damaged, holds something else, or has a newer format.
-    pub fn from_json(bytes: &[u8]) -> Result<Self> {
-        let text = decode(bytes)?;
+    pub fn from_json(text: &str) -> Result<Self> {
         ensure!(!text.trim().is_empty(), "it is empty");
-        let value: Value = match serde_json::from_str(&text) {
+        let value: Value = match serde_json::from_str(text) {
             Err(error) if error.is_eof() => bail!("it is cut short at line {}", error.line()),
             parsed => parsed.context("it is not JSON")?,
         };
@@ -32,7 +31,7 @@ impl Report {
             Some(_) => {}
         }
         // From the text again, so that an error has a line and a key that is given twice is one.
-        let report: Self = serde_json::from_str(&text).context("it does not hold benchmark results")?;
+        let report: Self = serde_json::from_str(text).context("it does not hold benchmark results")?;
         report.validate()?;
         Ok(report)
     }
@@ -48,24 +47,4 @@ impl Report {
         }
         Ok(())
     }
-}
-
-/// Windows shells redirect output as UTF-16, or as UTF-8 with a byte-order mark.
-fn decode(bytes: &[u8]) -> Result<String> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0xFF, 0, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] | [0, 1..=0xFF, ..] => u16::from_be_bytes,
-        _ => {
-            let text = match str::from_utf8(bytes) {
-                Err(error) if error.error_len().is_none() => bail!("it is cut short"),
-                text => text.context("it is neither UTF-8 nor UTF-16 text")?,
-            };
-            return Ok(text.trim_start_matches('\u{FEFF}').to_owned());
-        }
-    };
-    let (pairs, rest) = bytes.as_chunks();
-    ensure!(rest.is_empty(), "it is cut short");
-    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-    let text = String::from_utf16(&units).context("it is neither UTF-8 nor UTF-16 text")?;
-    Ok(text.trim_start_matches('\u{FEFF}').to_owned())
 }

@@ -1,13 +1,18 @@
 //! The results of a run, as data. The modules below show, store and compare them.
 
+mod chart;
+mod comparison;
 mod figures;
 mod json;
+mod page;
 mod table;
 
 use std::collections::BTreeMap;
 
 use isokern::Device;
 use serde::{Deserialize, Serialize};
+
+pub use comparison::Comparison;
 
 /// The results of a run. `Display` gives the table for a terminal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

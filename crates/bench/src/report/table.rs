@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::figures::{Contest, distinct, ratio, scaled};
+use super::figures::{Contest, distinct, geometric_mean, ratio, scaled};
 use super::{Measurement, Report};
 
 pub(super) const LEGEND: &str = "Each time is a median, ± half the distance between the quartiles. \
@@ -30,6 +30,10 @@ impl Table {
         });
         Self { title: title.into(), columns: columns.collect(), rows: rows.collect() }
     }
+
+    pub fn header(&self) -> Vec<String> {
+        self.columns.iter().map(|(name, _)| name.clone()).collect()
+    }
 }
 
 impl Report {
@@ -51,9 +55,9 @@ impl Report {
             let rows = results.chunk_by(|a, b| a.benchmark == b.benchmark).flat_map(|rivals| {
                 rivals.iter().enumerate().map(|(index, result)| self.row(result, index == 0))
             });
-            tables.push(Table::new(device.describe(), &columns, rows));
+            tables.push(Table::new(device.identity() + &device.peak_note(), &columns, rows));
         }
-        tables.extend([devices_table(&self.against_first_device()), means_table(&self.contests())]);
+        tables.extend([devices_table(&self.against_first_device()), means_table(self)]);
         tables.retain(|table| !table.rows.is_empty());
         tables
     }
@@ -74,12 +78,15 @@ impl Report {
     }
 }
 
+/// The end of a measure's name gives its unit.
 fn describe_measure(name: &str, value: f64) -> String {
-    match (name.strip_suffix("_per_second"), name.strip_suffix("_bytes")) {
+    let name = name.replace('_', " ");
+    match (name.strip_suffix(" per second"), name.rsplit_once(' ')) {
         (Some("bytes"), _) => scaled(value, "B/s"),
         (Some(plural), _) => format!("{} {plural}/s", scaled(value, "")),
-        (_, Some(what)) => format!("{} {}", what.replace('_', " "), scaled(value, "B")),
-        _ => format!("{} {}", name.replace('_', " "), ratio(value)),
+        (_, Some((what, "bytes"))) => format!("{what} {}", scaled(value, "B")),
+        (_, Some((what, "percent"))) => format!("{what} {value:.2}%"),
+        _ => format!("{name} {}", if value > 0.0 { ratio(value) } else { value.to_string() }),
     }
 }
 
@@ -96,20 +103,28 @@ fn devices_table(contests: &[Contest<'_>]) -> Table {
     table
 }
 
-fn means_table(contests: &[Contest<'_>]) -> Table {
-    let rows = contests.iter().map(|contest| {
+fn means_table(report: &Report) -> Table {
+    let rows = report.contests().into_iter().map(|contest| {
         let mut sorted = contest.ratios.clone();
         sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
         let [lowest, highest] =
             [sorted[0], sorted[sorted.len() - 1]].map(|(name, value)| format!("{} {name}", ratio(value)));
-        vec![contest.title(), sorted.len().to_string(), ratio(contest.geometric_mean()), lowest, highest]
+        // Nothing can be much faster than a rival that is near the peak.
+        let share = |name| report.find(name, contest.device, contest.other).and_then(|it| it.share_of_peak);
+        let open = Vec::from_iter(sorted.iter().copied().filter(|(name, _)| share(name) < Some(0.9)));
+        let is_telling = !open.is_empty() && open.len() < sorted.len();
+        let below_peak = if is_telling { ratio(geometric_mean(&open)) } else { String::new() };
+        let (count, mean) = (sorted.len().to_string(), ratio(contest.geometric_mean()));
+        vec![contest.title(), count, mean, below_peak, lowest, highest]
     });
-    Table::new("Ratios in all", &["isokern on", ">benchmarks", ">geometric mean", "lowest", "highest"], rows)
+    let columns =
+        ["isokern on", ">benchmarks", ">geometric mean", ">where rival < 90% of peak", "lowest", "highest"];
+    Table::new("Ratios in all", &columns, rows)
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let header = Vec::from_iter(self.columns.iter().map(|(name, _)| name.clone()));
+        let header = self.header();
         let lines = Vec::from_iter([&header].into_iter().chain(&self.rows));
         let width = |column: usize| lines.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
         let widths = Vec::from_iter((0..header.len()).map(width));
@@ -129,6 +144,7 @@ impl fmt::Display for Table {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n", printable(&self.host.describe()))?;
         for table in self.tables() {
             writeln!(f, "{table}")?;
         }

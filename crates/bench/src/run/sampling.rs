@@ -16,6 +16,8 @@ const MOST_REPEATS: u32 = 1 << 20;
 /// How long to measure.
 struct Effort {
     sample_seconds: f64,
+    /// For every implementation, if one is timed by the host: its wait must be a small part of a sample.
+    host_sample_seconds: f64,
     warm_up_seconds: f64,
     /// Rounds stop between the fewest and the most, once they have taken `budget_seconds`.
     fewest_rounds: usize,
@@ -25,6 +27,7 @@ struct Effort {
 
 const FULL: Effort = Effort {
     sample_seconds: 5e-3,
+    host_sample_seconds: 50e-3,
     warm_up_seconds: 0.05,
     fewest_rounds: 5,
     most_rounds: 21,
@@ -32,10 +35,11 @@ const FULL: Effort = Effort {
 };
 const QUICK: Effort = Effort {
     sample_seconds: 1e-3,
+    host_sample_seconds: 5e-3,
     warm_up_seconds: 0.0,
     fewest_rounds: 3,
     most_rounds: 5,
-    budget_seconds: 0.1,
+    budget_seconds: 0.05,
 };
 
 pub(super) enum Outcome {
@@ -63,13 +67,16 @@ struct Runner<'a, S> {
 }
 
 pub(super) fn run<S>(state: &mut S, benchmark: Benchmark<'_, S>, quick: bool) -> Vec<(String, Outcome)> {
-    let effort = if quick { &QUICK } else { &FULL };
     let Benchmark { implementations, mut reset, repeats, .. } = benchmark;
+    let mut effort = if quick { QUICK } else { FULL };
+    if implementations.iter().flat_map(|it| &it.work).any(|work| work.clock_name() == "host") {
+        effort.sample_seconds = effort.host_sample_seconds;
+    }
     let (mut names, mut runners) = (Vec::new(), Vec::new());
     for implementation in implementations {
         names.push(implementation.name);
         runners.push(implementation.work.map_err(Outcome::Absent).and_then(|work| {
-            attempt(|| Runner::check(work, state, reset.as_mut())?.warm_up(state, repeats, effort))
+            attempt(|| Runner::check(work, state, reset.as_mut())?.warm_up(state, repeats, &effort))
                 .map_err(Outcome::Failed)
         }));
     }
@@ -122,7 +129,7 @@ impl<'a, S> Runner<'a, S> {
             if fixed_repeats.is_none() && wanted > self.repeats && !(is_slow && self.repeats > 1) {
                 self.repeats = wanted.min(self.repeats * 10);
             } else {
-                settled += 1;
+                settled += if self.lead_in { 1 } else { 2 };
             }
         }
         Ok(self)

@@ -108,6 +108,16 @@ pub(super) fn is_on(topic: Topic, kernel: Option<&str>) -> bool {
     FILTER.as_ref().is_ok_and(|filter| !filter.topics.is_empty() && filter.selects(topic, kernel))
 }
 
+#[inline]
+fn is_traced(topic: Topic) -> bool {
+    topic.level.is_some_and(|level| level <= tracing::level_filters::LevelFilter::current())
+}
+
+/// The questions that a launch asks the log, alone, for `isokern bench` to time.
+pub fn launch_would_log(kernel: &str) -> bool {
+    is_on(Topic::EXEC_PROFILE, Some(kernel)) || is_on(Topic::EXEC, Some(kernel)) || is_traced(Topic::EXEC)
+}
+
 /// The fields of an event.
 pub(crate) struct Line(String);
 
@@ -130,8 +140,7 @@ impl Line {
 #[inline]
 pub(crate) fn event(topic: Topic, device: &str, kernel: Option<&str>, fields: impl FnOnce(&mut Line)) {
     let is_selected = is_on(topic, kernel);
-    if is_selected || topic.level.is_some_and(|level| level <= tracing::level_filters::LevelFilter::current())
-    {
+    if is_selected || is_traced(topic) {
         let mut line = Line(String::new());
         fields(&mut line);
         emit(topic, device, kernel, &line.0, is_selected);

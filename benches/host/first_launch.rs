@@ -1,0 +1,82 @@
+//! A kernel's first launch in a fresh process, and the wait for it, when the disk cache holds the kernel.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use isokern::prelude::*;
+use isokern_bench::{Benchmark, Implementation, OURS, Suite};
+use isokern_kernels::benchmark::stream::{DOT_BLOCK, dot, triad};
+
+use super::{CUDA, LAUNCH_ELEMENTS, Side, Task};
+use crate::benches::fresh_process::{Figures, Probe, Processes};
+use crate::benches::rivals::cuda;
+use crate::benches::strict_math;
+
+const KERNELS: [&str; 4] = ["accumulate", "triad", "dot", "transcendental"];
+
+fn name(kernel: &str) -> String {
+    format!("host/first-launch/{kernel}")
+}
+
+pub fn register(suite: &mut Suite<'_>) {
+    suite.group(KERNELS.map(name), |bench| {
+        let device = bench.device();
+        if !super::applies_to(&device) {
+            return Ok(());
+        }
+        // The first process fills the cache. Its times go to the checked runs, and are not counted.
+        let processes = Processes::new(Probe::FirstLaunch, &device.info().id, 0);
+        for kernel in KERNELS {
+            let rival =
+                (kernel == KERNELS[0] && bench.selects(&name(kernel))).then(|| {
+                    match cuda::host::side(&device) {
+                        Ok(_) => processes.timed(CUDA, CUDA),
+                        Err(reason) => Implementation::absent(CUDA, reason),
+                    }
+                });
+            let benchmark = Benchmark::new(name(kernel)).repeats(1).with(processes.timed(OURS, kernel));
+            bench.measure(&mut (), benchmark.with_all(rival));
+        }
+        Ok(())
+    });
+}
+
+/// The device is open, and the buffers are on it, before the clock starts.
+pub fn probe(device: &Device) -> Result<Figures> {
+    let (x, grid) = (device.upload(&[2.0_f32; DOT_BLOCK])?, Grid::new(1, DOT_BLOCK));
+    let time = |expected: f64, launch: &dyn Fn(&mut Buffer<f32>) -> isokern::Result<()>| {
+        let mut result = device.zeros(DOT_BLOCK)?;
+        device.sync()?;
+        let start = Instant::now();
+        launch(&mut result)?;
+        device.sync()?;
+        let seconds = start.elapsed().as_secs_f64();
+        ensure!((f64::from(result.to_vec()?[0]) / expected - 1.0).abs() < 1e-5, "a first launch is wrong");
+        Ok(seconds)
+    };
+    let seconds = [
+        first_accumulate(device)?,
+        time(8.0, &|result| triad::launch(device, grid, 3.0, &x, &x, result))?,
+        time(4.0 * DOT_BLOCK as f64, &|result| dot::launch(device, grid, &x, &x, result))?,
+        time(strict_math::expected(2.0, 1), &|result| {
+            strict_math::sum_f32::launch(device, grid, 1, &x, result)
+        })?,
+    ];
+    let mut figures = Figures::from_iter(KERNELS.map(String::from).into_iter().zip(seconds));
+    if let Ok(side) = cuda::host::side(device) {
+        figures.insert(CUDA.to_owned(), first_accumulate(&*side).context(CUDA)?);
+    }
+    Ok(figures)
+}
+
+fn first_accumulate(side: &dyn Side) -> Result<f64> {
+    let input = Task::FirstLaunch.input(LAUNCH_ELEMENTS);
+    let mut job = side.job(Task::FirstLaunch, &input)?;
+    job.wait()?;
+    let start = Instant::now();
+    job.run()?;
+    job.wait()?;
+    let seconds = start.elapsed().as_secs_f64();
+    Task::FirstLaunch.check(&input, &job.output()?)?;
+    Ok(seconds)
+}
