@@ -45,6 +45,46 @@ fn a_fault_ends_its_own_thread_alone() -> isokern::Result<()> {
 }
 
 #[test]
+fn a_fault_in_a_divided_block_names_the_users_block_and_thread() -> isokern::Result<()> {
+    let device = Device::open("cpu")?;
+    let divisors = Vec::from_iter((0..3072).map(|i| if [1024 + 1000, 2048].contains(&i) { 0 } else { 10 }));
+    let mut quotients = device.zeros(3072)?;
+    divide::launch(&device, Grid::new(3, 1024), &device.upload(&divisors)?, &mut quotients)?;
+
+    let error = device.sync().expect_err("two threads divide by zero");
+    assert_eq!(error.fault().map(|fault| (fault.block, fault.thread)), Some(([1, 0, 0], [1000, 0, 0])));
+    assert!(quotients.to_vec()?.into_iter().eq(divisors.iter().map(|divisor| 10 * divisor)));
+    Ok(())
+}
+
+#[test]
+fn a_kernel_that_asks_about_its_block_gets_the_launchs() -> isokern::Result<()> {
+    macro_rules! check {
+        ($($helper:ident: $expected:expr;)*) => {$({
+            #[kernel]
+            fn ask(answers: &mut Global<u32>) {
+                answers[get_global_id(0)] = $helper(0) as u32;
+            }
+            let device = Device::open("cpu")?;
+            for blocks in [3, 1000] {
+                let mut answers = device.zeros(blocks * 1024)?;
+                ask::launch(&device, Grid::new(blocks, 1024), &mut answers)?;
+                let expected = (0..blocks as u32 * 1024).map(|i| $expected(i, blocks as u32));
+                assert!(answers.to_vec()?.into_iter().eq(expected), stringify!($helper));
+            }
+        })*};
+    }
+    check! {
+        get_local_id: |i, _| i % 1024;
+        get_group_id: |i, _| i / 1024;
+        get_local_size: |_, _| 1024;
+        get_num_groups: |_, blocks| blocks;
+        get_global_size: |_, blocks| blocks * 1024;
+    }
+    Ok(())
+}
+
+#[test]
 fn a_grid_of_three_axes_runs_each_thread_once() -> isokern::Result<()> {
     let device = Device::open("cpu")?;
     let threads = (7 * 31 * 23) * (5 * 3 * 2);

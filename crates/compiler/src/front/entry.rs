@@ -28,6 +28,7 @@ impl Expander {
                 location,
                 needs_interpreter: self.needs_interpreter,
                 has_own_default: self.has_own_default,
+                sees_block_width: self.sees_block_width,
                 operator_asks_position: self.operators.1,
                 borrowed_buffers: self.borrowed_buffers,
             }),

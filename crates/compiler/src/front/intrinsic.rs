@@ -99,7 +99,10 @@ impl Expander {
             }
             Intrinsic::Bitcast(ty) => self.ir.bitcast(x[0], ty),
             Intrinsic::Index(index) => self.thread_index(index, x[0]),
-            Intrinsic::Builtin(builtin) => self.builtin(builtin),
+            Intrinsic::Builtin(builtin) => {
+                self.sees_block_width = true;
+                self.builtin(builtin)
+            }
             Intrinsic::Query(query) => query.answer(self.options.math, self.options.hardware).into(),
             Intrinsic::Warp(WarpOp::Ballot) => {
                 self.note_barrier()?;
@@ -130,6 +133,7 @@ impl Expander {
     }
 
     fn index_on_axis(&mut self, index: Index, axis: u8) -> Operand {
+        self.sees_block_width |= axis == 0 && !matches!(index, Index::GlobalId | Index::GlobalSize);
         let blocks = match index {
             Index::LocalId => return self.builtin(Builtin::LocalId(axis)),
             Index::LocalSize => return self.builtin(Builtin::LocalSize(axis)),

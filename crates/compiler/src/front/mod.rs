@@ -86,6 +86,8 @@ pub struct Expansion {
     pub location: Location,
     /// Whether an overloaded operator calls an indexing helper.
     pub operator_asks_position: bool,
+    /// Whether a thread can tell how the grid is cut into blocks along x.
+    pub sees_block_width: bool,
     /// Whether it prints what only the IR knows: addresses, or which lanes are together.
     pub needs_interpreter: bool,
     /// Whether it takes a `Default` that may be hand-written. The IR holds one result; native code calls it anew.

@@ -1,8 +1,10 @@
 //! The state of an expansion.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::Options;
 use super::aliasing::Clock;
@@ -51,12 +53,13 @@ pub(super) struct Expander {
     pub borrowed_buffers: BTreeSet<u32>,
     /// How many calls of operators are in progress, and whether any has asked where its thread is.
     pub operators: (usize, bool),
+    pub sees_block_width: bool,
     pub needs_interpreter: bool,
     pub has_own_default: bool,
-    pub shared: HashMap<(usize, usize, String), Memory>,
-    pub tables: HashMap<(Arc<[u8]>, String), RegionId>,
-    twins: HashMap<usize, Rc<Twin>>,
-    plain_sites: HashMap<Location, SiteId>,
+    pub shared: FxHashMap<(usize, usize, String), Memory>,
+    pub tables: FxHashMap<(Arc<[u8]>, String), RegionId>,
+    twins: FxHashMap<usize, Rc<Twin>>,
+    plain_sites: FxHashMap<Location, SiteId>,
 }
 
 impl Expander {
@@ -71,12 +74,13 @@ impl Expander {
             clock: Clock::default(),
             borrowed_buffers: BTreeSet::new(),
             operators: (0, false),
+            sees_block_width: false,
             needs_interpreter: false,
             has_own_default: false,
-            shared: HashMap::new(),
-            tables: HashMap::new(),
-            twins: HashMap::new(),
-            plain_sites: HashMap::new(),
+            shared: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            twins: FxHashMap::default(),
+            plain_sites: FxHashMap::default(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! `#[kernel]`: a struct of the function's name, with `launch` and `kernel`.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, ItemFn, ReturnType};
@@ -21,6 +21,47 @@ fn specialized(kernel: TokenStream, values: impl Iterator<Item = (usize, impl To
     let values: Vec<_> =
         values.map(|(position, value)| quote!(#private::fixed(#position, &#value))).collect();
     if values.is_empty() { kernel } else { quote!(#private::specialize(#kernel, &[#(#values),*])) }
+}
+
+/// Whether the body calls a macro that rules out the proven loops, which then need not be compiled.
+fn needs_block(tokens: TokenStream) -> bool {
+    let tokens = Vec::from_iter(tokens);
+    tokens.iter().enumerate().any(|(i, token)| match (token, tokens.get(i + 1..i + 3)) {
+        (TokenTree::Ident(name), Some([TokenTree::Punct(mark), TokenTree::Group(_)])) => {
+            mark.as_char() == '!' && names::is_in("shared barrier warp_barrier", &name.to_string())
+        }
+        (TokenTree::Group(group), _) => needs_block(group.stream()),
+        _ => false,
+    })
+}
+
+/// A closure that runs `thread` along a row. The loop is in a function that takes each argument as
+/// a parameter, for only then does the optimiser know that no store reaches a slice.
+fn proven_row(held: &[Ident], thread: &TokenStream) -> TokenStream {
+    let (private, context, row, body) = (private(), context(), hidden("row", 0), hidden("thread", 0));
+    let types: Vec<_> = (0..held.len()).map(|position| hidden("Held", position)).collect();
+    let [narrow, wide] = ["avx2,fma", "avx512f,avx512vl,avx512dq,avx512bw"].map(|features| {
+        quote!({
+            #[cfg_attr(target_arch = "x86_64", target_feature(enable = #features))]
+            #[inline(never)]
+            unsafe fn __along<#(#types: ::core::marker::Copy),*>(
+                #row: #private::ProvenRow<'_>,
+                #(#held: #types,)*
+                #body: impl ::core::ops::Fn(#(#types,)* #private::Proven),
+            ) {
+                #row.run(#[inline(always)] move |#context| #body(#(#held,)* #context))
+            }
+            unsafe { __along(#row, #(#held,)* #[inline(always)] |#(#held,)* #context| #thread) }
+        })
+    });
+    quote!(move |#row: #private::ProvenRow<'_>| {
+        if #private::ProvenRow::MAY_BE_WIDE {
+            if #row.is_wide() {
+                return #wide;
+            }
+        }
+        #narrow
+    })
 }
 
 pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -> TokenStream {
@@ -74,7 +115,9 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
         let math = option(options.math.as_ref().map(|mode| quote!(#isokern::MathMode::#mode)));
         let (held, nevers): (Vec<_>, Vec<_>) =
             (0..parameters.len()).map(|i| (sibling::parameter(i), quote!(#private::never()))).unzip();
-        let thread = quote!(#[inline(always)] move |#context| unsafe { Self::__body #arguments(#(#held.get(#context),)* #context).value() });
+        let thread = quote!(unsafe { Self::__body #arguments(#(#held.get(#context),)* #context).value() });
+        let proven = (!needs_block(function.block.to_token_stream())).then(|| proven_row(&held, &thread));
+        let proven = option(proven.map(|closure| quote!(&#closure)));
         body = Some(quote!(#quiet #[inline(always)] #sibling { #private::Call::new(#twin, #native) }));
         let marked = parameters.iter().enumerate().filter(|(_, it)| it.marker.is_some());
         let shared: Vec<_> = marked
@@ -93,7 +136,7 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
                 |#threads| {
                     #(let #memory = #threads.shared(#shared);)*
                     let (#(#held,)*) = (#(#unpacked,)*);
-                    #threads.run(usize::MAX #(.min(#held.length()))*, #thread, #thread)
+                    #threads.run(usize::MAX #(.min(#held.length()))*, #[inline(always)] move |#context| #thread, #proven)
                 },
             )
         });

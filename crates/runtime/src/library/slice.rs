@@ -3,6 +3,7 @@
 use isokern_compiler::syntax::{Adapter, Intrinsic};
 
 use super::functions::duplicate;
+use crate::native::access::InRange;
 use crate::reflect::Reflect;
 use crate::types::{Iter, IterMut};
 use crate::{Global, device};
@@ -33,12 +34,12 @@ macro_rules! elements {
 
             #[twin(Intrinsic::Element)]
             unsafe fn get_unchecked(&self, index: usize) -> &T {
-                self.get_unchecked(index)
+                &self[InRange::unchecked(index)]
             }
 
             #[twin(Intrinsic::Element)]
             unsafe fn get_unchecked_mut(&mut self, index: usize) -> &mut T {
-                self.get_unchecked_mut(index)
+                &mut self[InRange::unchecked(index)]
             }
 
             fn swap(&mut self, a: usize, b: usize) {

@@ -1,5 +1,6 @@
 //! Checked indexing, and reads and writes of elements.
 
+use std::convert::identity;
 use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::{hint, ptr};
@@ -44,8 +45,19 @@ pub unsafe trait Checked {
     const IS_RACY: bool = false;
 }
 
-/// An index of a `Global`.
-pub struct InRange(usize);
+/// An index that leads straight to its element, of a `Global` if `IS_RACY` and else of a slice.
+/// Rust's own check would have to be assumed away, and an assumption under an `if` keeps a loop
+/// from vectorising.
+pub struct InRange<const IS_RACY: bool>(usize);
+
+impl InRange<false> {
+    /// # Safety
+    /// It is used only on something longer than `index`.
+    #[inline(always)]
+    pub(crate) unsafe fn unchecked(index: usize) -> Self {
+        Self(index)
+    }
+}
 
 /// An index for a user's impl of `Index`, which does its own checks.
 pub struct Native<I>(pub I);
@@ -57,8 +69,8 @@ unsafe impl Checked for Range<usize> {}
 // SAFETY: `Reflect` promises it.
 unsafe impl<I: Reflect> Checked for Native<I> {}
 // SAFETY: It is a `usize`.
-unsafe impl Checked for InRange {
-    const IS_RACY: bool = true;
+unsafe impl<const IS_RACY: bool> Checked for InRange<IS_RACY> {
+    const IS_RACY: bool = IS_RACY;
 }
 
 #[inline(always)]
@@ -96,12 +108,21 @@ pub fn write<T: Reflect>(place: &mut T, value: T, is_racy: bool) {
     }
 }
 
+/// With `is_repeated`, Rust's own indexing will check it again.
 #[inline(always)]
 #[track_caller]
-fn require<X: Context>(holds: bool, _: X, event: impl FnOnce() -> Event, arguments: &[u64]) {
+fn require<X: Context>(
+    holds: bool,
+    is_repeated: bool,
+    _: X,
+    event: impl FnOnce() -> Event,
+    arguments: &[u64],
+) {
     if X::IS_PROVEN {
-        // SAFETY: A launch is proven only if the compiler has removed every check of its kernel.
-        unsafe { hint::assert_unchecked(holds) }
+        if is_repeated {
+            // SAFETY: A launch is proven only if the compiler has removed every check of its kernel.
+            unsafe { hint::assert_unchecked(holds) }
+        }
     } else if !holds {
         fault(event(), arguments);
     }
@@ -110,26 +131,28 @@ fn require<X: Context>(holds: bool, _: X, event: impl FnOnce() -> Event, argumen
 /// An index or a range.
 #[diagnostic::on_unimplemented(message = "an index is a `usize` or a range of them, not a `{Self}`")]
 pub trait Selector {
-    type OfSlice: Checked;
-    type OfGlobal: Checked;
+    /// For Rust's own indexing.
+    type Plain: Checked;
+    type Direct<const IS_RACY: bool>: Checked;
 
-    fn check(self, length: usize, name: &'static str, context: impl Context) -> Self::OfSlice;
-    fn of_global(checked: Self::OfSlice) -> Self::OfGlobal;
+    fn check(self, length: usize, is_plain: bool, name: &'static str, context: impl Context) -> Self::Plain;
+    fn direct<const IS_RACY: bool>(checked: Self::Plain) -> Self::Direct<IS_RACY>;
 }
 
 impl Selector for usize {
-    type OfSlice = usize;
-    type OfGlobal = InRange;
+    type Plain = usize;
+    type Direct<const IS_RACY: bool> = InRange<IS_RACY>;
 
     #[inline(always)]
     #[track_caller]
-    fn check(self, length: usize, name: &'static str, context: impl Context) -> usize {
-        require(self < length, context, || Event::IndexOutOfBounds { name }, &[self as u64, length as u64]);
+    fn check(self, length: usize, is_plain: bool, name: &'static str, context: impl Context) -> usize {
+        let event = || Event::IndexOutOfBounds { name };
+        require(self < length, is_plain, context, event, &[self as u64, length as u64]);
         self
     }
 
     #[inline(always)]
-    fn of_global(index: usize) -> InRange {
+    fn direct<const IS_RACY: bool>(index: usize) -> InRange<IS_RACY> {
         InRange(index)
     }
 }
@@ -137,22 +160,22 @@ impl Selector for usize {
 macro_rules! ranges {
     ($($range:ty => |$it:pat_param, $length:pat_param| $start:expr, $last:expr, $is_inclusive:literal;)*) => {$(
         impl Selector for $range {
-            type OfSlice = Range<usize>;
-            type OfGlobal = Range<usize>;
+            type Plain = Range<usize>;
+            type Direct<const IS_RACY: bool> = Range<usize>;
 
             #[inline(always)]
             #[track_caller]
-            fn check(self, length: usize, name: &'static str, context: impl Context) -> Range<usize> {
+            fn check(self, length: usize, _: bool, name: &'static str, context: impl Context) -> Range<usize> {
                 let ($it, $length) = (self, length);
                 let (start, last): (usize, usize) = ($start, $last);
                 let end = last.wrapping_add(usize::from($is_inclusive));
                 let holds = start <= end && if $is_inclusive { last < length } else { last <= length };
-                require(holds, context, || Event::RangeOutOfBounds { name }, &[start as u64, end as u64, length as u64]);
+                require(holds, true, context, || Event::RangeOutOfBounds { name }, &[start as u64, end as u64, length as u64]);
                 start..end
             }
 
             #[inline(always)]
-            fn of_global(range: Range<usize>) -> Range<usize> {
+            fn direct<const IS_RACY: bool>(range: Range<usize>) -> Range<usize> {
                 range
             }
         }
@@ -173,50 +196,48 @@ fn builtin<C>(checked: C) -> Call<impl Describes, C> {
     Call::new(|| Twin::Intrinsic(Intrinsic::Element), checked)
 }
 
-impl<T, I: Selector> Subscript<I> for [T] {
-    type Checked = I::OfSlice;
+macro_rules! subscripts {
+    ($([$($generics:tt)*] $ty:ty => $checked:ty, is_plain: $is_plain:literal, $finish:expr;)*) => {$(
+        impl<T, I: Selector, $($generics)*> Subscript<I> for $ty {
+            type Checked = $checked;
 
-    #[inline(always)]
-    #[track_caller]
-    fn __subscript(
-        &self,
-        index: I,
-        name: &'static str,
-        context: impl Context,
-    ) -> Call<impl Describes, Self::Checked> {
-        builtin(index.check(self.len(), name, context))
-    }
+            #[inline(always)]
+            #[track_caller]
+            fn __subscript(&self, index: I, name: &'static str, context: impl Context) -> Call<impl Describes, Self::Checked> {
+                builtin($finish(index.check(self.len(), $is_plain, name, context)))
+            }
+        }
+    )*};
 }
 
-impl<T, I: Selector> Subscript<I> for Global<T> {
-    type Checked = I::OfGlobal;
-
-    #[inline(always)]
-    #[track_caller]
-    fn __subscript(
-        &self,
-        index: I,
-        name: &'static str,
-        context: impl Context,
-    ) -> Call<impl Describes, Self::Checked> {
-        builtin(I::of_global(index.check(self.len(), name, context)))
-    }
+// What a thread can write itself keeps Rust's indexing, which lets it borrow two elements' fields at once.
+subscripts! {
+    [const N: usize] [T; N] => I::Plain, is_plain: true, identity;
+    [] &mut [T] => I::Plain, is_plain: true, identity;
+    [] [T] => I::Direct<false>, is_plain: false, I::direct::<false>;
+    [] Global<T> => I::Direct<true>, is_plain: false, I::direct::<true>;
 }
 
-impl<T> Index<InRange> for Global<T> {
-    type Output = T;
+macro_rules! direct_indexing {
+    ($($ty:ty),*) => {$(
+        impl<T, const IS_RACY: bool> Index<InRange<IS_RACY>> for $ty {
+            type Output = T;
 
-    #[inline(always)]
-    fn index(&self, index: InRange) -> &T {
-        // SAFETY: The macros use an `InRange` only on the `Global` that checked it.
-        unsafe { self.get_unchecked(index.0) }
-    }
+            #[inline(always)]
+            fn index(&self, index: InRange<IS_RACY>) -> &T {
+                // SAFETY: The macros use an `InRange` only on what checked it, which is its elements.
+                unsafe { &*ptr::from_ref(self).cast::<T>().add(index.0) }
+            }
+        }
+
+        impl<T, const IS_RACY: bool> IndexMut<InRange<IS_RACY>> for $ty {
+            #[inline(always)]
+            fn index_mut(&mut self, index: InRange<IS_RACY>) -> &mut T {
+                // SAFETY: As for `index`.
+                unsafe { &mut *ptr::from_mut(self).cast::<T>().add(index.0) }
+            }
+        }
+    )*};
 }
 
-impl<T> IndexMut<InRange> for Global<T> {
-    #[inline(always)]
-    fn index_mut(&mut self, index: InRange) -> &mut T {
-        // SAFETY: As for `index`.
-        unsafe { self.get_unchecked_mut(index.0) }
-    }
-}
+direct_indexing!([T], Global<T>);

@@ -38,8 +38,10 @@ impl Position {
 /// The state of the block that a worker is running.
 pub struct Block<'a> {
     pub(super) launch: &'a Launch<'a>,
-    /// Of the thread whose turn it is.
-    pub(super) position: Cell<Position>,
+    /// Of the thread whose turn it is. It is apart from the rest of the position, which a turn
+    /// would otherwise copy.
+    pub(super) local_id: Cell<[usize; 3]>,
+    group: Cell<Position>,
     pub(super) yielder: Cell<*const Yielder<(), Scope>>,
     offers: Offers,
     shared: RefCell<Vec<SharedValue>>,
@@ -85,11 +87,24 @@ impl<'a> Block<'a> {
         let (offers, shared) = Default::default();
         Self {
             launch,
-            position: Cell::new(launch.position(0)),
+            local_id: Cell::new([0; 3]),
+            group: Cell::new(launch.position(0)),
             yielder: Cell::new(ptr::null()),
             offers,
             shared,
         }
+    }
+
+    /// Of the thread whose turn it is.
+    #[inline(always)]
+    pub(super) fn position(&self) -> Position {
+        Position { local_id: self.local_id.get(), ..self.group.get() }
+    }
+
+    #[inline(always)]
+    pub(super) fn set_position(&self, position: Position) {
+        self.group.set(position);
+        self.local_id.set(position.local_id);
     }
 
     /// Makes this the block of [`Careful::current`] while `run` runs, which must not unwind.
@@ -129,7 +144,7 @@ impl<'a> Block<'a> {
     /// Offers a value to the warp, and reads the offers of its lanes. `read` must not unwind.
     #[inline]
     pub(crate) fn exchange<T: 'static, R>(&self, value: T, read: impl FnOnce(&Offers) -> R) -> R {
-        let own = &self.offers.0[self.position.get().rank() % WARP_SIZE as usize];
+        let own = &self.offers.0[self.position().rank() % WARP_SIZE as usize];
         own.set(Some(NonNull::from(&value as &dyn Any)));
         self.wait(Scope::Warp);
         let result = read(&self.offers);
@@ -191,7 +206,7 @@ impl Careful {
 impl Context for Careful {
     #[inline(always)]
     fn position(self) -> Position {
-        self.block().map_or(Outside.position(), |block| block.position.get())
+        self.block().map_or(Outside.position(), Block::position)
     }
 
     #[inline(always)]

@@ -6,10 +6,12 @@ mod interpreted;
 pub mod operators;
 mod program;
 pub mod report;
-mod rows;
+pub(crate) mod rows;
 mod scheduler;
+mod shares;
 mod stack;
 mod threads;
+mod workers;
 
 pub(crate) use program::Program;
 pub use threads::Threads;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicU64;
-use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use isokern_compiler::Error;
 use isokern_compiler::front::{self, Options};
@@ -11,29 +11,24 @@ use isokern_compiler::ir::{
     self, Access, Event, Expr, Location, MathMode, Signature, Site, Space, Statement,
 };
 use isokern_compiler::passes::{self, Plan, Variant};
-use isokern_compiler::report::Outcome;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use isokern_compiler::report::{Outcome, Record};
 
 use super::context::Position;
+use super::shares::Shares;
 use super::threads::{Arguments, Style, Threads};
+use super::workers::{self, cores};
 use crate::Kernel;
 
-const WORKER_STACK_BYTES: usize = 256 << 20;
 /// As on CUDA, for any one local.
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
 /// Each stack takes two of the 65,530 mappings that Linux allows a process by default.
 const MAX_COROUTINES: usize = 16_384;
 /// A smaller launch is not worth a proof.
 const FEWEST_PROVEN_THREADS: u64 = 2048;
-
-/// Apart from rayon's global pool, so that kernels have deep stacks and never wait behind the application.
-static WORKERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    ThreadPoolBuilder::new()
-        .stack_size(WORKER_STACK_BYTES)
-        .thread_name(|i| format!("isokern-cpu-{i}"))
-        .build()
-        .ok()
-});
+/// With fewer, one late worker holds up the launch.
+const BLOCKS_PER_CORE: u64 = 8;
+/// A vector of the widest kind.
+const NARROWEST_BLOCK: u32 = 16;
 
 pub(crate) struct Program {
     kernel: Kernel,
@@ -45,6 +40,9 @@ pub(crate) struct Program {
     is_self_contained: bool,
     /// Whether the native form may compute other indices than the IR, whose proofs then do not hold.
     may_stray: bool,
+    sees_block_width: bool,
+    /// Through them a block may wait for an earlier one.
+    has_atomics: bool,
     borrowed_buffers: BTreeSet<u32>,
     /// Runs in place of the native form, which cannot print what this kernel does.
     interpreter: Option<interpreter::Program>,
@@ -80,6 +78,19 @@ fn volume(extent: [u32; 3]) -> u64 {
     extent.into_iter().fold(1, |volume, side| volume.saturating_mul(side.into()))
 }
 
+fn divided([x, y, z]: [u32; 3], [width, height, depth]: [u32; 3], parts: u32) -> ([u32; 3], [u32; 3]) {
+    ([x * parts, y, z], [width / parts, height, depth])
+}
+
+/// The macro compiles them for these features, whose masked loads and stores let a loop vectorise in
+/// spite of its guards. Rust never fuses floats unasked, so the results are the same.
+fn has_proven_loops() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
+}
+
 impl Program {
     /// The CPU refuses the same kernels as every other device, so this expands the IR too.
     pub fn new(kernel: Kernel, math: MathMode) -> Result<Self, Error> {
@@ -101,6 +112,7 @@ impl Program {
             || expansion.operator_asks_position
             || ir.regions.iter().any(|region| region.space == Space::Shared)
             || ir.any(|it| matches!(it, Statement::Print { .. }));
+        let has_atomics = ir.any(|it| matches!(it, Statement::Let(_, Expr::Atomic(..))));
         let (plan, is_checked) = Default::default();
         let interpreter =
             expansion.needs_interpreter.then(|| interpreter::Program::new(passes::simplify(ir.clone())));
@@ -111,6 +123,8 @@ impl Program {
             synchronises,
             is_self_contained: !needs_block,
             may_stray: expansion.has_own_default,
+            sees_block_width: expansion.sees_block_width,
+            has_atomics,
             borrowed_buffers: expansion.borrowed_buffers,
             interpreter,
             plan,
@@ -150,7 +164,8 @@ impl Program {
     }
 
     fn is_proven(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
-        if !self.is_self_contained
+        if !has_proven_loops()
+            || !self.is_self_contained
             || self.may_stray
             || volume(groups).saturating_mul(volume(block)) < FEWEST_PROVEN_THREADS
         {
@@ -175,6 +190,22 @@ impl Program {
         })
     }
 
+    /// Into how many blocks each is divided, where there are too few to keep all cores busy and the
+    /// kernel cannot tell. A divided launch is proven.
+    fn parts(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> u32 {
+        if self.sees_block_width || block[1..] != [1, 1] {
+            return 1;
+        }
+        let mut parts = 1;
+        while volume(groups) < cores() as u64 * BLOCKS_PER_CORE / u64::from(parts)
+            && block[0].is_multiple_of(2 * parts * NARROWEST_BLOCK)
+        {
+            parts *= 2;
+        }
+        let (groups, block) = divided(groups, block, parts);
+        if parts > 1 && self.is_proven(groups, block, arguments) { parts } else { 1 }
+    }
+
     /// Runs a launch to its end.
     ///
     /// # Safety
@@ -187,19 +218,23 @@ impl Program {
         arguments: &[u8],
         buffers: &[*mut u8],
     ) -> Outcome {
-        let blocks = volume(groups);
-        if blocks == 0 || volume(block) == 0 {
+        if volume(groups) == 0 || volume(block) == 0 {
             return Outcome::default();
         }
         if let Some(interpreter) = &self.interpreter {
             // SAFETY: The caller vouches for the buffers.
             return unsafe { super::interpreted::run(interpreter, groups, block, arguments, buffers) };
         }
+        let parts = self.parts(groups, block, arguments);
+        let (groups, block) = divided(groups, block, parts);
+        let blocks = volume(groups);
         let style = match self.synchronises {
             true => {
                 Style::Coroutines { stack_bytes: super::scheduler::stack_bytes(self.bytes_in(&Space::Local)) }
             }
-            false if self.is_proven(groups, block, arguments) => Style::Proven,
+            false if parts > 1 || self.is_proven(groups, block, arguments) => {
+                Style::Proven { is_fused: !self.sees_block_width }
+            }
             false => Style::Careful,
         };
         // A race through a plain reference would be undefined behaviour, so it must not be able to happen.
@@ -208,37 +243,24 @@ impl Program {
                 .borrowed_buffers
                 .iter()
                 .any(|&number| !self.is_disjoint(number, groups, block, arguments));
-        let cores = WORKERS.as_ref().map_or(1, ThreadPool::current_num_threads);
         let workers = match style {
             _ if may_race => 1,
-            Style::Coroutines { .. } => cores.min(MAX_COROUTINES / volume(block) as usize).max(1),
-            _ => cores,
+            Style::Coroutines { .. } => cores().min(MAX_COROUTINES / volume(block) as usize).max(1),
+            _ => cores(),
         };
 
         let (printed, outcome) = Default::default();
         let launch = Launch { program: self, math: self.ir.math, groups, block, printed, outcome };
-        let (arguments, next_block) =
-            (Arguments::new(self.signature(), arguments, buffers), AtomicU64::new(0));
-        let batch = (blocks / (workers as u64 * 32)).max(1);
-        let work = || {
-            (self.kernel.native)(&Threads {
-                launch: &launch,
-                arguments: &arguments,
-                style,
-                next_block: &next_block,
-                blocks,
-                batch,
-            })
-        };
-        match WORKERS.as_ref() {
-            Some(pool) => pool.scope(|scope| {
-                (1..blocks.min(workers as u64)).for_each(|_| scope.spawn(|_| work()));
-                work();
-            }),
-            None => work(),
-        }
+        let arguments = &Arguments::new(self.signature(), arguments, buffers);
+        let shares = &Shares::new(blocks, workers, self.has_atomics);
+        let work = || (self.kernel.native)(&Threads { launch: &launch, arguments, style, shares });
+        workers::run(blocks.min(workers as u64), &work);
         let mut outcome = launch.outcome.into_inner().unwrap_or_else(PoisonError::into_inner);
         outcome.lines.sort_by_key(|line| line.thread.rank());
+        if let Some(Record { thread: id, .. }) = &mut outcome.fault {
+            id.thread[0] += id.block[0] % parts * block[0];
+            id.block[0] /= parts;
+        }
         outcome
     }
 }

@@ -71,11 +71,7 @@ impl Block<'_> {
         arguments: Vec<u64>,
     ) -> Record {
         let location = location.map(|at| ir::Location { file: at.file(), line: at.line() });
-        Record {
-            thread: self.position.get().id(),
-            site: self.launch.program.site(location, event),
-            arguments,
-        }
+        Record { thread: self.position().id(), site: self.launch.program.site(location, event), arguments }
     }
 
     /// Notes why the current thread unwound.

@@ -13,15 +13,18 @@ pub(super) struct Row {
     end: usize,
     /// Whether each `get_global_id(0)` in it is below the length of every buffer.
     is_inside: bool,
+    /// Whether one loop runs through all its blocks, as if the first were that wide. Only a kernel
+    /// that asks about its block could tell.
+    is_fused: bool,
 }
 
 impl Row {
     /// It has at least one block, and at most `most`. `shortest` is the least length of a buffer.
-    pub fn new(first: Position, most: usize, shortest: usize) -> Self {
+    pub fn new(first: Position, most: usize, shortest: usize, is_fused: bool) -> Self {
         let end = first.num_groups[0].min(first.group_id[0] + most);
         let blocks_inside = shortest / first.local_size[0];
         let is_inside = first.group_id[0] < blocks_inside;
-        Self { first, end: if is_inside { end.min(blocks_inside) } else { end }, is_inside }
+        Self { first, end: if is_inside { end.min(blocks_inside) } else { end }, is_inside, is_fused }
     }
 
     pub fn blocks(&self) -> usize {
@@ -36,7 +39,7 @@ impl Row {
             rest.first.local_id = [0, y, z];
             while let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| run(block, rest))) {
                 block.note_fault(fault);
-                rest.first = block.position.get();
+                rest.first = block.position();
                 rest.first.local_id[0] += 1;
             }
         }
@@ -49,9 +52,9 @@ pub(super) fn careful(block: &Block<'_>, row: Row, thread: impl Fn(Careful)) {
     for group in row.first.group_id[0]..row.end {
         let mut position = row.first;
         position.group_id[0] = group;
-        block.position.set(position);
+        block.set_position(position);
         for x in mem::take(&mut start)..row.first.local_size[0] {
-            block.position.update(|position| Position { local_id: [x, y, z], ..position });
+            block.local_id.set([x, y, z]);
             thread(context);
         }
     }
@@ -63,39 +66,62 @@ struct Progress<'a, 'b>(&'a Block<'b>, Position);
 impl Drop for Progress<'_, '_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.0.position.set(self.1);
+        let mut position = self.1;
+        position.group_id[0] += position.local_id[0] / position.local_size[0];
+        position.local_id[0] %= position.local_size[0];
+        self.0.set_position(position);
+    }
+}
+
+/// A row whose threads need no care.
+pub struct ProvenRow<'a>(pub(super) &'a Block<'a>, pub(super) Row);
+
+impl ProvenRow<'_> {
+    /// Whether a copy of the kernel for AVX-512 is worth its compile time. Under guards that depend
+    /// on the thread, it is twice as fast as one for AVX2, whose masks take many instructions.
+    pub const MAY_BE_WIDE: bool = cfg!(all(target_arch = "x86_64", not(debug_assertions)));
+
+    /// Whether the processor has all that the macro enables in that copy.
+    #[inline]
+    pub fn is_wide(&self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512bw");
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
+    #[inline(always)]
+    pub fn run(self, thread: impl Fn(Proven)) {
+        let Self(block, row) = self;
+        // A copy of the kernel in which the flag is constant is worth its compile time only when optimised.
+        if cfg!(debug_assertions) {
+            proven_loop(block, row, thread);
+        } else if row.is_inside {
+            proven_loop(block, Row { is_inside: true, ..row }, thread);
+        } else {
+            proven_loop(block, Row { is_inside: false, ..row }, thread);
+        }
     }
 }
 
 #[inline(always)]
-pub(super) fn proven(block: &Block<'_>, row: Row, thread: impl Fn(Proven)) {
-    // A copy of the kernel in which the flag is constant is worth its compile time only when optimised.
-    if cfg!(debug_assertions) {
-        proven_loop(block, row, thread);
-    } else if row.is_inside {
-        proven_loop(block, Row { is_inside: true, ..row }, thread);
-    } else {
-        proven_loop(block, Row { is_inside: false, ..row }, thread);
-    }
-}
-
-#[inline(always)]
-fn proven_loop(block: &Block<'_>, Row { first, end, is_inside }: Row, thread: impl Fn(Proven)) {
+fn proven_loop(block: &Block<'_>, row: Row, thread: impl Fn(Proven)) {
+    let Row { first, end, is_inside, is_fused } = row;
     let (mut progress, math, mut start) = (Progress(block, first), block.launch.math, first.local_id[0]);
+    let (end, width) = if is_fused {
+        (first.group_id[0] + 1, row.blocks() * first.local_size[0])
+    } else {
+        (end, first.local_size[0])
+    };
     for group in first.group_id[0]..end {
         progress.1.group_id[0] = group;
-        for x in mem::take(&mut start)..first.local_size[0] {
+        for x in mem::take(&mut start)..width {
             progress.1.local_id[0] = x;
             thread(Proven { position: progress.1, math, is_inside });
         }
     }
     mem::forget(progress);
-}
-
-/// Masked loads and stores let a loop vectorise in spite of its `if i < n`. Rust never fuses
-/// floats unasked, so the results are the same.
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma")]
-pub(super) fn proven_with_avx2(block: &Block<'_>, row: Row, thread: impl Fn(Proven)) {
-    proven(block, row, thread);
 }

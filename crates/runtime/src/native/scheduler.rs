@@ -50,7 +50,7 @@ impl Scheduler {
     /// Runs one block to its end.
     pub fn run(&mut self, block: &Block<'_>, position: Position, body: &dyn Fn(Careful)) {
         let [width, height, depth] = position.local_size;
-        block.position.set(position);
+        block.set_position(position);
         while self.stacks.len() < width * height * depth {
             match StaggeredStack::new(self.stack_bytes, self.stacks.len()) {
                 Ok(stack) => self.stacks.push(stack),
@@ -86,7 +86,7 @@ impl Scheduler {
 fn resume_all(block: &Block<'_>, warp: &mut [Thread], scope: Scope) -> bool {
     let mut waits_for_warp = false;
     for thread in warp.iter_mut().filter(|thread| thread.waits_for == Some(scope)) {
-        block.position.update(|position| Position { local_id: thread.local_id, ..position });
+        block.local_id.set(thread.local_id);
         thread.waits_for = match thread.coroutine.resume(()) {
             CoroutineResult::Yield(scope) => Some(scope),
             CoroutineResult::Return(()) => None,

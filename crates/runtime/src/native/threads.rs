@@ -2,16 +2,15 @@
 
 use std::cell::UnsafeCell;
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::{hint, slice};
 
 use isokern_compiler::ir::{Constant, ParameterKind, Scalar, Signature};
 
-use super::context::{Block, Careful, Context, Proven};
+use super::context::{Block, Careful, Context};
 use super::program::Launch;
-use super::rows::{self, Row};
+use super::rows::{self, ProvenRow, Row};
 use super::scheduler::Scheduler;
+use super::shares::Shares;
 use crate::Global;
 use crate::types::Storable;
 
@@ -19,7 +18,10 @@ use crate::types::Storable;
 #[derive(Clone, Copy)]
 pub(super) enum Style {
     /// A loop that the optimiser may vectorise.
-    Proven,
+    Proven {
+        /// Whether the loop may run on from one block into the next.
+        is_fused: bool,
+    },
     Careful,
     Coroutines {
         stack_bytes: usize,
@@ -157,10 +159,7 @@ pub struct Threads<'a> {
     pub(super) launch: &'a Launch<'a>,
     pub(super) arguments: &'a Arguments,
     pub(super) style: Style,
-    pub(super) next_block: &'a AtomicU64,
-    pub(super) blocks: u64,
-    /// How many blocks a worker takes at a time.
-    pub(super) batch: u64,
+    pub(super) shares: &'a Shares,
 }
 
 impl Threads<'_> {
@@ -197,19 +196,20 @@ impl Threads<'_> {
         SharedElements(unsafe { elements.assume_init() })
     }
 
-    /// Runs blocks until none is left. Both closures run one thread of the kernel, and `shortest` is
-    /// the least `length` of the arguments that they hold.
+    /// Runs blocks until none is left. `shortest` is the least `length` of the arguments that the
+    /// closures hold. On x86-64, `proven` is called only if the processor has AVX2 and FMA.
     #[inline(always)]
-    pub fn run(&self, shortest: usize, careful: impl Fn(Careful) + Copy, proven: impl Fn(Proven) + Copy) {
-        match self.style {
-            #[cfg(target_arch = "x86_64")]
-            Style::Proven if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") => {
-                // SAFETY: This processor has both features.
-                self.each_row(shortest, &|block, row| unsafe { rows::proven_with_avx2(block, row, proven) });
+    pub fn run(
+        &self,
+        shortest: usize,
+        careful: impl Fn(Careful) + Copy,
+        proven: Option<&dyn Fn(ProvenRow<'_>)>,
+    ) {
+        match (self.style, proven) {
+            (Style::Coroutines { stack_bytes }, _) => self.with_coroutines(stack_bytes, &careful),
+            (Style::Proven { .. }, Some(proven)) => {
+                self.each_row(shortest, &|block, row| proven(ProvenRow(block, row)))
             }
-            #[cfg(not(target_arch = "x86_64"))]
-            Style::Proven => self.each_row(shortest, &|block, row| rows::proven(block, row, proven)),
-            Style::Coroutines { stack_bytes } => self.with_coroutines(stack_bytes, &careful),
             _ => self.each_row(shortest, &|block, row| rows::careful(block, row, careful)),
         }
     }
@@ -218,10 +218,8 @@ impl Threads<'_> {
     fn each_batch(&self, mut run: impl FnMut(&Block<'_>, Range<u64>)) {
         let block = Block::new(self.launch);
         block.enter(|| {
-            let batches = std::iter::repeat_with(|| self.next_block.fetch_add(self.batch, Relaxed));
-            for first in batches.take_while(|first| *first < self.blocks) {
-                run(&block, first..self.blocks.min(first + self.batch));
-            }
+            let worker = rayon::current_thread_index().unwrap_or(0);
+            self.shares.batches(worker).for_each(|ranks| run(&block, ranks));
         });
     }
 
@@ -236,8 +234,11 @@ impl Threads<'_> {
         self.each_batch(|block, mut ranks| {
             while !ranks.is_empty() {
                 // Other blocks may have shared memory, so each must end before the next begins.
-                let most = if matches!(self.style, Style::Proven) { ranks.end - ranks.start } else { 1 };
-                let row = Row::new(self.launch.position(ranks.start), most as usize, shortest);
+                let (most, is_fused) = match self.style {
+                    Style::Proven { is_fused } => (ranks.end - ranks.start, is_fused),
+                    _ => (1, false),
+                };
+                let row = Row::new(self.launch.position(ranks.start), most as usize, shortest, is_fused);
                 row.run_blocks(block, run);
                 ranks.start += row.blocks() as u64;
             }
