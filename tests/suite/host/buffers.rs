@@ -121,3 +121,17 @@ fn a_steady_loop_asks_the_driver_for_nothing() {
         assert_eq!((device.memory().reserved, device.memory().peak), (0, 0));
     }
 }
+
+#[isokern::test]
+fn queued_uploads_of_any_size_keep_their_own_bytes(device: &Device) -> isokern::Result<()> {
+    let values = |seed: usize, len: usize| Vec::from_iter((0..len).map(|i| ((i + seed) % 251) as u8));
+    let sizes = [1, 4093, 64 << 10, 300_001, 512 << 10, (512 << 10) + 1, 1 << 20, (2 << 20) + 5];
+    let streams = [device.create_stream()?, device.create_stream()?];
+    let upload = |(seed, len): (usize, usize)| streams[seed / 3 % 2].upload(&values(seed, len));
+    let buffers: Vec<_> = sizes.repeat(5).into_iter().enumerate().map(upload).collect::<Result<_, _>>()?;
+    drop(streams);
+    for (seed, buffer) in buffers.iter().enumerate() {
+        assert!(buffer.to_vec()? == values(seed, buffer.len()), "upload {seed}");
+    }
+    Ok(())
+}

@@ -135,6 +135,7 @@ fn the_disk_cache_saves_compiling_and_survives_damage() {
                 ("ISOKERN_CACHE_DIR", path.to_str().unwrap()),
                 ("ISOKERN_VERBOSE", "compile"),
             ]);
+            assert_has(&text, &format!("stage=ir math=Precise cache={verdict}"));
             assert_has(&text, &format!("stage=source cache={verdict}"));
             if device.info().backend != Backend::Wgpu {
                 assert_has(&text, &format!("stage=binary cache={verdict}"));
@@ -149,5 +150,37 @@ fn the_disk_cache_saves_compiling_and_survives_damage() {
         expect("miss", folder.path());
         expect("hit", folder.path());
         expect("miss", tempfile::NamedTempFile::new().unwrap().path());
+    }
+}
+
+#[test]
+fn the_disk_cache_follows_the_hosts_constants_and_each_launchs_ranges() {
+    #[kernel]
+    fn traced(i: usize, output: &mut Global<u32>) {
+        device_trace!(1, "traced");
+        output[i] = 1;
+    }
+
+    if is_child(|device| {
+        let i = std::env::var("INDEX").unwrap().parse().unwrap();
+        traced::launch(device, Grid::new(1, 1), i, &mut device.zeros(2)?)?;
+        device.sync()
+    }) {
+        return;
+    }
+    for device in
+        support::devices().iter().filter(|it| !matches!(it.info().backend, Backend::Cpu | Backend::Check))
+    {
+        let folder = tempfile::tempdir().unwrap();
+        for (trace, index) in [("0", "1"), ("1", "1"), ("0", "2"), ("1", "2"), ("0", "1"), ("0", "2")] {
+            let text = run_child(&[
+                ("ISOKERN_DEVICE", &device.info().id),
+                ("ISOKERN_CACHE_DIR", folder.path().to_str().unwrap()),
+                ("ISOKERN_TRACE", trace),
+                ("INDEX", index),
+            ]);
+            let found = (text.contains("thread 0] traced"), text.contains("index 2 is out of bounds"));
+            assert_eq!(found, (trace == "1", index == "2"), "{text}");
+        }
     }
 }

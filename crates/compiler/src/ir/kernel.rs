@@ -8,7 +8,7 @@ use super::{Block, MathMode, Operand, Scalar, Signature, Site, Statement};
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident $(in $table:ident: $entry:ty)?;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub struct $id(pub u32);
 
         $(impl Index<$id> for Kernel {
@@ -35,7 +35,7 @@ ids! {
 }
 
 /// Where a region lives.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     /// The launch's argument block, laid out by the [`Signature`]. Read-only.
     Arguments,
@@ -50,7 +50,7 @@ pub enum Space {
 }
 
 /// A stretch of memory. A byte in it is only ever accessed as part of one type of scalar.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Region {
     /// The user's name for it.
     pub name: &'static str,
@@ -63,7 +63,7 @@ pub struct Region {
 }
 
 /// One kernel, with every call inlined.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 #[allow(missing_docs)]
 pub struct Kernel {
     pub name: &'static str,

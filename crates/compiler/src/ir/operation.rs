@@ -38,7 +38,7 @@ pub enum UnaryOp {
 }
 
 /// An operation on two values of one type, except that a shift count is a `U32`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs)]
 pub enum BinaryOp {
     Add,
@@ -63,7 +63,7 @@ pub enum BinaryOp {
 }
 
 /// A comparison. Only `Ne` holds for a NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs)]
 pub enum CompareOp {
     Eq,

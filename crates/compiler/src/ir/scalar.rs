@@ -1,7 +1,7 @@
 //! Scalar types and their constants.
 
 /// The type of every value in the IR. `usize` is `U64`; `f16` and `bf16` are their `U16` bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs)]
 pub enum Scalar {
     /// One byte in memory. Any byte but 0 loads as `true`.

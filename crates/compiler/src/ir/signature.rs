@@ -12,7 +12,7 @@ pub enum Access {
 }
 
 /// How a kernel takes a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct BufferParameter {
     pub access: Access,
@@ -20,7 +20,7 @@ pub struct BufferParameter {
 }
 
 /// How a kernel takes one argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum ParameterKind {
     /// `T` or `&T`. The argument block holds its host bytes, with zeros for padding.
@@ -31,7 +31,7 @@ pub enum ParameterKind {
 }
 
 /// One parameter of a kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct Parameter {
     pub name: &'static str,
@@ -43,7 +43,7 @@ pub struct Parameter {
 }
 
 /// The layout of the argument block: a header of `u32` words, then each parameter in order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature {
     /// In the order of the source.
     pub parameters: Vec<Parameter>,

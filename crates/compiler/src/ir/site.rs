@@ -1,6 +1,7 @@
 //! Where in the user's source a statement comes from, and what it reports.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 /// A line of the user's source.
@@ -30,9 +31,14 @@ impl fmt::Debug for Message {
     }
 }
 
+/// Only the host runs it, so it has no part in generated code.
+impl Hash for Message {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
 /// A kind of mistake that only the interpreter sees. Of two in one launch, the later kind is
 /// reported, since it tends to cause the earlier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Finding {
     /// A loop ran past the step limit.
     StepLimit,
@@ -49,7 +55,7 @@ pub enum Finding {
 }
 
 /// What a site reports.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Event {
     /// Nothing: the site only locates an access, a loop or a barrier.
     None,
@@ -130,7 +136,7 @@ impl Event {
 }
 
 /// The origin of a statement.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Site {
     /// The user's line.
     pub location: Location,

@@ -67,7 +67,7 @@ pub enum Scope {
 pub type Block = Vec<Statement>;
 
 /// One step of a thread.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 #[allow(missing_docs)]
 pub enum Statement {
     Let(ValueId, Expr),

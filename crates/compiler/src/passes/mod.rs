@@ -11,7 +11,7 @@ mod tests;
 mod walk;
 mod warp_size;
 
-pub use launch::{Plan, Variant};
+pub use launch::{Plan, Selector, Variant};
 pub use warp_size::with_warp_size;
 
 use crate::ir::Kernel;

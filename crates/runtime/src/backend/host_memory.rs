@@ -6,8 +6,6 @@ use std::ptr::NonNull;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use super::{ALIGNMENT, Memory};
 use crate::Result;
 use crate::error::refuse;
@@ -73,6 +71,8 @@ impl HostMemory {
         let Some(base) = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }) else {
             refuse!(OutOfMemory, "the host's allocator has no room for {bytes} bytes");
         };
+        #[cfg(target_os = "linux")]
+        prefer_huge_pages(base, layout.size());
         Ok(Self { base, layout, _reservation: reservation })
     }
 }
@@ -90,25 +90,14 @@ impl Drop for HostMemory {
     }
 }
 
-/// One core cannot saturate the memory bus, so long copies and fills are shared out in such pieces.
-pub(super) const PIECE: usize = 1 << 20;
-
-/// Copies bytes, initialised or not, on every core if there are many.
-///
-/// # Safety
-/// As for [`std::ptr::copy_nonoverlapping`].
-pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
-    type Byte = std::mem::MaybeUninit<u8>;
-    // SAFETY: the caller promises two valid and distinct ranges.
-    let (from, to) = unsafe {
-        (
-            std::slice::from_raw_parts(from.cast::<Byte>(), len),
-            std::slice::from_raw_parts_mut(to.cast::<Byte>(), len),
-        )
-    };
-    if len <= 2 * PIECE {
-        to.copy_from_slice(from);
-    } else {
-        to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
+/// A kernel that strides through a large buffer misses the TLB far less often in huge pages.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(base: NonNull<u8>, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = base.align_offset(HUGE_PAGE);
+    let whole = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if whole > 0 {
+        // SAFETY: the range lies in the allocation, and the advice changes no contents.
+        unsafe { libc::madvise(base.as_ptr().add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
     }
 }

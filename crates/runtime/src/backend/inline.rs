@@ -9,10 +9,15 @@ use std::time::{Duration, Instant};
 use isokern_compiler::report::Outcome;
 use rayon::prelude::*;
 
-use super::host_memory::{self, CAPACITY, PIECE};
+use super::bulk;
+use super::host_memory::CAPACITY;
+
 use super::{Event, Launch, Pattern, Report, Span, Stream, own};
 use crate::host::Lock;
 use crate::{Backend, DeviceInfo, Features, Limits, Result};
+
+/// Long fills are shared out over the cores in such pieces.
+const FILLED_PIECE: usize = 1 << 20;
 
 /// The most lines that wait for one sync.
 const MAX_LINES: usize = 1 << 17;
@@ -69,10 +74,10 @@ pub(super) fn pointer(span: Span<'_>) -> *mut u8 {
 
 fn fill_with<T: Copy + Send + Sync>(cells: &mut [MaybeUninit<T>], value: T) {
     let value = MaybeUninit::new(value);
-    if size_of_val(cells) <= 2 * PIECE {
+    if size_of_val(cells) <= 2 * FILLED_PIECE {
         cells.fill(value);
     } else {
-        cells.par_chunks_mut(PIECE / size_of::<T>()).for_each(|piece| piece.fill(value));
+        cells.par_chunks_mut(FILLED_PIECE / size_of::<T>()).for_each(|piece| piece.fill(value));
     }
 }
 
@@ -89,14 +94,14 @@ impl<E: Executor> Stream for InlineStream<E> {
 
     unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()> {
         // SAFETY: both sides are valid for the span's length, and we alone use the span.
-        unsafe { host_memory::copy(from, pointer(to), to.len as usize) };
+        unsafe { bulk::copy(from, pointer(to), to.len as usize) };
         self.executor.note_written(to, true);
         Ok(())
     }
 
     unsafe fn read(&self, from: Span<'_>, to: *mut u8) -> Result<()> {
         // SAFETY: both sides are valid for the span's length, and nothing writes the span.
-        unsafe { host_memory::copy(pointer(from), to, from.len as usize) };
+        unsafe { bulk::copy(pointer(from), to, from.len as usize) };
         Ok(())
     }
 
@@ -116,7 +121,7 @@ impl<E: Executor> Stream for InlineStream<E> {
 
     unsafe fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
         // SAFETY: the spans are equally long and lie in different allocations.
-        unsafe { host_memory::copy(pointer(from), pointer(to), to.len as usize) };
+        unsafe { bulk::copy(pointer(from), pointer(to), to.len as usize) };
         self.executor.note_copied(from, to);
         Ok(())
     }

@@ -7,6 +7,7 @@
 //!          └─ Stream ─── Event, Graph
 //! ```
 
+mod bulk;
 mod check;
 mod cpu;
 #[cfg(any(feature = "cuda", feature = "hip"))]
@@ -139,6 +140,11 @@ pub(crate) struct ProgramOptions {
 pub(crate) trait Program: Any + Send + Sync {
     fn signature(&self) -> &Signature;
     fn shared_bytes(&self) -> u64;
+
+    /// Whether the disk cache has spared it the optimiser.
+    fn is_from_cache(&self) -> bool {
+        false
+    }
 }
 
 /// Dropping it frees it.

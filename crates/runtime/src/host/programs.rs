@@ -33,7 +33,7 @@ fn build(device: &DeviceState, kernel: Kernel, options: ProgramOptions) -> Resul
     let program = device.context.program(kernel, options)?;
     log::event(Topic::COMPILE_PROFILE, id, Some(name), |line| {
         line.field("stage", "ir").field("math", format_args!("{:?}", options.math));
-        line.field("cache", "miss").time(start.elapsed());
+        line.field("cache", if program.is_from_cache() { "hit" } else { "miss" }).time(start.elapsed());
     });
 
     let (buffers, most) = (program.signature().buffers().count(), limits.buffers_per_launch);

@@ -27,14 +27,14 @@ const MAX_NODES: usize = 256;
 pub const ROUNDS: u32 = 2;
 
 /// A node of the kernel's graph lies in a range.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 struct Assumption {
     node: NodeId,
     range: Interval,
     bit: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Assumptions {
     list: Vec<Assumption>,
     /// The part of the kernel's graph that they need, and the node of each in it.

@@ -56,7 +56,7 @@ pub fn general(input: Input, block: Option<[u32; 3]>) -> Interval {
 }
 
 /// What makes a launch small.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Smallness {
     /// The lengths and the `usize` and `isize` arguments, each with the range that it must be in.
     limits: Vec<(Input, Interval)>,

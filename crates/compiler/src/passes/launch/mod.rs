@@ -5,6 +5,8 @@ mod disjoint;
 mod history;
 mod inputs;
 mod plan;
+mod selector;
 mod shape;
 
 pub use plan::{Plan, Variant};
+pub use selector::Selector;

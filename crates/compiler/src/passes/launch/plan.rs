@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::assumptions::{Assumptions, SMALL};
-use super::history::History;
 use super::inputs::{self, Launch, Smallness};
+use super::selector::Selector;
 use super::shape::{Recorder, Shapes};
 use crate::ir::{Event, Kernel};
 use crate::passes::cleanup::{compact, dead};
@@ -14,7 +14,7 @@ use crate::passes::{Licence, converge};
 
 /// A set of assumptions about a launch. It only has a meaning for the [`Plan`] that gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Variant(u64);
+pub struct Variant(pub(super) u64);
 
 impl Variant {
     /// Assumes nothing.
@@ -26,9 +26,7 @@ impl Variant {
 pub struct Plan {
     kernel: Kernel,
     analysis: Analysis,
-    smallness: Smallness,
-    assumptions: Assumptions,
-    history: History,
+    selector: Selector,
     shapes: Shapes,
     /// The assumptions that together prove every index check, if there are such.
     in_range: Option<u64>,
@@ -54,7 +52,7 @@ impl Plan {
         let truths: FxHashSet<_> = index_checks.map(|check| check.truth).collect();
         let in_range = truths.into_iter().try_fold(0, |bits, truth| Some(bits | assumptions.bit_of(truth)?));
         let shapes = recorder.finish(&analysis.graph);
-        Self { kernel, analysis, smallness, assumptions, history: History::default(), shapes, in_range }
+        Self { kernel, analysis, selector: Selector::new(smallness, assumptions), shapes, in_range }
     }
 
     /// The general form.
@@ -62,17 +60,19 @@ impl Plan {
         &self.kernel
     }
 
-    /// Assumptions that hold for this launch. It does not read the header of the argument block.
+    /// What picks its variants.
+    pub fn selector(&self) -> &Selector {
+        &self.selector
+    }
+
+    /// As [`Selector::variant`].
     pub fn variant(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> Variant {
-        let launch = Launch { groups, block, arguments };
-        let (all, failing) = (self.assumptions.all(), self.assumptions.failing(&launch));
-        let holding = if failing == 0 { all } else { self.history.settle(all & !failing) };
-        Variant(holding | if self.smallness.holds(&launch) { SMALL } else { 0 })
+        self.selector.variant(groups, block, arguments)
     }
 
     /// Every assumption.
     pub fn best_variant(&self) -> Variant {
-        Variant(self.assumptions.all() | SMALL)
+        Variant(self.selector.assumptions.all() | SMALL)
     }
 
     /// The kernel for launches of this variant and block size: without the checks that cannot fail,
@@ -80,10 +80,14 @@ impl Plan {
     pub fn specialise(&self, variant: Variant, block: [u32; 3]) -> Kernel {
         let is_small = variant.0 & SMALL != 0;
         let input = |input| {
-            if is_small { self.smallness.range(input, block) } else { inputs::general(input, Some(block)) }
+            if is_small {
+                self.selector.smallness.range(input, block)
+            } else {
+                inputs::general(input, Some(block))
+            }
         };
         let mut ranges = self.analysis.graph.evaluate(input);
-        self.analysis.graph.confine(&mut ranges, self.assumptions.granted(variant.0));
+        self.analysis.graph.confine(&mut ranges, self.selector.assumptions.granted(variant.0));
         let mut kernel = self.kernel.clone();
         prune::run(&mut kernel, &self.analysis, &ranges);
         if is_small {

@@ -6,11 +6,11 @@ use super::interval::Interval;
 use crate::ir::{BinaryOp, CompareOp, Scalar, VariableId};
 
 /// A node of a [`Graph`]. It stands for a range, so equal nodes do not mean equal values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct NodeId(u32);
 
 /// Something that a launch decides. The number is the axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Input {
     LocalId(u8),
     LocalSize(u8),
@@ -21,7 +21,7 @@ pub enum Input {
 }
 
 /// What a test has shown of one value against another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Relation {
     Less,
     AtMost,
@@ -32,7 +32,7 @@ pub enum Relation {
 }
 
 /// How a node follows from its inputs `a`, `b` and `c`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Rule {
     Fixed(Interval),
     Input(Input),
@@ -109,7 +109,7 @@ fn step(op: BinaryOp, ty: Scalar, from: Interval, by: Interval, others: Interval
     Interval::new(if never_falls { others.lo } else { all.lo }, if never_rises { others.hi } else { all.hi })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 struct Node {
     rule: Rule,
     /// Those that the rule does not use are node 0.
@@ -128,9 +128,11 @@ impl std::ops::Index<NodeId> for Ranges {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Graph {
     nodes: Vec<Node>,
+    /// Only for adding nodes.
+    #[serde(skip)]
     ids: FxHashMap<Node, NodeId>,
 }
 

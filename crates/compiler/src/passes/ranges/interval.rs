@@ -3,7 +3,7 @@
 use crate::ir::{BinaryOp, CompareOp, Constant, Scalar, eval};
 
 /// The integers from `lo` to `hi`. It is empty where no thread ever computes the value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Interval {
     pub lo: i128,
     pub hi: i128,

@@ -87,12 +87,12 @@ impl Compiler {
         math: MathMode,
     ) -> Result<Vec<u8>> {
         let start = Instant::now();
-        let key = Key::of(format_args!("{}{:?}{source}", device.driver, self.options(architecture, math)));
-        let cached = disk_cache::get().and_then(|cache| cache.load(key));
+        let key = Key::of(&(&device.driver, self.options(architecture, math), source));
+        let cached = disk_cache::load(key);
         let verdict = if cached.is_some() { "hit" } else { "miss" };
         let code = cached.map(Ok).unwrap_or_else(|| {
             let code = self.compile(kernel, source, architecture, math);
-            code.inspect(|code| disk_cache::get().into_iter().for_each(|cache| cache.store(key, code)))
+            code.inspect(|code| disk_cache::store(key, code))
         })?;
         log::event(Topic::COMPILE_PROFILE, &device.id, Some(kernel), |line| {
             line.field("stage", "binary")

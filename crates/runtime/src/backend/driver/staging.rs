@@ -9,50 +9,26 @@ use super::api::{Address, Handle};
 use super::gpu::Gpu;
 use super::resources::{DriverEvent, PinnedMemory};
 use crate::Result;
-use crate::backend::{Event, host_memory};
+use crate::backend::{ALIGNMENT, Event, bulk};
 use crate::host::Lock;
 
 /// For each size of chunk in bytes, how many may be in flight before an upload waits for the oldest.
-const CLASSES: [(usize, usize); 3] = [(64 << 10, 64), (1 << 20, 16), (16 << 20, 4)];
+const CLASSES: [(usize, usize); 3] = [(SHARED_BYTES, 16), (2 << 20, 8), (16 << 20, 4)];
+/// An event costs as much as a small upload, so a stream's small uploads share a chunk and its event.
+const SHARED_BYTES: usize = 512 << 10;
 
 struct Chunk {
+    class: usize,
     memory: PinnedMemory,
+    used: usize,
     copied: DriverEvent,
 }
 
-/// The chunks of each class, oldest first.
+/// A device's chunks of each class, oldest first.
 #[derive(Default)]
 pub(super) struct Staging([Lock<VecDeque<Chunk>>; CLASSES.len()]);
 
 impl Staging {
-    /// Has finished with `from` when it returns.
-    ///
-    /// # Safety
-    /// Both ranges are valid for `len` bytes, and `to` stays so until the stream has reached this point.
-    pub unsafe fn upload(
-        gpu: &'static Gpu,
-        from: *const u8,
-        to: Address,
-        len: usize,
-        stream: Handle,
-    ) -> Result<()> {
-        let class = CLASSES.iter().position(|&(size, _)| len <= size).unwrap_or(CLASSES.len() - 1);
-        let size = CLASSES[class].0;
-        for offset in (0..len).step_by(size) {
-            let (chunk, len) = (Self::idle_chunk(gpu, class)?, size.min(len - offset));
-            let start = chunk.memory.start();
-            // SAFETY: the caller's promise; and the chunk is not used again before its event.
-            let queued = unsafe {
-                host_memory::copy(from.add(offset), start, len);
-                let queued = gpu.call("upload", |api| (api.upload)(to + offset as u64, start, len, stream));
-                queued.and(chunk.copied.record(stream))
-            };
-            gpu.staging.0[class].lock().push_back(chunk);
-            queued?;
-        }
-        Ok(())
-    }
-
     fn idle_chunk(gpu: &'static Gpu, class: usize) -> Result<Chunk> {
         let (size, most) = CLASSES[class];
         let mut chunks = gpu.staging.0[class].lock();
@@ -60,10 +36,75 @@ impl Staging {
         let oldest = chunks.pop_front_if(|oldest| is_full || oldest.copied.has_happened());
         drop(chunks);
         match oldest {
-            Some(chunk) => chunk.copied.synchronize().map(|()| chunk),
+            Some(chunk) => chunk.copied.synchronize().map(|()| Chunk { used: 0, ..chunk }),
             None => {
-                Ok(Chunk { memory: PinnedMemory::new(gpu, size)?, copied: DriverEvent::new(gpu, false)? })
+                let (memory, copied) = (PinnedMemory::new(gpu, size)?, DriverEvent::new(gpu, false)?);
+                Ok(Chunk { class, memory, used: 0, copied })
             }
         }
+    }
+}
+
+/// One stream's uploads. The stream closes it before it ends.
+pub(super) struct Uploader {
+    gpu: &'static Gpu,
+    stream: Handle,
+    /// The chunk that small uploads are filling.
+    shared: Lock<Option<Chunk>>,
+}
+
+impl Uploader {
+    pub fn new(gpu: &'static Gpu, stream: Handle) -> Self {
+        Self { gpu, stream, shared: Lock::default() }
+    }
+
+    /// Has finished with `from` when it returns.
+    ///
+    /// # Safety
+    /// Both ranges are valid for `len` bytes, and `to` stays so until the stream has reached this point.
+    pub unsafe fn upload(&self, from: *const u8, to: Address, len: usize) -> Result<()> {
+        if len <= SHARED_BYTES {
+            let mut shared = self.shared.lock();
+            shared
+                .take_if(|chunk| chunk.used + len > SHARED_BYTES)
+                .map_or(Ok(()), |full| self.retire(full))?;
+            let chunk = shared.take().map_or_else(|| Staging::idle_chunk(self.gpu, 0), Ok)?;
+            // SAFETY: the caller's promise; and the chunk has room.
+            return unsafe { self.send(shared.insert(chunk), from, to, len) };
+        }
+        let class = CLASSES.iter().position(|&(size, _)| len <= size).unwrap_or(CLASSES.len() - 1);
+        let size = CLASSES[class].0;
+        (0..len).step_by(size).try_for_each(|offset| {
+            let mut chunk = Staging::idle_chunk(self.gpu, class)?;
+            // SAFETY: the caller's promise; and the chunk is empty.
+            let sent = unsafe {
+                self.send(&mut chunk, from.add(offset), to + offset as u64, size.min(len - offset))
+            };
+            sent.and(self.retire(chunk))
+        })
+    }
+
+    /// # Safety
+    /// As for [`Uploader::upload`], and the chunk has room for `len` more bytes.
+    unsafe fn send(&self, chunk: &mut Chunk, from: *const u8, to: Address, len: usize) -> Result<()> {
+        let start = chunk.memory.start().wrapping_add(chunk.used);
+        chunk.used += len.next_multiple_of(ALIGNMENT);
+        // SAFETY: the caller's promise; and these bytes are not used again before the chunk's event.
+        unsafe {
+            bulk::copy(from, start, len);
+            self.gpu.call("upload", |api| (api.upload)(to, start, len, self.stream))
+        }
+    }
+
+    fn retire(&self, chunk: Chunk) -> Result<()> {
+        // SAFETY: the stream lives.
+        let recorded = unsafe { chunk.copied.record(self.stream) };
+        self.gpu.staging.0[chunk.class].lock().push_back(chunk);
+        recorded
+    }
+
+    /// Gives its chunk back to the device.
+    pub fn close(&self) -> Result<()> {
+        self.shared.lock().take().map_or(Ok(()), |chunk| self.retire(chunk))
     }
 }

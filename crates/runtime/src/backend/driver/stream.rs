@@ -11,9 +11,8 @@ use smallvec::SmallVec;
 use super::api::{Address, CAPTURE_RELAXED, Handle, STREAM_NON_BLOCKING};
 use super::gpu::{Function, Gpu};
 use super::resources::{DeviceMemory, DriverEvent, PinnedMemory};
-use super::staging::Staging;
+use super::staging::Uploader;
 use crate::backend::generated::{self, Generated, Serial};
-use crate::backend::host_memory::PIECE;
 use crate::backend::{Event, Graph, Launch, Pattern, Report, Span, Stream, own};
 use crate::host::Lock;
 use crate::{Backend, Result};
@@ -22,6 +21,7 @@ pub(super) struct DriverStream {
     gpu: &'static Gpu,
     handle: Handle,
     is_ours: bool,
+    uploader: Uploader,
     /// Held while a kernel is queued, so that none is while the records are emptied.
     state: Arc<Lock<State>>,
     /// On a stream that captures for another: whether all the work so far fits a graph.
@@ -60,11 +60,14 @@ impl DriverStream {
         let mut handle = 0;
         // SAFETY: the pointer is to a local.
         gpu.call("create a stream", |api| unsafe { (api.create_stream)(&mut handle, STREAM_NON_BLOCKING) })?;
-        Ok(Self { gpu, handle, is_ours: true, state: Arc::default(), fits_graph: None })
+        let mut stream = Self::borrowed(gpu, handle);
+        stream.is_ours = true;
+        Ok(stream)
     }
 
     pub fn borrowed(gpu: &'static Gpu, handle: Handle) -> Self {
-        Self { gpu, handle, is_ours: false, state: Arc::default(), fits_graph: None }
+        let uploader = Uploader::new(gpu, handle);
+        Self { gpu, handle, is_ours: false, uploader, state: Arc::default(), fits_graph: None }
     }
 
     fn records<'a>(&self, state: &'a mut State) -> Result<&'a Records> {
@@ -95,11 +98,8 @@ impl DriverStream {
                 state.arguments.insert((DeviceMemory::new(self.gpu, size as u64)?, size)).0.address
             }
         };
-        // Pieces this small are copied without rayon, which must not run under the lock.
-        for (to, piece) in (start..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
-            // SAFETY: the buffer is large enough, and is replaced only after a sync.
-            unsafe { Staging::upload(self.gpu, piece.as_ptr(), to, piece.len(), self.handle)? };
-        }
+        // SAFETY: the buffer is large enough, and is replaced only after a sync.
+        unsafe { self.uploader.upload(bytes.as_ptr(), start, bytes.len())? };
         Ok(start)
     }
 
@@ -163,7 +163,7 @@ impl Stream for DriverStream {
 
     unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { Staging::upload(self.gpu, from, address(to), to.len as usize, self.handle) }
+        unsafe { self.uploader.upload(from, address(to), to.len as usize) }
     }
 
     unsafe fn read(&self, from: Span<'_>, to: *mut u8) -> Result<()> {
@@ -272,6 +272,7 @@ impl Stream for DriverStream {
 
 impl Drop for DriverStream {
     fn drop(&mut self) {
+        let _ = self.uploader.close();
         // Emptying the records may still be queued.
         let _ = self.synchronize();
         if self.is_ours {

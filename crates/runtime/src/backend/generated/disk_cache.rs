@@ -4,6 +4,7 @@
 //! wrong costs only a recompile. The entries that were used longest ago make room for new ones.
 
 use std::fs::{self, File};
+use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -20,12 +21,39 @@ const LEAST_WEIGHT: u64 = 16 << 10;
 const EXTENSION: &str = "isokern";
 
 /// The hash of all that decides an entry's contents.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(in crate::backend) struct Key(u128);
 
+/// Stands for the compiler. Its version number alone would miss a patched copy.
+static BUILD: LazyLock<Option<(&str, u64, SystemTime)>> = LazyLock::new(|| {
+    let executable = env::current_exe().ok()?.metadata().ok()?;
+    Some((env!("CARGO_PKG_VERSION"), executable.len(), executable.modified().ok()?))
+});
+
+/// The bytes that a value would have hashed, which are quicker to hash in one piece.
+struct Transcript(Vec<u8>);
+
+impl Hasher for Transcript {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(&self.0)
+    }
+}
+
 impl Key {
-    pub fn of(description: fmt::Arguments<'_>) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_128(description.to_string().as_bytes()))
+    pub fn of(description: &impl Hash) -> Self {
+        let mut transcript = Transcript(Vec::new());
+        description.hash(&mut transcript);
+        Self(xxhash_rust::xxh3::xxh3_128(&transcript.0))
+    }
+
+    /// For what this executable's own code makes of `description`. `None` if it cannot be stored.
+    pub fn in_this_build(description: &impl Hash) -> Option<Self> {
+        get().and(*BUILD).map(|build| Self::of(&(build, description)))
     }
 
     fn checksum(self, contents: &[u8]) -> [u8; 16] {
@@ -36,7 +64,7 @@ impl Key {
     }
 }
 
-pub(in crate::backend) struct DiskCache {
+struct DiskCache {
     folder: PathBuf,
     limit: u64,
     /// How much this process may still add before it measures the folder again.
@@ -44,7 +72,7 @@ pub(in crate::backend) struct DiskCache {
 }
 
 /// `None` if the cache is turned off, or has nowhere to go.
-pub(in crate::backend) fn get() -> Option<&'static DiskCache> {
+fn get() -> Option<&'static DiskCache> {
     static CACHE: LazyLock<Option<DiskCache>> = LazyLock::new(|| {
         let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let user =
@@ -56,12 +84,20 @@ pub(in crate::backend) fn get() -> Option<&'static DiskCache> {
     CACHE.as_ref()
 }
 
+pub(in crate::backend) fn load(key: Key) -> Option<Vec<u8>> {
+    get()?.load(key)
+}
+
+pub(in crate::backend) fn store(key: Key, contents: &[u8]) {
+    get().inspect(|cache| cache.store(key, contents));
+}
+
 impl DiskCache {
     fn path(&self, key: Key) -> PathBuf {
         self.folder.join(format!("{:032x}.{EXTENSION}", key.0))
     }
 
-    pub fn load(&self, key: Key) -> Option<Vec<u8>> {
+    fn load(&self, key: Key) -> Option<Vec<u8>> {
         let mut contents = fs::read(self.path(key)).ok()?;
         let checksum = contents.split_off(contents.len().saturating_sub(16));
         if checksum != key.checksum(&contents) {
@@ -72,7 +108,7 @@ impl DiskCache {
         Some(contents)
     }
 
-    pub fn store(&self, key: Key, contents: &[u8]) {
+    fn store(&self, key: Key, contents: &[u8]) {
         static DRAFTS: AtomicU64 = AtomicU64::new(0);
         let draft = format!("{:032x}-{}-{}.{EXTENSION}", key.0, process::id(), DRAFTS.fetch_add(1, Relaxed));
         let draft = self.folder.join(draft);
@@ -124,7 +160,7 @@ mod tests {
     use super::*;
 
     fn key(number: u32) -> Key {
-        Key::of(format_args!("{number}"))
+        Key::of(&number)
     }
 
     fn cache(folder: PathBuf) -> DiskCache {

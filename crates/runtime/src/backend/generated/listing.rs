@@ -1,8 +1,5 @@
 //! Generated source, in a form that the disk cache can hold.
 
-use std::sync::LazyLock;
-use std::time::SystemTime;
-
 use isokern_compiler::Error;
 use isokern_compiler::back::{self, Binding, Source, Target};
 use isokern_compiler::ir::{Kernel, Site, Statement};
@@ -21,29 +18,24 @@ pub(in crate::backend) struct Listing {
     pub tables: Vec<u8>,
 }
 
-/// Stands for the code generator. Its version number alone would miss a patched copy.
-static GENERATOR: LazyLock<Option<(&str, u64, SystemTime)>> = LazyLock::new(|| {
-    let executable = std::env::current_exe().ok()?.metadata().ok()?;
-    Some((env!("CARGO_PKG_VERSION"), executable.len(), executable.modified().ok()?))
-});
-
 impl Listing {
     /// Also gives the sites, unless the listing came from the cache.
-    pub fn of(kernel: Kernel, target: &Target) -> Result<(Self, Option<Vec<Site>>), Error> {
-        let cache = disk_cache::get().zip(*GENERATOR);
-        let entry = cache
-            .map(|(cache, generator)| (cache, Key::of(format_args!("{generator:?}{target:?}{kernel:?}"))));
-        if let Some(listing) =
-            entry.and_then(|(cache, key)| Self::parse(str::from_utf8(&cache.load(key)?).ok()?))
+    pub fn of(
+        key: Option<Key>,
+        kernel: impl FnOnce() -> Result<Kernel, Error>,
+        target: &Target,
+    ) -> Result<(Self, Option<Vec<Site>>), Error> {
+        if let Some(listing) = key.and_then(|key| Self::parse(str::from_utf8(&disk_cache::load(key)?).ok()?))
         {
             return Ok((listing, None));
         }
+        let kernel = kernel()?;
         let prints = kernel.any(|statement| matches!(statement, Statement::Print { .. }));
         let Source { text, entry: name, bindings, arguments_inline, shared_bytes, tables, sites } =
             back::generate(kernel, target)?;
         let listing = Self { text, entry: name, bindings, arguments_inline, shared_bytes, prints, tables };
-        if let Some((cache, key)) = entry {
-            cache.store(key, listing.serialise().as_bytes());
+        if let Some(key) = key {
+            disk_cache::store(key, listing.serialise().as_bytes());
         }
         Ok((listing, Some(sites)))
     }

@@ -3,6 +3,7 @@
 
 pub(super) mod disk_cache;
 mod listing;
+mod recipe;
 
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -10,13 +11,14 @@ use std::time::Instant;
 use isokern_compiler::back::{self, Target, records};
 use isokern_compiler::front::{Hardware, Options};
 use isokern_compiler::ir::{MathMode, Signature, Site};
-use isokern_compiler::passes::{self, Plan, Variant};
+use isokern_compiler::passes::Variant;
 
 use super::{Launch, Program, ProgramOptions, Report, compile_stage, set_words};
 use crate::host::log::{self, Topic};
 use crate::host::{Lock, OnceMap};
 use crate::{DeviceInfo, Kernel, Result};
 pub(super) use listing::Listing;
+use recipe::Recipe;
 
 /// A kernel whose launches keep needing new variants gets the general one after so many.
 const MAX_VARIANTS: usize = 8;
@@ -25,7 +27,7 @@ const MAX_VARIANTS: usize = 8;
 pub(super) struct Generated<M: 'static> {
     name: &'static str,
     device: &'static DeviceInfo,
-    plan: Plan,
+    recipe: Recipe,
     /// Each module has its own block size in place of this one's.
     target: Target,
     modules: OnceMap<Key, Result<Module<M>>>,
@@ -67,13 +69,12 @@ impl<M: Send + Sync> Generated<M> {
         device: &'static DeviceInfo,
     ) -> Result<Self> {
         let options = Options { math: options.math, hardware, ..Options::default() };
-        let plan = compile_stage(kernel.name(), || {
-            Ok(passes::optimise(passes::with_warp_size(kernel.expand(&options)?, target.warp_size)))
-        })?;
+        let recipe =
+            compile_stage(kernel.name(), || Recipe::new(kernel.expand(&options)?, target.warp_size))?;
         Ok(Self {
             name: kernel.name(),
             device,
-            plan,
+            recipe,
             target,
             modules: OnceMap::new(),
             variants: Lock::default(),
@@ -81,7 +82,7 @@ impl<M: Send + Sync> Generated<M> {
     }
 
     pub fn math(&self) -> MathMode {
-        self.plan.kernel().math
+        self.recipe.math
     }
 
     /// The module for a launch, whose argument block must be complete but for the serial and the
@@ -91,7 +92,7 @@ impl<M: Send + Sync> Generated<M> {
         launch: &mut Launch<'_>,
         compile: impl FnOnce(&Listing) -> Result<M>,
     ) -> Result<&'static Module<M>> {
-        let variant = self.plan.variant(launch.groups, launch.block, launch.arguments);
+        let variant = self.recipe.selector.variant(launch.groups, launch.block, launch.arguments);
         let key = Key { variant, block: launch.block, min_blocks: launch.min_blocks };
         let module = self.modules.get(&key).unwrap_or_else(|| {
             let key = Key { variant: self.admit(variant), ..key };
@@ -121,8 +122,9 @@ impl<M: Send + Sync> Generated<M> {
     fn build(&'static self, key: Key, compile: impl FnOnce(&Listing) -> Result<M>) -> Result<Module<M>> {
         let start = Instant::now();
         let target = Target { block: key.block, min_blocks: key.min_blocks, ..self.target };
-        let specialise = move || self.plan.specialise(key.variant, key.block);
-        let (mut listing, sites) = compile_stage(self.name, || Listing::of(specialise(), &target))?;
+        let specialise = move || self.recipe.specialise(key.variant, key.block);
+        let entry = self.recipe.key_with((key.variant, target));
+        let (mut listing, sites) = compile_stage(self.name, || Listing::of(entry, specialise, &target))?;
         log::event(Topic::COMPILE_PROFILE, &self.device.id, Some(self.name), |line| {
             line.field("stage", "source").field("cache", if sites.is_some() { "miss" } else { "hit" });
             line.field("bytes", listing.text.len()).time(start.elapsed());
@@ -133,7 +135,7 @@ impl<M: Send + Sync> Generated<M> {
         listing.text = String::new();
 
         let regenerate =
-            move || compile_stage(self.name, || Ok(back::generate(specialise(), &target)?.sites));
+            move || compile_stage(self.name, || Ok(back::generate(specialise()?, &target)?.sites));
         let sites = Box::new(move || sites.or_else(|| regenerate().ok()).unwrap_or_default());
         let mut origins = ORIGINS.lock();
         origins.push(Box::leak(Box::new(Origin { kernel: self.name, sites: LazyLock::new(sites) })));
@@ -143,11 +145,15 @@ impl<M: Send + Sync> Generated<M> {
 
 impl<M: Send + Sync> Program for Generated<M> {
     fn signature(&self) -> &Signature {
-        &self.plan.kernel().signature
+        &self.recipe.signature
     }
 
     fn shared_bytes(&self) -> u64 {
-        super::shared_bytes(self.plan.kernel())
+        self.recipe.shared_bytes
+    }
+
+    fn is_from_cache(&self) -> bool {
+        self.recipe.is_from_cache
     }
 }
 

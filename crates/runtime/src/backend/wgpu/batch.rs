@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use isokern_compiler::back::{Binding, records};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+use wgpu::util::StagingBelt;
 
 use super::gpu::{Link, Storage};
 use super::pipeline::Pipeline;
@@ -18,6 +19,10 @@ use crate::{Reason, Result};
 const COMMANDS_PER_SUBMISSION: usize = 128;
 /// A host that runs further ahead than this waits, which bounds the memory of queued commands.
 const SUBMISSIONS_IN_FLIGHT: usize = 16;
+/// An upload up to this size joins the commands that its stream is gathering.
+pub(super) const SMALL_UPLOAD_BYTES: u64 = 1 << 20;
+/// The device copies so many bytes while the host stages the next.
+const WRITTEN_PER_SUBMISSION: u64 = 2 << 20;
 const ARGUMENT_BYTES: usize = COMMANDS_PER_SUBMISSION * 2 * ALIGNMENT;
 const CACHED_BIND_GROUPS: usize = 512;
 
@@ -36,6 +41,9 @@ pub(super) struct Batch {
     /// The argument blocks of the gathered commands, which are uploaded together.
     arguments: Vec<u8>,
     argument_buffer: Option<Storage>,
+    /// Mapped memory that small uploads share, and the bytes that the gathered commands copy from it.
+    belt: StagingBelt,
+    written: u64,
     bind_groups: HashMap<BindKey, wgpu::BindGroup, FxBuildHasher>,
     records: Option<Storage>,
     may_have_records: bool,
@@ -54,6 +62,8 @@ impl Batch {
             commands: 0,
             arguments: Vec::new(),
             argument_buffer: None,
+            belt: StagingBelt::new(link.device.clone(), SMALL_UPLOAD_BYTES),
+            written: 0,
             bind_groups: HashMap::default(),
             records: None,
             may_have_records: false,
@@ -78,13 +88,24 @@ impl Batch {
         Ok(())
     }
 
-    /// The queue puts such a write before the next submission, so what came earlier is submitted first.
-    pub fn write(&mut self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
-        if self.encoder.is_some() {
-            self.submit()?;
-        }
-        self.count_command()?;
-        self.link.call("upload", Reason::DriverError, || self.link.queue.write_buffer(buffer, offset, bytes))
+    /// `fill` is given mapped memory for the `len` bytes, which are whole words.
+    pub fn write(
+        &mut self,
+        buffer: &wgpu::Buffer,
+        offset: u64,
+        len: NonZeroU64,
+        fill: impl FnOnce(*mut u8),
+    ) -> Result<()> {
+        self.encoder()?;
+        let (encoder, belt) = (self.encoder.as_mut().expect("it has just been made"), &mut self.belt);
+        let staged =
+            self.link.call("upload", Reason::DriverError, || belt.write_buffer(encoder, buffer, offset, len));
+        // The belt may now hold a buffer that was never made, and the encoder a copy from it.
+        fill(
+            staged.map_err(|error| self.link.lose(error.message()))?.slice(..).as_raw_element_ptr().as_ptr(),
+        );
+        self.written += len.get();
+        if self.written >= WRITTEN_PER_SUBMISSION { self.submit() } else { Ok(()) }
     }
 
     pub fn dispatch(
@@ -210,7 +231,7 @@ impl Batch {
         if self.commands == 0 {
             return Ok(());
         }
-        (self.commands, self.submitted) = (0, self.submitted + 1);
+        (self.commands, self.written, self.submitted) = (0, 0, self.submitted + 1);
         let (link, finished, number) = (self.link, self.finished.clone(), self.submitted);
         let submission = link.call("submit work", Reason::DriverError, || {
             self.pass = None;
@@ -218,7 +239,9 @@ impl Batch {
                 link.queue.write_buffer(&storage.buffer, 0, &self.arguments);
                 self.arguments.clear();
             }
+            self.belt.finish();
             let submission = link.queue.submit(self.encoder.take().map(wgpu::CommandEncoder::finish));
+            self.belt.recall();
             link.queue.on_submitted_work_done(move || _ = finished.fetch_max(number, SeqCst));
             submission
         });

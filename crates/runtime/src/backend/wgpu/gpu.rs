@@ -47,7 +47,7 @@ fn lost(cause: impl std::fmt::Display) -> Error {
 
 impl Link {
     fn open(adapter: &wgpu::Adapter) -> Result<Self> {
-        let wanted = Wgpu::SHADER_F64
+        let mut wanted = Wgpu::SHADER_F64
             | Wgpu::SHADER_INT64
             | Wgpu::SHADER_INT64_ATOMIC_ALL_OPS
             | Wgpu::SHADER_INT64_ATOMIC_MIN_MAX
@@ -55,6 +55,7 @@ impl Link {
             | Wgpu::SUBGROUP_BARRIER
             | Wgpu::IMMEDIATES
             | Wgpu::TIMESTAMP_QUERY;
+        wanted.set(Wgpu::PASSTHROUGH_SHADERS, adapter.get_info().backend == wgpu::Backend::Vulkan);
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("isokern"),
             required_features: adapter.features() & wanted,

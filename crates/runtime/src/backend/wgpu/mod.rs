@@ -8,6 +8,7 @@ mod event;
 mod gpu;
 mod pipeline;
 mod probe;
+mod spirv;
 mod staging;
 mod stream;
 mod transfer;

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use isokern_compiler::back::Binding;
 
 use super::gpu::Link;
+use super::spirv;
 use crate::{Reason, Result};
 
 pub(super) struct Pipeline {
@@ -29,9 +30,28 @@ pub(super) struct Shader<'a> {
     pub has_immediates: bool,
 }
 
+/// # Safety
+/// As for [`Pipeline::new`].
+unsafe fn module(device: &wgpu::Device, name: &str, text: &str) -> wgpu::ShaderModule {
+    let (label, features) = (Some(name), device.features());
+    // wgpu is left to say what is wrong with an invalid text.
+    if features.contains(wgpu::Features::PASSTHROUGH_SHADERS)
+        && let Some(words) = spirv::translate(text, features)
+    {
+        let spirv = Some(words.into());
+        let source = wgpu::ShaderModuleDescriptorPassthrough { label, spirv, ..Default::default() };
+        // SAFETY: the caller's promise; and naga has validated the shader for this device.
+        return unsafe { device.create_shader_module_passthrough(source) };
+    }
+    let source = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(text.into()) };
+    // SAFETY: the caller's promise.
+    unsafe { device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked()) }
+}
+
 impl Pipeline {
     /// # Safety
-    /// The shader checks its own indices: wgpu adds no checks to it.
+    /// The shader checks its own indices: wgpu adds no checks to it. It declares no other
+    /// bindings than those listed.
     pub unsafe fn new(link: &Link, shader: Shader<'_>) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let Shader { name, text, entry, bindings, tables, argument_bytes, has_immediates } = shader;
@@ -50,12 +70,8 @@ impl Pipeline {
         let buffer = (!tables.is_empty()).then(|| link.storage(tables.len() as u64)).transpose()?;
         let entries: Vec<_> = (0..).zip(bindings).map(describe).collect();
         link.call(format_args!("compile kernel `{name}`"), Reason::CompileFailed, || {
-            let source =
-                wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(text.into()) };
             // SAFETY: the caller's promise.
-            let module = unsafe {
-                device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked())
-            };
+            let module = unsafe { module(device, name, text) };
             let layout = device
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

@@ -1,19 +1,16 @@
 //! Copies and fills. wgpu moves whole words only, so a small shader moves the rest.
 
-use std::slice;
+use std::num::NonZeroU64;
 
 use isokern_compiler::back::Binding;
 
-use super::batch::Batch;
+use super::batch::{Batch, SMALL_UPLOAD_BYTES};
 use super::gpu::{Allocation, Storage};
 use super::pipeline::{Pipeline, Shader};
 use super::staging::CHUNK_BYTES;
 use super::stream::WgpuStream;
 use crate::Result;
-use crate::backend::{Pattern, Span, host_memory, own};
-
-/// Up to this size the queue's own staging is the quicker.
-const DIRECT_WRITE_BYTES: u64 = 1 << 20;
+use crate::backend::{Pattern, Span, bulk, own};
 
 pub(super) fn storage(span: Span<'_>) -> &Storage {
     &own::<Allocation>(span.memory).storage
@@ -35,21 +32,21 @@ impl WgpuStream {
         // SAFETY: every part lies within the span.
         let source = |offset: u64| unsafe { from.add((offset - to.offset) as usize) };
         let (link, staging, buffer) = (&self.gpu.link, &self.gpu.staging, &storage(to).buffer);
-        if body.len > DIRECT_WRITE_BYTES {
+        if body.len > SMALL_UPLOAD_BYTES {
             for offset in (body.offset..tail.offset).step_by(CHUNK_BYTES as usize) {
                 let len = CHUNK_BYTES.min(tail.offset - offset);
                 // SAFETY: the chunk is mapped for that length.
                 let chunk = staging
-                    .filled(link, len, |to| unsafe { host_memory::copy(source(offset), to, len as usize) })?;
+                    .filled(link, len, |to| unsafe { bulk::copy(source(offset), to, len as usize) })?;
                 let mut batch = self.batch.lock();
                 batch.encoder()?.copy_buffer_to_buffer(&chunk, 0, buffer, offset, len);
                 let latest = batch.latest();
                 staging.retire(chunk, batch.submit_through(latest)?);
             }
-        } else if body.len > 0 {
-            // SAFETY: the body lies within the span.
-            let bytes = unsafe { slice::from_raw_parts(source(body.offset), body.len as usize) };
-            self.batch.lock().write(buffer, body.offset, bytes)?;
+        } else if let Some(len) = NonZeroU64::new(body.len) {
+            // SAFETY: the body lies within the span, and so many bytes are mapped.
+            let fill = |to| unsafe { bulk::copy(source(body.offset), to, body.len as usize) };
+            self.batch.lock().write(buffer, body.offset, len, fill)?;
         }
         for edge in [head, tail].into_iter().filter(|edge| edge.len > 0) {
             let mut word = [0; 4];
@@ -75,11 +72,7 @@ impl WgpuStream {
                 let bytes = &bytes[(wanted.start - offset) as usize..(wanted.end - offset) as usize];
                 // SAFETY: the wanted bytes lie within the span.
                 unsafe {
-                    host_memory::copy(
-                        bytes.as_ptr(),
-                        to.add((wanted.start - from.offset) as usize),
-                        bytes.len(),
-                    )
+                    bulk::copy(bytes.as_ptr(), to.add((wanted.start - from.offset) as usize), bytes.len())
                 };
             })?;
         }

@@ -1,0 +1,31 @@
+//! The part of a plan that each launch needs.
+
+use serde::{Deserialize, Serialize};
+
+use super::assumptions::{Assumptions, SMALL};
+use super::history::History;
+use super::inputs::{Launch, Smallness};
+use super::plan::Variant;
+
+/// Picks the variant for a launch. It is small, and can be stored to spare a process the optimiser.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Selector {
+    pub(super) smallness: Smallness,
+    pub(super) assumptions: Assumptions,
+    #[serde(skip)]
+    history: History,
+}
+
+impl Selector {
+    pub(super) fn new(smallness: Smallness, assumptions: Assumptions) -> Self {
+        Self { smallness, assumptions, history: History::default() }
+    }
+
+    /// Assumptions that hold for this launch. It does not read the header of the argument block.
+    pub fn variant(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> Variant {
+        let launch = Launch { groups, block, arguments };
+        let (all, failing) = (self.assumptions.all(), self.assumptions.failing(&launch));
+        let holding = if failing == 0 { all } else { self.history.settle(all & !failing) };
+        Variant(holding | if self.smallness.holds(&launch) { SMALL } else { 0 })
+    }
+}
