@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::{hint, thread};
+use std::{hint, ptr, thread};
 
 /// Less is copied before a helper has woken.
 const BYTES_PER_CORE: usize = 256 << 10;
@@ -14,7 +14,11 @@ const PIECE: usize = 64 << 10;
 /// A piece takes microseconds, unless its helper has lost its core.
 const SPINS: u32 = 1 << 10;
 
+/// Copies so many bytes, as `ptr::copy_nonoverlapping` does.
+pub(super) type Mover = unsafe fn(*const u8, *mut u8, usize);
+
 struct Job {
+    mover: Mover,
     from: *const u8,
     to: *mut u8,
     len: usize,
@@ -43,7 +47,7 @@ impl Job {
         for start in starts.take_while(|&start| start < self.len) {
             let len = piece.min(self.len - start);
             // SAFETY: the piece lies within both ranges.
-            unsafe { self.from.add(start).copy_to_nonoverlapping(self.to.add(start), len) };
+            unsafe { (self.mover)(self.from.add(start), self.to.add(start), len) };
             self.copied.fetch_add(len, Release);
         }
     }
@@ -54,12 +58,22 @@ impl Job {
 /// # Safety
 /// As for [`std::ptr::copy_nonoverlapping`].
 pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { copy_with(ptr::copy_nonoverlapping, from, to, len) }
+}
+
+/// Like [`copy`], with `mover` for the pieces of a copy that is shared out.
+///
+/// # Safety
+/// As for `mover`, and for [`copy`].
+pub(super) unsafe fn copy_with(mover: Mover, from: *const u8, to: *mut u8, len: usize) {
     let cores = len / BYTES_PER_CORE;
     if cores < 2 {
         // SAFETY: the caller's promise.
         return unsafe { from.copy_to_nonoverlapping(to, len) };
     }
-    let job = Arc::new(Job { from, to, len, claimed: AtomicUsize::new(0), copied: AtomicUsize::new(0) });
+    let job =
+        Arc::new(Job { mover, from, to, len, claimed: AtomicUsize::new(0), copied: AtomicUsize::new(0) });
     job.work(cores.min(rayon::current_num_threads()) - 1);
     let mut spins = 0..SPINS;
     while job.copied.load(Acquire) < len {

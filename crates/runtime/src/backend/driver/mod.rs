@@ -8,6 +8,7 @@ mod library;
 mod resources;
 mod staging;
 mod stream;
+mod uncached;
 
 use std::fmt;
 

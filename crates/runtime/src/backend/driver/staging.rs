@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use super::api::{Address, Handle};
 use super::gpu::Gpu;
 use super::resources::{DriverEvent, PinnedMemory};
+use super::uncached;
 use crate::Result;
 use crate::backend::{ALIGNMENT, Event, bulk};
 use crate::host::Lock;
@@ -61,7 +62,8 @@ impl Uploader {
     /// Has finished with `from` when it returns.
     ///
     /// # Safety
-    /// Both ranges are valid for `len` bytes, and `to` stays so until the stream has reached this point.
+    /// Both ranges are valid for `len` bytes, those at `from` are initialised, and
+    /// `to` stays so until the stream has reached this point.
     pub unsafe fn upload(&self, from: *const u8, to: Address, len: usize) -> Result<()> {
         if len <= SHARED_BYTES {
             let mut shared = self.shared.lock();
@@ -91,7 +93,7 @@ impl Uploader {
         chunk.used += len.next_multiple_of(ALIGNMENT);
         // SAFETY: the caller's promise; and these bytes are not used again before the chunk's event.
         unsafe {
-            bulk::copy(from, start, len);
+            bulk::copy_with(uncached::mover(), from, start, len);
             self.gpu.call("upload", |api| (api.upload)(to, start, len, self.stream))
         }
     }
