@@ -79,14 +79,13 @@ pub fn decode<'a>(bytes: &[u8], sites_of: impl Fn(u32) -> Option<&'a [Site]>) ->
 
     let mut launches: Vec<(Launch, Outcome)> = Vec::new();
     let line_end = LINES + word(bytes, header::LINE_END).min(LINE_WORDS);
-    // Each waits for the next line of its thread, or for its fault.
     let mut attachments = HashMap::new();
-    for (launch, mut line) in starts(bytes, LINES, line_end).filter_map(read) {
-        if let Event::Attachment { is_of_fault } = line.site.event {
-            attachments.insert((launch, line.thread.rank(), is_of_fault), line.arguments);
+    for (launch, Record { thread, site, arguments }) in starts(bytes, LINES, line_end).filter_map(read) {
+        if let Event::Attachment = site.event {
+            attachments.insert((launch, thread.rank()), arguments);
             continue;
         }
-        line.arguments = attachments.remove(&(launch, line.thread.rank(), false)).unwrap_or(line.arguments);
+        let line = Record::of_line(thread, site, arguments);
         match launches.last_mut() {
             Some((last, outcome)) if *last == launch => outcome.lines.push(line),
             _ => launches.push((launch, Outcome { lines: vec![line], ..Outcome::default() })),
@@ -99,7 +98,7 @@ pub fn decode<'a>(bytes: &[u8], sites_of: impl Fn(u32) -> Option<&'a [Site]>) ->
     let faults = starts(bytes, FAULTS, LINES).take(word(bytes, header::FAULT_COUNT) as usize);
     let faults = faults.filter_map(read).filter(|(launch, _)| launch.0 == word(bytes, header::FAULT_SERIAL));
     if let Some((launch, mut fault)) = faults.min_by_key(|(_, fault)| fault.thread.rank()) {
-        fault.arguments = attachments.remove(&(launch, fault.thread.rank(), true)).unwrap_or(fault.arguments);
+        fault.arguments = attachments.remove(&(launch, fault.thread.rank())).unwrap_or(fault.arguments);
         outcome_of(&mut launches, launch).fault = Some(fault);
     }
     let dropped = double_word(bytes, header::DROPPED);

@@ -61,14 +61,14 @@ impl Expander {
         self.flatten_all(leading, values, Route::None).map(|outbox| outbox.scalars)
     }
 
-    /// Sends the same for any values, as an [`Event::Attachment`].
-    pub fn attach(&mut self, leading: &[Operand], values: &[(Value, Type)], is_of_fault: bool) -> Flow<()> {
+    /// Sends the same for any values, after the `opening` of a long line or of an attachment.
+    pub fn attach(&mut self, leading: &[Operand], values: &[(Value, Type)], opening: Event) -> Flow<()> {
         let count = self.ir.kernel.add_variable(Scalar::U64);
         self.ir.push(Statement::Set(count, 0_u64.into()));
         let mut counted = self.flatten_all(leading, values, Route::Count(count))?;
         self.flush(&mut counted);
 
-        let (arguments, site) = (vec![self.ir.get(count)], self.site_of(Event::Attachment { is_of_fault }));
+        let (arguments, site) = (vec![self.ir.get(count)], self.site_of(opening));
         self.ir.push(Statement::Print { arguments, site });
         let route = Route::Attach(self.site_of(Event::AttachedArguments));
         let mut attached = self.flatten_all(leading, values, route)?;

@@ -28,7 +28,7 @@ impl Expander {
         let formatted = self.formatted(message, arguments, line)?;
         let (message, arguments) = if formatted.has_slice() {
             // The first argument says whether the attachment has arrived.
-            self.attach(&[true.into()], &formatted.values, true)?;
+            self.attach(&[true.into()], &formatted.values, Event::Attachment)?;
             let render = move |arguments: &[u64]| match arguments {
                 [1, scalars @ ..] => formatted.message.0(scalars),
                 _ => LOST_MESSAGE.into(),
@@ -56,13 +56,12 @@ impl Expander {
         } else {
             (Event::Line { message, is_error: destination == Destination::Error }, Vec::new())
         };
-        let arguments = if formatted.has_slice() {
-            self.attach(&leading, &formatted.values, false).map(|()| Vec::new())?
+        if formatted.has_slice() {
+            self.attach(&leading, &formatted.values, Event::LongLine(Box::new(event)))?;
         } else {
-            self.scalars(&leading, &formatted.values)?
-        };
-        let site = self.site_of(event);
-        self.ir.push(Statement::Print { arguments, site });
+            let (arguments, site) = (self.scalars(&leading, &formatted.values)?, self.site_of(event));
+            self.ir.push(Statement::Print { arguments, site });
+        }
         Ok(Value::unit())
     }
 

@@ -86,13 +86,12 @@ pub enum Event {
         /// How many arguments say when the lane got here.
         moment_words: usize,
     },
-    /// Begins an attachment: the arguments of the thread's next line or fault, which replace that
-    /// one's own, since their number is only known at run time. The one argument is that number.
-    Attachment {
-        /// Whether a fault follows, and not a line.
-        is_of_fault: bool,
-    },
-    /// The next arguments of the attachment.
+    /// Begins a line of this kind, whose number of arguments is only known at run time. The one
+    /// argument is that number.
+    LongLine(Box<Event>),
+    /// Begins in the same way the arguments of the thread's fault, which replace that one's own.
+    Attachment,
+    /// The next arguments of a long line or of an attachment.
     AttachedArguments,
     /// A line for standard output, or for standard error.
     Line {
@@ -108,9 +107,11 @@ impl Event {
     pub fn describe(&self, arguments: &[u64]) -> String {
         let argument = |i: usize| arguments.get(i).copied().unwrap_or_default();
         match self {
-            Self::None | Self::WarpLine { .. } | Self::Attachment { .. } | Self::AttachedArguments => {
-                String::new()
-            }
+            Self::None
+            | Self::WarpLine { .. }
+            | Self::LongLine(_)
+            | Self::Attachment
+            | Self::AttachedArguments => String::new(),
             Self::IndexOutOfBounds { name } => {
                 format!(
                     "index {} is out of bounds for `{name}`, whose length is {}",

@@ -4,7 +4,7 @@ mod warp_lines;
 
 pub use warp_lines::{Line, lines};
 
-use crate::ir::Site;
+use crate::ir::{Event, Site};
 
 /// A thread's place in a launch. Ranks count along x first, then y, then z.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +34,14 @@ pub struct Record {
 }
 
 impl Record {
+    /// Once it has all its arguments, a long line is like any other.
+    pub(crate) fn of_line(thread: ThreadId, mut site: Site, arguments: Vec<u64>) -> Self {
+        if let Event::LongLine(line) = site.event {
+            site.event = *line;
+        }
+        Self { thread, site, arguments }
+    }
+
     /// The report in words.
     pub fn text(&self) -> String {
         self.site.event.describe(&self.arguments)

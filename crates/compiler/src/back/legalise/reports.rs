@@ -16,7 +16,7 @@ use crate::ir::{
 
 /// The site of a thread that has not faulted.
 const NO_FAULT: u32 = u32::MAX;
-/// The cursor of an attachment that is not being written.
+/// The cursor of a record that is not being written.
 const NOWHERE: u32 = 0;
 /// The ring holds a few faults of even this many arguments.
 const MAX_ARGUMENTS: usize = 4096;
@@ -177,15 +177,19 @@ impl Writer<'_> {
         }
     }
 
-    /// `cursor` holds where the next arguments of an attachment go, among the lines.
+    /// `cursor` holds where the next attached arguments go, among the lines.
     fn print(&mut self, site: SiteId, arguments: &[Operand], cursor: &mut Option<VariableId>) {
         let mut cursor = |b: &mut Builder| *cursor.get_or_insert_with(|| b.kernel.add_variable(Scalar::U32));
         match self.b.kernel[site].event {
-            Event::Attachment { is_of_fault } => {
+            Event::LongLine(_) => {
                 let cursor = cursor(self.b);
                 self.b.set(cursor, NOWHERE);
-                let begin = |w: &mut Self| w.begin_attachment(site.0.into(), arguments[0], cursor);
-                if is_of_fault { self.if_lowest(begin) } else { begin(self) }
+                self.begin(site.0.into(), arguments[0], cursor, Self::count_dropped_line);
+            }
+            Event::Attachment => {
+                let cursor = cursor(self.b);
+                self.b.set(cursor, NOWHERE);
+                self.if_lowest(|w| w.begin(site.0.into(), arguments[0], cursor, |_| {}));
             }
             Event::AttachedArguments => {
                 let cursor = cursor(self.b);
@@ -204,8 +208,8 @@ impl Writer<'_> {
         }
     }
 
-    /// If it finds no room, neither will its line.
-    fn begin_attachment(&mut self, site: Operand, count: Operand, cursor: VariableId) {
+    /// Claims a record of `count` arguments, and points `cursor` at the first.
+    fn begin(&mut self, site: Operand, count: Operand, cursor: VariableId, if_full: impl FnOnce(&mut Self)) {
         let count = bits_of(self.b, count);
         let count = self.b.binary(BinaryOp::Min, count, u64::from(LINE_WORDS / 2).into());
         let count = self.b.cast(count, Scalar::U32);
@@ -217,7 +221,7 @@ impl Writer<'_> {
             let first = w.b.add(start, PREFIX_WORDS);
             w.b.set(cursor, first);
         };
-        self.claim(length, begin, |_| {});
+        self.claim(length, begin, if_full);
     }
 
     fn line_word(&self, index: Operand) -> Address {

@@ -98,7 +98,8 @@ impl Executor<'_, '_, '_> {
     fn print(&mut self, lane: usize, site: SiteId, arguments: &[Register]) {
         let (thread, gather) = (self.thread_id(lane), || self.batch.registers.gather(arguments, lane));
         match self.launch.code.kernel[site].event {
-            Event::Attachment { .. } => {}
+            Event::LongLine(_) => self.launch.lines.begin(thread, Some((site, gather()[0]))),
+            Event::Attachment => self.launch.lines.begin(thread, None),
             Event::AttachedArguments => self.launch.lines.attach(thread, gather()),
             _ => self.launch.lines.print(thread, site, gather),
         }

@@ -1,6 +1,6 @@
 //! Printed lines in bounded memory. Those of the lowest threads are kept, whatever order they ran in.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use crate::ir::{Kernel, SiteId};
 use crate::report::{Record, ThreadId};
@@ -19,26 +19,43 @@ pub struct Lines {
     words: usize,
     printed: u64,
     first_dropped: Option<Key>,
-    /// The attachments that wait for their lines or faults, by the thread's rank.
-    attachments: BTreeMap<[u32; 6], Vec<u64>>,
+    /// The long lines and attachments that have begun, by the thread's rank.
+    open: BTreeMap<[u32; 6], Open>,
+}
+
+struct Open {
+    /// Of a line, with its number of arguments.
+    line: Option<(SiteId, u64)>,
+    arguments: Vec<u64>,
 }
 
 impl Lines {
+    pub fn begin(&mut self, thread: ThreadId, line: Option<(SiteId, u64)>) {
+        self.open.insert(thread.rank(), Open { line, arguments: Vec::new() });
+    }
+
     pub fn attach(&mut self, thread: ThreadId, arguments: Vec<u64>) {
-        self.attachments.entry(thread.rank()).or_default().extend(arguments);
+        let Entry::Occupied(mut open) = self.open.entry(thread.rank()) else { return };
+        open.get_mut().arguments.extend(arguments);
+        if let Some((site, count)) = open.get().line
+            && open.get().arguments.len() as u64 == count
+        {
+            let arguments = open.remove().arguments;
+            self.print(thread, site, || arguments);
+        }
     }
 
     pub fn take_attachment(&mut self, thread: ThreadId) -> Option<Vec<u64>> {
-        self.attachments.remove(&thread.rank())
+        self.open.remove(&thread.rank()).map(|open| open.arguments)
     }
 
     pub fn print(&mut self, thread: ThreadId, site: SiteId, arguments: impl FnOnce() -> Vec<u64>) {
-        let (key, attachment) = ((thread.rank(), self.printed), self.take_attachment(thread));
+        let key = (thread.rank(), self.printed);
         self.printed += 1;
         if self.first_dropped.is_some_and(|dropped| dropped < key) {
             return;
         }
-        let arguments = attachment.unwrap_or_else(arguments);
+        let arguments = arguments();
         self.words += OVERHEAD + arguments.len();
         self.kept.insert(key, (thread, site, arguments));
         while self.words > CAPACITY
@@ -52,10 +69,8 @@ impl Lines {
     /// The lines in order, and how many were dropped.
     pub fn finish(self, kernel: &Kernel) -> (Vec<Record>, u64) {
         let dropped = self.printed - self.kept.len() as u64;
-        let record = |(thread, site, arguments): (_, SiteId, _)| Record {
-            thread,
-            site: kernel[site].clone(),
-            arguments,
+        let record = |(thread, site, arguments): (_, SiteId, _)| {
+            Record::of_line(thread, kernel[site].clone(), arguments)
         };
         (self.kept.into_values().map(record).collect(), dropped)
     }
