@@ -17,9 +17,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LIBRARIES = ["isokern", "isokern-bench", "isokern-kernels"]
-AUTO_TRAITS = re.compile(r"\b(Send|Sync) for ")
-# Rustdoc shows these although nobody can name them.
-UNNAMEABLE = re.compile(r"\b(StructuralPartialEq|Native<|InRange)")
+IMPL_SECTIONS = [
+    "implementations",
+    "trait-implementations",
+    "synthetic-implementations",
+    "foreign-impls",
+    "implementors",
+]
+NOT_PROMISED = re.compile(r"\b(Drop|Freeze|StructuralPartialEq|\w*Unpin|\w*UnwindSafe) for |Native<|InRange")
 
 
 def run(*command: str | Path, **variables: str) -> str:
@@ -39,18 +44,20 @@ def one_line(markup: str) -> str:
     return text.replace("( ", "(").replace(", )", ")").removesuffix(",")
 
 
-def members(page: str) -> Iterator[str]:
-    """The impls of a type or a trait, with their own methods and associated types."""
+def members(page: str) -> list[str]:
+    """The impls of a type or a trait, with their own methods, in an order that moving code does not change."""
+    impls: dict[str, set[str]] = {}
     for section in re.split(r'<h2 id="', page)[1:]:
         kind = section.partition('"')[0]
+        if kind not in IMPL_SECTIONS:
+            continue
         for level, markup in re.findall(r'<h([34]) class="code-header">(.*?)</h\1>', section, re.DOTALL):
             line = one_line(markup)
-            if kind == "implementations":
-                yield line if level == "3" else f"    {line}"
-            elif kind == "synthetic-implementations":
-                yield from [line] if AUTO_TRAITS.search(line) else []
-            elif kind in ("trait-implementations", "foreign-impls", "implementors") and level == "3":
-                yield line
+            if level == "3":
+                items = set() if NOT_PROMISED.search(line) else impls.setdefault(line, set())
+            elif kind == "implementations":
+                items.add(f"    {line}")
+    return [line for header in sorted(impls) for line in [header, *sorted(impls[header])]]
 
 
 def library(package: str, pages: Path, features: list[str]) -> Iterator[str]:
@@ -64,9 +71,12 @@ def library(package: str, pages: Path, features: list[str]) -> Iterator[str]:
             continue
         yield f"\n# {name}"
         for declaration in re.findall(r'<pre class="rust item-decl">(.*?)</pre>', page, re.DOTALL)[:1]:
-            yield from (line.rstrip() for line in plain(declaration).splitlines() if line.strip())
+            yield from (line.rstrip() for line in plain(declaration).strip().splitlines() if line.strip())
         if not Path(link).name.startswith("type."):
-            yield from (line for line in members(page) if not UNNAMEABLE.search(line))
+            yield from members(page)
+    if reexports := re.findall(r'id="reexport[^>]*>(.*?)</code>', (pages / "index.html").read_text()):
+        yield "\n# re-exports"
+        yield from sorted(map(one_line, reexports))
     if (prelude := pages / "prelude/index.html").exists():
         names = re.findall(r'id="reexport\.(\w+)|title="\w+ \w+::prelude::(\w+)"', prelude.read_text())
         yield "\n# prelude"

@@ -61,6 +61,7 @@ pub mod __private;
 
 pub use debug::{TensorStorage, TensorView};
 pub use error::{Error, Fault, FaultKind, Reason, Result};
+#[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use host::{
     AbsentBackend, Backend, Buffer, BufferSlice, BufferSliceMut, Device, DeviceInfo, DeviceList,
@@ -83,10 +84,12 @@ pub mod prelude {
     pub use crate::library::indexing::*;
     pub use crate::types::vector::*;
     pub use crate::{
-        Atomic, Buffer, Device, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier, bf16, f16,
-        fence, shared, warp_barrier,
+        Atomic, Buffer, Device, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier, fence,
+        shared, warp_barrier,
     };
     pub use crate::{Matrix, Philox, SymmetricMatrix, Vector, block, warp};
     pub use crate::{TensorView, device_trace, warp_println};
+    #[doc(no_inline)]
+    pub use half::{bf16, f16};
     pub use isokern_macros::{device, kernel};
 }
