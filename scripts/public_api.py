@@ -45,7 +45,7 @@ def one_line(markup: str) -> str:
 
 
 def members(page: str) -> list[str]:
-    """The impls of a type or a trait, with their own methods, in an order that moving code does not change."""
+    """The impls of a type or a trait, with their own methods, in an order that no refactoring changes."""
     impls: dict[str, set[str]] = {}
     for section in re.split(r'<h2 id="', page)[1:]:
         kind = section.partition('"')[0]
