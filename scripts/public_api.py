@@ -108,12 +108,12 @@ def found_in_source(pattern: str) -> list[str]:
 def surface() -> Iterator[tuple[str, list[str]]]:
     metadata = json.loads(run("cargo", "metadata", "--no-deps", "--format-version=1"))
     target = Path(metadata["target_directory"])
+    run("cargo", "build", "--workspace", "--bins", "--features=isokern/mint")
+    yield "command", list(command(target / "debug/isokern"))
     features = {package["name"]: sorted(package["features"]) for package in metadata["packages"]}
     run("cargo", "doc", "--workspace", "--no-deps", "--features=isokern/mint", RUSTDOCFLAGS="-D warnings")
     for package in LIBRARIES:
         yield package, list(library(package, target / "doc" / package.replace("-", "_"), features[package]))
-    run("cargo", "build", "--workspace", "--bins", "--features=isokern/mint")
-    yield "command", list(command(target / "debug/isokern"))
     yield "variables", found_in_source(r'"(ISOKERN_[A-Z_]+)"')
     yield (
         "error-codes",

@@ -20,8 +20,8 @@ use crate::output::{self, Output};
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    /// A device to measure; give it again for more [default: $ISOKERN_DEVICE, else the best GPU, else cpu]
-    #[arg(long)]
+    /// A device to measure; give it again for more [default: ISOKERN_DEVICE, else the best GPU, else cpu]
+    #[arg(long, value_name = "D")]
     device: Vec<String>,
     /// Use small sizes and few samples: a test rather than a measurement
     #[arg(long)]
