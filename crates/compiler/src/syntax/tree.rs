@@ -25,18 +25,6 @@ pub struct Function {
     pub body: Expr,
 }
 
-// Left to rustc, this is proven anew for each function's `static`, through the whole recursive tree:
-// milliseconds for every device function in a user's build.
-// SAFETY: `fields_are_sync` proves it once.
-unsafe impl Sync for Function {}
-
-#[allow(dead_code)]
-fn fields_are_sync(
-    Function { name, file, line, is_builtin, parameters, locals, body }: &Function,
-) -> impl Sync {
-    (name, file, line, is_builtin, parameters, locals, body)
-}
-
 #[derive(Clone, Copy, Debug)]
 pub enum Literal {
     Bool(bool),
