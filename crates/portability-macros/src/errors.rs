@@ -5,7 +5,7 @@ use std::fmt::Display;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{Path, PathArguments, Type};
+use syn::{Path, Type};
 
 pub const NO_HEAP: &str = "a kernel has no heap: use an array, a buffer or `shared!`";
 
@@ -51,8 +51,7 @@ impl Visit<'_> for Errors {
             Type::BareFn(_) => Some("a kernel cannot use function pointers: take an `impl Fn`"),
             Type::Ptr(_) => Some("a kernel cannot use raw pointers: use references and slices"),
             Type::Path(ty) => {
-                let is_generic =
-                    ty.path.segments.last().is_some_and(|last| last.arguments != PathArguments::None);
+                let is_generic = ty.path.segments.last().is_some_and(|last| !last.arguments.is_none());
                 match name_in_std(&ty.path, 0).as_deref() {
                     Some("Vec" | "Box" | "Rc" | "Arc" | "HashMap" | "BTreeMap" | "VecDeque")
                         if is_generic =>

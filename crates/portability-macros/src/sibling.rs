@@ -51,7 +51,7 @@ pub fn has_bound<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>, trait
 
 /// What has these bounds is not a value with a type that the compiler needs. `Sized` is `?Sized`.
 fn is_opaque<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound> + Clone) -> bool {
-    let is_unsized = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Trait(bound) if bound.modifier != syn::TraitBoundModifier::None);
+    let is_unsized = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Trait(bound) if !matches!(bound.modifier, syn::TraitBoundModifier::None));
     has_bound(bounds.clone(), "Fn FnMut FnOnce Iterator IntoIterator DoubleEndedIterator ExactSizeIterator")
         || bounds.into_iter().any(is_unsized)
 }
