@@ -74,7 +74,7 @@ def library(package: str, pages: Path, features: list[str]) -> Iterator[str]:
             yield from (line.rstrip() for line in plain(declaration).strip().splitlines() if line.strip())
         if not Path(link).name.startswith("type."):
             yield from members(page)
-    if reexports := re.findall(r'id="reexport[^>]*>(.*?)</code>', (pages / "index.html").read_text()):
+    if reexports := re.findall(r'id="reexport\.[^>]*>(.*?)</code>', (pages / "index.html").read_text()):
         yield "\n# re-exports"
         yield from sorted(map(one_line, reexports))
     if (prelude := pages / "prelude/index.html").exists():
