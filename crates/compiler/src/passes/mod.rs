@@ -4,6 +4,7 @@ mod cleanup;
 mod control;
 mod forward;
 mod launch;
+mod loops;
 mod memory;
 mod ranges;
 #[cfg(test)]
@@ -35,13 +36,6 @@ pub fn optimise(kernel: Kernel) -> Plan {
     Plan::new(kernel)
 }
 
-/// Cheap clean-up, for a backend to call after its own passes. Every id keeps its meaning.
-pub fn tidy(mut kernel: Kernel) -> Kernel {
-    forward::run(&mut kernel, Licence::Lowered);
-    dead::run(&mut kernel, Licence::Lowered);
-    kernel
-}
-
 /// How much a pass may change.
 #[derive(Clone, Copy, PartialEq)]
 enum Licence {
@@ -49,8 +43,6 @@ enum Licence {
     Observed,
     /// Only the results matter.
     Free,
-    /// A backend has lowered the kernel, so its branches and conversions keep their shape.
-    Lowered,
 }
 
 /// After this many rounds, only what [`simplify`] promises is still pursued.

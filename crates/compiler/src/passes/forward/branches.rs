@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Flow, Forwarder};
 use crate::ir::{Block, Expr, LabelId, Operand, Scalar, SiteId, Statement, UnaryOp, VariableId};
-use crate::passes::{Licence, walk};
+use crate::passes::walk;
 
 /// One side of an `If`, after the pass.
 pub struct Arm {
@@ -24,12 +24,10 @@ impl Forwarder<'_> {
         if let Some(&Expr::Unary(UnaryOp::Not, opposite)) = self.knowledge.definition(condition) {
             return self.branch(opposite, otherwise, then);
         }
-        if self.licence != Licence::Lowered {
-            if walk::diverges(&then) {
-                return self.guard(condition, true, then, otherwise);
-            } else if walk::diverges(&otherwise) {
-                return self.guard(condition, false, otherwise, then);
-            }
+        if walk::diverges(&then) {
+            return self.guard(condition, true, then, otherwise);
+        } else if walk::diverges(&otherwise) {
+            return self.guard(condition, false, otherwise, then);
         }
 
         let first_assigned = self.assigned.len();

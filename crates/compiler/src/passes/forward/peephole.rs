@@ -10,7 +10,7 @@ use std::mem;
 
 use super::Forwarder;
 use crate::ir::{BinaryOp, CompareOp, Constant, Expr, Operand, Scalar, UnaryOp, eval};
-use crate::passes::{Licence, walk};
+use crate::passes::walk;
 
 impl Forwarder<'_> {
     /// Brings a pure expression to its simplest form, and gives the operand that it equals, if any.
@@ -118,7 +118,6 @@ impl Forwarder<'_> {
         if let Some(&Expr::Compare(CompareOp::Lt | CompareOp::Le, x, y)) =
             self.knowledge.definition(condition)
             && ty.is_integer()
-            && self.licence != Licence::Lowered
             && ((x, y) == (a, b) || (x, y) == (b, a))
         {
             return Some(Expr::Binary(if x == a { BinaryOp::Min } else { BinaryOp::Max }, a, b));
@@ -143,9 +142,7 @@ impl Forwarder<'_> {
     fn cast(&self, a: Operand, ty: Scalar) -> Option<Expr> {
         let &Expr::Cast(source) = self.knowledge.definition(a)? else { return None };
         let (first, middle) = (self.kernel.type_of(source), self.kernel.type_of(a));
-        // A backend may have split a conversion in two because its target lacks the direct one.
-        let is_allowed = first == ty || self.licence != Licence::Lowered;
-        if !is_allowed || first.is_float() || !middle.is_integer() || !ty.is_integer() {
+        if first.is_float() || !middle.is_integer() || !ty.is_integer() {
             return None;
         }
         let keeps_value = middle.range().0 <= first.range().0 && first.range().1 <= middle.range().1;

@@ -16,7 +16,7 @@ const MAX_STATEMENTS: usize = 32;
 
 impl Forwarder<'_> {
     pub(super) fn can_speculate(&self, then: &Block, otherwise: &Block) -> bool {
-        if self.licence == Licence::Lowered || then.len() + otherwise.len() > MAX_STATEMENTS {
+        if then.len() + otherwise.len() > MAX_STATEMENTS {
             return false;
         }
         let (mut values, mut read) = (0, Vec::new());

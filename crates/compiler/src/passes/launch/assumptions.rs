@@ -68,11 +68,6 @@ impl Assumptions {
         self.list.iter().fold(0, |bits, it| bits | it.bit)
     }
 
-    /// The bit that proves a condition.
-    pub fn bit_of(&self, truth: NodeId) -> Option<u64> {
-        self.list.iter().find(|it| it.node == truth && it.range.is_certain()).map(|it| it.bit)
-    }
-
     /// The bits of the assumptions that fail in this launch.
     pub fn failing(&self, launch: &Launch<'_>) -> u64 {
         thread_local!(static SCRATCH: RefCell<Ranges> = RefCell::default());

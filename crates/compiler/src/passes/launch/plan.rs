@@ -1,16 +1,14 @@
 //! Picks the form of a kernel that suits a launch.
 
-use rustc_hash::FxHashSet;
-
 use super::assumptions::{Assumptions, SMALL};
 use super::inputs::{self, Launch, Smallness};
 use super::selector::Selector;
 use super::shape::{Recorder, Shapes};
-use crate::ir::{Event, Kernel};
+use crate::ir::Kernel;
 use crate::passes::cleanup::{compact, dead};
 use crate::passes::ranges::analysis::{Analysis, analyse};
 use crate::passes::ranges::{narrow, offsets, overshoot, prune};
-use crate::passes::{Licence, converge};
+use crate::passes::{Licence, converge, loops};
 
 /// A set of assumptions about a launch. It only has a meaning for the [`Plan`] that gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,12 +26,11 @@ pub struct Plan {
     analysis: Analysis,
     selector: Selector,
     shapes: Shapes,
-    /// The assumptions that together prove every index check, if there are such.
-    in_range: Option<u64>,
 }
 
 impl Plan {
     pub(in crate::passes) fn new(mut kernel: Kernel) -> Self {
+        overshoot::run_on_constants(&mut kernel);
         let analysis = analyse(&kernel, &mut |_, _| {});
         let ranges = analysis.graph.evaluate(|input| inputs::general(input, None));
         if prune::run(&mut kernel, &analysis, &ranges) {
@@ -45,14 +42,8 @@ impl Plan {
         let analysis = analyse(&kernel, &mut |analyser, statement| recorder.observe(analyser, statement));
         let smallness = Smallness::of(&kernel.signature);
         let assumptions = Assumptions::choose(&kernel, &analysis, &smallness);
-        let is_index =
-            |event: &Event| matches!(event, Event::IndexOutOfBounds { .. } | Event::RangeOutOfBounds { .. });
-        let index_checks =
-            analysis.tests.iter().filter(|test| test.site.is_some_and(|it| is_index(&kernel[it].event)));
-        let truths: FxHashSet<_> = index_checks.map(|check| check.truth).collect();
-        let in_range = truths.into_iter().try_fold(0, |bits, truth| Some(bits | assumptions.bit_of(truth)?));
         let shapes = recorder.finish(&analysis.graph);
-        Self { kernel, analysis, selector: Selector::new(smallness, assumptions), shapes, in_range }
+        Self { kernel, analysis, selector: Selector::new(smallness, assumptions), shapes }
     }
 
     /// The general form.
@@ -95,16 +86,11 @@ impl Plan {
         }
         narrow::run(&mut kernel, &self.analysis, &ranges, is_small);
         converge(&mut kernel, Licence::Free);
-        if overshoot::run(&mut kernel, input) {
-            dead::run(&mut kernel, Licence::Free);
-        }
+        overshoot::run(&mut kernel, input);
+        loops::run(&mut kernel);
+        dead::run(&mut kernel, Licence::Free);
         compact::run(&mut kernel);
         kernel
-    }
-
-    /// Whether no index or range check can fail in a launch of this variant, on a buffer or elsewhere.
-    pub fn is_in_range(&self, variant: Variant) -> bool {
-        self.in_range.is_some_and(|needed| variant.0 & needed == needed)
     }
 
     /// Whether it is certain that no element of the buffer that one block writes is touched by another.

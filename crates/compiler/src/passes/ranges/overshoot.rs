@@ -13,21 +13,14 @@ use rustc_hash::FxHashMap;
 use super::analysis::analyse;
 use super::graph::Input;
 use super::interval::Interval;
-use crate::ir::{BinaryOp, Block, CompareOp, Expr, Kernel, Operand, Statement, ValueId};
+use crate::ir::{BinaryOp, Block, CompareOp, Constant, Expr, Kernel, Operand, Statement, ValueId};
 use crate::passes::walk;
 
-/// `input` bounds every launch that the kernel is for. Returns whether it changed anything.
-pub fn run(kernel: &mut Kernel, input: impl Fn(Input) -> Interval) -> bool {
-    let mut finder = Finder {
-        definitions: vec![None; kernel.values.len()],
-        uses: vec![0; kernel.values.len()],
-        reads: vec![0; kernel.variables.len()],
-        found: Vec::new(),
-    };
-    walk::each(&kernel.body, &mut |statement| finder.count(statement));
-    finder.search(&kernel.body);
-    if finder.found.is_empty() {
-        return false;
+/// `input` bounds every launch that the kernel is for.
+pub fn run(kernel: &mut Kernel, input: impl Fn(Input) -> Interval) {
+    let found = find(kernel);
+    if found.is_empty() {
+        return;
     }
     let analysis = analyse(kernel, &mut |_, _| {});
     let ranges = analysis.graph.evaluate(input);
@@ -36,16 +29,52 @@ pub fn run(kernel: &mut Kernel, input: impl Fn(Input) -> Interval) -> bool {
         let (counter, step) = (operand(it.sum, it.counter_side), operand(it.cap, it.step_side));
         !kernel[it.sum].is_signed() && counter.plus(step).fits(kernel[it.sum])
     };
-    let sums: FxHashMap<_, _> =
-        finder.found.iter().filter(cannot_wrap).map(|it| (it.sum, it.plain.clone())).collect();
+    let sums = found.iter().filter(cannot_wrap).map(|it| (it.sum, it.plain.clone()));
+    redefine(kernel, sums.collect());
+}
+
+/// Does the same where start, step and end are constants, and moves the end to just past the last
+/// value. The ranges then know that the counter of `(0..32).step_by(8)` is at most 24.
+pub fn run_on_constants(kernel: &mut Kernel) {
+    let mut definitions = FxHashMap::default();
+    for it in find(kernel) {
+        let (Expr::Binary(_, counter, step), Some([start, end])) = (&it.plain, it.constant_range) else {
+            continue;
+        };
+        let Some(step) = step.constant().map(Constant::integer).filter(|&step| step > 0 && start < end)
+        else {
+            continue;
+        };
+        let (last, ty) = (end - 1 - (end - 1 - start) % step, kernel[it.sum]);
+        if last + step <= ty.range().1 {
+            let test = Expr::Compare(CompareOp::Lt, *counter, Constant::new(ty, (last + 1) as u64).into());
+            definitions.extend([(it.test, test), (it.sum, it.plain)]);
+        }
+    }
+    redefine(kernel, definitions);
+}
+
+fn redefine(kernel: &mut Kernel, definitions: FxHashMap<ValueId, Expr>) {
     walk::each_mut(&mut kernel.body, &mut |statement| {
         if let Statement::Let(value, expr) = statement
-            && let Some(plain) = sums.get(value)
+            && let Some(definition) = definitions.get(value)
         {
-            *expr = plain.clone();
+            *expr = definition.clone();
         }
     });
-    !sums.is_empty()
+}
+
+fn find(kernel: &Kernel) -> Vec<Step> {
+    let mut finder = Finder {
+        definitions: vec![None; kernel.values.len()],
+        uses: vec![0; kernel.values.len()],
+        reads: vec![0; kernel.variables.len()],
+        writes: vec![0; kernel.variables.len()],
+        found: Vec::new(),
+    };
+    walk::each(&kernel.body, &mut |statement| finder.count(statement));
+    finder.search(&kernel.body);
+    finder.found
 }
 
 /// `sum = counter + cap`, with `cap = min(step, end - counter)`.
@@ -55,18 +84,26 @@ struct Step {
     cap: ValueId,
     step_side: usize,
     plain: Expr,
+    /// `counter < end`
+    test: ValueId,
+    /// The start and the end, if both are constants and only the step moves the counter.
+    constant_range: Option<[i128; 2]>,
 }
 
 struct Finder<'a> {
     definitions: Vec<Option<&'a Expr>>,
     uses: Vec<u32>,
     reads: Vec<u32>,
+    writes: Vec<u32>,
     found: Vec<Step>,
 }
 
 impl<'a> Finder<'a> {
     fn count(&mut self, statement: &'a Statement) {
         walk::uses(statement, &mut |value| self.uses[value.0 as usize] += 1);
+        if let Statement::Set(variable, _) = statement {
+            self.writes[variable.0 as usize] += 1;
+        }
         if let Statement::Let(value, expr) = statement {
             self.definitions[value.0 as usize] = Some(expr);
             if let Expr::Get(variable) = expr {
@@ -107,10 +144,8 @@ impl<'a> Finder<'a> {
             _ => None,
         };
         // The counter starts afresh each time the loop does, and only the loop's test reads it.
-        if !is_head
-            || self.reads[variable.0 as usize] != 1
-            || before.iter().rev().find_map(assigned).is_none()
-        {
+        let start = before.iter().rev().find_map(assigned)?;
+        if !is_head || self.reads[variable.0 as usize] != 1 {
             return None;
         }
         let (sum, addends) = self.binary(rest.iter().find_map(assigned)?, BinaryOp::Add)?;
@@ -120,7 +155,10 @@ impl<'a> Finder<'a> {
             |it| self.binary(it, BinaryOp::Sub).is_some_and(|(_, operands)| operands == [*end, counter]);
         let step_side = 1 - limits.into_iter().position(is_rest)?;
         let plain = Expr::Binary(BinaryOp::Add, counter, limits[step_side]);
-        (self.uses[sum.0 as usize] == 1).then_some(Step { sum, counter_side, cap, step_side, plain })
+        let bounds = start.constant().zip(end.constant()).filter(|_| self.writes[variable.0 as usize] == 2);
+        let constant_range = bounds.map(|(start, end)| [start.integer(), end.integer()]);
+        let step = Step { sum, counter_side, cap, step_side, plain, test: *test, constant_range };
+        (self.uses[sum.0 as usize] == 1).then_some(step)
     }
 
     fn definition(&self, operand: Operand) -> Option<&'a Expr> {

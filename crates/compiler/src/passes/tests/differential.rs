@@ -4,7 +4,7 @@ use super::author::checks;
 use super::random::{self, Random};
 use crate::ir::{BinaryOp, Constant, Scalar, eval};
 use crate::passes::ranges::interval::Interval;
-use crate::passes::{Variant, optimise, simplify, tidy, walk};
+use crate::passes::{Variant, optimise, simplify, walk};
 
 /// `ISOKERN_PASS_SEEDS=20000` makes a longer run.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
@@ -16,8 +16,7 @@ fn random_kernels_keep_their_meaning() {
     let (mut faults, mut launches, mut with_fewer_checks) = (0, 0, 0);
     for seed in seeds(300) {
         let kernel = random::kernel(seed);
-        let (simple, tidied, plan) =
-            (simplify(kernel.clone()), tidy(kernel.clone()), optimise(kernel.clone()));
+        let (simple, plan) = (simplify(kernel.clone()), optimise(kernel.clone()));
         walk::each(&simple.body, &mut |statement| {
             assert!(walk::address(statement).is_none_or(|it| it.known_region().is_some()), "seed {seed}");
         });
@@ -28,17 +27,14 @@ fn random_kernels_keep_their_meaning() {
             let variant = plan.variant(launch.groups, launch.block, &launch.arguments(&kernel));
             let special = plan.specialise(variant, launch.block);
             let general = (round == 0).then(|| plan.specialise(Variant::GENERAL, launch.block));
-            for form in [&tidied, &simple, plan.kernel(), &special].into_iter().chain(&general) {
+            for form in [&simple, plan.kernel(), &special].into_iter().chain(&general) {
                 assert_eq!(
                     launch.run(form),
                     expected,
                     "seed {seed}, {launch:?}, {variant:?}\n{simple}\n{form}"
                 );
             }
-            if let Some((.., arguments)) = &expected.fault {
-                assert!(arguments.is_empty() || !plan.is_in_range(variant), "seed {seed}, {launch:?}");
-                faults += 1;
-            }
+            faults += u32::from(expected.fault.is_some());
             launches += 1;
             with_fewer_checks += u32::from(checks(&special) < checks(plan.kernel()));
         }

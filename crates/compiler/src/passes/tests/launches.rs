@@ -36,11 +36,9 @@ fn a_stream_kernel_is_unchecked_and_narrow_when_its_inputs_are_long_enough() {
     let plan = optimise(sum_of(2));
     let fitting = Launch::linear(4, 256, &[1000, 2000, 1000]);
     assert_eq!((cost(&plan, &fitting), variant(&plan, &fitting)), ((0, 0), plan.best_variant()));
-    assert!(plan.is_in_range(plan.best_variant()) && !plan.is_in_range(Variant::GENERAL));
 
     let short = Launch::linear(4, 256, &[1000, 999, 1000]);
     assert_eq!(cost(&plan, &short), (1, 0));
-    assert!(!plan.is_in_range(variant(&plan, &short)));
 
     let (checks, wide) = cost(&plan, &Launch::linear(1 << 25, 256, &[1 << 33; 3]));
     assert!(checks == 0 && wide > 0);
@@ -161,7 +159,6 @@ fn an_index_from_data_stays_checked() {
     k.print(element);
     let (plan, launch) = (optimise(k.finish()), Launch::linear(2, 32, &[64, 64]));
     assert_eq!((cost(&plan, &launch), variant(&plan, &launch)), ((1, 0), plan.best_variant()));
-    assert!(!plan.is_in_range(plan.best_variant()));
 }
 
 #[test]

@@ -1,0 +1,67 @@
+//! Unrolls a short loop over buffers whose step is only known at run time, as that over a whole grid
+//! is. A GPU's compiler leaves those alone, and a thread then waits for each element in turn.
+//!
+//! ```text
+//! while i < end { x; i += s }   ─▶   while i + s < end { x; i += s; x; i += s }  while i < end { x; i += s }
+//! ```
+
+use super::{Counted, compute, definition, jumps};
+use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Scalar, Space, Statement};
+use crate::passes::walk;
+
+const MAX_STATEMENTS: usize = 40;
+const MAX_TRIPS: u64 = 4;
+/// What a thread must have in flight from each buffer to keep the memory busy.
+const BYTES: u64 = 16;
+
+pub fn run(kernel: &mut Kernel, counted: &Counted, before: &mut Block) {
+    let Some((step, trips)) = step(kernel, counted).zip(trips(kernel, &counted.rest)) else { return };
+    let end = (1..trips).fold(counted.end, |end, _| {
+        let short = compute(kernel, before, Scalar::U32, Expr::Binary(BinaryOp::Min, step, end));
+        compute(kernel, before, Scalar::U32, Expr::Binary(BinaryOp::Sub, end, short))
+    });
+
+    let mut unrolled = Counted { exit: vec![Statement::Break(counted.label)], ..counted.clone() };
+    let trip = [&counted.head[..], &counted.rest].concat();
+    (1..trips).for_each(|_| unrolled.rest.extend(walk::duplicate(kernel, &trip)));
+    unrolled.stop_at(kernel, end);
+    before.extend(walk::duplicate(kernel, &[unrolled.into_loop()]));
+}
+
+/// What each trip adds to the counter, if that is not a constant and nothing else moves it.
+fn step(kernel: &Kernel, counted: &Counted) -> Option<Operand> {
+    let &Expr::Get(variable) = definition(&counted.head, counted.counter)? else { return None };
+    let assigned = |statement: &Statement| match *statement {
+        Statement::Set(target, value) if target == variable => Some(value),
+        _ => None,
+    };
+    let mut assignments = 0;
+    walk::each(&counted.rest, &mut |statement| assignments += usize::from(assigned(statement).is_some()));
+    let sum = definition(&counted.rest, counted.rest.iter().find_map(assigned)?)?;
+    let step = match *sum {
+        Expr::Binary(BinaryOp::Add, a, step) | Expr::Binary(BinaryOp::Add, step, a)
+            if a == counted.counter =>
+        {
+            step
+        }
+        _ => return None,
+    };
+    let only_reads =
+        |it: &Statement| matches!(it, Statement::Let(_, expr) if !matches!(expr, Expr::Atomic(..)));
+    let is_fit = assignments == 1 && kernel[variable] == Scalar::U32 && counted.head.iter().all(only_reads);
+    (is_fit && step.constant().is_none() && counted.is_fixed(step)).then_some(step)
+}
+
+/// How many trips are worth making at once, if more than one.
+fn trips(kernel: &Kernel, body: &Block) -> Option<u64> {
+    let stops = |it: &Statement| jumps(it) || matches!(it, Statement::Check { .. } | Statement::Print { .. });
+    if walk::size(body) > MAX_STATEMENTS || body.iter().any(|it| it.any(&mut { stops })) {
+        return None;
+    }
+    let element_size = |statement: &Statement| {
+        let Statement::Let(_, Expr::Load(address, _)) = statement else { return None };
+        let region = &kernel[address.known_region()?];
+        matches!(region.space, Space::Buffer(_)).then_some(region.size.max(1))
+    };
+    Some((BYTES / body.iter().filter_map(element_size).max()?).min(MAX_TRIPS)).filter(|&trips| trips > 1)
+}

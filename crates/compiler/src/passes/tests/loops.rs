@@ -1,0 +1,73 @@
+//! The shape that counted loops are left in.
+
+use super::author::{Author, Launch, checks, count, n};
+use crate::ir::{Access, Builtin, Expr, Kernel, Scalar, Space, Statement};
+use crate::passes::{optimise, walk};
+
+/// The form that a launch gets, which must do what the kernel does.
+fn specialised(kernel: &Kernel, launch: &Launch) -> Kernel {
+    let plan = optimise(kernel.clone());
+    let variant = plan.variant(launch.groups, launch.block, &launch.arguments(kernel));
+    let special = plan.specialise(variant, launch.block);
+    assert_eq!(launch.run(&special), launch.run(kernel), "{launch:?}\n{special}");
+    special
+}
+
+#[test]
+fn a_constant_stepped_counter_is_known_to_stop_at_its_last_value() {
+    for (end, threads, remaining) in [(32, 8, 0), (25, 8, 0), (33, 8, 1), (32, 9, 1)] {
+        let mut k = Author::new();
+        let (rows, thread) = (k.array(Space::Shared, 32), k.builtin(Builtin::LocalId(0)));
+        k.count((n(0), n(end)), Some(n(8)), |k, row, _| {
+            let index = k.add(row, thread);
+            k.at(rows, index);
+            k.print(index);
+        });
+        assert_eq!(checks(&specialised(&k.finish(), &Launch::linear(1, threads, &[]))), remaining, "{end}");
+    }
+}
+
+#[test]
+fn a_check_on_the_counter_leaves_the_loop_and_still_faults_on_the_same_trip() {
+    let mut k = Author::new();
+    let (ends, a, b) = (k.buffer(Access::Read), k.buffer(Access::Read), k.buffer(Access::Read));
+    let thread = k.global_id(0);
+    let end = k.element(ends, thread);
+    let end = k.cast(end, Scalar::U64);
+    k.count((n(0), end), None, |k, i, _| {
+        for array in [a, b] {
+            let element = k.element(array, i);
+            k.print(element);
+        }
+    });
+    let kernel = k.finish();
+    for lengths in [[3, 0, 9], [3, 2, 9], [3, 9, 2], [3, 2, 2], [3, 300, 300]] {
+        let special = specialised(&kernel, &Launch::linear(1, 3, &lengths));
+        walk::each(&special.body, &mut |statement| {
+            if let Statement::Loop(_, body, _) = statement {
+                assert!(!body.iter().any(|it| matches!(it, Statement::Check { .. })), "{special}");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_loop_over_the_grid_makes_four_trips_at_once() {
+    let mut k = Author::new();
+    let (a, sum) = (k.buffer(Access::Read), k.local(0_u32.into()));
+    let (first, step) = (k.global_id(0), k.global_size(0));
+    k.count((first, a.length), Some(step), |k, i, _| {
+        let (element, so_far) = (k.element(a, i), k.value(sum));
+        let next = k.mul_add(so_far, 31_u32.into(), element);
+        k.assign(sum, next);
+    });
+    let sum = k.value(sum);
+    k.print(sum);
+    let kernel = k.finish();
+    for length in 0..60 {
+        let special = specialised(&kernel, &Launch::linear(2, 3, &[length]));
+        let loads =
+            count(&special, |it| matches!(it, Statement::Let(_, Expr::Load(at, _)) if !at.terms.is_empty()));
+        assert_eq!(loads, 4 + 1, "{special}");
+    }
+}
