@@ -115,3 +115,42 @@ fn a_default_that_changes_cannot_get_round_a_bounds_check_on_cpu() {
     }
     assert_eq!(whole.to_vec().unwrap()[4096], 0);
 }
+
+#[test]
+fn a_wide_remainder_by_a_constant_leaves_its_dividend_alone() {
+    #[kernel]
+    fn with_remainder(numbers: &[u64], out: &mut Global<u64>) {
+        let i = get_global_id(0);
+        let (first, sum) = (numbers[i], numbers[i].wrapping_add(3_104_421_226_047_772_564));
+        let chosen =
+            if sum < first { first.wrapping_add(sum) } else { sum.wrapping_add(first.wrapping_sub(sum)) };
+        assert!(numbers.len() != numbers[0] as usize, "{}", chosen % 7);
+        out[i] = chosen;
+    }
+
+    let numbers = [0x80, 7, 0x1234_5678_9abc];
+    for device in support::devices() {
+        let mut out = device.zeros(3).unwrap();
+        with_remainder::launch(&device, Grid::new(1, 3), &device.upload(&numbers).unwrap(), &mut out)
+            .unwrap();
+        assert_eq!(out.to_vec().unwrap(), numbers, "{device}");
+    }
+}
+
+#[test]
+fn a_fused_difference_of_infinities_is_not_folded_to_zero() {
+    #[kernel]
+    fn less_itself(x: &[f64], out: &mut Global<[u32; 2]>) {
+        let (double, single) = (x[0], x[0] as f32);
+        out[0] = [
+            double.mul_add(-1.0, double).is_nan() as u32,
+            (-1.0_f32).mul_add(single, single).is_nan() as u32,
+        ];
+    }
+
+    for device in support::devices().into_iter().filter(|device| device.info().features.f64) {
+        let (x, mut out) = (device.upload(&[f64::INFINITY]).unwrap(), device.zeros(1).unwrap());
+        less_itself::launch(&device, Grid::new(1, 1), &x, &mut out).unwrap();
+        assert_eq!(out.to_vec().unwrap(), [[1, 1]], "{device}");
+    }
+}

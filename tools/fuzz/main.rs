@@ -6,8 +6,9 @@ mod batch;
 mod generator;
 mod random;
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
@@ -19,10 +20,10 @@ use self::generator::{Usage, generate};
 /// Generates kernels, and compares each device with the same text compiled as plain Rust.
 #[derive(Parser)]
 struct Options {
-    /// The seed of the first program; the others follow it
-    #[arg(long, default_value_t = 0)]
-    seed: u32,
-    /// How many programs to try
+    /// The seed of the first program; the others follow it. Several are separated by commas
+    #[arg(long, default_value = "0", value_delimiter = ',')]
+    seed: Vec<u32>,
+    /// How many programs to try from each seed
     #[arg(long, default_value_t = 40)]
     count: u32,
     /// How many statements a program has at its top level
@@ -48,17 +49,30 @@ struct Options {
     library: Option<PathBuf>,
 }
 
+/// Runs a batch twice. Its grids are too small to be coarsened unless that is forced.
+fn agrees(binary: &Path, devices: &[String]) -> Result<bool> {
+    for blocks in ["1", "2"] {
+        let status = Command::new(binary).args(devices).env("ISOKERN_COARSEN", blocks).status();
+        let status = status.context("cannot run the batch")?;
+        if !status.success() {
+            println!("ISOKERN_COARSEN={blocks} {}: {status}", binary.display());
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
     let library = match options.library {
         Some(library) => library,
         None => batch::build_library(if options.release { &["--release"] } else { &[] })?,
     };
-    let end = u64::from(options.seed) + u64::from(options.count);
+    let run = |&first: &u32| u64::from(first)..u64::from(first) + u64::from(options.count);
+    let seeds = Vec::from_iter(options.seed.iter().flat_map(run).collect::<BTreeSet<_>>());
     let (mut usage, mut rejected, mut failed_batches) = (Usage::new(), 0, 0);
-    for first in (options.seed.into()..end).step_by(options.batch as usize) {
-        let seeds = first..end.min(first + u64::from(options.batch));
-        let programs = seeds.map(|seed| generate(seed, options.size)).collect();
+    for seeds in seeds.chunks(options.batch as usize) {
+        let (first, programs) = (seeds[0], seeds.iter().map(|&seed| generate(seed, options.size)).collect());
         let mut batch = Batch {
             folder: options.folder.join(first.to_string()),
             library: &library,
@@ -75,9 +89,7 @@ fn main() -> Result<ExitCode> {
             fs::copy(&binary, pack.join(format!("batch-{first}")))?;
             continue;
         }
-        let status = Command::new(&binary).args(&options.device).status().context("cannot run the batch")?;
-        if !status.success() {
-            println!("{}: {status}", binary.display());
+        if !agrees(&binary, &options.device)? {
             failed_batches += 1;
         } else if batch.rejected == 0 {
             fs::remove_file(binary)?;
@@ -86,6 +98,6 @@ fn main() -> Result<ExitCode> {
     let cells: Vec<_> =
         usage.iter().map(|(construct, count)| format!("{count:>6} {construct:<29}")).collect();
     cells.chunks(3).for_each(|row| println!("{}", row.concat().trim_end()));
-    println!("{} programs: {rejected} rejected, {failed_batches} batches with a difference", options.count);
+    println!("{} programs: {rejected} rejected, {failed_batches} batches with a difference", seeds.len());
     Ok(if rejected + failed_batches == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

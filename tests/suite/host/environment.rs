@@ -56,7 +56,14 @@ fn the_environment_chooses_the_device_and_its_settings() {
     assert!(unnamed.contains("cpu Precise") || unnamed.contains("hardware=true"), "{unnamed}");
 
     assert_has(&run_child(&[("ISOKERN_DEVICE", "tpu")]), "[unknown-device]");
-    for name in ["ISOKERN_MATH", "ISOKERN_CHECK", "ISOKERN_VERBOSE", "ISOKERN_CACHE_MIB", "SLURM_LOCALID"] {
+    for name in [
+        "ISOKERN_MATH",
+        "ISOKERN_CHECK",
+        "ISOKERN_VERBOSE",
+        "ISOKERN_CACHE_MIB",
+        "ISOKERN_COARSEN",
+        "SLURM_LOCALID",
+    ] {
         assert_has(&run_child(&[(name, "nonsense")]), &format!("[invalid-setting] {name}"));
     }
 }

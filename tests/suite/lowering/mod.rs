@@ -4,6 +4,7 @@ mod arithmetic;
 mod control;
 mod memory;
 mod source;
+mod speed;
 
 use isokern::{Kernel, Reason, Target};
 

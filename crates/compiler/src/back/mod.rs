@@ -14,7 +14,7 @@ mod target;
 
 use std::panic::{self, AssertUnwindSafe};
 
-pub use target::{Binding, Dialect, Features, Source, Target};
+pub use target::{Binding, Coarsening, Dialect, Features, Source, Target, WIDEST_ACCESS};
 
 use crate::Error;
 use crate::ir::Kernel;

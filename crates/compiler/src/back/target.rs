@@ -2,6 +2,9 @@
 
 use crate::ir::Site;
 
+/// The most bytes that a GPU loads or stores at once.
+pub const WIDEST_ACCESS: u64 = 16;
+
 /// A shading language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -56,6 +59,37 @@ pub struct Target {
     pub warp_size: u32,
     /// What the device can do.
     pub features: Features,
+    /// Whether each buffer starts at a multiple of [`WIDEST_ACCESS`] bytes.
+    pub aligned: bool,
+    /// Lets one launched block do the work of several.
+    pub coarsening: Option<Coarsening>,
+}
+
+/// Leave to bundle neighbouring blocks. [`Source::coarsening`] says how many were.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Coarsening {
+    /// The axis on which they are neighbours.
+    pub axis: u8,
+    /// So many if the kernel allows it, whether or not that pays.
+    pub forced: Option<u32>,
+}
+
+impl Coarsening {
+    /// Fewer threads would not fill a large GPU once they are bundled.
+    const LEAST_THREADS: u64 = 1 << 21;
+    /// Enough that few blocks are left over.
+    const LEAST_BLOCKS: u32 = 32;
+
+    /// What suits a launch. Neighbours on the slowest axis are the likeliest to read the same elements.
+    pub fn of(groups: [u32; 3], block: [u32; 3], forced: Option<u32>) -> Option<Self> {
+        let threads =
+            groups.into_iter().chain(block).fold(1, |all, size| u64::saturating_mul(all, size.into()));
+        let least = if forced.is_some() { 2 } else { Self::LEAST_BLOCKS };
+        if forced.is_none() && threads < Self::LEAST_THREADS {
+            return None;
+        }
+        (0..3).rev().find(|&axis| groups[usize::from(axis)] >= least).map(|axis| Self { axis, forced })
+    }
 }
 
 /// A generated kernel.
@@ -72,6 +106,8 @@ pub struct Source {
     /// In C++, the dynamic shared memory to pass at launch: 0 for up to 48 KiB, which is declared
     /// statically. In WGSL, all of the workgroup memory.
     pub shared_bytes: u32,
+    /// Launch one block for so many of the user's on the axis of [`Target::coarsening`], rounding up.
+    pub coarsening: u32,
     /// The contents of [`Binding::Tables`]: the constants that are too large to be in the text.
     pub tables: Vec<u8>,
     /// The sites that the kernel's records refer to.

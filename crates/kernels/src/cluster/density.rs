@@ -14,7 +14,8 @@ pub(super) fn measure(stream: &Stream, tiles: &Tiles, dc: f32) -> Result<Buffer<
     Ok(measured)
 }
 
-#[kernel(math = strict)]
+// The search waits on memory, so loads in flight gain more than the resident blocks that their registers cost.
+#[kernel(math = strict, min_blocks = 1)]
 fn density(window: &Window, starts: &[u32], entries: &[Entry], measured: &mut Global<Entry>) {
     let slot = get_global_id(0);
     if slot >= entries.len() {

@@ -32,7 +32,7 @@ impl Entry {
     }
 }
 
-#[kernel(math = strict)]
+#[kernel(math = strict, min_blocks = 1)]
 fn nearest_denser(window: &Window, starts: &[u32], entries: &[Entry], leaders: &mut Global<u32>) {
     let slot = get_global_id(0);
     if slot >= entries.len() {

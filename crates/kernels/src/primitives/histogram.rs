@@ -12,7 +12,7 @@ const TILE: usize = ITEMS * THREADS;
 /// Enough to keep the memory busy, and few enough that adding up the blocks' counts costs little.
 const BLOCKS_PER_UNIT: usize = 4;
 /// For a device that does not say how many compute units it has.
-const ASSUMED_UNITS: u32 = 256;
+const ASSUMED_UNITS: u32 = 512;
 /// Up to so many bins, a block counts in shared memory.
 const SHARED_BINS: usize = 4096;
 

@@ -136,7 +136,15 @@ impl Kernel {
             ),
         };
         let block = [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1];
-        let target = back::Target { dialect, block, min_blocks: self.min_blocks(), warp_size, features };
+        let target = back::Target {
+            dialect,
+            block,
+            min_blocks: self.min_blocks(),
+            warp_size,
+            features,
+            aligned: true,
+            coarsening: None,
+        };
         compile_stage(self.name(), || {
             let mut expanded = self.expand(&Options { math, hardware, ..Options::default() })?;
             // The other targets' text serves devices of any width.

@@ -38,7 +38,7 @@ pub(crate) use lock::{Lock, OnceMap};
 pub use math::MathMode;
 pub use options::DeviceOptions;
 #[cfg(any(feature = "cuda", feature = "hip", feature = "wgpu"))]
-pub(crate) use options::cache_limit;
+pub(crate) use options::{cache_limit, forced_coarsening};
 pub use pinned::PinnedBuffer;
 pub use pool::MemoryStats;
 pub use stream::{Queue, Stream};

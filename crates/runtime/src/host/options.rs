@@ -75,6 +75,7 @@ impl DeviceOptions {
             options.math.get_or_insert(math);
         }
         cache_limit()?;
+        forced_coarsening()?;
         crate::debug::trace::validate()?;
         options.read_check_settings(&variable("ISOKERN_CHECK")?.unwrap_or_default())?;
         if let Some(threads) = options.warp_size.filter(|threads| !(1..=64).contains(threads)) {
@@ -119,6 +120,15 @@ pub(crate) fn cache_limit() -> Result<Option<u64>> {
     match text.parse::<u64>() {
         Ok(mebibytes) => Ok(Some(mebibytes.saturating_mul(1 << 20))),
         Err(_) => refuse!(InvalidSetting, "ISOKERN_CACHE_MIB is `{text}`, not a whole number"),
+    }
+}
+
+/// How many blocks the environment wants bundled into one, whether or not that pays.
+pub(crate) fn forced_coarsening() -> Result<Option<u32>> {
+    let Some(text) = variable("ISOKERN_COARSEN")? else { return Ok(None) };
+    match text.parse() {
+        Ok(blocks @ 1..=8) => Ok(Some(blocks)),
+        _ => refuse!(InvalidSetting, "ISOKERN_COARSEN is `{text}`, not a number from 1 to 8"),
     }
 }
 

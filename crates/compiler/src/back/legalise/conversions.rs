@@ -27,6 +27,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             _ if !is_cast => (from.is_integer() && to.is_integer()).then(|| b.cast(a, to)),
             // This instruction saturates, and gives 0 for NaN.
             (Scalar::F32, Scalar::U32 | Scalar::I32) if context.target.dialect == Dialect::Cuda => None,
+            (Scalar::F32, Scalar::U32) if context.is_wgsl() => Some(saturate_by_bits(b, a)),
             _ if from.is_float() && to.is_integer() => Some(saturate(b, context, a, to)),
             (Scalar::U64, _) if to.is_float() && context.is_wgsl() => Some(to_float(b, a, to)),
             (Scalar::I64, _) if to.is_float() && context.is_wgsl() => {
@@ -64,6 +65,15 @@ fn saturate(b: &mut Builder, context: &Context, a: Operand, to: Scalar) -> Opera
     }
     let is_high = b.at_most(ceiling, a);
     b.select(is_high, constant(to, greatest as u64), result)
+}
+
+/// `F32` to `U32`. As unsigned bits, the floats that fit come first, then those too large, then the rest.
+fn saturate_by_bits(b: &mut Builder, a: Operand) -> Operand {
+    let bits = b.bitcast(a, Scalar::U32);
+    let (fits, is_positive) =
+        (b.less(bits, (WORD as f32).to_bits()), b.at_most(bits, f32::INFINITY.to_bits()));
+    let (exact, nearest) = (b.cast(a, Scalar::U32), b.select(is_positive, u32::MAX.into(), 0_u32.into()));
+    b.select(fits, exact, nearest)
 }
 
 /// Converts a float that fits a 64-bit integer, a word at a time. Every step is exact.

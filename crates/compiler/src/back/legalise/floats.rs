@@ -13,33 +13,35 @@ use crate::ir::{
     UnaryOp,
 };
 
-pub fn run(kernel: Kernel, context: &Context) -> Kernel {
-    if !context.is_wgsl() {
-        return kernel;
-    }
+/// Hides each float result, and compares floats by their bits.
+pub fn hide_results(kernel: Kernel, context: &Context) -> Kernel {
     let (mut b, body) = reopen(kernel);
-    let pass = Pass { mode: b.kernel.math, zero: context.argument(&mut b, Signature::OPAQUE_ZERO) };
+    let pass = Pass::new(&mut b, context);
+    rewrite(b, body, |b, statement| match statement {
+        Statement::Let(_, Expr::Compare(op, x, y)) if b.type_of(x).is_float() => {
+            Some(pass.compare(b, op, x, y))
+        }
+        Statement::Let(value, expr) if b.kernel[value].is_float() => {
+            Some(pass.compute(b, b.kernel[value], expr))
+        }
+        other => b.keep(other),
+    })
+}
+
+/// Hides each constant that is not a normal number. Any pass may fold one into being, so this runs last.
+pub fn hide_constants(kernel: Kernel, context: &Context) -> Kernel {
+    let (mut b, body) = reopen(kernel);
+    let pass = Pass::new(&mut b, context);
+    // A zero that is stored is hidden too, since the driver forwards stores to loads.
+    let is_special =
+        |c: Constant| c.ty.is_float() && !is_normal(c) && (c.bits != 0 || pass.mode != MathMode::Fast);
     rewrite(b, body, |b, mut statement| {
-        // A zero that is stored is hidden too, since the driver forwards stores to loads.
-        let is_comparison = matches!(statement, Statement::Let(_, Expr::Compare(..)));
-        let hides_zero = pass.mode != MathMode::Fast && !is_comparison;
         statement.operands_mut(&mut |operand| {
-            if operand
-                .constant()
-                .is_some_and(|c| c.ty.is_float() && !is_normal(c) && (c.bits != 0 || hides_zero))
-            {
+            if operand.constant().is_some_and(is_special) {
                 *operand = pass.hide(b, *operand);
             }
         });
-        match statement {
-            Statement::Let(_, Expr::Compare(op, x, y)) if b.type_of(x).is_float() => {
-                Some(pass.compare(b, op, x, y))
-            }
-            Statement::Let(value, expr) if b.kernel[value].is_float() => {
-                Some(pass.compute(b, b.kernel[value], expr))
-            }
-            other => b.keep(other),
-        }
+        b.keep(statement)
     })
 }
 
@@ -61,6 +63,10 @@ struct Pass {
 }
 
 impl Pass {
+    fn new(b: &mut Builder, context: &Context) -> Self {
+        Self { mode: b.kernel.math, zero: context.argument(b, Signature::OPAQUE_ZERO) }
+    }
+
     fn hide(&self, b: &mut Builder, a: Operand) -> Operand {
         let zero = b.cast(self.zero, b.type_of(a).unsigned());
         on_bits(b, BinaryOp::Or, a, zero)
@@ -91,14 +97,14 @@ impl Pass {
                 return on_bits(b, BinaryOp::And, a, constant(ty.unsigned(), !sign_bit(ty)));
             }
             Expr::Binary(op @ (BinaryOp::Min | BinaryOp::Max), x, y) => return extreme(b, op, x, y),
-            // A driver folds `x - x` and `x / x`, multiplies by a constant's reciprocal, and rounds a
-            // product of constants.
+            // A driver folds `x - x`, `x / x` and `x * -1 + x`, multiplies by a constant's reciprocal,
+            // and rounds a product of constants.
             Expr::Binary(BinaryOp::Sub, x, y) if x == y || self.mode == MathMode::Strict => {
                 Expr::Binary(BinaryOp::Sub, x, self.disguise(b, y))
             }
             Expr::Binary(BinaryOp::Div, x, y) => Expr::Binary(BinaryOp::Div, x, self.disguise(b, y)),
-            Expr::Fma(x, y, z) if x.constant().is_some() => Expr::Fma(x, self.hide_constant(b, y), z),
-            Expr::Unary(..) | Expr::Binary(..) | Expr::Fma(..) | Expr::Cast(_) => expr,
+            Expr::Fma(x, y, z) => Expr::Fma(self.hide_constant(b, x), self.hide_constant(b, y), z),
+            Expr::Unary(..) | Expr::Binary(..) | Expr::Cast(_) => expr,
             moves_bits => return b.compute(ty, moves_bits),
         };
         let result = b.compute(ty, expr);
@@ -114,6 +120,9 @@ impl Pass {
         // NVIDIA's driver turns `if x < y { x } else { y }` into a minimum, which loses a NaN.
         if self.mode == MathMode::Fast && x != y {
             return b.compare(op, x, y);
+        }
+        if let Some(holds) = compare_with_positive(b, op, x, y) {
+            return holds;
         }
         let [x, y] = [x, y].map(|a| Parts::of(b, a));
         let [x_key, y_key] = [&x, &y].map(|parts| {
@@ -150,6 +159,18 @@ impl Parts {
         let is_number = b.at_most(magnitude, constant(ty, infinity.bits));
         Self { bits, magnitude, is_negative: b.less(bits, constant(ty, 0)), is_number }
     }
+}
+
+/// A comparison with a constant that is not negative, whose bits are in order with those of any number.
+fn compare_with_positive(b: &mut Builder, op: CompareOp, x: Operand, y: Operand) -> Option<Operand> {
+    let constant = x.constant().or(y.constant())?;
+    // -0 has the least bits of all, so it is on the right side of +0 only if it counts as less.
+    let zero_is_fine = if x.constant().is_some() { op == CompareOp::Lt } else { op == CompareOp::Le };
+    (constant.float() > 0.0 || constant.bits == 0 && zero_is_fine).then(|| {
+        let [x, y] = [x, y].map(|a| Parts::of(b, a));
+        let (holds, is_ordered) = (b.compare(op, x.bits, y.bits), b.and(x.is_number, y.is_number));
+        b.and(holds, is_ordered)
+    })
 }
 
 /// `Min` or `Max`, in which a NaN loses and -0 is less than +0.

@@ -39,12 +39,12 @@ struct Words {
 
 pub fn run(mut kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
     unite_arguments(&mut kernel, context);
-    let usages = if context.is_wgsl() { survey(&kernel) } else { BTreeMap::new() };
+    let usages = survey(&kernel);
     let has_warp_barrier = kernel.any(|statement| matches!(statement, Statement::Barrier(Scope::Warp, _)));
     let (mut b, body) = reopen(kernel);
     let mut regions = BTreeMap::new();
-    for (region, usage) in usages {
-        regions.insert(region, choose_words(&mut b, context, region, &usage, has_warp_barrier)?);
+    for (&region, usage) in usages.iter().filter(|_| context.is_wgsl()) {
+        regions.insert(region, choose_words(&mut b, context, region, usage, has_warp_barrier)?);
     }
 
     Ok(rewrite(b, body, |b, statement| {
@@ -52,7 +52,7 @@ pub fn run(mut kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
         let region = region_of(address);
         let place = match regions.get(&region) {
             Some(&words) => Place::in_words(b, address, words, site),
-            None => Place::in_view(b, address, ty, site),
+            None => Place::in_view(b, address, ty, &usages[&region], site),
         };
         match &statement {
             Statement::Store(_, value, _) => place.store(b, *value),
@@ -168,7 +168,7 @@ fn choose_words(
 }
 
 /// `address / unit`, in arithmetic of type `ty`. Every stride is a multiple of `unit`.
-fn index_of(b: &mut Builder, address: &Address, unit: u64, ty: Scalar) -> Operand {
+pub fn index_of(b: &mut Builder, address: &Address, unit: u64, ty: Scalar) -> Operand {
     let mut sum = constant(ty, 0);
     for term in &address.terms {
         let index = b.cast(term.index, ty);
@@ -190,11 +190,12 @@ struct Place {
 }
 
 impl Place {
-    fn in_view(b: &mut Builder, address: &Address, ty: Scalar, site: SiteId) -> Self {
+    fn in_view(b: &mut Builder, address: &Address, ty: Scalar, usage: &Usage, site: SiteId) -> Self {
         let region = region_of(address);
-        let is_bits = ty == Scalar::Bool || matches!(b.kernel[region].space, Space::Table(_));
-        // Adjacent accesses are only merged if the compiler sees the alignment in their type.
-        let Region { ref space, align, .. } = b.kernel[region];
+        let Region { ref space, align, size, .. } = b.kernel[region];
+        // Adjacent accesses are only merged if they have one type, and it shows their alignment.
+        let is_field = matches!(space, Space::Buffer(_)) && size > ty.size() && usage.atomic_types.is_empty();
+        let is_bits = is_field || ty == Scalar::Bool || matches!(space, Space::Table(_));
         let strides = address.terms.iter().fold(align | WIDEST_ACCESS, |all, term| all | term.stride);
         let alignment = if matches!(space, Space::Buffer(_)) { 1 << strides.trailing_zeros() } else { 1 };
         let unit = ty.size().max(alignment);

@@ -6,8 +6,10 @@ mod atomics;
 mod attendance;
 mod bits;
 mod builtins;
+mod coarsen;
 mod conversions;
 mod exits;
+mod fault_state;
 mod features;
 mod floats;
 mod integers;
@@ -25,16 +27,13 @@ mod tables;
 mod tests;
 mod uniformity;
 mod unused;
-mod wide;
+mod wide_stores;
 
-use super::{Binding, Dialect, Target};
+use super::{Binding, Dialect, Target, WIDEST_ACCESS};
 use crate::Error;
 use crate::ir::{
     Access, Address, Builder, Event, Kernel, Location, Operand, Region, RegionId, Scalar, Site, SiteId, Space,
 };
-
-/// The most bytes that a GPU loads or stores at once.
-pub const WIDEST_ACCESS: u64 = 16;
 
 /// A kernel that can be written out as it stands.
 pub struct Legal {
@@ -45,6 +44,8 @@ pub struct Legal {
     pub is_flat: bool,
     /// The region that holds the argument block.
     pub arguments: RegionId,
+    /// How many of the user's blocks one that is launched stands for.
+    pub coarsening: u32,
     records: RegionId,
     alarm: RegionId,
     tables: RegionId,
@@ -112,32 +113,46 @@ impl Context {
 pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     kernel = unused::run(exits::run(kernel));
     features::check(&kernel, target)?;
+    if target.aligned {
+        let buffers = kernel.regions.iter_mut().filter(|region| matches!(region.space, Space::Buffer(_)));
+        buffers.for_each(|region| region.align = region.align.max(WIDEST_ACCESS));
+    }
     let context = &Context::new(&mut kernel, target);
 
     kernel = nesting::run(kernel);
     kernel = atomics::run(kernel, context);
-    // Lavapipe's 64-bit integers are sound, and it has few loop iterations to spare.
-    let distrusts_int64 = context.is_wgsl() && !target.features.caps_loops;
-    if !target.features.int64 || distrusts_int64 {
+    // NVIDIA's Vulkan driver miscompiles 64-bit integers, their division above all. Lavapipe's are
+    // sound, and it has few loop iterations to spare for long division.
+    let computes_in_words = !target.features.int64 || context.is_wgsl() && !target.features.caps_loops;
+    if computes_in_words {
         kernel = long_division::run(kernel, context);
     }
+    let coarsened = coarsen::Coarsened::prepare(&mut kernel, context);
+    let coarsening = coarsened.as_ref().map_or(1, coarsen::Coarsened::blocks);
     kernel = reports::run(kernel, context)?;
+    if let Some(coarsened) = coarsened {
+        kernel = coarsened.finish(kernel, context);
+    }
     kernel = builtins::run(kernel, context);
     if context.is_wgsl() {
         kernel = tables::run(kernel, context);
+    } else {
+        kernel = wide_stores::run(kernel);
     }
     kernel = memory::run(kernel, context)?;
     kernel = conversions::run(kernel, context);
     kernel = bits::run(kernel, context);
     kernel = narrow::run(kernel);
-    if !target.features.int64 {
+    if context.is_wgsl() {
+        kernel = floats::hide_results(kernel, context);
+    }
+    if computes_in_words {
         kernel = pairs::run(kernel);
     }
     kernel = integers::run(kernel, context);
-    if distrusts_int64 {
-        kernel = wide::run(kernel, context);
+    if context.is_wgsl() {
+        kernel = floats::hide_constants(kernel, context);
     }
-    kernel = floats::run(kernel, context);
     kernel = unused::run(kernel);
     if context.is_wgsl() {
         kernel = jumps::run(kernel, context);
@@ -145,5 +160,5 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     nesting::check(&kernel, context)?;
 
     let &Context { is_flat, arguments, records, alarm, tables, .. } = context;
-    Ok(Legal { kernel, is_flat, arguments, records, alarm, tables })
+    Ok(Legal { kernel, is_flat, arguments, coarsening, records, alarm, tables })
 }

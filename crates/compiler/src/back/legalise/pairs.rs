@@ -1,10 +1,11 @@
-//! Computes 64-bit integers in pairs of words, on a target that has none.
+//! Computes 64-bit integers in pairs of words, on a target that has none or cannot be trusted with
+//! them. Whole ones remain only where they meet memory or an `f64`, which the former has no way to do.
 //!
 //! ```text
 //! c: u64 = a + b    ⇒    c.low = a.low + b.low;  c.high = a.high + b.high + (c.low < a.low)
 //! ```
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::bits::mul_high;
 use super::rewrite::{Shorthand, reopen, rewrite};
@@ -19,34 +20,70 @@ type Pair = [Operand; 2];
 #[derive(Default)]
 struct Pairs {
     values: HashMap<ValueId, Pair>,
+    /// The values that exist in one piece too.
+    wholes: HashSet<ValueId>,
     variables: HashMap<VariableId, [VariableId; 2]>,
+}
+
+fn is_wide(ty: Scalar) -> bool {
+    matches!(ty, Scalar::U64 | Scalar::I64)
 }
 
 pub fn run(kernel: Kernel) -> Kernel {
     let (b, body) = reopen(kernel);
     let mut pairs = Pairs::default();
-    rewrite(b, body, |b, statement| match statement {
-        Statement::Let(value, expr) if b.kernel[value].size() == 8 => {
+    rewrite(b, body, |b, mut statement| match statement {
+        Statement::Let(value, expr) if is_wide(b.kernel[value]) && !pairs.stays_whole(&expr) => {
             let pair = pairs.compute(b, b.kernel[value].is_signed(), expr);
             pairs.values.insert(value, pair);
             None
         }
-        Statement::Let(value, Expr::Cast(a)) if b.type_of(a).size() == 8 => {
+        Statement::Let(value, Expr::Cast(a)) if is_wide(b.type_of(a)) => {
             Some(b.cast(pairs.of(a)[0], b.kernel[value]))
         }
-        Statement::Let(_, Expr::Compare(op, x, y)) if b.type_of(x).size() == 8 => {
+        Statement::Let(_, Expr::Compare(op, x, y)) if is_wide(b.type_of(x)) => {
             Some(compare(b, op, b.type_of(x).is_signed(), pairs.of(x), pairs.of(y)))
         }
-        Statement::Set(variable, value) if b.type_of(value).size() == 8 => {
+        Statement::Set(variable, value) if is_wide(b.type_of(value)) => {
             let halves = pairs.variable(b, variable);
             halves.into_iter().zip(pairs.of(value)).for_each(|(half, word)| b.set(half, word));
             None
         }
-        other => b.keep(other),
+        _ => {
+            statement.operands_mut(&mut |operand| *operand = pairs.whole(b, *operand));
+            match statement {
+                Statement::Let(value, _) if is_wide(b.kernel[value]) => {
+                    b.push(statement);
+                    pairs.values.insert(value, b.split(Operand::Value(value)));
+                    pairs.wholes.insert(value);
+                    None
+                }
+                other => b.keep(other),
+            }
+        }
     })
 }
 
 impl Pairs {
+    fn stays_whole(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Load(..) | Expr::Atomic(..) | Expr::Bitcast(_) => true,
+            // This is how each `f64` result is hidden, and it has no carry to get wrong.
+            Expr::Binary(BinaryOp::Or, Operand::Value(a), _) => self.wholes.contains(a),
+            _ => false,
+        }
+    }
+
+    fn whole(&self, b: &mut Builder, operand: Operand) -> Operand {
+        match operand {
+            Operand::Value(value) if is_wide(b.kernel[value]) && !self.wholes.contains(&value) => {
+                let joined = b.join(self.values[&value]);
+                b.cast(joined, b.kernel[value])
+            }
+            _ => operand,
+        }
+    }
+
     fn of(&self, operand: Operand) -> Pair {
         match operand {
             Operand::Constant(constant) => {

@@ -4,6 +4,7 @@
 //! check(c, x); …    ⇒    'fault: { if !c { site = 7; argument = x; break 'fault } … }  report(site, argument)
 //! ```
 
+use super::fault_state::{FaultState, NO_FAULT, bits_of};
 use super::rewrite::{Shorthand, redirect, reopen, rewrite, visit};
 use super::{Context, attendance, builtins, loop_caps};
 use crate::Error;
@@ -14,8 +15,6 @@ use crate::ir::{
     Statement, VariableId,
 };
 
-/// The site of a thread that has not faulted.
-const NO_FAULT: u32 = u32::MAX;
 /// The cursor of a record that is not being written.
 const NOWHERE: u32 = 0;
 /// The ring holds a few faults of even this many arguments.
@@ -26,8 +25,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
     let arity = fault_arity(&kernel)?;
     let (mut b, body) = reopen(kernel);
     let fault = b.kernel.add_label();
-    let fault_site = b.kernel.add_variable(Scalar::U32);
-    let slots: Vec<_> = (0..arity.unwrap_or(0)).map(|_| b.kernel.add_variable(Scalar::U64)).collect();
+    let mut state = FaultState::new(&mut b.kernel, &body, arity.unwrap_or(0));
     let mut cursor = None;
 
     let mut kernel = rewrite(b, body, |b, statement| {
@@ -35,11 +33,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
             Statement::Check { holds, arguments, site } => {
                 let fails = b.not(holds);
                 b.when(fails, |b| {
-                    b.set(fault_site, site.0);
-                    for (&slot, argument) in slots.iter().zip(arguments) {
-                        let bits = bits_of(b, argument);
-                        b.set(slot, bits);
-                    }
+                    state.note(b, site, &arguments);
                     b.push(Statement::Break(fault));
                 });
             }
@@ -52,31 +46,31 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
     });
     let may_end_early =
         context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(super::uniformity::has_barrier);
-    kernel = attendance::run(kernel, context, fault, &[&slots[..], &[fault_site]].concat());
+    kernel = attendance::run(kernel, context, fault, &state.variables());
     if arity.is_none() {
         return Ok(kernel);
     }
 
     let (mut b, mut body) = reopen(kernel);
-    b.set(fault_site, NO_FAULT);
+    state.clear(&mut b);
     if may_end_early {
         body.push(Statement::Return);
     } else if canary.is_some() {
         redirect(&mut body, &Statement::Return, &Statement::Break(fault));
     }
     b.push(Statement::Block(fault, body));
-    let mut site = b.get(fault_site);
+    let mut code = b.get(state.code);
     if let Some(canary) = canary {
         // Whatever else went wrong after a loop was cut short may be its consequence.
-        let place = b.sub(site, canary.sites.start);
+        let place = b.sub(code, canary.sites.start);
         let is_noticed = b.less(place, canary.sites.len() as u32);
         let survives = canary.survives(&mut b, context, 3);
         let is_right = b.or(is_noticed, survives);
-        site = b.select(is_right, site, canary.sites.start.into());
+        code = b.select(is_right, code, canary.sites.start.into());
     }
-    let has_faulted = b.unequal(site, NO_FAULT);
+    let has_faulted = b.unequal(code, NO_FAULT);
     b.when(has_faulted, |b| {
-        let arguments: Vec<_> = slots.iter().map(|&slot| b.get(slot)).collect();
+        let (site, arguments) = state.recall(b, context, code);
         Writer { b, context }.fault(site, &arguments);
     });
     Ok(b.finish())
@@ -96,13 +90,6 @@ fn fault_arity(kernel: &Kernel) -> Result<Option<usize>, Error> {
             reason: format!("a panic's message can show at most {MAX_ARGUMENTS} numbers: show fewer"),
         })
     })
-}
-
-/// The bits of a scalar, zero-extended.
-fn bits_of(b: &mut Builder, value: Operand) -> Operand {
-    let ty = b.type_of(value);
-    let bits = if ty == Scalar::Bool { value } else { b.bitcast(value, ty.unsigned()) };
-    b.cast(bits, Scalar::U64)
 }
 
 /// Builds the code that writes a record.

@@ -1,5 +1,5 @@
-//! Drops the values and variables that nothing uses. Unlike `passes::tidy` it rewrites nothing, so
-//! it cannot undo a guard that only the target needs.
+//! Drops the values and variables that nothing uses. It rewrites nothing, so it cannot undo
+//! a guard that only the target needs.
 //!
 //! ```text
 //! low = a + b; high = c + d; store low    ⇒    low = a + b; store low

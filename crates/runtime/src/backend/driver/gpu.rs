@@ -150,6 +150,8 @@ impl Context for Gpu {
             min_blocks: None,
             warp_size: self.info.warp_size,
             features: back::Features::NATIVE,
+            aligned: true,
+            coarsening: None,
         };
         Ok(Box::new(Generated::<Function>::new(kernel, options, Hardware::default(), target, &self.info)?))
     }

@@ -8,20 +8,23 @@ mod recipe;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use isokern_compiler::back::{self, Target, records};
+use isokern_compiler::back::{self, Coarsening, Target, WIDEST_ACCESS, records};
 use isokern_compiler::front::{Hardware, Options};
 use isokern_compiler::ir::{MathMode, Signature, Site};
 use isokern_compiler::passes::Variant;
 
-use super::{Launch, Program, ProgramOptions, Report, compile_stage, set_words};
+use super::{Launch, Program, ProgramOptions, Report, Span, compile_stage, set_words};
 use crate::host::log::{self, Topic};
-use crate::host::{Lock, OnceMap};
+use crate::host::{Lock, OnceMap, forced_coarsening};
 use crate::{DeviceInfo, Kernel, Result};
 pub(super) use listing::Listing;
 use recipe::Recipe;
 
 /// A kernel whose launches keep needing new variants gets the general one after so many.
 const MAX_VARIANTS: usize = 8;
+
+/// Opening a device has refused a bad value.
+static FORCED_COARSENING: LazyLock<Option<u32>> = LazyLock::new(|| forced_coarsening().unwrap_or_default());
 
 /// A kernel for one device. `M` is a backend's compiled form of it.
 pub(super) struct Generated<M: 'static> {
@@ -39,6 +42,8 @@ struct Key {
     variant: Variant,
     block: [u32; 3],
     min_blocks: Option<u32>,
+    aligned: bool,
+    coarsening: Option<Coarsening>,
 }
 
 /// One variant at one block size.
@@ -86,20 +91,28 @@ impl<M: Send + Sync> Generated<M> {
     }
 
     /// The module for a launch, whose argument block must be complete but for the serial and the
-    /// module's id. This fills in the id.
+    /// module's id. This fills in the id, and leaves the blocks that are to be launched.
     pub fn module(
         &'static self,
         launch: &mut Launch<'_>,
         compile: impl FnOnce(&Listing) -> Result<M>,
     ) -> Result<&'static Module<M>> {
         let variant = self.recipe.selector.variant(launch.groups, launch.block, launch.arguments);
-        let key = Key { variant, block: launch.block, min_blocks: launch.min_blocks };
+        let coarsening = Coarsening::of(launch.groups, launch.block, *FORCED_COARSENING);
+        let is_aligned =
+            |span: &Span<'_>| span.address().unwrap_or(span.offset).is_multiple_of(WIDEST_ACCESS);
+        let aligned = launch.buffers.iter().all(is_aligned);
+        let key = Key { variant, block: launch.block, min_blocks: launch.min_blocks, aligned, coarsening };
         let module = self.modules.get(&key).unwrap_or_else(|| {
             let key = Key { variant: self.admit(variant), ..key };
             self.modules.get_or_init(key, || self.build(key, compile))
         });
         let module = module.as_ref().map_err(Clone::clone)?;
         set_words(launch.arguments, Signature::PROGRAM_ID, &[module.id]);
+        if let Some(Coarsening { axis, .. }) = coarsening {
+            let groups = &mut launch.groups[usize::from(axis)];
+            *groups = groups.div_ceil(module.listing.coarsening);
+        }
         Ok(module)
     }
 
@@ -121,13 +134,16 @@ impl<M: Send + Sync> Generated<M> {
 
     fn build(&'static self, key: Key, compile: impl FnOnce(&Listing) -> Result<M>) -> Result<Module<M>> {
         let start = Instant::now();
-        let target = Target { block: key.block, min_blocks: key.min_blocks, ..self.target };
+        let Key { block, min_blocks, aligned, coarsening, .. } = key;
+        let target = Target { block, min_blocks, aligned, coarsening, ..self.target };
         let specialise = move || self.recipe.specialise(key.variant, key.block);
         let entry = self.recipe.key_with((key.variant, target));
         let (mut listing, sites) = compile_stage(self.name, || Listing::of(entry, specialise, &target))?;
         log::event(Topic::COMPILE_PROFILE, &self.device.id, Some(self.name), |line| {
             line.field("stage", "source").field("cache", if sites.is_some() { "miss" } else { "hit" });
-            line.field("bytes", listing.text.len()).time(start.elapsed());
+            line.field("coarsening", listing.coarsening)
+                .field("bytes", listing.text.len())
+                .time(start.elapsed());
         });
         // Padding and the generator's own variables add to what the kernel declares.
         self.device.check_shared_bytes(self.name, listing.shared_bytes.into())?;

@@ -243,8 +243,15 @@ impl Context for Gpu {
             immediate_bytes: self.immediate_bytes,
         };
         let warp_size = self.info.warp_size;
-        let target =
-            back::Target { dialect: Dialect::Wgsl, block: [1; 3], min_blocks: None, warp_size, features };
+        let target = back::Target {
+            dialect: Dialect::Wgsl,
+            block: [1; 3],
+            min_blocks: None,
+            warp_size,
+            features,
+            aligned: true,
+            coarsening: None,
+        };
         Ok(Box::new(Generated::<Pipeline>::new(kernel, options, hardware, target, &self.info)?))
     }
 

@@ -12,8 +12,8 @@ use self::spelling::{Cpp, type_name};
 use super::arrays::{Array, Arrays};
 use super::{text, translate};
 use crate::Error;
-use crate::back::legalise::{Legal, WIDEST_ACCESS};
-use crate::back::{Binding, Dialect, Source, Target};
+use crate::back::legalise::Legal;
+use crate::back::{Binding, Dialect, Source, Target, WIDEST_ACCESS};
 use crate::ir::{Access, Kernel, Space, Statement};
 
 /// The most bytes that a kernel's parameters may take.
@@ -46,6 +46,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
         bindings: frame.bindings,
         arguments_inline: frame.arguments_inline,
         shared_bytes: u32::try_from(frame.dynamic_bytes).unwrap_or(u32::MAX),
+        coarsening: legal.coarsening,
         tables: Vec::new(),
         sites: kernel.sites.clone(),
     })

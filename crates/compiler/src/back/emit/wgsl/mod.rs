@@ -86,6 +86,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
         bindings,
         arguments_inline,
         shared_bytes: u32::try_from(shared_bytes).unwrap_or(u32::MAX),
+        coarsening: legal.coarsening,
         tables,
         sites: kernel.sites.clone(),
     })

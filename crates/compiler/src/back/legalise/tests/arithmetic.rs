@@ -6,6 +6,7 @@ use crate::ir::Scalar::*;
 use crate::ir::UnaryOp::*;
 use crate::ir::{Address, CompareOp, Constant, Expr, MathMode, Scalar, Statement, eval};
 
+const BLOCKS: u32 = 2;
 const TYPES: [Scalar; 11] = [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F64];
 
 fn edges(ty: Scalar) -> Vec<Constant> {
@@ -49,6 +50,13 @@ fn results(b: &mut Builder, x: Operand, y: Operand, has_f64: bool) -> Vec<(Strin
     for op in [CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le] {
         results.push((format!("{op:?}"), b.compare(op, x, y)));
     }
+    for value in [0.0, -0.0, 0.5, -0.5, f64::INFINITY].into_iter().filter(|_| ty.is_float()) {
+        let c = Operand::from(eval::cast(value.into(), ty));
+        for op in [CompareOp::Eq, CompareOp::Lt, CompareOp::Le] {
+            results.push((format!("x {op:?} {value}"), b.compare(op, x, c)));
+            results.push((format!("{value} {op:?} x"), b.compare(op, c, x)));
+        }
+    }
     for to in TYPES.into_iter().filter(|&to| to != Bool && (to != F64 || has_f64)) {
         results.push((format!("as {to:?}"), b.cast(x, to)));
         if to.size() == ty.size() && ty != Bool {
@@ -82,8 +90,8 @@ fn agree(ty: Scalar, math: MathMode, dialect: Dialect, features: Features) -> Ke
     let mut expected = vec![bytes.collect(), vec![0; pairs.len() * row]];
     let mut found = expected.clone();
     let threads = pairs.len() as u32 / BLOCKS;
-    assert!(interpret(kernel.clone(), threads, &mut expected).fault.is_none());
-    let (legal, _) = interpret_legal(kernel.clone(), &target(dialect, features, threads), &mut found);
+    assert!(interpret(kernel.clone(), BLOCKS, threads, &mut expected).fault.is_none());
+    let (legal, _) = interpret_legal(kernel.clone(), &target(dialect, features, threads), BLOCKS, &mut found);
 
     let cases = pairs.iter().flat_map(|pair| results.iter().map(move |result| (pair, result)));
     for (offset, (pair, (name, result))) in (0..).step_by(8).zip(cases) {
@@ -112,12 +120,15 @@ fn cpp_keeps_each_result_and_has_no_signed_overflow() {
 }
 
 #[test]
-fn wgsl_keeps_each_result_and_has_no_narrow_integer() {
+fn wgsl_keeps_each_result_and_computes_integers_in_words() {
     for (ty, math) in
         TYPES.map(|ty| (ty, MathMode::Precise)).into_iter().chain([F32, F64].map(|ty| (ty, MathMode::Strict)))
     {
         let legal = agree(ty, math, Dialect::Wgsl, Features::NATIVE);
         assert!(!computes(&legal, |ty, _| ty.is_integer() && ty.size() < 4));
+        assert!(!computes(&legal, |ty, expr| matches!(ty, U64 | I64)
+            && matches!(expr, Expr::Binary(Add | Sub | Mul | Div | Rem, ..))));
+        agree(ty, math, Dialect::Wgsl, Features { caps_loops: true, ..Features::NATIVE });
     }
 }
 

@@ -1,141 +1,13 @@
-//! Random nests of branches, loops, jumps, checks, prints and barriers. The interpreter reports a
-//! barrier that only some threads reach, so it also judges attendance.
+//! Control flow. The interpreter reports a barrier that only some threads reach, and any race, so it
+//! also judges attendance and coarsening.
 
-use std::sync::Arc;
-
+use super::generator::{Generator, Style, THREADS};
 use super::*;
-use crate::ir::{Address, LabelId, Message, Scalar, Scope, Statement, VariableId};
+use crate::back::Coarsening;
+use crate::ir::Statement;
 use crate::report::Record;
 
-const THREADS: u32 = 12;
-
-struct Generator {
-    state: u64,
-    has_barriers: bool,
-    has_checks: bool,
-    /// How many of ten conditions are the same for the whole block.
-    uniform_tenths: u32,
-    /// One that varies between threads, and one that does not.
-    variables: [VariableId; 2],
-    /// The enclosing labels, and whether each is a loop's.
-    labels: Vec<(LabelId, bool)>,
-    /// A hash of the path that the thread took.
-    trace: Address,
-}
-
-impl Generator {
-    fn kernel(seed: u32, has_barriers: bool) -> Kernel {
-        let mut b = start();
-        let (id, group) = (global_id(&mut b), b.builtin(Builtin::GroupId(0)));
-        let mut generator = Self {
-            state: seed.into(),
-            has_barriers,
-            has_checks: seed.is_multiple_of(2),
-            uniform_tenths: [2, 6, 9][seed as usize % 3],
-            variables: [id, group].map(|first| b.variable(first)),
-            labels: Vec::new(),
-            trace: Address::of(add_buffer(&mut b.kernel, 4)).indexed(id, 4),
-        };
-        (0..2).for_each(|_| generator.block(&mut b, id, 0));
-        b.finish()
-    }
-
-    fn below(&mut self, limit: u32) -> u32 {
-        self.state = self.state.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
-        (self.state >> 33) as u32 % limit
-    }
-
-    fn mix(&mut self, b: &mut Builder, value: Operand) -> Operand {
-        let sum = b.add(value, self.below(1 << 30));
-        let product = b.mul(sum, self.below(1 << 30) | 1);
-        b.shr(product, 7_u32)
-    }
-
-    /// A number below `limit`, which may depend on `latest`.
-    fn number(&mut self, b: &mut Builder, latest: Operand, limit: u32) -> Operand {
-        let source = match self.below(10) {
-            tenth if tenth < self.uniform_tenths => b.get(self.variables[1]),
-            tenth if tenth % 2 == 0 => b.get(self.variables[0]),
-            _ => latest,
-        };
-        let mixed = self.mix(b, source);
-        b.rem(mixed, limit)
-    }
-
-    fn one_in(&mut self, b: &mut Builder, latest: Operand, odds: u32) -> Operand {
-        let number = self.number(b, latest, odds);
-        b.equal(number, 0_u32)
-    }
-
-    fn block(&mut self, b: &mut Builder, mut latest: Operand, depth: u32) {
-        for _ in 0..2 + self.below(4) {
-            match self.below(if depth < 3 { 12 } else { 8 }) {
-                0 | 1 => {
-                    let variable = self.variables[self.below(2) as usize];
-                    let old = b.get(variable);
-                    let new = self.mix(b, old);
-                    b.set(variable, new);
-                }
-                2 | 3 => {
-                    let (old, number) =
-                        (b.load(Scalar::U32, self.trace.clone(), SITE), self.number(b, latest, 999));
-                    let sum = b.add(old, number);
-                    latest = self.mix(b, sum);
-                    b.push(Statement::Store(self.trace.clone(), latest, SITE));
-                }
-                4 if self.has_barriers => b.push(Statement::Barrier(Scope::Block, SITE)),
-                4 => {}
-                5 => self.report(b, latest),
-                6 | 7 => self.jump(b, latest),
-                8 | 9 => {
-                    let condition = self.one_in(b, latest, 2);
-                    let [then, otherwise] = [(); 2].map(|()| b.nested(|b| self.block(b, latest, depth + 1)));
-                    b.push(Statement::If(condition, then, otherwise));
-                }
-                kind => self.labelled(b, latest, depth, kind == 10),
-            }
-        }
-    }
-
-    fn report(&mut self, b: &mut Builder, latest: Operand) {
-        let message = Message(Arc::new(|arguments| format!("{arguments:x?}")));
-        let arguments = [Scalar::I8, Scalar::F32, Scalar::U64].map(|ty| b.cast(latest, ty)).to_vec();
-        let happens = self.one_in(b, latest, 20);
-        if self.has_checks {
-            let (holds, site) = (b.not(happens), add_site(b, Event::Panic(message)));
-            b.push(Statement::Check { holds, arguments, site });
-        } else {
-            let site = add_site(b, Event::Line { message, is_error: false });
-            b.when(happens, |b| b.push(Statement::Print { arguments, site }));
-        }
-    }
-
-    fn jump(&mut self, b: &mut Builder, latest: Operand) {
-        let choice = self.below(self.labels.len() as u32 + 1);
-        let (jump, odds) = match self.labels.get(choice as usize).copied() {
-            None => (Statement::Return, 15),
-            Some((label, true)) if self.below(2) == 0 => (Statement::Continue(label), 3),
-            Some((label, _)) => (Statement::Break(label), 3),
-        };
-        let condition = self.one_in(b, latest, odds);
-        b.when(condition, |b| b.push(jump));
-    }
-
-    fn labelled(&mut self, b: &mut Builder, latest: Operand, depth: u32, is_loop: bool) {
-        let label = b.kernel.add_label();
-        let (count, last) = (b.variable(0_u32), self.number(b, latest, 3));
-        self.labels.push((label, is_loop));
-        let body = b.nested(|b| {
-            let done = b.get(count);
-            let (is_over, next) = (b.less(last, done), b.add(done, 1_u32));
-            b.break_if(is_over, label);
-            b.set(count, next);
-            self.block(b, latest, depth + 1);
-        });
-        self.labels.pop();
-        b.push(if is_loop { Statement::Loop(label, body, SITE) } else { Statement::Block(label, body) });
-    }
-}
+const BLOCKS: u32 = 5;
 
 fn describe(outcome: &Outcome) -> Vec<String> {
     let describe =
@@ -150,10 +22,11 @@ fn threads_take_the_same_paths_and_all_attend_each_barrier() {
         let mut expected = vec![vec![0; 4 * (BLOCKS * THREADS) as usize]];
         let mut found = expected.clone();
         // The threads share nothing, so the barriers change no result.
-        let reference = interpret(Generator::kernel(seed, false), THREADS, &mut expected);
+        let reference = interpret(Generator::kernel(seed, Style::default()), BLOCKS, THREADS, &mut expected);
         let features = Features { caps_loops: seed % 5 < 2, int64: seed % 7 != 0, ..Features::NATIVE };
         let target = target(Dialect::Wgsl, features, THREADS);
-        let (_, outcome) = interpret_legal(Generator::kernel(seed, true), &target, &mut found);
+        let kernel = Generator::kernel(seed, Style { has_barriers: true, ..Style::default() });
+        let (_, outcome) = interpret_legal(kernel, &target, BLOCKS, &mut found);
 
         assert_eq!(describe(&outcome), describe(&reference), "seed {seed}");
         // The interpreter need not run the threads after one that faults.
@@ -165,4 +38,26 @@ fn threads_take_the_same_paths_and_all_attend_each_barrier() {
         lines += reference.lines.len();
     }
     assert!(faults > 10 && lines > 10, "only {faults} faults and {lines} lines were compared");
+}
+
+#[test]
+fn bundled_blocks_do_what_they_did_apart() {
+    let mut in_lockstep = [0; 2];
+    for seed in 0..300 {
+        let style = Style { has_barriers: seed % 5 < 2, suits_coarsening: seed % 10 != 9 };
+        let apart = target(Dialect::Cuda, Features::NATIVE, THREADS);
+        let bundled =
+            Target { coarsening: Some(Coarsening { axis: 0, forced: Some(2 + seed % 7 / 3) }), ..apart };
+        let [(_, expected), (legal, found)] = [apart, bundled].map(|target| {
+            let mut buffers = vec![vec![0; 4 * (BLOCKS * THREADS) as usize]];
+            let (legal, outcome) =
+                interpret_legal(Generator::kernel(seed, style), &target, BLOCKS, &mut buffers);
+            (legal, (buffers, describe(&outcome)))
+        });
+        assert_eq!(found, expected, "seed {seed}\n{legal}");
+        // Only the lockstep form stands outside the last loop.
+        let has_lockstep = legal.body.iter().any(|statement| matches!(statement, Statement::If(..)));
+        in_lockstep[usize::from(style.has_barriers)] += usize::from(has_lockstep);
+    }
+    assert!(in_lockstep.iter().all(|&count| count > 20), "only {in_lockstep:?} kernels ran in lockstep");
 }

@@ -2,6 +2,8 @@
 
 mod arithmetic;
 mod control;
+mod generator;
+mod stores;
 
 use super::rewrite::Shorthand;
 use crate::back::{Dialect, Features, Target, records};
@@ -13,7 +15,6 @@ use crate::ir::{
 use crate::report::Outcome;
 
 const SITE: SiteId = SiteId(0);
-const BLOCKS: u32 = 2;
 
 fn start() -> Builder {
     let mut b = Builder::new(Kernel { name: "test", ..Kernel::default() });
@@ -41,25 +42,49 @@ fn global_id(b: &mut Builder) -> Operand {
 }
 
 fn target(dialect: Dialect, features: Features, threads: u32) -> Target {
-    Target { dialect, block: [threads, 1, 1], min_blocks: None, warp_size: 32, features }
+    Target {
+        dialect,
+        block: [threads, 1, 1],
+        min_blocks: None,
+        warp_size: 32,
+        features,
+        aligned: true,
+        coarsening: None,
+    }
 }
 
-fn interpret(kernel: Kernel, threads: u32, buffers: &mut [Vec<u8>]) -> Outcome {
+fn interpret(kernel: Kernel, blocks: u32, threads: u32, buffers: &mut [Vec<u8>]) -> Outcome {
+    interpret_coarsened(kernel, blocks, 1, threads, buffers)
+}
+
+fn interpret_coarsened(
+    kernel: Kernel,
+    blocks: u32,
+    coarsening: u32,
+    threads: u32,
+    buffers: &mut [Vec<u8>],
+) -> Outcome {
     let mut arguments = vec![0; kernel.signature.size() as usize];
     arguments[Signature::LAUNCH_SERIAL as usize] = 1;
-    arguments[Signature::NUM_GROUPS as usize] = BLOCKS as u8;
+    arguments[Signature::NUM_GROUPS as usize] = blocks as u8;
     let mut memory: Vec<_> = buffers.iter_mut().map(|bytes| Memory::Write { bytes, written: None }).collect();
-    Program::new(kernel).run(&Settings::default(), [BLOCKS, 1, 1], [threads, 1, 1], &arguments, &mut memory)
+    let launched = [blocks.div_ceil(coarsening), 1, 1];
+    Program::new(kernel).run(&Settings::default(), launched, [threads, 1, 1], &arguments, &mut memory)
 }
 
 /// Interprets what the passes make of a kernel, and decodes what that leaves in the record buffer.
-fn interpret_legal(kernel: Kernel, target: &Target, buffers: &mut Vec<Vec<u8>>) -> (Kernel, Outcome) {
-    let mut legal = super::run(kernel, target).unwrap().kernel;
+fn interpret_legal(
+    kernel: Kernel,
+    target: &Target,
+    blocks: u32,
+    buffers: &mut Vec<Vec<u8>>,
+) -> (Kernel, Outcome) {
+    let super::Legal { kernel: mut legal, coarsening, .. } = super::run(kernel, target).unwrap();
     for size in [records::BYTES, 4] {
         add_buffer(&mut legal, 4);
         buffers.push(vec![0; size as usize]);
     }
-    let finding = interpret(legal.clone(), target.block[0], buffers).fault;
+    let finding = interpret_coarsened(legal.clone(), blocks, coarsening, target.block[0], buffers).fault;
     assert_eq!(finding.map(|finding| finding.text()), None);
 
     let bytes = buffers.split_off(buffers.len() - 2).swap_remove(0);

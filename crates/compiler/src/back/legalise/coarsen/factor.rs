@@ -1,0 +1,60 @@
+//! How many blocks one launched block may stand for, and how many pay.
+
+use crate::back::legalise::WIDEST_ACCESS;
+use crate::back::legalise::features::needs_warps;
+use crate::back::legalise::rewrite::visit;
+use crate::back::{Dialect, Target};
+use crate::ir::{Expr, Kernel, Space, Statement};
+
+const MOST_BLOCKS: u32 = 8;
+/// Each holds a register while it is in flight.
+const MOST_LOADS: u64 = 32;
+/// In statements. A longer kernel computes while other warps wait, and would run short of registers.
+const MOST_COST: usize = 200;
+const FUNCTION_COST: usize = 30;
+
+/// The most blocks that keep the kernel's meaning, and fit every device of the dialect.
+pub fn most(kernel: &Kernel, target: &Target) -> u32 {
+    let is_atomic = |statement: &Statement| matches!(statement, Statement::Let(_, Expr::Atomic(..)));
+    let is_excluded = kernel.any(|statement| match statement {
+        // A block may be waiting for one that is bundled with it.
+        Statement::Loop(..) => target.features.caps_loops || statement.any(&mut { is_atomic }),
+        Statement::Fence(_) => true,
+        // A lane that has gone on to the next block would meet those that have not.
+        _ => needs_warps(statement),
+    });
+    if is_excluded {
+        return 1;
+    }
+    let shared = kernel.regions.iter().filter(|region| region.space == Space::Shared);
+    let bytes: u64 = shared.map(|region| region.size.next_multiple_of(region.align.max(WIDEST_ACCESS))).sum();
+    let room: u64 = if target.dialect == Dialect::Wgsl { 16 << 10 } else { 32 << 10 };
+    (room / bytes.max(1)).min(MOST_BLOCKS.into()) as u32
+}
+
+/// The blocks that make a kernel which only streams through memory fastest; 1 for any other.
+/// Memory is as busy as it gets once a thread moves as much of each buffer as the widest access would.
+pub fn best(kernel: &Kernel) -> u32 {
+    let (mut cost, mut loads, mut widest, mut streams) = (0, 0, 0, true);
+    visit(&kernel.body, &mut |statement| {
+        cost += if matches!(statement, Statement::Let(_, Expr::Math(..))) { FUNCTION_COST } else { 1 };
+        match statement {
+            Statement::Let(_, Expr::Load(address, _)) | Statement::Store(address, ..)
+                if !address.terms.is_empty() =>
+            {
+                let Some(region) = address.known_region().map(|region| &kernel[region]) else { return };
+                streams &= region.space != Space::Local;
+                if let Space::Buffer(_) = region.space {
+                    widest = region.size.max(widest);
+                    loads += u64::from(matches!(statement, Statement::Let(..)));
+                }
+            }
+            Statement::Loop(..) | Statement::Let(_, Expr::Atomic(..)) => streams = false,
+            _ => {}
+        }
+    });
+    if !streams || cost > MOST_COST || widest == 0 {
+        return 1;
+    }
+    1 << (WIDEST_ACCESS / widest).min(MOST_LOADS / loads.max(1)).max(1).ilog2()
+}

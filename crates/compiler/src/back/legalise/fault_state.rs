@@ -1,0 +1,135 @@
+//! What a thread notes when a check fails, for the epilogue that reports it.
+//!
+//! A GPU's compiler sets these variables before the branch, on the way of every thread that passes.
+//! So they are few: an index is one word, and a length is named by a number and read again later.
+
+use std::collections::HashMap;
+
+use super::Context;
+use super::rewrite::{Shorthand, visit};
+use crate::ir::{Builder, Expr, Kernel, Operand, Scalar, Signature, SiteId, Space, Statement, VariableId};
+
+/// The code of a thread that has not faulted.
+pub const NO_FAULT: u32 = u32::MAX;
+
+/// An argument that is the same for a whole launch, with its place among those of its check.
+#[derive(Clone, PartialEq)]
+struct Fixed {
+    place: usize,
+    ty: Scalar,
+    expr: Expr,
+}
+
+pub struct FaultState {
+    /// The site in its low bits. Above them, 0 or one more than an index into `fixed`.
+    pub code: VariableId,
+    site_bits: u32,
+    /// The low and the high word of each argument.
+    words: Vec<[VariableId; 2]>,
+    fixed: Vec<Fixed>,
+    definitions: HashMap<Operand, Expr>,
+}
+
+impl FaultState {
+    pub fn new(kernel: &mut Kernel, body: &[Statement], arity: usize) -> Self {
+        let mut definitions = HashMap::new();
+        visit(body, &mut |statement| {
+            if let Statement::Let(value, expr @ (Expr::Cast(_) | Expr::Length(_) | Expr::Load(..))) =
+                statement
+            {
+                definitions.insert(Operand::Value(*value), expr.clone());
+            }
+        });
+        Self {
+            code: kernel.add_variable(Scalar::U32),
+            site_bits: kernel.sites.len().next_power_of_two().ilog2(),
+            words: (0..arity).map(|_| [(); 2].map(|()| kernel.add_variable(Scalar::U32))).collect(),
+            fixed: Vec::new(),
+            definitions,
+        }
+    }
+
+    pub fn variables(&self) -> Vec<VariableId> {
+        self.words.iter().flatten().copied().chain([self.code]).collect()
+    }
+
+    /// Says that the thread has not faulted.
+    pub fn clear(&self, b: &mut Builder) {
+        b.set(self.code, NO_FAULT);
+        self.words.iter().for_each(|&[_, high]| b.set(high, 0_u32));
+    }
+
+    pub fn note(&mut self, b: &mut Builder, site: SiteId, mut arguments: &[Operand]) {
+        let mut number = 0;
+        if let [others @ .., last] = arguments
+            && let Some(found) = self.number_of(&b.kernel, others.len(), *last)
+        {
+            (number, arguments) = (found, others);
+        }
+        b.set(self.code, site.0 | number << self.site_bits);
+        for (&[low, high], &argument) in self.words.iter().zip(arguments) {
+            let argument = match self.definitions.get(&argument) {
+                Some(&Expr::Cast(word))
+                    if (b.type_of(word), b.type_of(argument)) == (Scalar::U32, Scalar::U64) =>
+                {
+                    word
+                }
+                _ => argument,
+            };
+            let bits = bits_of(b, argument);
+            let words = b.split(bits);
+            b.set(low, words[0]);
+            if b.type_of(argument).size() == 8 {
+                b.set(high, words[1]);
+            }
+        }
+    }
+
+    fn number_of(&mut self, kernel: &Kernel, place: usize, argument: Operand) -> Option<u32> {
+        let expr = match self.definitions.get(&argument) {
+            _ if argument.constant().is_some() => Expr::Bitcast(argument),
+            Some(length @ Expr::Length(_)) => length.clone(),
+            Some(Expr::Load(address, _))
+                if address.terms.is_empty() && kernel[address.known_region()?].space == Space::Arguments =>
+            {
+                Expr::Load(address.clone(), SiteId(0))
+            }
+            _ => return None,
+        };
+        let fixed = Fixed { place, ty: kernel.type_of(argument), expr };
+        let index = self.fixed.iter().position(|known| *known == fixed).unwrap_or(self.fixed.len());
+        // The highest bit stays clear, so no code is `NO_FAULT`.
+        let number =
+            u32::try_from(index + 1).ok().filter(|number| number.leading_zeros() > self.site_bits)?;
+        if index == self.fixed.len() {
+            self.fixed.push(fixed);
+        }
+        Some(number)
+    }
+
+    /// The site and the arguments that a code stands for.
+    pub fn recall(&self, b: &mut Builder, context: &Context, code: Operand) -> (Operand, Vec<Operand>) {
+        // A compiler that could follow the code back to each check would move this work there.
+        let zero = context.argument(b, Signature::OPAQUE_ZERO);
+        let code = b.xor(code, zero);
+        let (site, number) = (b.and(code, (1_u32 << self.site_bits) - 1), b.shr(code, self.site_bits));
+        let mut arguments = Vec::from_iter(self.words.iter().map(|words| {
+            let words = words.map(|word| b.get(word));
+            b.join(words)
+        }));
+        for (own, Fixed { place, ty, expr }) in (1_u32..).zip(&self.fixed) {
+            let value =
+                if let Expr::Bitcast(constant) = *expr { constant } else { b.compute(*ty, expr.clone()) };
+            let (is_meant, bits) = (b.equal(number, own), bits_of(b, value));
+            arguments[*place] = b.select(is_meant, bits, arguments[*place]);
+        }
+        (site, arguments)
+    }
+}
+
+/// The bits of a scalar, zero-extended.
+pub fn bits_of(b: &mut Builder, value: Operand) -> Operand {
+    let ty = b.type_of(value);
+    let bits = if ty == Scalar::Bool { value } else { b.bitcast(value, ty.unsigned()) };
+    b.cast(bits, Scalar::U64)
+}
