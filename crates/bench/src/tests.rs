@@ -210,6 +210,7 @@ fn damaged_and_newer_files_are_refused() {
         (json[..json.len() - 9].into(), "cut short"),
         ("benchmark,seconds".into(), "not JSON"),
         ("[]".into(), "no format version"),
+        (r#"{"version": "1"}"#.into(), "a whole number"),
         (r#"{"version": 2, "results": 0}"#.into(), "version 2"),
         (json.replace("median_seconds", "mean"), "median_seconds"),
         (edited(|it| it.results[0].median_seconds = 0.0), "median of 0"),

@@ -23,11 +23,14 @@ impl Report {
             Err(error) if error.is_eof() => bail!("it is cut short at line {}", error.line()),
             parsed => parsed.context("it is not JSON")?,
         };
-        match value.get("version").and_then(Value::as_u64) {
+        let version = value
+            .get("version")
+            .context("it has no format version, so it is not from `isokern bench --json`")?;
+        match version.as_u64() {
             Some(version) if version > u64::from(VERSION) => bail!(
                 "its format is version {version}, and this isokern reads up to version {VERSION}; use a newer isokern"
             ),
-            None | Some(0) => bail!("it has no format version, so it is not from `isokern bench --json`"),
+            None | Some(0) => bail!("its format version is {version}, where a whole number from 1 belongs"),
             Some(_) => {}
         }
         // From the text again, so that an error has a line and a key that is given twice is one.
