@@ -66,13 +66,21 @@ impl<T: Clone, F: Fn(&mut [T])> Job<T> for Loop<T, F> {
 #[inline(always)]
 fn widest(body: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+    {
+        #[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]
+        fn with_avx512(body: impl FnOnce()) {
+            body();
+        }
         #[target_feature(enable = "avx2,fma")]
         fn with_avx2(body: impl FnOnce()) {
             body();
         }
-        // SAFETY: this processor has both features.
-        return unsafe { with_avx2(body) };
+        use std::is_x86_feature_detected as has;
+        if has!("avx2") && has!("fma") {
+            let is_wide = has!("avx512f") && has!("avx512vl") && has!("avx512dq") && has!("avx512bw");
+            // SAFETY: this processor has the features of the one that is called.
+            return unsafe { if is_wide { with_avx512(body) } else { with_avx2(body) } };
+        }
     }
     body();
 }

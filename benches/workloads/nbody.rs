@@ -4,39 +4,56 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
 use isokern::prelude::*;
-use isokern_bench::{Bench, Suite};
+use isokern::{Backend, DeviceOptions, MathMode};
+use isokern_bench::{Bench, Implementation, Suite};
 use isokern_kernels::benchmark::nbody;
 use rayon::prelude::*;
 
 use super::Workload;
 use super::numbers::{random, signed};
 use super::sizes::Sizes;
+use crate::benches::rivals::cubecl;
 use crate::benches::rivals::cuda::{self, Argument, Source};
 use crate::benches::rivals::portable::{Portable, Work};
 
 const NAME: &str = "nbody";
+/// cubecl takes the division and square root of a `wgpu` driver as they are, which is our `fast`.
+const FAST: &str = "nbody/fast";
 const BODIES: Sizes<usize> = Sizes { gpu: 1 << 18, host: 1 << 12, check: 1 << 10, quick: 300 };
 pub const SOFTENING: f32 = 1e-4;
 /// About so many accelerations are computed again on the host.
 const RECOMPUTED: usize = 512;
 
 pub(super) fn register(suite: &mut Suite) {
-    suite.group([NAME], measure);
+    suite.group([NAME], |bench| measure(bench, NAME, bench.device()));
+    suite.group([FAST], |bench| {
+        let info = bench.device().info().clone();
+        if info.backend != Backend::Wgpu {
+            bench.skip("no rival computes in `fast` here");
+            return Ok(());
+        }
+        measure(bench, FAST, Device::open_with(&info.id, &DeviceOptions::default().math(MathMode::Fast))?)
+    });
 }
 
-fn measure(bench: &mut Bench) -> Result<()> {
-    let (device, count) = (bench.device(), BODIES.choose(bench, |count| count * size_of::<float4>()));
+fn measure(bench: &mut Bench, name: &str, device: Device) -> Result<()> {
+    let count = BODIES.choose(bench, |count| count * size_of::<float4>());
     let bodies = random(count, 1, |rng| float4(signed(rng), signed(rng), signed(rng), 0.5 + rng.f32()));
     let (uploaded, accelerations) = (device.upload(&bodies)?, device.zeros(count)?);
     let numbers = Vec::from_iter(bodies.iter().copied().flat_map(<[f32; 4]>::from));
     let (portable, problem) = (Portable::new(&device, &numbers, &[]), Rc::new(Problem { bodies }));
     let check =
         |found: &[f32]| problem.check(&Vec::from_iter(found.as_chunks::<4>().0.iter().map(|&it| it.into())));
+    let rivals = if device.info().features.native_division || device.math() == MathMode::Fast {
+        portable.doing(Work::Nbody { softening: SOFTENING }, check)
+    } else {
+        vec![Implementation::absent(cubecl::NAME, format!("its division is inexact here; see {FAST}"))]
+    };
     let mut system = System { problem: problem.clone(), device, bodies: uploaded, accelerations };
 
     let benchmark = system
-        .contest(NAME, NAME, system.ours())
-        .with_all(portable.doing(Work::Nbody { softening: SOFTENING }, check))
+        .contest(name, NAME, system.ours())
+        .with_all(rivals)
         .size(format!("{count} bodies"))
         .items((count as u64).pow(2), "pairs");
     bench.measure(&mut system, benchmark);

@@ -38,8 +38,8 @@ fn every_benchmark_passes_on_every_device() {
             "cuda" => &["cuda-plain", "cuda-tuned", "cubecl"],
             _ => &[],
         };
-        for rival in rivals.iter().filter(|rival| find(&report, "results", "nbody", rival).is_none()) {
-            support::skip(rival, &find(&report, "absent", "nbody", rival).unwrap()["reason"]);
+        for rival in rivals.iter().filter(|rival| find(&report, "results", "transpose", rival).is_none()) {
+            support::skip(rival, &find(&report, "absent", "transpose", rival).unwrap()["reason"]);
         }
     }
     assert!(unseen.is_empty(), "no device runs {unseen:?}");

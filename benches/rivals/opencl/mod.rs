@@ -9,6 +9,8 @@ use super::portable::{BoxedRival, Element, Rival, Work};
 use api::{Object, Pocl};
 
 const SOURCE: &str = include_str!("kernels.cl");
+/// Our default math mode.
+const PRECISE: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
 // As in the source.
 const BLOCK: usize = 256;
 const TILE: usize = 32;
@@ -16,7 +18,7 @@ const ROWS: usize = 8;
 
 pub fn rival<T: Element>([x, y]: [&[T]; 2]) -> OrAbsent<BoxedRival<'static, T>> {
     let open = || -> Result<BoxedRival<'static, T>> {
-        let pocl = Pocl::open(SOURCE, &format!("-Dreal={0} -Dreal4={0}4", T::OPENCL_NAME))?;
+        let pocl = Pocl::open(SOURCE, &format!("{PRECISE} -Dreal={0} -Dreal4={0}4", T::OPENCL_NAME))?;
         let buffers = [pocl.upload(x)?, pocl.upload(if y.is_empty() { x } else { y })?];
         Ok(Box::new(Inputs { buffers, len: x.len(), pocl }))
     };
