@@ -9,6 +9,7 @@ pub mod records;
 #[cfg(any(feature = "cpp", feature = "wgsl"))]
 mod emit;
 #[cfg(any(feature = "cpp", feature = "wgsl"))]
+#[cfg_attr(not(all(feature = "cpp", feature = "wgsl")), allow(dead_code, reason = "it serves both"))]
 mod legalise;
 mod target;
 

@@ -13,6 +13,7 @@ mod cpu;
 #[cfg(any(feature = "cuda", feature = "hip"))]
 mod driver;
 #[cfg(any(feature = "cuda", feature = "hip", feature = "wgpu"))]
+#[cfg_attr(not(any(feature = "cuda", feature = "hip")), allow(dead_code, reason = "it serves them too"))]
 mod generated;
 mod host_memory;
 mod inline;
