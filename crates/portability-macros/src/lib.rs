@@ -5,6 +5,7 @@
 
 mod body;
 mod errors;
+mod grouping;
 mod item;
 mod names;
 mod options;

@@ -5,6 +5,11 @@ use quote::quote;
 use syn::Expr;
 use syn::parse::Parser;
 
+use crate::sibling::mentions;
+
+const NO_SHAPE: &str = "`block` is the total number of threads, as in `block = 16 * 16`: \
+    the shape goes in the launch's `Grid::new_3d`";
+
 #[derive(Default)]
 pub struct KernelOptions {
     pub block: Option<Expr>,
@@ -23,12 +28,26 @@ pub struct DeviceOptions {
     pub extends: Option<Ident>,
 }
 
+/// Whether it is `(x, y)`, `[x, y]` or `dim3(x, y, z)`.
+fn is_shape(threads: &Expr) -> bool {
+    match threads {
+        Expr::Group(group) => is_shape(&group.expr),
+        Expr::Tuple(_) | Expr::Array(_) => true,
+        Expr::Call(call) => mentions(&call.func, "dim3"),
+        _ => false,
+    }
+}
+
 impl KernelOptions {
     pub fn parse(tokens: TokenStream) -> syn::Result<Self> {
         let mut options = Self::default();
         let parser = syn::meta::parser(|meta| {
             if meta.path.is_ident("block") {
-                options.block = Some(meta.value()?.parse()?);
+                let threads = meta.value()?.parse()?;
+                if is_shape(&threads) {
+                    return Err(syn::Error::new_spanned(threads, NO_SHAPE));
+                }
+                options.block = Some(threads);
             } else if meta.path.is_ident("min_blocks") {
                 options.min_blocks = Some(meta.value()?.parse()?);
             } else if meta.path.is_ident("math") {

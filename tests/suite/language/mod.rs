@@ -36,6 +36,7 @@ mod iterators;
 mod literals;
 mod memory;
 mod qualifiers;
+mod spliced;
 
 const INPUTS: [i32; 14] = [0, 1, 2, 3, 4, 5, 7, 12, 31, 100, -1, -2, -7, -100];
 

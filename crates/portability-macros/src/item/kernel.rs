@@ -109,7 +109,7 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
             value.map_or(quote!(::core::option::Option::None), |it| quote!(::core::option::Option::Some(#it)))
         };
         let count = |count: &Option<syn::Expr>| {
-            option(count.as_ref().map(|count| quote!(const { #private::count(#count as u64) })))
+            option(count.as_ref().map(|count| quote!(const { #private::count((#count) as u64) })))
         };
         let (block, min_blocks) = (count(&options.block), count(&options.min_blocks));
         let math = option(options.math.as_ref().map(|mode| quote!(#isokern::MathMode::#mode)));

@@ -12,26 +12,13 @@ mod types;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::visit_mut::{self, VisitMut};
-use syn::{DeriveInput, Expr, ExprGroup, Item, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{DeriveInput, Item};
 
 use crate::errors::Errors;
+use crate::grouping::{self, KeepGrouping};
 use crate::names;
 use crate::options::{DeviceOptions, KernelOptions};
-
-/// rustc forgets the invisible group around a `$x:expr` once a macro has passed it on, which would
-/// change what `$x * 2` means.
-struct KeepGrouping;
-
-impl VisitMut for KeepGrouping {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        visit_mut::visit_expr_mut(self, expr);
-        if let Expr::Group(ExprGroup { expr: inner, .. }) = expr {
-            let is_whole = matches!(**inner, Expr::Path(_) | Expr::Lit(_) | Expr::Block(_) | Expr::Paren(_));
-            *expr = if is_whole { Expr::clone(inner) } else { parse_quote!((#inner)) };
-        }
-    }
-}
 
 fn parse(item: TokenStream) -> syn::Result<Item> {
     let mut item = syn::parse2(item)?;
@@ -48,7 +35,8 @@ fn with_errors(expand: impl FnOnce(&mut Errors) -> Option<TokenStream>) -> Token
 
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     with_errors(|errors| {
-        let options = errors.keep(KernelOptions::parse(options)).unwrap_or_default();
+        let options =
+            errors.keep(KernelOptions::parse(grouping::keep_in_tokens(options))).unwrap_or_default();
         match errors.keep(parse(item))? {
             Item::Fn(function) => Some(kernel::expand(&function, &options, errors)),
             other => {
@@ -96,5 +84,9 @@ pub fn test(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 pub fn device_type(item: TokenStream) -> TokenStream {
-    with_errors(|errors| Some(types::stored(&errors.keep(syn::parse2::<DeriveInput>(item))?, errors)))
+    with_errors(|errors| {
+        let mut input = errors.keep(syn::parse2::<DeriveInput>(item))?;
+        KeepGrouping.visit_derive_input_mut(&mut input);
+        Some(types::stored(&input, errors))
+    })
 }

@@ -21,6 +21,29 @@ pub struct Parameter {
     pub marker: Option<Marker>,
 }
 
+impl Parameter {
+    /// One whose type is wrong. `launch` takes what the caller is likely to pass, so that one mistake
+    /// gives one error.
+    fn refused(name: Ident, ty: &Type) -> Self {
+        let isokern = names::isokern(ty.span());
+        // A `&mut Buffer` coerces to this too.
+        let host_type =
+            element_of(ty).map_or(quote!(impl ::core::marker::Sized), |it| quote!(&#isokern::Buffer<#it>));
+        Self { name, host_type, pack: quote!(), unpack: quote!(), marker: None }
+    }
+}
+
+/// The element of a type that was probably meant for a buffer.
+fn element_of(ty: &Type) -> Option<&Type> {
+    let element = match bare(ty) {
+        Type::Reference(reference) => return element_of(&reference.elem),
+        Type::Slice(slice) => &slice.elem,
+        Type::Ptr(pointer) => &pointer.elem,
+        _ => wrapped(ty, "Global View Vec")?,
+    };
+    Some(wrapped(element, "Atomic").unwrap_or(element))
+}
+
 /// The `T` of `name<T>`.
 fn wrapped<'a>(ty: &'a Type, names: &str) -> Option<&'a Type> {
     let Type::Path(path) = bare(ty) else { return None };
@@ -57,10 +80,14 @@ pub fn parameter(position: usize, input: &mut FnArg, errors: &mut Errors) -> Opt
     let name =
         if let Pat::Ident(name) = &*input.pat { name.ident.clone() } else { sibling::parameter(position) };
     let buffer = |element: &Type, mutability: TokenStream| quote_spanned!(span=> &#mutability #isokern::Buffer<#element>);
+    let mut in_type = Errors::default();
+    in_type.check_type(ty);
     let (host_type, pack, unpack) = match bare(ty) {
+        // The body's expansion reports these.
+        _ if !in_type.is_empty() => return Some(Parameter::refused(name, ty)),
         _ if mentions(ty, "impl") => {
             errors.add(ty, "a kernel's parameter cannot be `impl Trait`: use a type parameter");
-            return None;
+            return Some(Parameter::refused(name, ty));
         }
         Type::Reference(reference) => {
             match (bare(&reference.elem), wrapped(&reference.elem, "Global View"), reference.mutability) {
@@ -75,7 +102,7 @@ pub fn parameter(position: usize, input: &mut FnArg, errors: &mut Errors) -> Opt
                 _ => {
                     errors
                         .add(ty, "a kernel takes `&[T]` to read a buffer, and `&mut Global<T>` to write one");
-                    return None;
+                    return Some(Parameter::refused(name, ty));
                 }
             }
         }
