@@ -21,8 +21,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         return output::print(&(serde_json::to_string_pretty(&list)? + "\n"));
     }
     let present = list.devices.iter().map(describe);
-    let absent =
-        list.absent.iter().map(|absent| format!("{}: absent\n  {}\n", absent.backend, absent.reason));
+    let absent = list
+        .absent
+        .iter()
+        .map(|it| format!("{}: absent\n  {}: {}\n", it.backend, it.message, it.reason.remedy()));
     output::print(&present.chain(absent).collect::<Vec<_>>().join("\n"))
 }
 

@@ -22,8 +22,9 @@ fn devices_accounts_for_every_backend() {
         )));
     }
     for backend in absent {
-        let reason = backend["reason"].as_str().unwrap();
-        assert!(!reason.is_empty() && text.contains(reason));
+        let [code, message, remedy] = ["code", "message", "remedy"].map(|key| backend[key].as_str().unwrap());
+        assert!(isokern::Reason::ALL.iter().any(|reason| reason.code() == code), "{code}");
+        assert!(!message.is_empty() && text.contains(&format!("{message}: {remedy}")));
     }
 }
 

@@ -267,7 +267,10 @@ fn tensors_index_with_checks(device: &Device) -> isokern::Result<()> {
 
     let (input, mut output) = (device.upload(&[1, 2, 3, 4, 5, 200])?, device.zeros(6)?);
     transpose::launch(device, Grid::new(2, 3), [2, 3], &input, &mut output)?;
-    assert_eq!(TensorView::of_buffer(&output, [3, 2])?.to_string(), "[\n    1   4\n    2   5\n    3 200\n]");
+    assert_eq!(
+        TensorView::from_buffer(&output, [3, 2])?.to_string(),
+        "[\n    1   4\n    2   5\n    3 200\n]"
+    );
 
     transpose::launch(device, Grid::new(1, 4), [2, 3], &input, &mut output)?;
     let error = device.sync().unwrap_err();
@@ -302,4 +305,25 @@ fn a_fault_that_nothing_waits_for_fails_its_test(device: &Device) {
     }
 
     divide::launch(device, Grid::new(1, 1), 0).unwrap();
+}
+
+#[test]
+fn a_race_says_what_to_do_and_counts_nested_arrays_flat() -> isokern::Result<()> {
+    #[kernel]
+    fn racy(row: usize, column: usize) {
+        let mut s = shared!([[f32; 16]; 16]);
+        s[row][column] = get_local_id(0) as f32;
+        barrier!();
+        assert!(s[row][column] >= 0.0);
+    }
+
+    let device = Device::open("check")?;
+    racy::launch(&device, Grid::new(1, 2), 3, 5)?;
+    let error = device.sync().unwrap_err();
+    assert_eq!(error.fault().unwrap().kind.to_string(), "data race");
+    assert!(error.message().contains("`s[53]`"), "{error}");
+    let text = error.to_string();
+    let (_, help) = text.split_once("help:").unwrap();
+    assert!(help.contains("`barrier!()`") && help.contains("`Atomic`"), "{error}");
+    Ok(())
 }

@@ -112,8 +112,8 @@ unsafe fn outcome(complaint: Complaint) -> Result<()> {
 }
 
 pub struct Entry {
-    function: unsafe extern "C" fn(usize, *const Argument, usize) -> Complaint,
-    stream: usize,
+    function: unsafe extern "C" fn(u64, *const Argument, usize) -> Complaint,
+    stream: u64,
 }
 
 impl Entry {

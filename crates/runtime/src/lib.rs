@@ -75,9 +75,7 @@ pub use library::matrix::{Matrix, Real, SymmetricMatrix, Vector};
 pub use library::random::Philox;
 pub use library::{block, warp};
 pub use types::vector::*;
-pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Global, Shared, View};
-
-use types::Value;
+pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Global, Shared, Value, View};
 
 /// What kernels and their launches need.
 pub mod prelude {

@@ -34,7 +34,7 @@ fn the_list_accounts_for_every_backend() {
     }
     for absent in &list.absent {
         if list.devices.iter().all(|info| info.backend != absent.backend) {
-            assert_eq!(Device::open(absent.backend.name()).unwrap_err().reason().code(), absent.code);
+            assert_eq!(Device::open(absent.backend.name()).unwrap_err().reason(), absent.reason);
         }
     }
     let json = serde_json::to_value(&list).unwrap();
@@ -60,4 +60,13 @@ fn the_manual_lists_every_reason_with_its_remedy() {
         let row = manual.lines().find(|line| line.starts_with(&format!("| `{}` |", reason.code())));
         assert!(row.is_some_and(|row| row.contains(reason.remedy())), "{}", reason.code());
     }
+}
+
+#[test]
+fn backends_and_reasons_show_their_names() {
+    for &backend in Backend::ALL {
+        assert_eq!(backend.to_string().to_uppercase().parse::<Backend>().unwrap(), backend);
+    }
+    refused("cuda:0".parse::<Backend>(), Reason::InvalidArgument);
+    assert_eq!(Reason::OutOfMemory.to_string(), "out-of-memory");
 }

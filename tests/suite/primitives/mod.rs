@@ -4,6 +4,7 @@
 
 mod atomics;
 mod block;
+mod bounds;
 mod matrix;
 mod random;
 mod selecting;

@@ -88,7 +88,7 @@ impl<T: DeviceType, const N: usize> TensorView<Vec<T>, N> {
     ///
     /// # Errors
     /// As for [`Buffer::to_vec`].
-    pub fn of_buffer(buffer: &Buffer<T>, shape: [usize; N]) -> Result<Self> {
+    pub fn from_buffer(buffer: &Buffer<T>, shape: [usize; N]) -> Result<Self> {
         Ok(Self::new(buffer.to_vec()?, shape))
     }
 }

@@ -53,6 +53,39 @@ pub enum FaultKind {
     Divergence,
 }
 
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::OutOfBounds => "out of bounds",
+            Self::DivisionByZero => "division by zero",
+            Self::Overflow => "overflow",
+            Self::Panic => "panic",
+            Self::LoopCutShort => "loop cut short",
+            Self::StepLimit => "step limit",
+            Self::Nan => "NaN",
+            Self::UnwrittenRead => "unwritten read",
+            Self::DataRace => "data race",
+            Self::Divergence => "divergence",
+        })
+    }
+}
+
+impl FaultKind {
+    /// What to do about it, where the message does not make that plain.
+    pub(super) fn remedy(self) -> Option<&'static str> {
+        match self {
+            Self::DataRace => Some(
+                "within a block, put a `barrier!()` between the two accesses (in a loop, also at its end); \
+                 otherwise use an `Atomic`, or give each thread a place of its own",
+            ),
+            Self::Divergence => {
+                Some("move the call out of any branch or loop that only some of the threads take")
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Fault {
     pub(super) fn new(kernel: &'static str, record: &Record) -> Self {
         let kind = match record.site.event {

@@ -86,7 +86,8 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "[{}] {}\n  help: {}", self.reason().code(), self.message(), self.reason().remedy())
+        let remedy = self.fault().and_then(|fault| fault.kind.remedy()).unwrap_or(self.reason().remedy());
+        write!(f, "[{}] {}\n  help: {remedy}", self.reason(), self.message())
     }
 }
 

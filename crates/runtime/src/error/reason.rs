@@ -1,5 +1,7 @@
 //! The catalogue of reasons for an error. `docs/errors.md` lists the same, and a test compares them.
 
+use std::fmt;
+
 macro_rules! catalogue {
     ($($(#[$doc:meta])* $name:ident = $code:literal, $remedy:literal;)*) => {
         /// Why a call failed.
@@ -28,6 +30,13 @@ macro_rules! catalogue {
             }
         }
     };
+}
+
+/// Shows the [code](Reason::code).
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.code())
+    }
 }
 
 catalogue! {
@@ -77,8 +86,10 @@ catalogue! {
     OutOfRange = "out-of-range", "keep the range within the buffer's `len`";
     /// Some other argument makes no sense.
     InvalidArgument = "invalid-argument", "correct the argument that the message names";
-    /// A buffer was used on one thread while a graph was launched with it on another.
-    BufferBusy = "buffer-busy", "let `Graph::launch` return before another thread uses the graph's buffers";
+    /// A buffer was written and used at once, through a graph on another thread or a range that was moved
+    /// out of its borrow.
+    BufferBusy = "buffer-busy",
+        "let `Graph::launch` return before another thread uses its buffers, and move no range out of `slice_mut`";
     /// The call cannot be part of a graph.
     NotCapturable = "not-capturable", "make this call before or after the capture";
     /// A `bool` or an enum came back with bits that are none of its values.

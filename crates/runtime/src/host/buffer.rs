@@ -15,13 +15,15 @@ use crate::{DeviceType, Result};
 pub struct Buffer<T> {
     pub(super) extent: Extent,
     len: usize,
+    /// Whether it is the range of a [`BufferSliceMut`], which alone may drop it.
+    is_lent: bool,
     element: PhantomData<T>,
 }
 
 impl<T: DeviceType> Buffer<T> {
     /// The extent must be written before the buffer reaches the user.
     pub(super) fn new(extent: Extent, len: usize) -> Self {
-        Self { extent, len, element: PhantomData }
+        Self { extent, len, is_lent: false, element: PhantomData }
     }
 
     /// The number of elements.
@@ -87,10 +89,18 @@ impl<T: DeviceType> Buffer<T> {
     /// # Ok::<(), isokern::Error>(())
     /// ```
     ///
+    /// A `Buffer` is a handle, so assigning to the range or swapping it changes no element: use
+    /// [`write`](crate::Stream::write) or [`copy`](crate::Stream::copy). Once a handle that was replaced
+    /// in this way is dropped, the next call that uses the buffer fails with `InvalidArgument`. Until then
+    /// it is a second handle to the same memory, and a call that writes one and uses the other fails with
+    /// `BufferBusy`.
+    ///
     /// # Errors
     /// `OutOfRange` unless the range lies within the buffer.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<BufferSliceMut<'_, T>> {
-        Ok(BufferSliceMut { part: self.part(range)?, whole: PhantomData })
+        let mut part = self.part(range)?;
+        part.is_lent = true;
+        Ok(BufferSliceMut { part: Loan(part), whole: PhantomData })
     }
 
     fn part(&self, range: impl RangeBounds<usize>) -> Result<Self> {
@@ -132,6 +142,14 @@ pub(super) unsafe fn validate<T: DeviceType>(start: *const T, len: usize) -> Res
     }
 }
 
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        if self.is_lent {
+            self.extent.block().note_lost_range();
+        }
+    }
+}
+
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let device = &self.extent.pool().device_id;
@@ -151,8 +169,18 @@ pub struct BufferSlice<'a, T> {
 // block refuses overlapping calls by itself.
 #[derive(Debug)]
 pub struct BufferSliceMut<'a, T> {
-    part: Buffer<T>,
+    part: Loan<T>,
     whole: PhantomData<&'a mut Buffer<T>>,
+}
+
+/// A type of its own, since a `Drop` on the slice would stretch the borrow to the end of its scope.
+#[derive(Debug)]
+struct Loan<T>(Buffer<T>);
+
+impl<T> Drop for Loan<T> {
+    fn drop(&mut self) {
+        self.0.is_lent = false;
+    }
 }
 
 impl<T> Deref for BufferSlice<'_, T> {
@@ -167,12 +195,12 @@ impl<T> Deref for BufferSliceMut<'_, T> {
     type Target = Buffer<T>;
 
     fn deref(&self) -> &Buffer<T> {
-        &self.part
+        &self.part.0
     }
 }
 
 impl<T> DerefMut for BufferSliceMut<'_, T> {
     fn deref_mut(&mut self) -> &mut Buffer<T> {
-        &mut self.part
+        &mut self.part.0
     }
 }

@@ -72,8 +72,8 @@ impl Device {
                     Ok(context) => list.devices.push(context.info(&options)),
                     Err(error) => list.absent.push(AbsentBackend {
                         backend,
-                        code: error.reason().code(),
-                        reason: format!("{}: {}", error.message(), error.reason().remedy()),
+                        reason: error.reason(),
+                        message: error.message().into(),
                     }),
                 }
             }
@@ -111,9 +111,8 @@ fn log_passed_over(backend: Backend, error: &Error) {
 
 fn parse_name(name: &str) -> Result<(Backend, Option<usize>)> {
     let (prefix, index) = name.trim().split_once(':').map_or((name.trim(), None), |(a, b)| (a, Some(b)));
-    let backend = Backend::ALL.iter().find(|backend| backend.name().eq_ignore_ascii_case(prefix));
-    match (backend, index.map(str::parse).transpose()) {
-        (Some(&backend), Ok(index)) => Ok((backend, index)),
+    match (prefix.parse(), index.map(str::parse).transpose()) {
+        (Ok(backend), Ok(index)) => Ok((backend, index)),
         _ => refuse!(UnknownDevice, "`{name}` is not the name of a device"),
     }
 }

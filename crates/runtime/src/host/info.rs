@@ -1,11 +1,13 @@
 //! What a device is, and what it can do.
 
 use std::fmt;
+use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::Result;
 use crate::error::refuse;
+use crate::{Error, Reason, Result};
 
 /// A way to run kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -46,6 +48,17 @@ impl fmt::Display for Backend {
     }
 }
 
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match Self::ALL.iter().find(|backend| backend.name().eq_ignore_ascii_case(name)) {
+            Some(&backend) => Ok(backend),
+            None => refuse!(InvalidArgument, "`{name}` is not `cuda`, `hip`, `wgpu`, `cpu` or `check`"),
+        }
+    }
+}
+
 /// Everything that [`Device::list`](crate::Device::list) found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -57,15 +70,28 @@ pub struct DeviceList {
 }
 
 /// A backend, or one device of it, that cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+///
+/// It is serialised as `backend`, `code`, `message` and `remedy`.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AbsentBackend {
     /// Which one.
     pub backend: Backend,
-    /// The [code](crate::Reason::code) of the error that opening it gives.
-    pub code: &'static str,
-    /// What is wrong, and what to do.
-    pub reason: String,
+    /// The reason of the error that opening it gives, which has a code and a remedy.
+    pub reason: Reason,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl Serialize for AbsentBackend {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("AbsentBackend", 4)?;
+        fields.serialize_field("backend", &self.backend)?;
+        fields.serialize_field("code", self.reason.code())?;
+        fields.serialize_field("message", &self.message)?;
+        fields.serialize_field("remedy", self.reason.remedy())?;
+        fields.end()
+    }
 }
 
 /// The description of one device.

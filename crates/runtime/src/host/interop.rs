@@ -15,7 +15,8 @@ impl Device {
     /// # Safety
     /// `handle` is a stream of this device, and is not destroyed while the `Device` or any of its
     /// buffers lives.
-    pub unsafe fn wrap_stream(&self, handle: usize) -> Result<Stream> {
+    pub unsafe fn wrap_stream(&self, handle: u64) -> Result<Stream> {
+        let handle = handle as usize;
         // SAFETY: the caller's promise.
         self.stream.logged(|| Ok(self.adopt(unsafe { self.state().context.wrap_stream(handle)? })))
     }
@@ -26,13 +27,13 @@ impl Stream {
     ///
     /// # Errors
     /// `MissingFeature` except on `cuda` and `hip`, and `NotCapturable` during a capture.
-    pub fn raw_handle(&self) -> Result<usize> {
+    pub fn raw_handle(&self) -> Result<u64> {
         self.logged(|| {
             self.forbid_capture("a raw stream")?;
             let Some(handle) = self.timeline.raw.handle() else {
                 refuse!(MissingFeature, "only `cuda` and `hip` have raw streams");
             };
-            Ok(handle)
+            Ok(handle as u64)
         })
     }
 

@@ -36,9 +36,12 @@ struct Usage {
     writer: Option<Work>,
     /// The latest read on each timeline since that write.
     readers: Vec<Work>,
-    /// Calls that are queueing work on it now. Borrows keep these apart, but a graph holds no borrow.
+    /// Calls that are queueing work on it now. Borrows keep these apart, but a graph holds no borrow,
+    /// and nor does a range that was moved out of its own.
     reading_calls: u32,
     has_writing_call: bool,
+    /// Whether a range was replaced where its elements should have been, and no call has said so yet.
+    has_lost_range: bool,
 }
 
 impl Usage {
@@ -55,6 +58,13 @@ impl Block {
     /// Makes `timeline` wait for conflicting work. If this succeeds, `end` must follow.
     pub fn begin(&self, access: Access, timeline: &Timeline) -> Result<()> {
         let mut usage = self.usage.lock();
+        if std::mem::take(&mut usage.has_lost_range) {
+            refuse!(
+                InvalidArgument,
+                "a range from this buffer's `slice_mut` was assigned to or swapped out, which wrote nothing \
+                 to the buffer: use `write` or `copy`"
+            );
+        }
         if usage.has_writing_call || (access == Access::Write && usage.reading_calls > 0) {
             refuse!(BufferBusy, "a buffer is being written and used at the same time");
         }
@@ -91,6 +101,11 @@ impl Block {
         }
     }
 
+    /// Makes the next use fail, once.
+    pub fn note_lost_range(&self) {
+        self.usage.lock().has_lost_range = true;
+    }
+
     /// The timeline that wrote it last.
     pub fn writer(&self) -> Option<Arc<Timeline>> {
         self.usage.lock().writer.as_ref().map(|work| work.timeline.clone())
@@ -123,6 +138,7 @@ pub(super) struct Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        self.block.usage.lock().has_lost_range = false;
         // SAFETY: the field is not used again.
         self.pool.give_back(unsafe { ManuallyDrop::take(&mut self.block) });
     }

@@ -11,8 +11,19 @@ use super::timeline::Timeline;
 use crate::error::refuse;
 use crate::{Device, Result};
 
-/// Where work can be queued: a [`Stream`], or a [`Device`] for its default stream.
-pub trait Queue {
+mod sealed {
+    use super::{Arc, Device, Stream};
+
+    pub trait Sealed {}
+
+    impl Sealed for Stream {}
+    impl Sealed for Device {}
+    impl<Q: Sealed + ?Sized> Sealed for &Q {}
+    impl<Q: Sealed + ?Sized> Sealed for Arc<Q> {}
+}
+
+/// Where work can be queued: a [`Stream`], or a [`Device`] for its default stream. It is sealed.
+pub trait Queue: sealed::Sealed {
     /// The stream that takes the work.
     fn stream(&self) -> &Stream;
 }

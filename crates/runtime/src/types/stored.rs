@@ -14,10 +14,14 @@ use crate::reflect::Reflect;
 )]
 pub unsafe trait Storable: Reflect + 'static {}
 
-/// What a kernel can take by value or by reference.
+/// What a kernel can take as a parameter, and what the functions of [`block`](crate::block) work on:
+/// any [`DeviceType`], `usize`, `isize`, and arrays of these.
+///
+/// It is for bounds. Only `#[derive(DeviceType)]` implements it for a type of your own.
 #[diagnostic::on_unimplemented(
-    message = "a kernel cannot take a `{Self}` as a parameter",
-    note = "it takes numbers, arrays, and types with `#[derive(DeviceType)]`"
+    message = "a `{Self}` cannot be a kernel's parameter, nor a value of a `block::` function",
+    note = "these are numbers, arrays, and types with `#[derive(DeviceType)]`",
+    note = "in place of a tuple, use a `#[repr(C)]` struct with that derive"
 )]
 pub trait Value: Storable + Copy + Send + Sync {
     /// Writes its bytes to the start of `bytes`, and leaves the padding as it is.

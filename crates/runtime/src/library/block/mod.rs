@@ -4,8 +4,8 @@
 //! and calls may follow each other with no barrier between. The block may have any size and shape.
 //!
 //! Values are combined in one order, whatever the width of a warp, so in `strict` mode a float
-//! result has the same bits on every device. A `Value` is any [`DeviceType`](trait@crate::DeviceType), a
-//! `usize` or an `isize`.
+//! result has the same bits on every device. In place of a tuple, which is no [`Value`], use a struct
+//! with [`#[derive(DeviceType)]`](derive@crate::DeviceType).
 //!
 //! ```
 //! use isokern::prelude::*;

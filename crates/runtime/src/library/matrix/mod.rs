@@ -16,7 +16,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// What a matrix holds: `f32` or `f64`.
+/// `f32` or `f64`: what a matrix holds, and a bound for kernels that work on both. It is sealed.
 #[device(__builtin)]
 pub trait Real:
     DeviceType
@@ -34,8 +34,16 @@ pub trait Real:
     /// 1
     const ONE: Self;
 
-    #[doc(hidden)]
-    fn square_root(self) -> Self;
+    /// As [`f32::sqrt`].
+    fn sqrt(self) -> Self;
+    /// As [`f32::abs`].
+    fn abs(self) -> Self;
+    /// As [`f32::min`].
+    fn min(self, other: Self) -> Self;
+    /// As [`f32::max`].
+    fn max(self, other: Self) -> Self;
+    /// As [`f32::mul_add`].
+    fn mul_add(self, a: Self, b: Self) -> Self;
 }
 
 macro_rules! reals {
@@ -47,8 +55,24 @@ macro_rules! reals {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
 
-            fn square_root(self) -> Self {
+            fn sqrt(self) -> Self {
                 self.sqrt()
+            }
+
+            fn abs(self) -> Self {
+                self.abs()
+            }
+
+            fn min(self, other: Self) -> Self {
+                self.min(other)
+            }
+
+            fn max(self, other: Self) -> Self {
+                self.max(other)
+            }
+
+            fn mul_add(self, a: Self, b: Self) -> Self {
+                self.mul_add(a, b)
             }
         }
     )*};

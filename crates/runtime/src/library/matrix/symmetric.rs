@@ -88,7 +88,7 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
     /// The lower triangular `L` with `L * Lᵀ == self`, or `None` unless `self` is positive definite.
     pub fn cholesky(self) -> Option<Matrix<T, N, N>> {
         let (unit, pivots, is_definite) = self.factorise();
-        let roots = pivots.map(|pivot| pivot.square_root());
+        let roots = pivots.map(|pivot| pivot.sqrt());
         let lower = Matrix::from_fn(|i, j| if j <= i { unit[i][j] * roots[j] } else { T::ZERO });
         if is_definite { Some(lower) } else { None }
     }

@@ -1,0 +1,51 @@
+//! Generic code over the library needs only promised names.
+
+use std::ops::Add;
+
+use isokern::prelude::*;
+use isokern::{Real, Result, Value};
+use isokern_kernels::primitives::{self, Key, Sum};
+
+#[device]
+fn twice_the_total<T: Value + Add<Output = T>>(value: T) -> T {
+    block::sum(value) + block::broadcast(block::inclusive_sum(value), block::size() - 1)
+}
+
+#[kernel]
+fn totals<T: DeviceType + Add<Output = T>>(values: &mut Global<T>) {
+    let thread = get_local_id(0);
+    assert!(twice_the_total(thread) == 6);
+    values[thread] = twice_the_total(values[thread]);
+}
+
+fn total_and_scan<T: Key + Add<Output = T>>(device: &Device, values: &[T]) -> Result<Vec<T>> {
+    let (mut values, mut scanned) = (device.upload(values)?, device.zeros(values.len())?);
+    totals::launch(device, Grid::new(1, 3), &mut values)?;
+    primitives::inclusive_scan(device, &values, &mut scanned, Sum)?;
+    scanned.to_vec()
+}
+
+#[isokern::test]
+fn promised_traits_imply_the_hidden_ones(device: &Device) -> Result<()> {
+    assert_eq!(total_and_scan(device, &[1_u32, 2, 3])?, [12, 24, 36]);
+    Ok(())
+}
+
+#[device]
+fn methods_of<T: Real>(x: T, y: T) -> [T; 5] {
+    [(x * x + y * y).sqrt(), x.abs(), x.min(y), T::max(x, y), x.mul_add(y, T::ONE)]
+}
+
+#[isokern::test]
+fn reals_have_the_common_methods(device: &Device) -> Result<()> {
+    #[kernel]
+    fn apply<T: Real>(x: T, y: T, out: &mut Global<[T; 5]>) {
+        out[0] = methods_of(x, y);
+    }
+
+    let (expected, mut out) = ([5.0_f32, 3.0, -3.0, 4.0, -11.0], device.zeros(1)?);
+    apply::launch(device, Grid::new(1, 1), -3.0_f32, 4.0, &mut out)?;
+    assert_eq!(out.to_vec()?, [expected]);
+    assert_eq!(methods_of(-3.0, 4.0), expected.map(f64::from));
+    Ok(())
+}
