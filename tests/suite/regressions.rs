@@ -154,3 +154,40 @@ fn a_fused_difference_of_infinities_is_not_folded_to_zero() {
         assert_eq!(out.to_vec().unwrap(), [[1, 1]], "{device}");
     }
 }
+
+#[test]
+fn an_index_is_checked_against_the_slice_that_is_written() {
+    #[device]
+    struct Rows([u32; 8]);
+
+    #[device]
+    impl std::ops::Index<usize> for Rows {
+        type Output = [u32];
+
+        fn index(&self, _: usize) -> &[u32] {
+            &self.0[..]
+        }
+    }
+
+    #[device]
+    impl std::ops::IndexMut<usize> for Rows {
+        fn index_mut(&mut self, start: usize) -> &mut [u32] {
+            &mut self.0[start..]
+        }
+    }
+
+    #[kernel]
+    fn write_last(start: usize, out: &mut Global<u32>) {
+        let mut rows = Rows([0; 8]);
+        rows[start][7] = 1;
+        out[0] = rows.0[7];
+    }
+
+    for device in support::devices() {
+        let mut out = device.zeros(1).unwrap();
+        write_last::launch(&device, Grid::new(1, 1), 0, &mut out).unwrap();
+        assert_eq!(out.to_vec().unwrap(), [1], "{device}");
+        let error = write_last::launch(&device, Grid::new(1, 1), 6, &mut out).and(device.sync()).unwrap_err();
+        assert!(error.message().contains("is 2"), "{device}: {error}");
+    }
+}

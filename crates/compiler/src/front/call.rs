@@ -87,7 +87,7 @@ impl Expander {
             }
             Twin::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
             Twin::Constant(data) => {
-                self.has_own_default |= may_have_own_default(&data.ty);
+                self.may_stray |= may_have_own_default(&data.ty);
                 self.constant(data).and_then(|place| self.read(place))
             }
             Twin::Operator(operator, overloads) => {

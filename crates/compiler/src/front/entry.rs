@@ -27,7 +27,7 @@ impl Expander {
                 kernel: self.ir.finish(),
                 location,
                 needs_interpreter: self.needs_interpreter,
-                has_own_default: self.has_own_default,
+                may_stray: self.may_stray,
                 sees_block_width: self.sees_block_width,
                 operator_asks_position: self.operators.1,
                 borrowed_buffers: self.borrowed_buffers,

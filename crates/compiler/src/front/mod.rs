@@ -90,8 +90,9 @@ pub struct Expansion {
     pub sees_block_width: bool,
     /// Whether it prints what only the IR knows: addresses, or which lanes are together.
     pub needs_interpreter: bool,
-    /// Whether it takes a `Default` that may be hand-written. The IR holds one result; native code calls it anew.
-    pub has_own_default: bool,
+    /// Whether native code may see other values than the IR. It calls a hand-written `Default` anew, and it
+    /// checks an index against a slice from a user's `Index` where `IndexMut` may give another.
+    pub may_stray: bool,
     /// The written buffers whose elements it takes plain references to.
     pub borrowed_buffers: BTreeSet<u32>,
 }

@@ -52,13 +52,16 @@ impl Expander {
                 let index = self.value(index)?;
                 self.at(*line);
                 let subscript = self.callee_fact(*subscript);
-                match *self.twin(subscript) {
+                let place = match *self.twin(subscript) {
                     Twin::Subscript(_, Some(index_mut)) if is_mutable => {
-                        self.user_index(index_mut, base, index)
+                        self.user_index(index_mut, base, index)?
                     }
-                    Twin::Subscript(index_ref, _) => self.user_index(index_ref, base, index),
-                    _ => self.index(base, index, name),
-                }
+                    Twin::Subscript(index_ref, _) => self.user_index(index_ref, base, index)?,
+                    _ => return self.index(base, index, name),
+                };
+                let has_length = |ty: &Type| matches!(ty, Type::Slice(_) | Type::View(_) | Type::Pointer(..));
+                self.may_stray |= matches!(&place, Place::Memory(memory) if memory.ty.holds(&has_length));
+                Ok(place)
             }
             _ => self.value(expr).map(Place::Value),
         }

@@ -142,7 +142,7 @@ impl Kernel {
             min_blocks: self.min_blocks(),
             warp_size,
             features,
-            aligned: true,
+            aligned: false,
             coarsening: None,
         };
         compile_stage(self.name(), || {

@@ -1,6 +1,5 @@
 //! Checked indexing, and reads and writes of elements.
 
-use std::convert::identity;
 use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::{hint, ptr};
@@ -48,14 +47,30 @@ pub unsafe trait Checked {
 /// An index that leads straight to its element, of a `Global` if `IS_RACY` and else of a slice.
 /// Rust's own check would have to be assumed away, and an assumption under an `if` keeps a loop
 /// from vectorising.
-pub struct InRange<const IS_RACY: bool>(usize);
+pub struct InRange<const IS_RACY: bool> {
+    index: usize,
+    /// The length that it was checked against, unless the user has promised that it fits.
+    length: Option<usize>,
+}
+
+impl<const IS_RACY: bool> InRange<IS_RACY> {
+    /// A user's `Index` and `IndexMut` may give slices of different lengths. Otherwise this folds away.
+    #[inline(always)]
+    #[track_caller]
+    fn within(self, length: usize) -> usize {
+        if self.length.is_some_and(|checked| checked != length) && self.index >= length {
+            fault(Event::IndexOutOfBounds { name: "a slice" }, &[self.index as u64, length as u64]);
+        }
+        self.index
+    }
+}
 
 impl InRange<false> {
     /// # Safety
     /// It is used only on something longer than `index`.
     #[inline(always)]
     pub(crate) unsafe fn unchecked(index: usize) -> Self {
-        Self(index)
+        Self { index, length: None }
     }
 }
 
@@ -68,7 +83,7 @@ unsafe impl Checked for usize {}
 unsafe impl Checked for Range<usize> {}
 // SAFETY: `Reflect` promises it.
 unsafe impl<I: Reflect> Checked for Native<I> {}
-// SAFETY: It is a `usize`.
+// SAFETY: Its fields are `Copy`.
 unsafe impl<const IS_RACY: bool> Checked for InRange<IS_RACY> {
     const IS_RACY: bool = IS_RACY;
 }
@@ -136,7 +151,7 @@ pub trait Selector {
     type Direct<const IS_RACY: bool>: Checked;
 
     fn check(self, length: usize, is_plain: bool, name: &'static str, context: impl Context) -> Self::Plain;
-    fn direct<const IS_RACY: bool>(checked: Self::Plain) -> Self::Direct<IS_RACY>;
+    fn direct<const IS_RACY: bool>(checked: Self::Plain, length: usize) -> Self::Direct<IS_RACY>;
 }
 
 impl Selector for usize {
@@ -152,8 +167,8 @@ impl Selector for usize {
     }
 
     #[inline(always)]
-    fn direct<const IS_RACY: bool>(index: usize) -> InRange<IS_RACY> {
-        InRange(index)
+    fn direct<const IS_RACY: bool>(index: usize, length: usize) -> InRange<IS_RACY> {
+        InRange { index, length: Some(length) }
     }
 }
 
@@ -175,7 +190,7 @@ macro_rules! ranges {
             }
 
             #[inline(always)]
-            fn direct<const IS_RACY: bool>(range: Range<usize>) -> Range<usize> {
+            fn direct<const IS_RACY: bool>(range: Range<usize>, _: usize) -> Range<usize> {
                 range
             }
         }
@@ -204,7 +219,7 @@ macro_rules! subscripts {
             #[inline(always)]
             #[track_caller]
             fn __subscript(&self, index: I, name: &'static str, context: impl Context) -> Call<impl Describes, Self::Checked> {
-                builtin($finish(index.check(self.len(), $is_plain, name, context)))
+                builtin($finish(index.check(self.len(), $is_plain, name, context), self.len()))
             }
         }
     )*};
@@ -212,8 +227,8 @@ macro_rules! subscripts {
 
 // What a thread can write itself keeps Rust's indexing, which lets it borrow two elements' fields at once.
 subscripts! {
-    [const N: usize] [T; N] => I::Plain, is_plain: true, identity;
-    [] &mut [T] => I::Plain, is_plain: true, identity;
+    [const N: usize] [T; N] => I::Plain, is_plain: true, |checked, _| checked;
+    [] &mut [T] => I::Plain, is_plain: true, |checked, _| checked;
     [] [T] => I::Direct<false>, is_plain: false, I::direct::<false>;
     [] Global<T> => I::Direct<true>, is_plain: false, I::direct::<true>;
 }
@@ -224,17 +239,21 @@ macro_rules! direct_indexing {
             type Output = T;
 
             #[inline(always)]
+            #[track_caller]
             fn index(&self, index: InRange<IS_RACY>) -> &T {
-                // SAFETY: The macros use an `InRange` only on what checked it, which is its elements.
-                unsafe { &*ptr::from_ref(self).cast::<T>().add(index.0) }
+                let index = index.within(self.len());
+                // SAFETY: The index is below the length, and `self` is its elements.
+                unsafe { &*ptr::from_ref(self).cast::<T>().add(index) }
             }
         }
 
         impl<T, const IS_RACY: bool> IndexMut<InRange<IS_RACY>> for $ty {
             #[inline(always)]
+            #[track_caller]
             fn index_mut(&mut self, index: InRange<IS_RACY>) -> &mut T {
+                let index = index.within(self.len());
                 // SAFETY: As for `index`.
-                unsafe { &mut *ptr::from_mut(self).cast::<T>().add(index.0) }
+                unsafe { &mut *ptr::from_mut(self).cast::<T>().add(index) }
             }
         }
     )*};

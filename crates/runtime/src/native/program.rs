@@ -122,7 +122,7 @@ impl Program {
             origin,
             synchronises,
             is_self_contained: !needs_block,
-            may_stray: expansion.has_own_default,
+            may_stray: expansion.may_stray,
             sees_block_width: expansion.sees_block_width,
             has_atomics,
             borrowed_buffers: expansion.borrowed_buffers,

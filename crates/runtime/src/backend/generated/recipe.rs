@@ -17,7 +17,8 @@ pub(super) struct Recipe {
     pub math: MathMode,
     pub selector: Selector,
     pub shared_bytes: u64,
-    /// Of the expanded kernel, which holds whatever the host has computed for it.
+    /// Of the expanded kernel, which holds whatever the host has computed for it, and of the summary,
+    /// which gives each variant its meaning.
     key: Option<Key>,
     pub is_from_cache: bool,
     plan: LazyLock<Result<Plan, Error>, Optimise>,
@@ -54,7 +55,7 @@ impl Recipe {
             math,
             selector,
             shared_bytes,
-            key,
+            key: key.and_then(|key| Key::in_this_build(&(key, &summary))),
             is_from_cache,
             plan: LazyLock::new(optimise),
         })

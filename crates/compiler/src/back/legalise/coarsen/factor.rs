@@ -1,10 +1,13 @@
 //! How many blocks one launched block may stand for, and how many pay.
 
+use std::collections::HashSet;
+
 use crate::back::legalise::WIDEST_ACCESS;
 use crate::back::legalise::features::needs_warps;
 use crate::back::legalise::rewrite::visit;
+use crate::back::legalise::uniformity::has_barrier;
 use crate::back::{Dialect, Target};
-use crate::ir::{Expr, Kernel, Space, Statement};
+use crate::ir::{Expr, Kernel, Operand, Space, Statement};
 
 const MOST_BLOCKS: u32 = 8;
 /// Each holds a register while it is in flight.
@@ -28,13 +31,17 @@ pub fn most(kernel: &Kernel, target: &Target) -> u32 {
     }
     let shared = kernel.regions.iter().filter(|region| region.space == Space::Shared);
     let bytes: u64 = shared.map(|region| region.size.next_multiple_of(region.align.max(WIDEST_ACCESS))).sum();
+    // Without a barrier, nothing keeps one block's use of shared memory from the next one's.
+    if bytes > 0 && !kernel.body.iter().any(has_barrier) {
+        return 1;
+    }
     let room: u64 = if target.dialect == Dialect::Wgsl { 16 << 10 } else { 32 << 10 };
     (room / bytes.max(1)).min(MOST_BLOCKS.into()) as u32
 }
 
 /// The blocks that make a kernel which only streams through memory fastest; 1 for any other.
 /// Memory is as busy as it gets once a thread moves as much of each buffer as the widest access would.
-pub fn best(kernel: &Kernel) -> u32 {
+pub fn best(kernel: &Kernel, target: &Target) -> u32 {
     let (mut cost, mut loads, mut widest, mut streams) = (0, 0, 0, true);
     visit(&kernel.body, &mut |statement| {
         cost += if matches!(statement, Statement::Let(_, Expr::Math(..))) { FUNCTION_COST } else { 1 };
@@ -43,7 +50,7 @@ pub fn best(kernel: &Kernel) -> u32 {
                 if !address.terms.is_empty() =>
             {
                 let Some(region) = address.known_region().map(|region| &kernel[region]) else { return };
-                streams &= region.space != Space::Local;
+                streams &= !matches!(region.space, Space::Local | Space::Shared);
                 if let Space::Buffer(_) = region.space {
                     widest = region.size.max(widest);
                     loads += u64::from(matches!(statement, Statement::Let(..)));
@@ -53,8 +60,32 @@ pub fn best(kernel: &Kernel) -> u32 {
             _ => {}
         }
     });
-    if !streams || cost > MOST_COST || widest == 0 {
+    // A minimum of blocks caps the registers, which several copies would overflow.
+    if !streams || cost > MOST_COST || widest == 0 || target.min_blocks.is_some() || loads_by_data(kernel) {
         return 1;
     }
     1 << (WIDEST_ACCESS / widest).min(MOST_LOADS / loads.max(1)).max(1).ilog2()
+}
+
+/// Whether what a thread has loaded decides if it loads more. Bundled blocks would then seldom agree.
+fn loads_by_data(kernel: &Kernel) -> bool {
+    let (mut values, mut variables, mut found) = (HashSet::new(), HashSet::new(), false);
+    let is_element =
+        |it: &Statement| matches!(it, Statement::Let(_, Expr::Load(at, _)) if !at.terms.is_empty());
+    visit(&kernel.body, &mut |statement| {
+        let mut follows = is_element(statement);
+        statement.clone().operands_mut(&mut |operand| follows |= values.contains(operand));
+        match *statement {
+            Statement::Let(value, Expr::Get(variable)) if variables.contains(&variable) => {
+                values.insert(Operand::Value(value));
+            }
+            Statement::Let(value, _) if follows => _ = values.insert(Operand::Value(value)),
+            Statement::Set(variable, _) if follows => _ = variables.insert(variable),
+            Statement::If(..) if follows => {
+                found |= statement.any(&mut |it| is_element(it) || matches!(it, Statement::Check { .. }));
+            }
+            _ => {}
+        }
+    });
+    found
 }

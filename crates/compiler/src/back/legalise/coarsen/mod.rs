@@ -56,7 +56,7 @@ impl Coarsened {
     /// `None` if the kernel cannot be coarsened, or would gain nothing.
     pub fn prepare(kernel: &mut Kernel, context: &Context) -> Option<Self> {
         let wish = context.target.coarsening?;
-        let blocks = wish.forced.unwrap_or_else(|| factor::best(kernel));
+        let blocks = wish.forced.unwrap_or_else(|| factor::best(kernel, &context.target));
         let blocks = blocks.min(factor::most(kernel, &context.target));
         if blocks < 2 {
             return None;

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod control;
+mod factors;
 mod generator;
 mod stores;
 
