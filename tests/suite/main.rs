@@ -13,11 +13,3 @@ mod primitives;
 mod regressions;
 mod support;
 mod tracking;
-
-#[path = "../../examples"]
-#[allow(dead_code, reason = "only their kernels are used here")]
-mod examples {
-    pub mod saxpy;
-    pub mod select_hits;
-    pub mod transpose;
-}

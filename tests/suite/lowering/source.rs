@@ -1,9 +1,9 @@
-//! Snapshots of what the kernels in `examples/` become. `INSTA_UPDATE=always` renews them.
+//! Snapshots of what some bundled kernels become. `INSTA_UPDATE=always` renews them.
 
-use isokern::{Kernel, Reason, Target, uint2};
+use isokern::{Kernel, Reason, Target};
+use isokern_kernels::benchmark::{nbody, stream, transpose};
 
 use super::compiles;
-use crate::examples::{saxpy::saxpy, select_hits::select_hits, transpose::transpose};
 use crate::support;
 
 fn snapshots(kernel: Kernel) {
@@ -25,16 +25,16 @@ fn snapshots(kernel: Kernel) {
 }
 
 #[test]
-fn of_saxpy() {
-    snapshots(saxpy::kernel());
+fn of_triad() {
+    snapshots(stream::triad::kernel::<f32>());
 }
 
 #[test]
 fn of_transpose() {
-    snapshots(transpose::kernel::<uint2>());
+    snapshots(transpose::kernel());
 }
 
 #[test]
-fn of_select_hits() {
-    snapshots(select_hits::kernel());
+fn of_nbody() {
+    snapshots(nbody::kernel());
 }

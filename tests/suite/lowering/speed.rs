@@ -129,3 +129,41 @@ fn a_row_that_runs_off_its_buffer_faults_after_the_elements_that_exist() {
         assert_eq!(marks.to_vec().unwrap(), [1, 1, 3, 3, 3, 3, 3], "{device}");
     }
 }
+
+#[test]
+fn every_field_of_a_sixteen_byte_struct_is_read_from_its_place() {
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C)]
+    struct Hit {
+        flag: u8,
+        layer: u8,
+        row: i16,
+        energy: f32,
+        time: u64,
+    }
+
+    #[kernel]
+    fn sum_fields(hits: &[Hit], out: &mut Global<u64>) {
+        let i = get_global_id(0);
+        let (hit, first) = (hits[i], hits[0]);
+        out[i] = hit.time
+            + hit.energy as u64
+            + hit.row.unsigned_abs() as u64
+            + (hit.layer * hit.flag + first.layer) as u64;
+    }
+
+    let hit = |i: u8| Hit {
+        flag: i % 2,
+        layer: i,
+        row: -300 * i as i16,
+        energy: 1e5 * i as f32,
+        time: (i as u64) << 40 | 7,
+    };
+    let sum = |i: u8| hit(i).time + 100_300 * i as u64 + (i * (i % 2) + 3) as u64;
+    for device in support::devices() {
+        let (hits, mut out) =
+            (device.upload(&Vec::from_iter((0..9).map(hit))).unwrap(), device.zeros(6).unwrap());
+        sum_fields::launch(&device, Grid::new(1, 6), &hits.slice(3..).unwrap(), &mut out).unwrap();
+        assert_eq!(out.to_vec().unwrap(), Vec::from_iter((3..9).map(sum)), "{device}");
+    }
+}

@@ -15,7 +15,6 @@ pub struct Array {
     /// Whether any index is only known at run time.
     pub is_indexed: bool,
     /// Whether any index counts aligned groups of elements.
-    #[cfg_attr(not(feature = "cpp"), allow(dead_code))]
     pub is_grouped: bool,
 }
 

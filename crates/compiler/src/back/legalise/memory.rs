@@ -24,6 +24,8 @@ struct Usage {
     atomic_types: Vec<Scalar>,
     /// The type of its atomic comparisons, which is the only one whose sign matters.
     compared: Option<Scalar>,
+    /// The bits that are set in any stride.
+    strides: u64,
     /// The sizes that are stored.
     stored: Vec<u64>,
 }
@@ -33,6 +35,8 @@ struct Usage {
 struct Words {
     ty: Scalar,
     is_atomic: bool,
+    /// Whether it is an array of vectors, which a driver loads whole where it would not merge words.
+    is_grouped: bool,
     /// The byte at which its contents start.
     start: Operand,
 }
@@ -98,6 +102,7 @@ fn survey(kernel: &Kernel) -> BTreeMap<RegionId, Usage> {
         let Some((address, ty, _)) = access(kernel, statement) else { return };
         let usage = usages.entry(region_of(address)).or_default();
         usage.types.push(ty);
+        address.terms.iter().for_each(|term| usage.strides |= term.stride);
         match statement {
             Statement::Store(..) => usage.stored.push(ty.size()),
             Statement::Let(_, Expr::Atomic(op, ..)) => {
@@ -156,6 +161,13 @@ fn choose_words(
     // Another thread may be writing the rest of the word.
     is_atomic |= is_written_by_others && usage.stored.iter().any(|&size| size < ty.size());
 
+    // WGSL may write all of a vector where one member is stored.
+    let is_grouped = buffer.is_some()
+        && !is_written_by_others
+        && !is_atomic
+        && ty.size() == 4
+        && (region.size | region.align | usage.strides).is_multiple_of(WIDEST_ACCESS);
+
     let start = match buffer.map(|(parameter, _)| parameter.offset + 8) {
         // The mask shows the driver an alignment that lets it merge accesses.
         Some(offset) => {
@@ -164,7 +176,7 @@ fn choose_words(
         }
         None => 0_u32.into(),
     };
-    Ok(Words { ty, is_atomic, start })
+    Ok(Words { ty, is_atomic, is_grouped, start })
 }
 
 /// `address / unit`, in arithmetic of type `ty`. Every stride is a multiple of `unit`.
@@ -213,6 +225,19 @@ impl Place {
 
     fn in_words(b: &mut Builder, address: &Address, words: Words, site: SiteId) -> Self {
         let (region, size) = (region_of(address), words.ty.size());
+        if words.is_grouped {
+            let (index, first) =
+                (index_of(b, address, WIDEST_ACCESS, Scalar::U32), b.shr(words.start, WIDEST_ACCESS.ilog2()));
+            let (group, within) = (b.add(index, first), address.offset % WIDEST_ACCESS);
+            let word = Address::of(region).indexed(group, WIDEST_ACCESS).plus(within - within % size);
+            return Self {
+                word,
+                ty: words.ty,
+                is_atomic: false,
+                shift: ((within % size) as u32 * 8).into(),
+                site,
+            };
+        }
         let starts_on_word = words.start.constant().is_some() || b.kernel[region].align >= size;
         let (index, shift) = if starts_on_word && address.terms.iter().all(|term| term.stride % size == 0) {
             let (index, first) = (index_of(b, address, size, Scalar::U32), b.shr(words.start, size.ilog2()));

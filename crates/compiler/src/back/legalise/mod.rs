@@ -38,7 +38,7 @@ use crate::ir::{
 /// A kernel that can be written out as it stands.
 pub struct Legal {
     /// Each access in it has at most one term. Its stride is the size of what is accessed or, in a
-    /// C++ buffer, that of an aligned group of them.
+    /// buffer, that of an aligned group of them.
     pub kernel: Kernel,
     /// Whether blocks are dispatched as one row of threads.
     pub is_flat: bool,

@@ -19,6 +19,8 @@ use crate::{Reason, Result};
 const COMMANDS_PER_SUBMISSION: usize = 128;
 /// A host that runs further ahead than this waits, which bounds the memory of queued commands.
 const SUBMISSIONS_IN_FLIGHT: usize = 16;
+/// One that runs, and one that waits.
+const BUSY_SUBMISSIONS: u64 = 2;
 /// An upload up to this size joins the commands that its stream is gathering.
 pub(super) const SMALL_UPLOAD_BYTES: u64 = 1 << 20;
 /// The device copies so many bytes while the host stages the next.
@@ -225,6 +227,15 @@ impl Batch {
             .nth((self.submitted - number) as usize)
             .filter(|_| unfinished)
             .cloned())
+    }
+
+    /// Submits, unless the device has enough to do: it idles for some 10 µs between submissions.
+    pub fn submit_unless_busy(&mut self) -> Result<()> {
+        let is_busy = |batch: &Self| batch.finished.load(SeqCst) + BUSY_SUBMISSIONS <= batch.submitted;
+        if is_busy(self) {
+            self.link.poll(wgpu::PollType::Poll)?;
+        }
+        if is_busy(self) { Ok(()) } else { self.submit() }
     }
 
     pub fn submit(&mut self) -> Result<()> {

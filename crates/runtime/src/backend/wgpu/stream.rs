@@ -105,7 +105,7 @@ impl Stream for WgpuStream {
         }
         if groups.into_iter().chain(launch.block).map(u64::from).product::<u64>() >= THREADS_WORTH_SUBMITTING
         {
-            batch.submit()?;
+            batch.submit_unless_busy()?;
         }
         Ok(())
     }

@@ -63,10 +63,18 @@ impl WgpuStream {
     /// `to` is valid for the span's length.
     pub(super) unsafe fn download(&self, from: Span<'_>, to: *mut u8) -> Result<()> {
         let (link, staging, end) = (&self.gpu.link, &self.gpu.staging, from.offset + from.len);
-        for offset in (from.offset & !3..end).step_by(CHUNK_BYTES as usize) {
+        let mut requests = (from.offset & !3..end).step_by(CHUNK_BYTES as usize).map(|offset| {
             let len = CHUNK_BYTES.min(end - offset).next_multiple_of(4);
-            let (landing, submission) =
-                self.request(&mut self.batch.lock(), &storage(from).buffer, offset, len)?;
+            Ok::<_, crate::Error>((
+                offset,
+                len,
+                self.request(&mut self.batch.lock(), &storage(from).buffer, offset, len)?,
+            ))
+        });
+        let mut next = requests.next().transpose()?;
+        while let Some((offset, len, (landing, submission))) = next {
+            // The device fills the next chunk while the host empties this one.
+            next = requests.next().transpose()?;
             let wanted = from.offset.max(offset)..end.min(offset + len);
             staging.collect(link, landing, len, submission, |bytes| {
                 let bytes = &bytes[(wanted.start - offset) as usize..(wanted.end - offset) as usize];

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use cubecl_wgpu::WgslCompiler;
 
 use self::spelling::Wgsl;
-use super::arrays::Arrays;
+use super::arrays::{Array, Arrays};
 use super::{text, translate};
 use crate::Error;
 use crate::back::legalise::Legal;
@@ -35,7 +35,11 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     }
     for array in &arrays.0 {
         let (name, ty, length) = (&array.name, array.ty.name(), array.length(kernel));
-        let element = if array.is_atomic { format!("atomic<{ty}>") } else { ty.into() };
+        let element = match array {
+            Array { is_atomic: true, .. } => format!("atomic<{ty}>"),
+            Array { is_grouped: true, .. } => format!("vec4<{ty}>"),
+            _ => ty.into(),
+        };
         _ = match (legal.binding(array.region), &kernel[array.region].space) {
             (Some(Binding::Arguments), _) if arguments_inline => continue,
             (Some(binding), space) => {

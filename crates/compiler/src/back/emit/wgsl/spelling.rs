@@ -43,7 +43,8 @@ impl Spelling for Wgsl<'_> {
     }
 
     fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String {
-        format!("{}[{size}u * {group} + {member}u]", array.name)
+        // The constructor makes it a load of the whole vector.
+        format!("vec{size}<{}>({}[{group}])[{member}]", array.ty.name(), array.name)
     }
 
     fn expression(&self, name: &str, ty: Scalar, expr: &Expr, inputs: &Inputs<'_>) -> Option<String> {
