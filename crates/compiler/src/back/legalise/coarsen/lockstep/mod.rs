@@ -3,12 +3,15 @@
 //! What is the same for all of them is computed once. Where they go different ways, each takes the
 //! statement in turn. Where that cannot be, as at a check that fails, they start again one by one.
 
+mod in_turn;
+
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
 
+use self::in_turn::stands_alone;
 use super::Bundle;
 use crate::back::legalise::Context;
-use crate::back::legalise::rewrite::{Shorthand, visit};
+use crate::back::legalise::rewrite::Shorthand;
 use crate::back::legalise::uniformity::{Varying, has_barrier};
 use crate::ir::{
     Address, BinaryOp, Block, Builder, Builtin, Expr, Kernel, LabelId, Operand, RegionId, Space, Statement,
@@ -321,65 +324,4 @@ impl Lockstep<'_> {
         self.state = after;
         Some(())
     }
-
-    /// Has each block run a whole statement before the next does.
-    fn in_turn(&mut self, b: &mut Builder, statement: &Statement) -> Option<()> {
-        stands_alone(statement).then(|| {
-            self.copies().for_each(|copy| self.alone(b, statement, copy, &mut HashMap::new()));
-        })
-    }
-
-    fn alone(
-        &mut self,
-        b: &mut Builder,
-        statement: &Statement,
-        copy: usize,
-        labels: &mut HashMap<LabelId, LabelId>,
-    ) {
-        self.steps += 1;
-        if let Statement::Loop(label, ..) | Statement::Block(label, _) = *statement {
-            labels.insert(label, b.kernel.add_label());
-        }
-        let mut inner = Vec::from_iter(statement.blocks().map(|block| {
-            b.nested(|b| block.iter().for_each(|statement| self.alone(b, statement, copy, labels)))
-        }));
-        let mut next = || inner.remove(0);
-        let own = match *statement {
-            Statement::Let(value, ref expr) => {
-                if let Expr::Atomic(_, address, ..) = expr {
-                    self.note_write(b, address, true);
-                }
-                let result = self.define(b, statement, copy);
-                self.values.insert(value, vec![result; self.copies().len()]);
-                return;
-            }
-            Statement::Set(variable, value) => {
-                self.state.differing.insert(variable);
-                Statement::Set(self.variable(b, variable, copy), self.operand(value, copy))
-            }
-            Statement::Store(ref address, ..) => {
-                self.note_write(b, address, true);
-                self.renamed(statement, copy)
-            }
-            Statement::If(condition, ..) => Statement::If(self.operand(condition, copy), next(), next()),
-            Statement::Loop(label, _, site) => Statement::Loop(labels[&label], next(), site),
-            Statement::Block(label, _) => Statement::Block(labels[&label], next()),
-            Statement::Break(label) => Statement::Break(labels[&label]),
-            Statement::Continue(label) => Statement::Continue(labels[&label]),
-            _ => unreachable!("it stands alone"),
-        };
-        b.push(own);
-    }
-}
-
-/// Whether a thread that enters a statement meets no other there, and leaves it only by its end.
-fn stands_alone(statement: &Statement) -> bool {
-    let (mut labels, mut stands_alone) = (BTreeSet::new(), true);
-    visit(std::slice::from_ref(statement), &mut |inner| match inner {
-        Statement::Loop(label, ..) | Statement::Block(label, _) => _ = labels.insert(*label),
-        Statement::Break(label) | Statement::Continue(label) => stands_alone &= labels.contains(label),
-        Statement::Let(..) | Statement::Set(..) | Statement::Store(..) | Statement::If(..) => {}
-        _ => stands_alone = false,
-    });
-    stands_alone
 }
