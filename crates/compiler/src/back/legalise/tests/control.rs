@@ -43,7 +43,7 @@ fn threads_take_the_same_paths_and_all_attend_each_barrier() {
 #[test]
 fn bundled_blocks_do_what_they_did_apart() {
     let mut in_lockstep = [0; 2];
-    for seed in 0..300 {
+    for seed in 0..600 {
         let style = Style { has_barriers: seed % 5 < 2, suits_coarsening: seed % 10 != 9 };
         let apart = target(Dialect::Cuda, Features::NATIVE, THREADS);
         let bundled =
