@@ -14,6 +14,7 @@ mod signature;
 mod site;
 mod statement;
 mod validate;
+pub(crate) mod walk;
 
 pub use address::{Address, Term};
 pub use builder::Builder;

@@ -49,6 +49,11 @@ impl Scalar {
         !self.is_float() && !matches!(self, Self::Bool)
     }
 
+    /// Whether this is a 64-bit integer.
+    pub const fn is_wide(self) -> bool {
+        matches!(self, Self::U64 | Self::I64)
+    }
+
     /// Whether this is a signed integer.
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)

@@ -9,13 +9,12 @@ mod memory;
 mod ranges;
 #[cfg(test)]
 mod tests;
-mod walk;
 mod warp_size;
 
 pub use launch::{Plan, Selector, Variant};
 pub use warp_size::with_warp_size;
 
-use crate::ir::Kernel;
+use crate::ir::{Kernel, walk};
 use cleanup::{compact, dead, overwritten};
 use control::{nest, thread};
 use memory::promote;

@@ -10,8 +10,7 @@
 
 use std::mem;
 
-use super::walk;
-use crate::ir::{BinaryOp, Block, Builtin, Expr, Kernel, Operand, Scalar, Scope, Statement, WarpOp};
+use crate::ir::{BinaryOp, Block, Builtin, Expr, Kernel, Operand, Scalar, Scope, Statement, WarpOp, walk};
 
 /// The kernel for a device whose warps always have `size` lanes. Call it before
 /// [`optimise`](super::optimise).

@@ -7,15 +7,15 @@
 use std::collections::HashSet;
 
 use super::Context;
-use super::rewrite::{Shorthand, rewrite_exprs, visit};
+use super::rewrite::{Shorthand, rewrite_exprs};
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, Builder, Expr, Kernel, MathMode, Operand, SiteId, Statement, UnaryOp,
+    Address, AtomicOp, BinaryOp, Builder, Expr, Kernel, MathMode, Operand, SiteId, Statement, UnaryOp, walk,
 };
 
 pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     // A WGSL array has one signedness, which then is taken.
     let mut compared_unsigned = HashSet::new();
-    visit(&kernel.body, &mut |statement| {
+    walk::each(&kernel.body, &mut |statement| {
         if let Statement::Let(value, Expr::Atomic(AtomicOp::Min | AtomicOp::Max, address, ..)) = statement
             && context.is_wgsl()
             && kernel[*value] == kernel[*value].unsigned()

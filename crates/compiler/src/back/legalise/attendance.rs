@@ -14,12 +14,12 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use super::rewrite::{Shorthand, reopen, visit_mut};
+use super::rewrite::{Shorthand, reopen};
 use super::uniformity::{Varying, has_barrier};
 use super::{Context, builtins};
 use crate::ir::{
     Address, AtomicOp, Block, Builder, Kernel, LabelId, Operand, Region, RegionId, Scalar, Scope, SiteId,
-    Space, Statement, ValueId, VariableId,
+    Space, Statement, ValueId, VariableId, walk,
 };
 
 const RUNNING: u32 = 0;
@@ -69,7 +69,7 @@ pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]
 
 fn count_uses(block: &mut [Statement]) -> HashMap<Operand, usize> {
     let mut uses = HashMap::new();
-    visit_mut(block, &mut |statement| {
+    walk::each_mut(block, &mut |statement| {
         statement.operands_mut(&mut |&mut used| *uses.entry(used).or_default() += 1)
     });
     uses
@@ -247,7 +247,7 @@ impl Pass<'_> {
     }
 
     fn use_copies(&self, block: &mut [Statement]) {
-        visit_mut(block, &mut |statement| statement.operands_mut(&mut |operand| self.use_copy(operand)));
+        walk::each_mut(block, &mut |statement| statement.operands_mut(&mut |operand| self.use_copy(operand)));
     }
 
     fn is_running(&self, b: &mut Builder) -> Operand {

@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use super::Context;
-use super::rewrite::{Shorthand, visit};
-use crate::ir::{Builder, Expr, Kernel, Operand, Scalar, Signature, SiteId, Space, Statement, VariableId};
+use super::rewrite::Shorthand;
+use crate::ir::{Builder, Expr, Kernel, Operand, Scalar, Signature, SiteId, Statement, VariableId, walk};
 
 /// The code of a thread that has not faulted.
 pub const NO_FAULT: u32 = u32::MAX;
@@ -33,7 +33,7 @@ pub struct FaultState {
 impl FaultState {
     pub fn new(kernel: &mut Kernel, body: &[Statement], arity: usize) -> Self {
         let mut definitions = HashMap::new();
-        visit(body, &mut |statement| {
+        walk::each(body, &mut |statement| {
             if let Statement::Let(value, expr @ (Expr::Cast(_) | Expr::Length(_) | Expr::Load(..))) =
                 statement
             {
@@ -87,11 +87,9 @@ impl FaultState {
 
     fn number_of(&mut self, kernel: &Kernel, place: usize, argument: Operand) -> Option<u32> {
         let expr = match self.definitions.get(&argument) {
-            _ if argument.constant().is_some() => Expr::Bitcast(argument),
+            _ if argument.constant().is_some() => walk::copy_of(argument),
             Some(length @ Expr::Length(_)) => length.clone(),
-            Some(Expr::Load(address, _))
-                if address.terms.is_empty() && kernel[address.known_region()?].space == Space::Arguments =>
-            {
+            Some(load @ Expr::Load(address, _)) if walk::reads_argument(kernel, load) => {
                 Expr::Load(address.clone(), SiteId(0))
             }
             _ => return None,
@@ -118,8 +116,7 @@ impl FaultState {
             b.join(words)
         }));
         for (own, Fixed { place, ty, expr }) in (1_u32..).zip(&self.fixed) {
-            let value =
-                if let Expr::Bitcast(constant) = *expr { constant } else { b.compute(*ty, expr.clone()) };
+            let value = b.compute(*ty, expr.clone());
             let (is_meant, bits) = (b.equal(number, own), bits_of(b, value));
             arguments[*place] = b.select(is_meant, bits, arguments[*place]);
         }

@@ -1,9 +1,8 @@
 //! Refuses a kernel that needs what the target lacks.
 
-use super::rewrite::visit;
 use crate::Error;
 use crate::back::Target;
-use crate::ir::{Builtin, Expr, Kernel, Scalar, Scope, SiteId, Statement};
+use crate::ir::{Builtin, Expr, Kernel, Scalar, Scope, SiteId, Statement, walk};
 
 /// Whether a statement deals with the lanes of a warp.
 pub fn needs_warps(statement: &Statement) -> bool {
@@ -16,7 +15,7 @@ pub fn needs_warps(statement: &Statement) -> bool {
 
 pub fn check(kernel: &Kernel, target: &Target) -> Result<(), Error> {
     let mut errors = Vec::new();
-    visit(&kernel.body, &mut |statement| errors.extend(refusal(kernel, statement, target)));
+    walk::each(&kernel.body, &mut |statement| errors.extend(refusal(kernel, statement, target)));
     errors.sort_by_key(|error| matches!(error, Error::MissingFeature { location: None, .. }));
     errors.into_iter().next().map_or(Ok(()), Err)
 }

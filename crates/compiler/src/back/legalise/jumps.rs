@@ -13,8 +13,8 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::Context;
-use super::rewrite::{Shorthand, leaves, redirect, reopen, visit};
-use crate::ir::{Block, Builder, Kernel, LabelId, Scalar, Signature, SiteId, Statement, VariableId};
+use super::rewrite::{Shorthand, leaves, redirect, reopen};
+use crate::ir::{Block, Builder, Kernel, LabelId, Scalar, Signature, SiteId, Statement, VariableId, walk};
 
 /// The deepest level to which blocks are turned into nested branches.
 const MAX_DEPTH: usize = 16;
@@ -118,7 +118,9 @@ impl Pass<'_> {
     /// lavapipe ignores conditions past 80 levels.
     fn end_only_trip(&self, b: &mut Builder, label: LabelId, body: &[Statement]) {
         let mut exits = 0;
-        visit(body, &mut |s| exits += usize::from(matches!(s, Statement::Break(_) | Statement::Continue(_))));
+        walk::each(body, &mut |s| {
+            exits += usize::from(matches!(s, Statement::Break(_) | Statement::Continue(_)))
+        });
         if exits <= FEW_EXITS || !self.context.target.features.caps_loops {
             return b.push(Statement::Break(label));
         }

@@ -9,12 +9,12 @@
 
 use std::collections::BTreeMap;
 
-use super::rewrite::{Shorthand, constant, reopen, rewrite, visit, visit_mut};
+use super::rewrite::{Shorthand, constant, reopen, rewrite};
 use super::{Context, WIDEST_ACCESS};
 use crate::Error;
 use crate::ir::{
     Access, Address, AtomicOp, Builder, Expr, Kernel, Operand, Region, RegionId, Scalar, Scope, SiteId,
-    Space, Statement,
+    Space, Statement, walk,
 };
 
 /// How a kernel accesses a region.
@@ -87,7 +87,7 @@ fn access<'a>(kernel: &Kernel, statement: &'a Statement) -> Option<(&'a Address,
 
 /// Makes every read of the argument block go through one region.
 fn unite_arguments(kernel: &mut Kernel, context: &Context) {
-    visit_mut(&mut kernel.body, &mut |statement| {
+    walk::each_mut(&mut kernel.body, &mut |statement| {
         if let Statement::Let(_, Expr::Load(address, _)) = statement
             && kernel.regions[region_of(address).0 as usize].space == Space::Arguments
         {
@@ -98,7 +98,7 @@ fn unite_arguments(kernel: &mut Kernel, context: &Context) {
 
 fn survey(kernel: &Kernel) -> BTreeMap<RegionId, Usage> {
     let mut usages = BTreeMap::<_, Usage>::new();
-    visit(&kernel.body, &mut |statement| {
+    walk::each(&kernel.body, &mut |statement| {
         let Some((address, ty, _)) = access(kernel, statement) else { return };
         let usage = usages.entry(region_of(address)).or_default();
         usage.types.push(ty);

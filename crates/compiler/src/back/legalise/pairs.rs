@@ -25,26 +25,22 @@ struct Pairs {
     variables: HashMap<VariableId, [VariableId; 2]>,
 }
 
-fn is_wide(ty: Scalar) -> bool {
-    matches!(ty, Scalar::U64 | Scalar::I64)
-}
-
 pub fn run(kernel: Kernel) -> Kernel {
     let (b, body) = reopen(kernel);
     let mut pairs = Pairs::default();
     rewrite(b, body, |b, mut statement| match statement {
-        Statement::Let(value, expr) if is_wide(b.kernel[value]) && !pairs.stays_whole(&expr) => {
+        Statement::Let(value, expr) if b.kernel[value].is_wide() && !pairs.stays_whole(&expr) => {
             let pair = pairs.compute(b, b.kernel[value].is_signed(), expr);
             pairs.values.insert(value, pair);
             None
         }
-        Statement::Let(value, Expr::Cast(a)) if is_wide(b.type_of(a)) => {
+        Statement::Let(value, Expr::Cast(a)) if b.type_of(a).is_wide() => {
             Some(b.cast(pairs.of(a)[0], b.kernel[value]))
         }
-        Statement::Let(_, Expr::Compare(op, x, y)) if is_wide(b.type_of(x)) => {
+        Statement::Let(_, Expr::Compare(op, x, y)) if b.type_of(x).is_wide() => {
             Some(compare(b, op, b.type_of(x).is_signed(), pairs.of(x), pairs.of(y)))
         }
-        Statement::Set(variable, value) if is_wide(b.type_of(value)) => {
+        Statement::Set(variable, value) if b.type_of(value).is_wide() => {
             let halves = pairs.variable(b, variable);
             halves.into_iter().zip(pairs.of(value)).for_each(|(half, word)| b.set(half, word));
             None
@@ -52,7 +48,7 @@ pub fn run(kernel: Kernel) -> Kernel {
         _ => {
             statement.operands_mut(&mut |operand| *operand = pairs.whole(b, *operand));
             match statement {
-                Statement::Let(value, _) if is_wide(b.kernel[value]) => {
+                Statement::Let(value, _) if b.kernel[value].is_wide() => {
                     b.push(statement);
                     pairs.values.insert(value, b.split(Operand::Value(value)));
                     pairs.wholes.insert(value);
@@ -76,7 +72,7 @@ impl Pairs {
 
     fn whole(&self, b: &mut Builder, operand: Operand) -> Operand {
         match operand {
-            Operand::Value(value) if is_wide(b.kernel[value]) && !self.wholes.contains(&value) => {
+            Operand::Value(value) if b.kernel[value].is_wide() && !self.wholes.contains(&value) => {
                 let joined = b.join(self.values[&value]);
                 b.cast(joined, b.kernel[value])
             }

@@ -5,14 +5,14 @@
 //! ```
 
 use super::fault_state::{FaultState, NO_FAULT, bits_of};
-use super::rewrite::{Shorthand, redirect, reopen, rewrite, visit};
+use super::rewrite::{Shorthand, redirect, reopen, rewrite};
 use super::{Context, attendance, builtins, loop_caps};
 use crate::Error;
 use crate::back::Dialect;
 use crate::back::records::{FAULT_WORDS, FAULTS, LINE_WORDS, LINES, PREFIX_WORDS, header};
 use crate::ir::{
     Address, AtomicOp, BinaryOp, Builder, Builtin, Event, Kernel, Operand, Scalar, Signature, SiteId,
-    Statement, VariableId,
+    Statement, VariableId, walk,
 };
 
 /// The cursor of a record that is not being written.
@@ -79,7 +79,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
 /// The most arguments of any check, if there is one.
 fn fault_arity(kernel: &Kernel) -> Result<Option<usize>, Error> {
     let (mut arity, mut too_long) = (None, None);
-    visit(&kernel.body, &mut |statement| match statement {
+    walk::each(&kernel.body, &mut |statement| match statement {
         Statement::Check { arguments, site, .. } if arguments.len() > MAX_ARGUMENTS => too_long = Some(*site),
         Statement::Check { arguments, .. } => arity = arity.max(Some(arguments.len())),
         _ => {}

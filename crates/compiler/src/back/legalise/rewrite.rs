@@ -4,7 +4,7 @@ use std::mem;
 
 use crate::ir::{
     Address, AtomicOp, BinaryOp, Block, Builder, Builtin, CompareOp, Constant, Expr, Kernel, LabelId,
-    Operand, Scalar, SiteId, Statement, UnaryOp, VariableId, eval,
+    Operand, Scalar, SiteId, Statement, UnaryOp, VariableId, eval, walk,
 };
 
 /// Takes a kernel's body out, to build a new one.
@@ -22,7 +22,7 @@ pub fn rewrite(
 ) -> Kernel {
     type Rule<'a> = dyn FnMut(&mut Builder, Statement) -> Option<Operand> + 'a;
 
-    fn walk(b: &mut Builder, block: Block, replaced: &mut [Option<Operand>], rule: &mut Rule<'_>) {
+    fn descend(b: &mut Builder, block: Block, replaced: &mut [Option<Operand>], rule: &mut Rule<'_>) {
         for mut statement in block {
             statement.operands_mut(&mut |operand| {
                 if let Operand::Value(value) = *operand {
@@ -31,7 +31,7 @@ pub fn rewrite(
             });
             for inner in statement.blocks_mut() {
                 let old = mem::take(inner);
-                *inner = b.nested(|b| walk(b, old, replaced, rule));
+                *inner = b.nested(|b| descend(b, old, replaced, rule));
             }
             if let Statement::Let(value, ref expr) = statement {
                 let folded = eval::fold(expr, b.kernel[value]);
@@ -43,7 +43,7 @@ pub fn rewrite(
     }
 
     let mut replaced = vec![None; b.kernel.values.len()];
-    walk(&mut b, body, &mut replaced, &mut rule);
+    descend(&mut b, body, &mut replaced, &mut rule);
     b.finish()
 }
 
@@ -59,25 +59,9 @@ pub fn rewrite_exprs(
     })
 }
 
-/// Visits each statement, outer ones first.
-pub fn visit(block: &[Statement], visitor: &mut impl FnMut(&Statement)) {
-    for statement in block {
-        visitor(statement);
-        statement.blocks().for_each(|inner| visit(inner, visitor));
-    }
-}
-
-/// Visits each statement, outer ones first.
-pub fn visit_mut(block: &mut [Statement], visitor: &mut impl FnMut(&mut Statement)) {
-    for statement in block {
-        visitor(statement);
-        statement.blocks_mut().for_each(|inner| visit_mut(inner, visitor));
-    }
-}
-
 /// Replaces every occurrence of one jump with another.
 pub fn redirect(block: &mut [Statement], from: &Statement, to: &Statement) {
-    visit_mut(block, &mut |statement| {
+    walk::each_mut(block, &mut |statement| {
         if statement == from {
             *statement = to.clone();
         }

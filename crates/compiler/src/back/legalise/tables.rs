@@ -7,9 +7,8 @@
 
 use std::collections::HashMap;
 
-use super::rewrite::visit_mut;
 use super::{Context, WIDEST_ACCESS};
-use crate::ir::{Address, Expr, Kernel, Space, Statement};
+use crate::ir::{Address, Expr, Kernel, Space, Statement, walk};
 
 /// A table of up to this many bytes stays in the source, and needs no binding.
 const SMALL: usize = 256;
@@ -17,7 +16,7 @@ const SMALL: usize = 256;
 pub fn run(mut kernel: Kernel, context: &Context) -> Kernel {
     let mut gathered = Vec::new();
     let mut starts = HashMap::new();
-    visit_mut(&mut kernel.body, &mut |statement| {
+    walk::each_mut(&mut kernel.body, &mut |statement| {
         if let Statement::Let(_, Expr::Load(address, _)) = statement
             && let Some(region) = address.known_region()
             && let Space::Table(bytes) = &kernel.regions[region.0 as usize].space

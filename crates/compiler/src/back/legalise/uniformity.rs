@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use crate::ir::{Builtin, Expr, Kernel, LabelId, Operand, Scope, Space, Statement, ValueId, VariableId};
+use crate::ir::{Builtin, Expr, Kernel, LabelId, Operand, Scope, Statement, ValueId, VariableId, walk};
 
 /// Whether a statement is or holds a barrier of the whole block.
 pub fn has_barrier(statement: &Statement) -> bool {
@@ -79,11 +79,7 @@ impl Varying {
         match expr {
             Expr::Builtin(builtin) => matches!(builtin, Builtin::LocalId(_) | Builtin::Lane),
             Expr::Get(variable) => self.variables.contains(variable),
-            Expr::Load(address, _) => {
-                let is_argument =
-                    address.known_region().is_some_and(|id| kernel[id].space == Space::Arguments);
-                !is_argument || !address.terms.is_empty()
-            }
+            Expr::Load(..) => !walk::reads_argument(kernel, expr),
             Expr::Atomic(..) | Expr::Warp(..) => true,
             pure => {
                 let mut differs = false;

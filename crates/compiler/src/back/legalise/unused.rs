@@ -5,15 +5,14 @@
 //! low = a + b; high = c + d; store low    ⇒    low = a + b; store low
 //! ```
 
-use super::rewrite::visit;
-use crate::ir::{Block, Expr, Kernel, Operand, Statement};
+use crate::ir::{Block, Expr, Kernel, Operand, Statement, walk};
 
 pub fn run(mut kernel: Kernel) -> Kernel {
     // A sweep may drop the last read of a variable.
     let mut was_read = Vec::new();
     loop {
         let mut is_read = vec![false; kernel.variables.len()];
-        visit(&kernel.body, &mut |statement| {
+        walk::each(&kernel.body, &mut |statement| {
             if let Statement::Let(_, Expr::Get(variable)) = statement {
                 is_read[variable.0 as usize] = true;
             }

@@ -9,8 +9,7 @@
 
 use std::mem;
 
-use crate::ir::{Expr, Kernel, Operand, RegionId, Space, Statement};
-use crate::passes::walk;
+use crate::ir::{Expr, Kernel, Operand, RegionId, Space, Statement, walk};
 
 pub fn run(kernel: &mut Kernel) {
     let mut values = Table::new(mem::take(&mut kernel.values));

@@ -6,8 +6,8 @@
 //! @out[0] = %x            ─▶   @out[0] = %x
 //! ```
 
-use crate::ir::{Block, Expr, Kernel, Space, Statement};
-use crate::passes::{Licence, walk};
+use crate::ir::{Block, Expr, Kernel, Space, Statement, walk};
+use crate::passes::Licence;
 
 pub fn run(kernel: &mut Kernel, licence: Licence) {
     let mut marker = Marker::new(kernel, licence);

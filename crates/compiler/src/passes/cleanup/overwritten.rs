@@ -5,8 +5,7 @@
 //! $0 = %b    ─▶   $0 = %b
 //! ```
 
-use crate::ir::{Block, Expr, Kernel, Statement};
-use crate::passes::walk;
+use crate::ir::{Block, Expr, Kernel, Statement, walk};
 
 pub fn run(kernel: &mut Kernel) {
     Sweeper { set_in: vec![0; kernel.variables.len()], run: 0 }.block(&mut kernel.body);

@@ -9,8 +9,7 @@
 
 use std::mem;
 
-use crate::ir::{Block, Kernel, Statement};
-use crate::passes::walk;
+use crate::ir::{Block, Kernel, Statement, walk};
 
 /// Shader compilers limit the nesting, so past this depth a jump stays a jump.
 const MAX_DEPTH: usize = 24;

@@ -8,8 +8,7 @@
 
 use std::mem;
 
-use crate::ir::{Block, Expr, Kernel, Operand, Statement, VariableId};
-use crate::passes::walk;
+use crate::ir::{Block, Expr, Kernel, Operand, Statement, VariableId, walk};
 
 /// How many reads and pure values may lie between the branches and the test.
 const MAX_BETWEEN: usize = 64;

@@ -5,8 +5,7 @@ use std::mem;
 use rustc_hash::FxHashMap;
 
 use super::{Flow, Forwarder};
-use crate::ir::{Block, Expr, LabelId, Operand, Scalar, SiteId, Statement, UnaryOp, VariableId};
-use crate::passes::walk;
+use crate::ir::{Block, Expr, LabelId, Operand, Scalar, SiteId, Statement, UnaryOp, VariableId, walk};
 
 /// One side of an `If`, after the pass.
 pub struct Arm {

@@ -1,7 +1,6 @@
 //! How a whole kernel uses each variable.
 
-use crate::ir::{Constant, Expr, Kernel, Operand, Statement, ValueId, VariableId};
-use crate::passes::walk;
+use crate::ir::{Constant, Expr, Kernel, Operand, Statement, ValueId, VariableId, walk};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Assigned {

@@ -19,9 +19,10 @@ mod unroll;
 
 use std::mem;
 
-use super::{Licence, walk};
+use super::Licence;
 use crate::ir::{
     Address, Block, Constant, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement, ValueId, VariableId,
+    walk,
 };
 use census::Census;
 use knowledge::Knowledge;

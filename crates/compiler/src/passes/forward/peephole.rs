@@ -9,8 +9,7 @@
 use std::mem;
 
 use super::Forwarder;
-use crate::ir::{BinaryOp, CompareOp, Constant, Expr, Operand, Scalar, UnaryOp, eval};
-use crate::passes::walk;
+use crate::ir::{BinaryOp, CompareOp, Constant, Expr, Operand, Scalar, UnaryOp, eval, walk};
 
 impl Forwarder<'_> {
     /// Brings a pure expression to its simplest form, and gives the operand that it equals, if any.

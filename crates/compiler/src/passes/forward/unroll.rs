@@ -10,8 +10,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Forwarder;
-use crate::ir::{Block, Constant, Expr, LabelId, Operand, Space, Statement, VariableId, eval};
-use crate::passes::{Licence, walk};
+use crate::ir::{Block, Constant, Expr, LabelId, Operand, Space, Statement, VariableId, eval, walk};
+use crate::passes::Licence;
 
 /// A larger array would not fit in registers anyway.
 const MAX_ARRAY_BYTES: u64 = 1024;

@@ -7,12 +7,10 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashSet;
 
 use super::inputs::{Launch, Smallness};
-use crate::ir::{BinaryOp, Expr, Kernel, Scalar, Statement};
+use crate::ir::{BinaryOp, Expr, Kernel, Scalar, Statement, walk};
 use crate::passes::ranges::analysis::Analysis;
 use crate::passes::ranges::graph::{Graph, Input, NodeId, Ranges, Slice};
 use crate::passes::ranges::interval::Interval;
-use crate::passes::ranges::narrow::is_wide;
-use crate::passes::walk;
 
 /// The bit of a small launch.
 pub const SMALL: u64 = 1;
@@ -123,13 +121,13 @@ fn provable(kernel: &Kernel, analysis: &Analysis, truths: &[NodeId]) -> Vec<Node
 /// an ordinary one: `block * TILE + thread`, or `y * width + x`.
 fn likely_to_fit(kernel: &Kernel, analysis: &Analysis, smallness: &Smallness) -> Vec<(NodeId, Scalar)> {
     let variables = analysis.variables.iter().copied().zip(kernel.variables.iter().copied());
-    let mut candidates: Vec<_> = variables.filter(|it| is_wide(it.1)).collect();
+    let mut candidates: Vec<_> = variables.filter(|it| it.1.is_wide()).collect();
     walk::each(&kernel.body, &mut |statement| {
         use BinaryOp::{Div, Max, Min, Rem, Shr};
         if let Statement::Let(value, Expr::Compare(_, a, _) | Expr::Binary(Div | Rem | Min | Max | Shr, a, _)) =
             statement
             && let (nodes, ty) = (analysis.values[value.0 as usize], kernel.type_of(*a))
-            && is_wide(ty)
+            && ty.is_wide()
         {
             candidates.extend(nodes.operands.map(|node| (node, ty)));
         }
@@ -138,7 +136,7 @@ fn likely_to_fit(kernel: &Kernel, analysis: &Analysis, smallness: &Smallness) ->
     let mut ordinary = Ranges::default();
     analysis.graph.evaluate_into(&mut ordinary, ROUNDS, |input| match input {
         // A `u64` may be a seed or a hash.
-        Input::Argument(_, ty) if is_wide(ty) && smallness.limit(input).is_none() => Interval::of(ty),
+        Input::Argument(_, ty) if ty.is_wide() && smallness.limit(input).is_none() => Interval::of(ty),
         _ => sample(kernel, input, |_| 1 << 10),
     });
     let halves = candidates

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{AtomicOp, BinaryOp, Builtin, Expr, Kernel, Operand, Scalar, Space, Statement, VariableId};
+use crate::ir::{
+    AtomicOp, BinaryOp, Builtin, Expr, Kernel, Operand, Scalar, Space, Statement, VariableId, walk,
+};
 use crate::passes::ranges::analysis::{Analyser, DEPTH};
 use crate::passes::ranges::graph::{Graph, NodeId, Slice};
-use crate::passes::walk;
 
 /// How many operations one shape may have.
 const MAX_PARTS: u32 = 48;

@@ -6,8 +6,7 @@
 //! ```
 
 use super::{Counted, compute, jumps, less_than};
-use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Statement};
-use crate::passes::walk;
+use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Statement, walk};
 
 /// The statements before the last such check are written twice.
 const MAX_STATEMENTS: usize = 64;

@@ -7,10 +7,7 @@ use std::mem;
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{
-    Block, CompareOp, Expr, Kernel, LabelId, Operand, Scalar, SiteId, Space, Statement, ValueId,
-};
-use crate::passes::walk;
+use crate::ir::{Block, CompareOp, Expr, Kernel, LabelId, Operand, Scalar, SiteId, Statement, ValueId, walk};
 
 pub fn run(kernel: &mut Kernel) {
     let body = mem::take(&mut kernel.body);
@@ -104,10 +101,7 @@ impl Counted {
 fn is_invariant(kernel: &Kernel, expr: &Expr, varying: &FxHashSet<ValueId>) -> bool {
     match expr {
         Expr::Length(_) | Expr::Builtin(_) => true,
-        Expr::Load(address, _) => {
-            address.terms.is_empty()
-                && address.known_region().is_some_and(|region| kernel[region].space == Space::Arguments)
-        }
+        Expr::Load(..) => walk::reads_argument(kernel, expr),
         Expr::Cast(a) => !matches!(a, Operand::Value(value) if varying.contains(value)),
         _ => false,
     }

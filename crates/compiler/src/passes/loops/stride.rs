@@ -6,13 +6,11 @@
 //! ```
 
 use super::{Counted, compute, definition, jumps};
-use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Scalar, Space, Statement};
-use crate::passes::walk;
+use crate::back::WIDEST_ACCESS;
+use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Scalar, Space, Statement, walk};
 
 const MAX_STATEMENTS: usize = 40;
 const MAX_TRIPS: u64 = 4;
-/// What a thread must have in flight from each buffer to keep the memory busy.
-const BYTES: u64 = 16;
 
 pub fn run(kernel: &mut Kernel, counted: &Counted, before: &mut Block) {
     let Some((step, trips)) = step(kernel, counted).zip(trips(kernel, &counted.rest)) else { return };
@@ -52,7 +50,7 @@ fn step(kernel: &Kernel, counted: &Counted) -> Option<Operand> {
     (is_fit && step.constant().is_none() && counted.is_fixed(step)).then_some(step)
 }
 
-/// How many trips are worth making at once, if more than one.
+/// How many trips are worth making at once, if more than one: enough to move as much as the widest access.
 fn trips(kernel: &Kernel, body: &Block) -> Option<u64> {
     let stops = |it: &Statement| jumps(it) || matches!(it, Statement::Check { .. } | Statement::Print { .. });
     if walk::size(body) > MAX_STATEMENTS || body.iter().any(|it| it.any(&mut { stops })) {
@@ -63,5 +61,6 @@ fn trips(kernel: &Kernel, body: &Block) -> Option<u64> {
         let region = &kernel[address.known_region()?];
         matches!(region.space, Space::Buffer(_)).then_some(region.size.max(1))
     };
-    Some((BYTES / body.iter().filter_map(element_size).max()?).min(MAX_TRIPS)).filter(|&trips| trips > 1)
+    Some((WIDEST_ACCESS / body.iter().filter_map(element_size).max()?).min(MAX_TRIPS))
+        .filter(|&trips| trips > 1)
 }

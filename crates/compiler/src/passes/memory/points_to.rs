@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::footprint::Footprint;
-use crate::ir::{Address, Expr, Kernel, Operand, RegionId, Scalar, Space, Statement, ValueId, VariableId};
-use crate::passes::walk;
+use crate::ir::{
+    Address, Expr, Kernel, Operand, RegionId, Scalar, Space, Statement, ValueId, VariableId, walk,
+};
 
 /// The candidates for each value that an address uses as its region.
 pub fn analyse(kernel: &Kernel) -> FxHashMap<ValueId, BTreeSet<RegionId>> {

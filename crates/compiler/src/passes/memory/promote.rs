@@ -11,8 +11,7 @@ use std::mem;
 use rustc_hash::FxHashMap;
 
 use super::footprint::Footprint;
-use crate::ir::{Expr, Kernel, RegionId, Scalar, Space, Statement, VariableId};
-use crate::passes::walk;
+use crate::ir::{Expr, Kernel, RegionId, Scalar, Space, Statement, VariableId, walk};
 
 /// Leaves the `pinned` regions alone. Returns whether it changed anything.
 pub fn run(kernel: &mut Kernel, pinned: &BTreeSet<RegionId>) -> bool {

@@ -13,9 +13,8 @@ use rustc_hash::FxHashMap;
 use super::points_to;
 use crate::ir::{
     Block, Builder, CompareOp, Constant, Expr, Kernel, Operand, RegionId, Space, Statement, ValueId,
-    VariableId,
+    VariableId, walk,
 };
-use crate::passes::walk;
 
 /// What to do with an address that has several candidates.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,9 +6,8 @@ use super::interval::Interval;
 use super::variables::Variable;
 use crate::ir::{
     BinaryOp, Block, Builtin, Constant, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement, UnaryOp,
-    ValueId,
+    ValueId, walk,
 };
-use crate::passes::walk;
 
 /// How many operations deep a value is bounded afresh, since a test may come after the arithmetic
 /// that it guards. A check is worth more effort than the rest.

@@ -16,9 +16,8 @@ use super::graph::{NodeId, Ranges};
 use super::interval::Interval;
 use crate::ir::{
     Address, BinaryOp, Block, Builder, Constant, Expr, Kernel, Operand, Scalar, Space, Statement, UnaryOp,
-    ValueId, VariableId,
+    ValueId, VariableId, walk,
 };
-use crate::passes::walk;
 
 /// The kernel is the one that was analysed, or that after `prune`. An index only becomes a `U32` in
 /// a region of less than 4 GiB, which `buffers_are_small` promises of every buffer.
@@ -43,16 +42,12 @@ pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges, buffers_ar
         builder: Builder::new(mem::take(kernel)),
     };
     for (id, &whole) in analysis.variables.iter().enumerate() {
-        let ty = narrower.common_type(&[whole]).filter(|_| is_wide(narrower.builder.kernel.variables[id]));
+        let ty = narrower.common_type(&[whole]).filter(|_| narrower.builder.kernel.variables[id].is_wide());
         narrower.variables.push(ty.map(|ty| (narrower.builder.kernel.add_variable(Scalar::U32), ty)));
     }
     narrower.find_wide_uses(&body, &mut vec![false; analysis.values.len()]);
     narrower.block(body);
     *kernel = narrower.builder.finish();
-}
-
-pub fn is_wide(ty: Scalar) -> bool {
-    matches!(ty, Scalar::U64 | Scalar::I64)
 }
 
 struct Narrower<'a> {
@@ -103,12 +98,12 @@ impl Narrower<'_> {
             Expr::Compare(_, a, b) if type_of(a) == Scalar::U64 && (is_signed(a, 1) || is_signed(b, 0)) => {
                 Some(Scalar::U32)
             }
-            Expr::Compare(_, a, _) if is_wide(type_of(a)) => self.common_type(&operands),
-            Expr::Cast(a) if is_wide(type_of(a)) && ty.is_integer() => Some(Scalar::U32),
-            Expr::Cast(Operand::Value(a)) if is_wide(self.builder.kernel[a]) => {
+            Expr::Compare(_, a, _) if type_of(a).is_wide() => self.common_type(&operands),
+            Expr::Cast(a) if type_of(a).is_wide() && ty.is_integer() => Some(Scalar::U32),
+            Expr::Cast(Operand::Value(a)) if self.builder.kernel[a].is_wide() => {
                 self.common_type(&[self.nodes(a).result])
             }
-            _ if !is_wide(ty) => None,
+            _ if !ty.is_wide() => None,
             Expr::Binary(op, ..) if is_ring(op) => Some(Scalar::U32),
             Expr::Binary(BinaryOp::Shl, ..) if shifts_little() => Some(Scalar::U32),
             Expr::Binary(BinaryOp::Shr, ..) if shifts_little() => self.common_type(&operands[..1]),
@@ -124,7 +119,7 @@ impl Narrower<'_> {
 
     /// The working type, if it pays to use it.
     fn chosen_type(&self, value: ValueId, expr: &Expr) -> Option<Scalar> {
-        let stays_wide = is_wide(self.builder.kernel[value])
+        let stays_wide = self.builder.kernel[value].is_wide()
             && self.needs_upper_half[value.0 as usize]
             && self.result_type(value, expr).is_none();
         if stays_wide { None } else { self.working_type(value, expr) }
@@ -165,7 +160,7 @@ impl Narrower<'_> {
     /// The low half of a 64-bit integer.
     fn twin(&self, operand: Operand) -> Option<Operand> {
         match operand {
-            Operand::Constant(it) => is_wide(it.ty).then(|| Constant::new(Scalar::U32, it.bits).into()),
+            Operand::Constant(it) => it.ty.is_wide().then(|| Constant::new(Scalar::U32, it.bits).into()),
             Operand::Value(value) => self.twins[value.0 as usize],
         }
     }
@@ -200,7 +195,7 @@ impl Narrower<'_> {
         let ty = self.builder.kernel[value];
         let Some(working) = self.chosen_type(value, &expr) else {
             self.builder.push(Statement::Let(value, expr));
-            if is_wide(ty) {
+            if ty.is_wide() {
                 self.twins[value.0 as usize] = Some(self.builder.cast(Operand::Value(value), Scalar::U32));
             }
             return;
@@ -215,7 +210,7 @@ impl Narrower<'_> {
                 *operand = self.builder.cast(twin, working);
             }
         });
-        if !is_wide(ty) {
+        if !ty.is_wide() {
             return self.builder.push(Statement::Let(value, narrow));
         }
         let low = self.builder.compute(working, narrow);

@@ -9,8 +9,7 @@
 use super::analysis::Analysis;
 use super::graph::Ranges;
 use super::interval::Interval;
-use crate::ir::{Address, BinaryOp, Expr, Kernel, Operand, Scalar, Space, Statement, Term};
-use crate::passes::walk;
+use crate::ir::{Address, BinaryOp, Expr, Kernel, Operand, Scalar, Space, Statement, Term, walk};
 
 /// How many operations deep a constant may lie.
 const DEPTH: u32 = 4;

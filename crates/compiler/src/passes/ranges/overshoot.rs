@@ -13,8 +13,7 @@ use rustc_hash::FxHashMap;
 use super::analysis::analyse;
 use super::graph::Input;
 use super::interval::Interval;
-use crate::ir::{BinaryOp, Block, CompareOp, Constant, Expr, Kernel, Operand, Statement, ValueId};
-use crate::passes::walk;
+use crate::ir::{BinaryOp, Block, CompareOp, Constant, Expr, Kernel, Operand, Statement, ValueId, walk};
 
 /// `input` bounds every launch that the kernel is for.
 pub fn run(kernel: &mut Kernel, input: impl Fn(Input) -> Interval) {

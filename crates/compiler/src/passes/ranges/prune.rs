@@ -7,8 +7,7 @@
 
 use super::analysis::Analysis;
 use super::graph::Ranges;
-use crate::ir::{Constant, Expr, Kernel, Operand, Statement};
-use crate::passes::walk;
+use crate::ir::{Constant, Expr, Kernel, Operand, Statement, walk};
 
 /// The kernel is the one that was analysed. Returns whether it changed anything.
 pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges) -> bool {

@@ -3,8 +3,7 @@
 use super::analysis::{Analyser, DEPTH};
 use super::graph::{NodeId, Rule};
 use super::interval::Interval;
-use crate::ir::{BinaryOp, Expr, Kernel, Operand, Statement, VariableId};
-use crate::passes::walk;
+use crate::ir::{BinaryOp, Expr, Kernel, Operand, Statement, VariableId, walk};
 
 #[derive(Clone, Default)]
 pub struct Variable {

@@ -6,9 +6,8 @@ use crate::interpreter::{Memory, Program, Settings};
 use crate::ir::{
     Access, Address, BinaryOp, BufferParameter, Builder, Builtin, CompareOp, Constant, Event, Expr, Kernel,
     LabelId, Location, Operand, ParameterKind, Region, RegionId, Scalar, Site, SiteId, Space, Statement,
-    validate,
+    validate, walk,
 };
-use crate::passes::walk;
 use crate::report::Outcome;
 
 pub struct Author {

@@ -2,9 +2,9 @@
 
 use super::author::checks;
 use super::random::{self, Random};
-use crate::ir::{BinaryOp, Constant, Scalar, eval};
+use crate::ir::{BinaryOp, Constant, Scalar, eval, walk};
 use crate::passes::ranges::interval::Interval;
-use crate::passes::{Variant, optimise, simplify, walk};
+use crate::passes::{Variant, optimise, simplify};
 
 /// `ISOKERN_PASS_SEEDS=20000` makes a longer run.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {

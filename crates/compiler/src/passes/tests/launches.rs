@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::author::{Array, Author, Launch, checks, count, n, wide_operations};
-use crate::ir::{Access, BinaryOp, Builtin, CompareOp, Expr, Kernel, Scalar, Space, Statement};
-use crate::passes::{Plan, Variant, optimise, walk, with_warp_size};
+use crate::ir::{Access, BinaryOp, Builtin, CompareOp, Expr, Kernel, Scalar, Space, Statement, walk};
+use crate::passes::{Plan, Variant, optimise, with_warp_size};
 
 fn variant(plan: &Plan, launch: &Launch) -> Variant {
     plan.variant(launch.groups, launch.block, &launch.arguments(plan.kernel()))

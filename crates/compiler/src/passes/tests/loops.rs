@@ -1,8 +1,8 @@
 //! The shape that counted loops are left in.
 
 use super::author::{Author, Launch, checks, count, n};
-use crate::ir::{Access, Builtin, Expr, Kernel, Scalar, Space, Statement};
-use crate::passes::{optimise, walk};
+use crate::ir::{Access, Builtin, Expr, Kernel, Scalar, Space, Statement, walk};
+use crate::passes::optimise;
 
 /// The form that a launch gets, which must do what the kernel does.
 fn specialised(kernel: &Kernel, launch: &Launch) -> Kernel {

@@ -1,8 +1,8 @@
 //! What the passes make of typical shapes, whatever the launch.
 
 use super::author::{Author, Launch, checks, count, n};
-use crate::ir::{Access, Address, BinaryOp, CompareOp, Event, Expr, Kernel, Scalar, Space, Statement};
-use crate::passes::{optimise, simplify, walk};
+use crate::ir::{Access, Address, BinaryOp, CompareOp, Event, Expr, Kernel, Scalar, Space, Statement, walk};
+use crate::passes::{optimise, simplify};
 
 fn locals(kernel: &Kernel) -> usize {
     kernel.regions.iter().filter(|region| region.space == Space::Local).count()

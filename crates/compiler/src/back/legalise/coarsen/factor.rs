@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use crate::back::legalise::WIDEST_ACCESS;
 use crate::back::legalise::features::needs_warps;
-use crate::back::legalise::rewrite::visit;
 use crate::back::legalise::uniformity::has_barrier;
 use crate::back::{Dialect, Target};
-use crate::ir::{Expr, Kernel, Operand, Space, Statement};
+use crate::ir::{Expr, Kernel, Operand, Space, Statement, walk};
 
 const MOST_BLOCKS: u32 = 8;
 /// Each holds a register while it is in flight.
@@ -43,7 +42,7 @@ pub fn most(kernel: &Kernel, target: &Target) -> u32 {
 /// Memory is as busy as it gets once a thread moves as much of each buffer as the widest access would.
 pub fn best(kernel: &Kernel, target: &Target) -> u32 {
     let (mut cost, mut loads, mut widest, mut streams) = (0, 0, 0, true);
-    visit(&kernel.body, &mut |statement| {
+    walk::each(&kernel.body, &mut |statement| {
         cost += if matches!(statement, Statement::Let(_, Expr::Math(..))) { FUNCTION_COST } else { 1 };
         match statement {
             Statement::Let(_, Expr::Load(address, _)) | Statement::Store(address, ..)
@@ -72,7 +71,7 @@ fn loads_by_data(kernel: &Kernel) -> bool {
     let (mut values, mut variables, mut found) = (HashSet::new(), HashSet::new(), false);
     let is_element =
         |it: &Statement| matches!(it, Statement::Let(_, Expr::Load(at, _)) if !at.terms.is_empty());
-    visit(&kernel.body, &mut |statement| {
+    walk::each(&kernel.body, &mut |statement| {
         let mut follows = is_element(statement);
         statement.clone().operands_mut(&mut |operand| follows |= values.contains(operand));
         match *statement {

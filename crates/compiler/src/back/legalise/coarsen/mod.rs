@@ -14,7 +14,7 @@ use super::Context;
 use super::rewrite::{Shorthand, redirect, reopen, rewrite_exprs};
 use super::uniformity::has_barrier;
 use crate::ir::{
-    BinaryOp, Block, Builder, Builtin, Expr, Kernel, LabelId, Operand, Scope, Signature, Statement,
+    BinaryOp, Block, Builder, Builtin, Expr, Kernel, LabelId, Operand, Scalar, Scope, Signature, Statement,
 };
 
 /// The blocks whose work one launched block does.
@@ -73,7 +73,7 @@ impl Coarsened {
     /// Puts the lockstep form first, and after it a loop that runs `kernel` for one block at a time.
     pub fn finish(self, mut kernel: Kernel, context: &Context) -> Kernel {
         let Self { bundle, lockstep } = self;
-        let current = kernel.add_variable(crate::ir::Scalar::U32);
+        let current = kernel.add_variable(Scalar::U32);
         let (mut b, mut body) = reopen(rewrite_exprs(kernel, |b, _, expr| {
             let id = matches!(expr, Expr::Builtin(_)).then(|| b.get(current))?;
             bundle.lower(b, context, expr, id)
@@ -88,12 +88,12 @@ impl Coarsened {
 
         let count = b.binary(BinaryOp::Min, left, bundle.blocks.into());
         let (end, next) = (b.add(first, count), b.kernel.add_label());
-        let shares_memory = body.iter().any(has_barrier);
+        let synchronises = body.iter().any(has_barrier);
         redirect(&mut body, &Statement::Return, &Statement::Break(next));
         b.set(current, first);
         b.repeat_until(context.site, |b| {
             b.push(Statement::Block(next, body));
-            if shares_memory {
+            if synchronises {
                 b.push(Statement::Barrier(Scope::Block, context.site));
             }
             let id = b.get(current);

@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Lockstep;
-use crate::back::legalise::rewrite::visit;
-use crate::ir::{Builder, Expr, LabelId, Statement};
+use crate::ir::{Builder, Expr, LabelId, Statement, walk};
 
 impl Lockstep<'_> {
     /// Has each block run a whole statement before the next does.
@@ -60,7 +59,7 @@ impl Lockstep<'_> {
 /// Whether a thread that enters a statement meets no other there, and leaves it only by its end.
 pub(super) fn stands_alone(statement: &Statement) -> bool {
     let (mut labels, mut stands_alone) = (BTreeSet::new(), true);
-    visit(std::slice::from_ref(statement), &mut |inner| match inner {
+    walk::each(std::slice::from_ref(statement), &mut |inner| match inner {
         Statement::Loop(label, ..) | Statement::Block(label, _) => _ = labels.insert(*label),
         Statement::Break(label) | Statement::Continue(label) => stands_alone &= labels.contains(label),
         Statement::Let(..) | Statement::Set(..) | Statement::Store(..) | Statement::If(..) => {}

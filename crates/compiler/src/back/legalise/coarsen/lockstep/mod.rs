@@ -15,7 +15,7 @@ use crate::back::legalise::rewrite::Shorthand;
 use crate::back::legalise::uniformity::{Varying, has_barrier};
 use crate::ir::{
     Address, BinaryOp, Block, Builder, Builtin, Expr, Kernel, LabelId, Operand, RegionId, Space, Statement,
-    ValueId, VariableId,
+    ValueId, VariableId, walk,
 };
 
 /// Nested branches and loops are each built several times.
@@ -130,8 +130,7 @@ impl Lockstep<'_> {
     fn renamed(&self, statement: &Statement, copy: usize) -> Statement {
         let mut statement = statement.clone();
         statement.operands_mut(&mut |operand| *operand = self.operand(*operand, copy));
-        if let Statement::Store(address, ..)
-        | Statement::Let(_, Expr::Load(address, _) | Expr::Atomic(_, address, ..)) = &mut statement
+        if let Some(address) = walk::address_mut(&mut statement)
             && let Some(copies) = address.known_region().and_then(|region| self.regions.get(&region))
         {
             address.region = Address::of(copies[copy]).region;

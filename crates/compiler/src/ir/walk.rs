@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Address, Block, Expr, Kernel, Operand, Scalar, Statement, ValueId};
+use super::{Address, Block, Expr, Kernel, Operand, Scalar, Space, Statement, ValueId};
 
 /// Visits every statement, each before those inside it.
 pub fn each<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
@@ -102,6 +102,12 @@ pub fn access<'a>(kernel: &Kernel, statement: &'a Statement) -> Option<(&'a Addr
         Statement::Store(address, value, _) => Some((address, kernel.type_of(*value))),
         _ => None,
     }
+}
+
+/// Whether an expression reads a fixed place in the argument block, which is the same for a whole launch.
+pub fn reads_argument(kernel: &Kernel, expr: &Expr) -> bool {
+    let Expr::Load(address, _) = expr else { return false };
+    address.terms.is_empty() && address.known_region().is_some_and(|id| kernel[id].space == Space::Arguments)
 }
 
 /// The number of statements, at any depth.
