@@ -38,7 +38,7 @@ pub fn expected(start: f64, steps: u32) -> f64 {
     })
 }
 
-type Launch<T> = fn(&Device, Grid, u32, &Buffer<T>, &mut Buffer<T>) -> isokern::Result<()>;
+type Launch<T> = fn(&Device, Grid, u32, &DeviceSlice<T>, &mut DeviceSlice<T>) -> isokern::Result<()>;
 
 pub fn register(suite: &mut Suite<'_>) {
     suite.group([F32], |bench| measure(bench, F32, sum_f32::launch, 1e-5));

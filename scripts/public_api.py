@@ -114,7 +114,7 @@ def surface() -> Iterator[tuple[str, list[str]]]:
     run("cargo", "doc", "--workspace", "--no-deps", "--features=isokern/mint", RUSTDOCFLAGS="-D warnings")
     for package in LIBRARIES:
         yield package, list(library(package, target / "doc" / package.replace("-", "_"), features[package]))
-    yield "variables", found_in_source(r'"(ISOKERN_[A-Z_]+)"')
+    yield "variables", found_in_source(r'"(ISOKERN_(?!TEST_)[A-Z_]+)"')
     yield (
         "error-codes",
         re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/errors.md").read_text(), re.MULTILINE),

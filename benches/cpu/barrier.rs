@@ -34,7 +34,7 @@ pub fn register(suite: &mut Suite<'_>) {
         let blocks = cores * blocks_per_core;
         let ours = Implementation::on_host(
             OURS,
-            |values| Ok(rotate::launch(&device, Grid::new(blocks, RING), steps, values)?),
+            |values: &mut Buffer<u32>| Ok(rotate::launch(&device, Grid::new(blocks, RING), steps, values)?),
             |_| Ok(device.sync()?),
             |values| {
                 let expected = (0..blocks * RING).map(|i| ((i + steps) % RING) as u32);

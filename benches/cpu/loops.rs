@@ -81,7 +81,8 @@ fn register_cached<T: Element + PartialEq>(suite: &mut Suite<'_>) {
     });
 }
 
-type Launch<T> = fn(&Device, Grid, &Buffer<T>, &Buffer<T>, &mut Buffer<T>) -> isokern::Result<()>;
+type Launch<T> =
+    fn(&Device, Grid, &DeviceSlice<T>, &DeviceSlice<T>, &mut DeviceSlice<T>) -> isokern::Result<()>;
 
 /// `x` and `y`, for each side.
 struct Race<T> {
@@ -119,7 +120,7 @@ impl<T: Element + PartialEq> Race<T> {
         };
         let ours = Implementation::on_host(
             OURS,
-            |out| Ok(launch(&device, Grid::covering(x.len()), our_x, our_y, out)?),
+            |out: &mut Buffer<T>| Ok(launch(&device, Grid::covering(x.len()), our_x, our_y, out)?),
             |_| Ok(device.sync()?),
             |out| check(&out.to_vec()?),
         );

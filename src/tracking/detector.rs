@@ -60,7 +60,7 @@ mod tests {
     #[test]
     fn a_file_of_version_1_opens() {
         let detector = parse(include_str!("../../tests/formats/detector-v1.toml")).unwrap();
-        assert_eq!((detector.field, detector.layers.len(), detector.particles.max_pt), (0.5, 7, 10.0));
+        assert_eq!((detector.field, detector.layers.len(), detector.acceptance.max_pt), (0.5, 7, 10.0));
         assert_eq!(detector.layers[3], isokern_kernels::tracking::Layer::new(19.6, 0.01, 0.0005));
     }
 

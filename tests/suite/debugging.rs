@@ -307,6 +307,17 @@ fn a_fault_that_nothing_waits_for_fails_its_test(device: &Device) {
     divide::launch(device, Grid::new(1, 1), 0).unwrap();
 }
 
+#[isokern::test]
+#[should_panic(expected = "on another stream")]
+fn so_does_one_on_a_stream_that_is_dropped(device: &Device) {
+    #[kernel]
+    fn fail() {
+        panic!("on another stream");
+    }
+
+    fail::launch(&device.create_stream().unwrap(), Grid::new(1, 1)).unwrap();
+}
+
 #[test]
 fn a_race_says_what_to_do_and_counts_nested_arrays_flat() -> isokern::Result<()> {
     #[kernel]

@@ -31,11 +31,15 @@ fn open_with(backend: &str, options: &DeviceOptions) -> Option<Device> {
     Device::open_with(backend, options).map_err(absent).ok()
 }
 
-/// Says, once, that the tests which need `what` are skipped. Fails instead if `ISOKERN_REQUIRE` lists it.
+/// Says, once, that the tests which need `what` are skipped. Fails instead if `ISOKERN_REQUIRE` lists it,
+/// which takes backends, or `ISOKERN_TEST_REQUIRE`, which takes the rest.
 pub fn skip(what: &str, why: impl Display) {
     static ANNOUNCED: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    let required = std::env::var("ISOKERN_REQUIRE").unwrap_or_default();
-    assert!(required.split(',').all(|name| name.trim() != what), "ISOKERN_REQUIRE lists {what}, but {why}");
+    for variable in ["ISOKERN_REQUIRE", "ISOKERN_TEST_REQUIRE"] {
+        let required = std::env::var(variable).unwrap_or_default();
+        let is_listed = required.split(',').any(|name| name.trim().eq_ignore_ascii_case(what));
+        assert!(!is_listed, "{variable} lists {what}, but {why}");
+    }
 
     let mut announced = ANNOUNCED.lock().unwrap();
     if !announced.iter().any(|name| name == what) {

@@ -53,7 +53,7 @@ fn the_quality_holds_on_a_thousand_particles_an_event() -> Result<()> {
 #[test]
 fn stiff_tracks_and_their_vertices_have_the_right_errors() -> Result<()> {
     let mut stiff = Detector::default();
-    stiff.particles.min_pt = 4.0;
+    stiff.acceptance.min_pt = 4.0;
     let events = simulate(&stiff, 400, 12)?;
     for device in fast_devices() {
         let score = assert_quality(&device, &Detector::default(), &events)?;

@@ -52,10 +52,10 @@ struct Options {
 /// Runs a batch twice. Its grids are too small to be coarsened unless that is forced.
 fn agrees(binary: &Path, devices: &[String]) -> Result<bool> {
     for blocks in ["1", "2"] {
-        let status = Command::new(binary).args(devices).env("ISOKERN_COARSEN", blocks).status();
+        let status = Command::new(binary).args(devices).env("ISOKERN_TEST_COARSEN", blocks).status();
         let status = status.context("cannot run the batch")?;
         if !status.success() {
-            println!("ISOKERN_COARSEN={blocks} {}: {status}", binary.display());
+            println!("ISOKERN_TEST_COARSEN={blocks} {}: {status}", binary.display());
             return Ok(false);
         }
     }

@@ -21,7 +21,7 @@
 //!     let ours = Implementation::on_stream(
 //!         OURS,
 //!         &device,
-//!         |y| Ok(halve::launch(&device, Grid::covering(n), &x, y)?),
+//!         |y: &mut Buffer<f32>| Ok(halve::launch(&device, Grid::covering(n), &x, y)?),
 //!         |y| {
 //!             ensure!(y.to_vec()?.iter().all(|&half| half == 1.5), "an element is not halved");
 //!             Ok(())

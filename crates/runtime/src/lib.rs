@@ -54,6 +54,7 @@ mod native;
 #[doc(hidden)]
 mod reflect;
 mod types;
+mod workers;
 
 #[doc(hidden)]
 #[path = "private.rs"]
@@ -64,9 +65,9 @@ pub use error::{Error, Fault, FaultKind, Reason, Result};
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use host::{
-    AbsentBackend, Backend, Buffer, BufferSlice, BufferSliceMut, Device, DeviceInfo, DeviceList,
-    DeviceOptions, Event, Features, Graph, Grid, Limits, MathMode, MemoryStats, PinnedBuffer, Queue, Stream,
-    Target, Tuning, TuningTable,
+    AbsentBackend, Backend, Buffer, BufferRange, BufferRangeMut, Device, DeviceInfo, DeviceList,
+    DeviceOptions, DeviceSlice, Event, Features, Graph, Grid, Limits, MathMode, MemoryStats, PinnedBuffer,
+    Queue, Stream, Target, Tuning, TuningTable,
 };
 pub use isokern_macros::{DeviceType, device, kernel, test};
 pub use kernel::Kernel;
@@ -82,8 +83,8 @@ pub mod prelude {
     pub use crate::library::indexing::*;
     pub use crate::types::vector::*;
     pub use crate::{
-        Atomic, Buffer, Device, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier, fence,
-        shared, warp_barrier,
+        Atomic, Buffer, Device, DeviceSlice, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier,
+        fence, shared, warp_barrier,
     };
     pub use crate::{Matrix, Philox, SymmetricMatrix, Vector, block, warp};
     pub use crate::{TensorView, device_trace, warp_println};

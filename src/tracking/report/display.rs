@@ -19,7 +19,7 @@ pub fn figures(detector: &Detector, hits: &[Hit], found: &Reconstruction) -> Str
     let circles = radii.iter().map(|r| format!(r#"<circle class="layer" r="{:.1}"/>"#, r * scale));
     let across = view(detector, hits, found, |[x, y, _], _| (x * scale, -y * scale));
 
-    let length = detector.particles.max_vertex_z + outermost * detector.particles.max_eta.sinh();
+    let length = detector.acceptance.max_vertex_z + outermost * detector.acceptance.max_eta.sinh();
     let (z_scale, levels) = (HALF / length, radii.iter().flat_map(|r| [r * scale, -r * scale]));
     let lines = levels.map(|y| format!(r#"<path class="layer" d="M-{HALF} {y:.1}H{HALF}"/>"#));
     let along =

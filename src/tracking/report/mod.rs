@@ -111,7 +111,7 @@ impl Report {
     }
 
     fn pt_range(&self) -> (f64, f64) {
-        let range = self.detector.particles;
+        let range = self.detector.acceptance;
         (range.min_pt, range.max_pt.max(3.0 * range.min_pt))
     }
 

@@ -135,31 +135,3 @@ fn queued_uploads_of_any_size_keep_their_own_bytes(device: &Device) -> isokern::
     }
     Ok(())
 }
-
-#[isokern::test]
-fn assigning_to_a_range_is_reported_once(device: &Device) -> isokern::Result<()> {
-    let mut buffer = device.upload(&[1_u32, 2, 3])?;
-    *buffer.slice_mut(..2)? = device.upload(&[8, 9])?;
-    assert!(refused(buffer.to_vec(), Reason::InvalidArgument).message().contains("`slice_mut`"));
-    assert_eq!(buffer.to_vec()?, [1, 2, 3]);
-
-    // The report must not reach the next buffer that gets this memory.
-    *buffer.slice_mut(..2)? = device.upload(&[8, 9])?;
-    drop(buffer);
-    assert_eq!(device.upload(&[4_u32, 5, 6])?.to_vec()?, [4, 5, 6]);
-    Ok(())
-}
-
-#[isokern::test]
-fn a_range_that_leaves_its_borrow_cannot_alias_in_a_call(device: &Device) -> isokern::Result<()> {
-    let mut buffer = device.upload(&[1_u32, 2, 3])?;
-    let mut alias = std::mem::replace(&mut *buffer.slice_mut(..)?, device.zeros(0)?);
-    assert!(
-        refused(device.copy(&buffer, &mut alias), Reason::BufferBusy).to_string().contains("`slice_mut`")
-    );
-    refused(device.capture(|queue| queue.copy(&alias, &mut buffer)), Reason::BufferBusy);
-    drop(buffer);
-    let _other = device.upload(&[7_u32; 3])?;
-    assert_eq!(alias.to_vec()?, [1, 2, 3]);
-    Ok(())
-}

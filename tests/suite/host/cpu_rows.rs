@@ -23,7 +23,7 @@ fn blocks_past_the_end_of_a_buffer_keep_their_guard() -> isokern::Result<()> {
     let divisors = device.upload(&vec![10; 1 << 17])?;
     for length in [1, 31, 32, 33, 100_000, 100_001, 1 << 17] {
         let mut quotients = device.zeros(1 << 17)?;
-        divide::launch(&device, Grid::new(1 << 12, 32), &divisors, &mut *quotients.slice_mut(..length)?)?;
+        divide::launch(&device, Grid::new(1 << 12, 32), &divisors, &mut quotients.slice_mut(..length)?)?;
         let expected = (0..1 << 17).map(|i| if i < length { 100 } else { 0 });
         assert!(quotients.to_vec()?.into_iter().eq(expected), "{length}");
     }

@@ -61,11 +61,62 @@ fn the_environment_chooses_the_device_and_its_settings() {
         "ISOKERN_CHECK",
         "ISOKERN_VERBOSE",
         "ISOKERN_CACHE_MIB",
-        "ISOKERN_COARSEN",
+        "ISOKERN_TEST_COARSEN",
         "SLURM_LOCALID",
     ] {
         assert_has(&run_child(&[(name, "nonsense")]), &format!("[invalid-setting] {name}"));
     }
+}
+
+#[test]
+fn the_application_keeps_rayons_global_pool_to_itself() {
+    if is_child(|device| {
+        let mut buffer = device.upload(&vec![1_u32; 1 << 20])?;
+        device.fill(&mut buffer, 2)?;
+        store_at::launch(device, Grid::new(4, 4), 0, &mut buffer)?;
+        println!("{:?}", rayon::ThreadPoolBuilder::new().num_threads(3).build_global());
+        Ok(())
+    }) {
+        return;
+    }
+    assert_has(&run_child(&[("ISOKERN_DEVICE", "cpu")]), "Ok(())");
+}
+
+/// A set of stacks for each worker would be more mappings than Linux allows.
+#[test]
+fn many_workers_share_the_stacks_of_large_blocks() {
+    #[kernel(block = 1024)]
+    fn count_blocks(blocks: &[Atomic<u32>]) {
+        barrier!();
+        if get_local_id(0) == 0 {
+            blocks[0].fetch_add(1);
+        }
+    }
+
+    if is_child(|device| {
+        let count = || {
+            let mut blocks = device.zeros(1)?;
+            count_blocks::launch(device, Grid::new(64, 1024), &mut blocks)?;
+            blocks.to_vec()
+        };
+        let counts = thread::scope(|scope| [0; 4].map(|_| scope.spawn(count)).map(|it| it.join().unwrap()));
+        println!("{:?}", counts.into_iter().collect::<isokern::Result<Vec<_>>>()?.concat());
+        Ok(())
+    }) {
+        return;
+    }
+    assert_has(&run_child(&[("ISOKERN_DEVICE", "cpu"), ("RAYON_NUM_THREADS", "64")]), "[64, 64, 64, 64]");
+}
+
+#[test]
+fn a_misspelt_requirement_fails_the_test() {
+    if is_child(|_| {
+        let _ = std::panic::catch_unwind(|| isokern::__private::on_backend("cpu", |_| ()));
+        Ok(())
+    }) {
+        return;
+    }
+    assert_has(&run_child(&[("ISOKERN_REQUIRE", "cpu,cuda:0")]), "in ISOKERN_REQUIRE, `cuda:0` is not");
 }
 
 #[test]

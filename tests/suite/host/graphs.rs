@@ -33,8 +33,8 @@ fn fills_and_copies_are_recorded_too() {
         let mut buffer = device.zeros::<u32>(4).unwrap();
         let graph = device.capture(|queue| {
             queue.fill(&mut buffer, 5)?;
-            queue.write(&mut *buffer.slice_mut(..1)?, &[6])?;
-            queue.copy(&queue.zeros(1)?, &mut *buffer.slice_mut(3..)?)
+            queue.write(&mut buffer.slice_mut(..1)?, &[6])?;
+            queue.copy(&queue.zeros(1)?, &mut buffer.slice_mut(3..)?)
         });
         let graph = graph.unwrap();
         for _ in 0..2 {
@@ -74,4 +74,20 @@ fn what_waits_for_the_host_cannot_be_recorded() {
         empty.unwrap().launch().unwrap();
         refused(escaped.unwrap().fill(&mut buffer, 1), Reason::NotCapturable);
     }
+}
+
+#[isokern::test]
+fn a_capture_cannot_read_what_it_has_yet_to_write(device: &Device) -> isokern::Result<()> {
+    let (input, mut total) = (device.upload(&[1, 2])?, device.zeros(2)?);
+    let graph = device.capture(|queue| {
+        accumulate::launch(queue, Grid::covering(2), &input, &mut total)?;
+        assert_eq!(input.to_vec()?, [1, 2]);
+        refused(total.to_vec(), Reason::NotCapturable);
+        refused(device.copy(&total, &mut device.zeros(2)?), Reason::NotCapturable);
+        Ok(())
+    })?;
+    refused(device.capture(|queue| queue.fill(&mut total, 9).and(queue.sync())), Reason::NotCapturable);
+    graph.launch()?;
+    assert_eq!(total.to_vec()?, [1, 2]);
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Many host threads on one device.
 
+use std::cell::Cell;
 use std::thread;
 
 use isokern::Reason;
@@ -11,10 +12,10 @@ use crate::support;
 
 const THREADS: u64 = 8;
 
-/// `ISOKERN_STRESS_LAUNCHES` makes this the long run, or a short one for a sanitizer.
+/// `ISOKERN_TEST_LAUNCHES` makes this the long run, or a short one for a sanitizer.
 #[test]
 fn random_buffers_on_random_streams_give_right_results_in_flat_memory() {
-    let launches = std::env::var("ISOKERN_STRESS_LAUNCHES").map_or(4000, |count| count.parse().unwrap());
+    let launches = std::env::var("ISOKERN_TEST_LAUNCHES").map_or(4000, |count| count.parse().unwrap());
     for device in support::devices() {
         let streams = [0; 4].map(|_| device.create_stream().unwrap());
         let ones = device.upload(&[1; 512]).unwrap();
@@ -44,7 +45,6 @@ fn random_buffers_on_random_streams_give_right_results_in_flat_memory() {
     }
 }
 
-/// A worker that waits for one launch's blocks may start on another launch.
 #[test]
 fn rayon_jobs_may_launch_on_one_stream() {
     for device in support::devices() {
@@ -55,6 +55,22 @@ fn rayon_jobs_may_launch_on_one_stream() {
             assert!(total.to_vec().unwrap() == [1; 4096], "{device}");
         });
     }
+}
+
+#[isokern::test]
+fn a_rayon_job_is_not_interrupted_by_another_while_it_launches(device: &Device) {
+    thread_local!(static IS_BUSY: Cell<bool> = const { Cell::new(false) });
+    let ones = device.upload(&[1; 4096]).unwrap();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    pool.install(|| {
+        (0..32).into_par_iter().with_max_len(1).for_each(|_| {
+            assert!(!IS_BUSY.replace(true), "a job that held a lock would now wait for itself");
+            let mut total = device.zeros(1 << 20).unwrap();
+            accumulate::launch(device, Grid::new(64, 64), &ones, &mut total.slice_mut(..4096).unwrap())
+                .unwrap();
+            IS_BUSY.set(false);
+        });
+    });
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Tuning tables, and the autotuner.
 
 use isokern::prelude::*;
-use isokern::{DeviceOptions, Tuning, TuningTable};
+use isokern::{DeviceOptions, Kernel, Tuning, TuningTable};
 
 use super::kernels::{accumulate, block_size};
 use crate::support;
@@ -12,6 +12,8 @@ fn a_stored_table_opens_and_a_later_version_is_refused() {
     let table: TuningTable = serde_json::from_str(version_1).unwrap();
     assert_eq!(table.get("sm_90", "saxpy"), Some(Tuning::new(128, Some(4))));
     assert_eq!(table.get("sm_90", "fit"), Some(Tuning::new(64, None)));
+    assert_eq!(table.get("sm_90", "reco::vertex::fit"), Some(Tuning::new(32, None)));
+    assert_eq!(table.get("sm_90", "reco::track::fit"), Some(Tuning::new(64, None)));
     assert_eq!(table.get("gfx942", "saxpy"), Some(Tuning::new(256, None)));
     assert_eq!(serde_json::from_str::<TuningTable>(&serde_json::to_string(&table).unwrap()).unwrap(), table);
     assert_eq!(toml::from_str::<TuningTable>(&toml::to_string(&table).unwrap()).unwrap(), table);
@@ -41,18 +43,41 @@ fn the_autotuner_leaves_buffers_alone_and_its_choice_is_used() {
         let (input, mut total) = (device.upload(&[1; 300]).unwrap(), device.upload(&[5; 301]).unwrap());
         let table = device.autotune(|queue| {
             queue.fill(&mut total, 0)?;
-            accumulate::launch(queue, Grid::covering(300), &input, &mut *total.slice_mut(1..)?)?;
+            accumulate::launch(queue, Grid::covering(300), &input, &mut total.slice_mut(1..)?)?;
             block_size::launch(queue, Grid::covering(300), &mut total)
         });
         let (table, architecture) = (table.unwrap(), &device.info().architecture);
         assert_eq!(total.to_vec().unwrap(), [5; 301], "{device}");
-        assert!(table.get(architecture, "accumulate").is_some(), "{device}");
+        assert!(table.get(architecture, accumulate::kernel().path()).is_some(), "{device}");
 
         block_size::launch(&device, Grid::covering(1), &mut total).unwrap();
         assert_eq!(
             total.to_vec().unwrap()[0],
-            table.get(architecture, "block_size").unwrap().block,
+            table.get(architecture, block_size::kernel().path()).unwrap().block,
             "{device}"
         );
     }
+}
+
+#[isokern::test]
+fn tuning_spares_namesakes_and_is_not_misled_by_an_exact_grid(device: &Device) -> isokern::Result<()> {
+    mod other {
+        #[isokern::kernel]
+        pub fn block_size() {}
+    }
+
+    let (mut output, architecture) = (device.zeros(1)?, &device.info().architecture);
+    let tuned =
+        |table: &TuningTable, kernel: Kernel| table.get(architecture, kernel.path()).map(|it| it.block);
+    let table = device.autotune(|queue| block_size::launch(queue, Grid::new(1, 1), &mut output))?;
+    assert_eq!(tuned(&table, block_size::kernel()), None);
+
+    let table = device.autotune(|queue| {
+        block_size::launch(queue, Grid::new(100, 33), &mut output)?;
+        block_size::launch(queue, Grid::covering(300), &mut output)
+    })?;
+    assert!(tuned(&table, block_size::kernel()).unwrap().is_power_of_two());
+    assert_eq!(tuned(&table, other::block_size::kernel()), None);
+    assert_eq!(device.autotune(|queue| block_size::launch(queue, Grid::new(1, 33), &mut output))?, table);
+    Ok(())
 }

@@ -145,7 +145,7 @@ fn a_range_scans_on_a_stream_and_in_a_graph() -> Result<()> {
         let (stream, ones) = (device.create_stream()?, device.upload(&[1_u32; 9000])?);
         let mut output = device.zeros(9000)?;
         let graph = stream.capture(|queue| {
-            inclusive_scan(queue, &*ones.slice(3..)?, &mut *output.slice_mut(1..8998)?, Sum)
+            inclusive_scan(queue, &ones.slice(3..)?, &mut output.slice_mut(1..8998)?, Sum)
         })?;
         graph.launch()?;
         graph.launch()?;

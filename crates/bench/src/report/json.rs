@@ -1,11 +1,22 @@
 //! Writes a report as JSON, and reads one back.
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::Report;
 
 pub(super) const VERSION: u32 = 1;
+
+/// For those who read a report through serde, and not through `from_json`.
+pub(super) fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        VERSION => Ok(VERSION),
+        other => Err(de::Error::custom(format!(
+            "the report has version {other}, and this isokern reads version {VERSION}"
+        ))),
+    }
+}
 
 impl Report {
     /// The report as JSON, with a final newline.

@@ -19,7 +19,8 @@ pub use comparison::Comparison;
 #[non_exhaustive]
 pub struct Report {
     /// Of the JSON format.
-    pub version: u32,
+    #[serde(deserialize_with = "json::known_version")]
+    version: u32,
     /// Whether the sizes and the samples were those of a [quick](crate::Options::quick) run.
     pub quick: bool,
     /// The machine, and the build that ran on it.

@@ -6,6 +6,7 @@ mod sampling;
 
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 use isokern::Device;
@@ -19,7 +20,16 @@ pub use bench::Bench;
 pub struct Options {
     filters: Vec<String>,
     quick: bool,
-    progress: Option<fn(&str)>,
+    progress: Option<Progress>,
+}
+
+#[derive(Clone)]
+struct Progress(Arc<dyn Fn(&str) + Send + Sync>);
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Progress")
+    }
 }
 
 impl Options {
@@ -35,8 +45,8 @@ impl Options {
     }
 
     /// Calls `show` with a line of text as each benchmark starts.
-    pub fn progress(self, show: fn(&str)) -> Self {
-        Self { progress: Some(show), ..self }
+    pub fn progress(self, show: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Progress(Arc::new(show))), ..self }
     }
 
     fn selects(&self, name: &str) -> bool {
@@ -44,7 +54,7 @@ impl Options {
     }
 
     fn announce(&self, device: &Device, what: &str) {
-        if let Some(show) = self.progress {
+        if let Some(Progress(show)) = &self.progress {
             show(&format!("{device}: {what}"));
         }
     }
@@ -73,6 +83,7 @@ impl<'a> Suite<'a> {
     ///
     /// `body` is called once for each device, unless the filters select none of the names. It sets up, and
     /// calls [`Bench::measure`] for each name. If it fails, so do the benchmarks that it has not reached.
+    /// If it returns early, they are left out of the report, as for a device that they do not concern.
     pub fn group(
         &mut self,
         names: impl IntoIterator<Item = impl Into<String>>,

@@ -119,7 +119,7 @@ fn time_passes(device: &Device, array_bytes: u64, quick: bool) -> Result<Vec<(St
     let mut arrays = Arrays { x: device.uninit(len)?, y: device.uninit(len)?, out: device.uninit(len)? };
     device.fill(&mut arrays.x, ONES)?;
     device.fill(&mut arrays.y, ONES)?;
-    device.fill(&mut *arrays.x.slice_mut(len - 1..)?, ONES * 2.0)?;
+    device.fill(&mut arrays.x.slice_mut(len - 1..)?, ONES * 2.0)?;
 
     let implementations = PASSES.iter().map(|pass| {
         let run = move |arrays: &mut Arrays| Ok((pass.run)(device, Grid::covering(len), arrays)?);

@@ -28,7 +28,12 @@ pub(super) struct Tiles {
 }
 
 impl Tiles {
-    pub(super) fn sort(stream: &Stream, unsorted: &Buffer<Entry>, width: f32, axes: Axes) -> Result<Self> {
+    pub(super) fn sort(
+        stream: &Stream,
+        unsorted: &DeviceSlice<Entry>,
+        width: f32,
+        axes: Axes,
+    ) -> Result<Self> {
         let count = unsorted.len();
         let (tiling, grid) = (Tiling::new(width, count), Grid::covering(count));
 

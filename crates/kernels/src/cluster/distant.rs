@@ -35,7 +35,7 @@ pub(super) fn find_leaders(
         let count = count.to_vec()?[0] as usize;
         searched = if count <= FEW { dm } else { dm.min(searched * GROWTH) };
 
-        let unsettled = Tiles::sort(stream, &*listed.slice(..count)?, searched, tiles.axes)?;
+        let unsettled = Tiles::sort(stream, &listed.slice(..count)?, searched, tiles.axes)?;
         let (window, starts, unsettled) = (unsettled.window(searched), &unsettled.starts, &unsettled.entries);
         let (mut distances, mut rows) = (stream.uninit(count)?, stream.uninit(count)?);
         stream.fill(&mut distances, NO_OFFER)?;

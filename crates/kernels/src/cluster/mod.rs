@@ -137,7 +137,7 @@ impl DevicePoints {
     /// Queues the kernels that label the points. It waits for the device only if `dm` exceeds `2 * dc`.
     ///
     /// # Errors
-    /// `WrongDevice` if the points are on another device.
+    /// `WrongDevice` if the points are on another device, and `NotCapturable` if it must wait during a capture.
     pub fn cluster(&self, queue: &impl Queue, parameters: &Parameters) -> Result<Buffer<Label>> {
         let (stream, &Parameters { dc, rhoc, dm }) = (queue.stream(), parameters);
 

@@ -1,5 +1,6 @@
 //! Keeps the elements that pass a test.
 
+use isokern::Value;
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
@@ -27,7 +28,7 @@ use super::{Sum, exclusive_scan};
 /// }
 /// ```
 #[device]
-pub trait Predicate<T: DeviceType>: DeviceType {
+pub trait Predicate<T: DeviceType>: Value {
     /// Whether `item` belongs in the output.
     fn keeps(&self, item: T) -> bool;
 }
@@ -41,9 +42,9 @@ pub trait Predicate<T: DeviceType>: DeviceType {
 /// `InvalidArgument` unless `count` has one element, and for 2³² elements or more.
 pub fn compact<T: DeviceType, P: Predicate<T>>(
     queue: &impl Queue,
-    input: &Buffer<T>,
-    output: &mut Buffer<T>,
-    count: &mut Buffer<u32>,
+    input: &DeviceSlice<T>,
+    output: &mut DeviceSlice<T>,
+    count: &mut DeviceSlice<u32>,
     predicate: P,
 ) -> Result<()> {
     check_length("compact", "count", count.len(), 1)?;
@@ -61,9 +62,9 @@ pub fn compact<T: DeviceType, P: Predicate<T>>(
 fn compact_by<T: DeviceType, P: Predicate<T>>(
     carry: Carry,
     stream: &Stream,
-    input: &Buffer<T>,
-    output: &mut Buffer<T>,
-    count: &mut Buffer<u32>,
+    input: &DeviceSlice<T>,
+    output: &mut DeviceSlice<T>,
+    count: &mut DeviceSlice<u32>,
     predicate: P,
 ) -> Result<()> {
     match carry {

@@ -1,5 +1,6 @@
 //! Counts how many elements fall in each bin.
 
+use isokern::Value;
 use isokern::prelude::*;
 use isokern::{Error, Kernel, Reason, Result};
 
@@ -18,7 +19,7 @@ const SHARED_BINS: usize = 4096;
 
 /// Which bin of a [`histogram`] an element belongs to.
 #[device]
-pub trait Binning<T: DeviceType>: DeviceType {
+pub trait Binning<T: DeviceType>: Value {
     /// The bin of `item`, of `bins` in all. With `None`, or `bins` and above, it is not counted.
     fn bin(&self, item: T, bins: u32) -> Option<u32>;
 }
@@ -85,8 +86,8 @@ even_bins!(f32 f64);
 /// `InvalidArgument` for 2³² elements or more.
 pub fn histogram<T: DeviceType, B: Binning<T>>(
     queue: &impl Queue,
-    input: &Buffer<T>,
-    counts: &mut Buffer<u32>,
+    input: &DeviceSlice<T>,
+    counts: &mut DeviceSlice<u32>,
     binning: B,
 ) -> Result<()> {
     check_countable("histogram", input.len().max(counts.len()))?;

@@ -1,5 +1,6 @@
 //! How a reduction or a scan combines two values.
 
+use isokern::Value;
 use isokern::prelude::*;
 
 /// An associative operation with an identity.
@@ -23,7 +24,7 @@ use isokern::prelude::*;
 /// }
 /// ```
 #[device]
-pub trait Operator<T: DeviceType>: DeviceType {
+pub trait Operator<T: DeviceType>: Value {
     /// Whether a value fits in two words, in which blocks can hand it on with no fence.
     #[doc(hidden)]
     const PACKS: bool = false;

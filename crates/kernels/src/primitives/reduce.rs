@@ -27,8 +27,8 @@ const SHORT_SEGMENT: usize = 64;
 /// `InvalidArgument` unless `output` has one element.
 pub fn reduce<T: DeviceType, O: Operator<T>>(
     queue: &impl Queue,
-    input: &Buffer<T>,
-    output: &mut Buffer<T>,
+    input: &DeviceSlice<T>,
+    output: &mut DeviceSlice<T>,
     operator: O,
 ) -> Result<()> {
     check_length("reduce", "output", output.len(), 1)?;
@@ -61,9 +61,9 @@ pub fn reduce<T: DeviceType, O: Operator<T>>(
 /// `InvalidArgument` for another length of `offsets`, and for 2³² segments or more.
 pub fn segmented_reduce<T: DeviceType, O: Operator<T>>(
     queue: &impl Queue,
-    input: &Buffer<T>,
-    offsets: &Buffer<u32>,
-    output: &mut Buffer<T>,
+    input: &DeviceSlice<T>,
+    offsets: &DeviceSlice<u32>,
+    output: &mut DeviceSlice<T>,
     operator: O,
 ) -> Result<()> {
     check_length("segmented_reduce", "offsets", offsets.len(), output.len() + 1)?;

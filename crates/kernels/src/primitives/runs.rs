@@ -46,7 +46,7 @@ impl Runs {
     pub fn totals<T: DeviceType, O: Operator<T>>(
         self,
         stream: &Stream,
-        input: &Buffer<T>,
+        input: &DeviceSlice<T>,
         operator: O,
     ) -> Result<Buffer<T>> {
         let mut totals = stream.uninit(self.count)?;
@@ -57,8 +57,8 @@ impl Runs {
     pub fn scan<T: DeviceType, O: Operator<T>>(
         self,
         stream: &Stream,
-        input: &Buffer<T>,
-        output: &mut Buffer<T>,
+        input: &DeviceSlice<T>,
+        output: &mut DeviceSlice<T>,
         operator: O,
         is_inclusive: bool,
     ) -> Result<()> {
@@ -73,9 +73,9 @@ impl Runs {
     pub fn compact<T: DeviceType, P: Predicate<T>>(
         self,
         stream: &Stream,
-        input: &Buffer<T>,
-        output: &mut Buffer<T>,
-        count: &mut Buffer<u32>,
+        input: &DeviceSlice<T>,
+        output: &mut DeviceSlice<T>,
+        count: &mut DeviceSlice<u32>,
         predicate: P,
     ) -> Result<()> {
         let (mut counts, mut starts) = (stream.uninit(self.count)?, stream.uninit(self.count)?);
@@ -88,8 +88,8 @@ impl Runs {
     pub fn histogram<T: DeviceType, B: Binning<T>>(
         self,
         stream: &Stream,
-        input: &Buffer<T>,
-        counts: &mut Buffer<u32>,
+        input: &DeviceSlice<T>,
+        counts: &mut DeviceSlice<u32>,
         binning: B,
     ) -> Result<()> {
         // Longer runs make up for handing in each one's counts.

@@ -18,8 +18,8 @@ use super::{Operator, Sum};
 /// `InvalidArgument` unless the lengths are equal.
 pub fn inclusive_scan<T: DeviceType, O: Operator<T>>(
     queue: &impl Queue,
-    input: &Buffer<T>,
-    output: &mut Buffer<T>,
+    input: &DeviceSlice<T>,
+    output: &mut DeviceSlice<T>,
     operator: O,
 ) -> Result<()> {
     check_length("inclusive_scan", "output", output.len(), input.len())?;
@@ -33,8 +33,8 @@ pub fn inclusive_scan<T: DeviceType, O: Operator<T>>(
 /// `InvalidArgument` unless the lengths are equal.
 pub fn exclusive_scan<T: DeviceType, O: Operator<T>>(
     queue: &impl Queue,
-    input: &Buffer<T>,
-    output: &mut Buffer<T>,
+    input: &DeviceSlice<T>,
+    output: &mut DeviceSlice<T>,
     operator: O,
 ) -> Result<()> {
     check_length("exclusive_scan", "output", output.len(), input.len())?;
@@ -43,8 +43,8 @@ pub fn exclusive_scan<T: DeviceType, O: Operator<T>>(
 
 fn scan<T: DeviceType, O: Operator<T>>(
     stream: &Stream,
-    input: &Buffer<T>,
-    output: &mut Buffer<T>,
+    input: &DeviceSlice<T>,
+    output: &mut DeviceSlice<T>,
     operator: O,
     is_inclusive: bool,
 ) -> Result<()> {
@@ -74,8 +74,8 @@ fn scan<T: DeviceType, O: Operator<T>>(
 
 fn scan_in_a_chain<T: DeviceType, O: Operator<T>>(
     stream: &Stream,
-    input: &Buffer<T>,
-    output: &mut Buffer<T>,
+    input: &DeviceSlice<T>,
+    output: &mut DeviceSlice<T>,
     operator: O,
     is_inclusive: bool,
 ) -> Result<()> {

@@ -16,7 +16,7 @@ pub struct Detector {
     pub layers: Vec<Layer>,
     /// What the simulation makes, and the reconstruction looks for.
     #[serde(default)]
-    pub particles: Acceptance,
+    pub acceptance: Acceptance,
 }
 
 /// A cylinder that measures and scatters.
@@ -68,7 +68,7 @@ impl Default for Detector {
         #[expect(clippy::approx_constant, reason = "3.14 cm is a radius")]
         let inner = [2.34, 3.14, 3.92].map(|radius| Layer::new(radius, 0.005, 5e-4));
         let outer = [19.6, 24.6, 34.4, 39.3].map(|radius| Layer::new(radius, 0.01, 5e-4));
-        Self { field: 0.5, layers: [&inner[..], &outer].concat(), particles: Acceptance::default() }
+        Self { field: 0.5, layers: [&inner[..], &outer].concat(), acceptance: Acceptance::default() }
     }
 }
 
@@ -87,15 +87,15 @@ impl Detector {
     /// # Errors
     /// `InvalidArgument`, which names the number and its limits.
     pub fn validate(&self) -> Result<()> {
-        let (count, particles) = (self.layers.len(), &self.particles);
+        let (count, acceptance) = (self.layers.len(), &self.acceptance);
         if !(MIN_HITS..=MAX_LAYERS).contains(&count) {
             return refuse(format!("there are {count} layers; there must be {MIN_HITS} to {MAX_LAYERS}"));
         }
         within("field", self.field, 0.01, 100.0, "T")?;
-        within("min_pt", particles.min_pt, 0.01, 1e4, "GeV")?;
-        within("max_pt", particles.max_pt, particles.min_pt, 1e4, "GeV")?;
-        within("max_eta", particles.max_eta, 0.0, 4.0, "units of η")?;
-        within("max_vertex_z", particles.max_vertex_z, 0.0, 1000.0, "cm")?;
+        within("min_pt", acceptance.min_pt, 0.01, 1e4, "GeV")?;
+        within("max_pt", acceptance.max_pt, acceptance.min_pt, 1e4, "GeV")?;
+        within("max_eta", acceptance.max_eta, 0.0, 4.0, "units of η")?;
+        within("max_vertex_z", acceptance.max_vertex_z, 0.0, 1000.0, "cm")?;
         for (i, layer) in self.layers.iter().enumerate() {
             let of = |what| format!("the {what} of layer {i}");
             within(&of("radius"), layer.radius, 0.1, 1000.0, "cm")?;

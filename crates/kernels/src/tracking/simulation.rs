@@ -82,7 +82,7 @@ impl Simulation {
     }
 
     fn particle(&mut self, id: u64, vertex: f64) -> Particle {
-        let range = self.detector.particles;
+        let range = self.detector.acceptance;
         let pt = 1.0 / self.uniform(1.0 / range.max_pt, 1.0 / range.min_pt);
         let parameters =
             [pt, self.uniform(-PI, PI), self.uniform(-range.max_eta, range.max_eta), 0.0, vertex];
@@ -109,7 +109,7 @@ impl Simulation {
     /// A hit anywhere on the part of a layer that straight tracks can reach.
     fn noise(&mut self) -> Hit {
         let (layer, range) =
-            (self.random.u32(..self.detector.layers.len() as u32) as usize, self.detector.particles);
+            (self.random.u32(..self.detector.layers.len() as u32) as usize, self.detector.acceptance);
         let half_length = range.max_vertex_z + self.detector.layers[layer].radius * range.max_eta.sinh();
         let (azimuth, z) = (self.uniform(-PI, PI), self.uniform(-half_length, half_length));
         self.hit(layer, azimuth, z)
@@ -125,7 +125,7 @@ impl Iterator for Simulation {
     type Item = SimulatedEvent;
 
     fn next(&mut self) -> Option<SimulatedEvent> {
-        let reach = self.detector.particles.max_vertex_z;
+        let reach = self.detector.acceptance.max_vertex_z;
         let vertex = self.uniform(-reach, reach);
         let particles: Vec<_> = (0..self.particles as u64).map(|id| self.particle(id, vertex)).collect();
         let mut hits = Vec::new();

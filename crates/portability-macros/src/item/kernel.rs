@@ -131,7 +131,15 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
         launch = quote!(#private::launch(#queue, #launched, #grid, &[#(#packed),*]));
         kernel = quote!({
             #private::kernel(
-                const { &#private::Declaration { name: #text, block: #block, min_blocks: #min_blocks, math: #math } },
+                const {
+                    &#private::Declaration {
+                        name: #text,
+                        path: ::core::concat!(::core::module_path!(), "::", #text),
+                        block: #block,
+                        min_blocks: #min_blocks,
+                        math: #math,
+                    }
+                },
                 #private::describe_call(|| unsafe { Self::__body #arguments(#(#nevers,)* #private::Outside) }),
                 |#threads| {
                     #(let #memory = #threads.shared(#shared);)*

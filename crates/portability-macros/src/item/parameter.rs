@@ -27,8 +27,8 @@ impl Parameter {
     fn refused(name: Ident, ty: &Type) -> Self {
         let isokern = names::isokern(ty.span());
         // A `&mut Buffer` coerces to this too.
-        let host_type =
-            element_of(ty).map_or(quote!(impl ::core::marker::Sized), |it| quote!(&#isokern::Buffer<#it>));
+        let host_type = element_of(ty)
+            .map_or(quote!(impl ::core::marker::Sized), |it| quote!(&#isokern::DeviceSlice<#it>));
         Self { name, host_type, pack: quote!(), unpack: quote!(), marker: None }
     }
 }
@@ -79,7 +79,7 @@ pub fn parameter(position: usize, input: &mut FnArg, errors: &mut Errors) -> Opt
     let (isokern, private, threads) = (names::isokern(span), private_at(span), hidden("threads", 0));
     let name =
         if let Pat::Ident(name) = &*input.pat { name.ident.clone() } else { sibling::parameter(position) };
-    let buffer = |element: &Type, mutability: TokenStream| quote_spanned!(span=> &#mutability #isokern::Buffer<#element>);
+    let buffer = |element: &Type, mutability: TokenStream| quote_spanned!(span=> &#mutability #isokern::DeviceSlice<#element>);
     let mut in_type = Errors::default();
     in_type.check_type(ty);
     let (host_type, pack, unpack) = match bare(ty) {

@@ -1,12 +1,14 @@
 //! Long copies in host memory. One core cannot saturate the memory bus, so idle ones help.
 //!
 //! The caller copies too, and waits only for pieces that are under way. So it never waits for a
-//! worker to wake, nor behind the application's own jobs, and it may hold a lock.
+//! worker to wake, nor behind a kernel, and it may hold a lock.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::{hint, ptr, thread};
+
+use crate::workers;
 
 /// Less is copied before a helper has woken.
 const BYTES_PER_CORE: usize = 256 << 10;
@@ -40,7 +42,7 @@ impl Job {
         }
         for share in [helpers.div_ceil(2), helpers / 2].into_iter().filter(|&share| share > 0) {
             let job = self.clone();
-            rayon::spawn(move || job.work(share - 1));
+            workers::offer(move || job.work(share - 1));
         }
         let piece = (self.len / 64).clamp(PIECE, 16 * PIECE).next_multiple_of(PIECE);
         let starts = std::iter::repeat_with(|| self.claimed.fetch_add(piece, Relaxed));
@@ -74,7 +76,7 @@ pub(super) unsafe fn copy_with(mover: Mover, from: *const u8, to: *mut u8, len: 
     }
     let job =
         Arc::new(Job { mover, from, to, len, claimed: AtomicUsize::new(0), copied: AtomicUsize::new(0) });
-    job.work(cores.min(rayon::current_num_threads()) - 1);
+    job.work(cores.min(workers::cores()) - 1);
     let mut spins = 0..SPINS;
     while job.copied.load(Acquire) < len {
         if spins.next().is_some() { hint::spin_loop() } else { thread::yield_now() }

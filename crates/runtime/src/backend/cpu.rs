@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::inline::{self, Executor, InlineStream};
 use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own};
-use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result, native};
+use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result, native, workers};
 
 struct Cpu;
 
@@ -24,7 +24,7 @@ static MODEL: LazyLock<String> = LazyLock::new(|| {
 
 impl Context for Cpu {
     fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
-        let threads = rayon::current_num_threads() as u32;
+        let threads = workers::cores() as u32;
         inline::describe(Backend::Cpu, MODEL.clone(), threads, native::WARP_SIZE)
     }
 

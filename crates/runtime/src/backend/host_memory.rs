@@ -2,6 +2,7 @@
 
 use std::alloc::{self, Layout};
 use std::fs;
+use std::path::Path;
 use std::ptr::NonNull;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -17,10 +18,29 @@ pub(super) static CAPACITY: LazyLock<Option<u64>> = LazyLock::new(|| {
         let kibibytes = text.lines().find_map(|line| line.strip_prefix("MemTotal:"))?;
         Some(kibibytes.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
     });
-    let control_groups = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    let shares = control_groups.iter().filter_map(|path| fs::read_to_string(path).ok()?.trim().parse().ok());
-    shares.chain(installed).min()
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    group_limit(Path::new("/sys/fs/cgroup"), &groups).into_iter().chain(installed).min()
 });
+
+/// The least limit of the process's control groups and of their ancestors, where Slurm and systemd set theirs.
+fn group_limit(root: &Path, groups: &str) -> Option<u64> {
+    let files = groups.lines().flat_map(|line| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let (folder, file) = match controllers {
+            "" => (root.to_owned(), "memory.max"),
+            _ if controllers.split(',').any(|name| name == "memory") => {
+                (root.join("memory"), "memory.limit_in_bytes")
+            }
+            _ => return None,
+        };
+        Some(
+            Path::new(group.trim_start_matches('/'))
+                .ancestors()
+                .map(move |group| folder.join(group).join(file)),
+        )
+    });
+    files.flatten().filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok()).min()
+}
 
 static RESERVED: AtomicU64 = AtomicU64::new(0);
 
@@ -99,5 +119,29 @@ fn prefer_huge_pages(base: NonNull<u8>, bytes: usize) {
     if whole > 0 {
         // SAFETY: the range lies in the allocation, and the advice changes no contents.
         unsafe { libc::madvise(base.as_ptr().add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_limit_above_the_process_counts() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, limit) in [
+            ("slurm/memory.max", "9000"),
+            ("slurm/job/memory.max", "4000\n"),
+            ("slurm/job/step/memory.max", "max"),
+            ("other/memory.max", "10"),
+            ("memory/memory.limit_in_bytes", "7000"),
+        ] {
+            let file = root.path().join(file);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, limit).unwrap();
+        }
+        assert_eq!(group_limit(root.path(), "0::/slurm/job/step\n"), Some(4000));
+        assert_eq!(group_limit(root.path(), "3:cpu,cpuacct:/other\n2:memory:/unmounted/path\n"), Some(7000));
+        assert_eq!(group_limit(root.path(), "0::/\n"), None);
     }
 }

@@ -1,20 +1,16 @@
 //! The stream of `cpu` and `check`: work has finished by the time that it is queued.
-//!
-//! No lock is held while a kernel runs. A rayon worker that waits for a kernel's blocks may take up
-//! another job of the user's, and that job may launch on this very stream.
 
 use std::mem::{self, MaybeUninit};
 use std::time::{Duration, Instant};
 
 use isokern_compiler::report::Outcome;
-use rayon::prelude::*;
 
 use super::bulk;
 use super::host_memory::CAPACITY;
 
 use super::{Event, Launch, Pattern, Report, Span, Stream, own};
 use crate::host::Lock;
-use crate::{Backend, DeviceInfo, Features, Limits, Result};
+use crate::{Backend, DeviceInfo, Features, Limits, Result, workers};
 
 /// Long fills are shared out over the cores in such pieces.
 const FILLED_PIECE: usize = 1 << 20;
@@ -77,7 +73,10 @@ fn fill_with<T: Copy + Send + Sync>(cells: &mut [MaybeUninit<T>], value: T) {
     if size_of_val(cells) <= 2 * FILLED_PIECE {
         cells.fill(value);
     } else {
-        cells.par_chunks_mut(FILLED_PIECE / size_of::<T>()).for_each(|piece| piece.fill(value));
+        let pieces = cells.chunks_mut(FILLED_PIECE / size_of::<T>());
+        let (helpers, pieces) = (pieces.len().min(workers::cores()), Lock::new(pieces));
+        let next = || pieces.lock().next();
+        workers::run(helpers as u64, &|| std::iter::from_fn(next).for_each(|piece| piece.fill(value)));
     }
 }
 

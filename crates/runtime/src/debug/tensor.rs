@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-use crate::{Buffer, DeviceType, Global, Result, device};
+use crate::{DeviceSlice, DeviceType, Global, Result, device};
 
 /// An axis longer than this is shown by its ends, in a tensor of more than [`MOST_ELEMENTS_SHOWN`].
 const SHOWN_AT_EACH_END: usize = 3;
@@ -87,8 +87,8 @@ impl<T: DeviceType, const N: usize> TensorView<Vec<T>, N> {
     /// Downloads a buffer, and gives it a shape.
     ///
     /// # Errors
-    /// As for [`Buffer::to_vec`].
-    pub fn from_buffer(buffer: &Buffer<T>, shape: [usize; N]) -> Result<Self> {
+    /// As for [`DeviceSlice::to_vec`].
+    pub fn from_buffer(buffer: &DeviceSlice<T>, shape: [usize; N]) -> Result<Self> {
         Ok(Self::new(buffer.to_vec()?, shape))
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use crate::{Device, Reason};
+use crate::{Backend, Device, Error, Reason};
 
 /// Runs a test on a device of its own. Gives `None`, and says so, if the backend is absent.
 ///
@@ -13,23 +13,19 @@ pub fn on_backend<R>(backend: &'static str, test: impl FnOnce(&Device) -> R) -> 
     use Reason::{BackendDisabled, CompilerMissing, DriverMissing, NoSuchDevice};
     static ANNOUNCED: Mutex<Vec<&str>> = Mutex::new(Vec::new());
 
+    let is_required = required().iter().any(|required| required.name() == backend);
     let error = match Device::open(backend) {
-        Ok(device) => {
-            let result = test(&device);
-            // A fault that the test never waited for must fail it too.
-            device.sync().unwrap_or_else(|error| panic!("after the test had returned: {error}"));
-            return Some(result);
-        }
+        // A fault that the test never waited for must fail it too.
+        Ok(device) => match device.then_sync_all(|| test(&device)) {
+            Ok(result) => return Some(result),
+            Err(error) => panic!("after the test had returned: {error}"),
+        },
         Err(error) => error,
     };
-    let required = std::env::var("ISOKERN_REQUIRE").unwrap_or_default();
     let is_absent =
         matches!(error.reason(), BackendDisabled | DriverMissing | CompilerMissing | NoSuchDevice);
     assert!(is_absent, "{backend} does not open: {error}");
-    assert!(
-        required.split(',').all(|name| name.trim() != backend),
-        "ISOKERN_REQUIRE lists {backend}: {error}"
-    );
+    assert!(!is_required, "ISOKERN_REQUIRE lists {backend}: {error}");
 
     let mut announced = ANNOUNCED.lock().unwrap_or_else(PoisonError::into_inner);
     if !announced.contains(&backend) {
@@ -38,4 +34,13 @@ pub fn on_backend<R>(backend: &'static str, test: impl FnOnce(&Device) -> R) -> 
         let _ = writeln!(std::io::stderr(), "skipped: the tests on {backend}, because {}", error.message());
     }
     None
+}
+
+/// A misspelt name must not let a test be skipped.
+fn required() -> Vec<Backend> {
+    let list = std::env::var_os("ISOKERN_REQUIRE").unwrap_or_default();
+    let list = list.to_string_lossy();
+    let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+    let refuse = |error: Error| panic!("in ISOKERN_REQUIRE, {}", error.message());
+    names.map(|name| name.parse().unwrap_or_else(refuse)).collect()
 }

@@ -89,7 +89,7 @@ catalogue! {
     /// A buffer was written and used at once, through a graph on another thread or a range that was moved
     /// out of its borrow.
     BufferBusy = "buffer-busy",
-        "let `Graph::launch` return before another thread uses its buffers, and move no range out of `slice_mut`";
+        "let `Graph::launch` return before another thread uses its buffers";
     /// The call cannot be part of a graph.
     NotCapturable = "not-capturable", "make this call before or after the capture";
     /// A `bool` or an enum came back with bits that are none of its values.

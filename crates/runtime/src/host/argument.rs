@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::memory::{Access, Extent};
-use crate::{Buffer, DeviceType, Value};
+use crate::{DeviceSlice, DeviceType, Value};
 
 /// One argument, as the code that `#[kernel]` generates passes it.
 #[derive(Clone, Copy)]
@@ -41,16 +41,16 @@ impl<'a> Argument<'a> {
     }
 
     /// For a `&[T]` parameter.
-    pub fn read<T: DeviceType>(buffer: &'a Buffer<T>) -> Self {
+    pub fn read<T: DeviceType>(buffer: &'a DeviceSlice<T>) -> Self {
         Self::buffer(buffer, Access::Read)
     }
 
     /// For a `&mut Global<T>` or `&[Atomic<T>]` parameter.
-    pub fn write<T: DeviceType>(buffer: &'a mut Buffer<T>) -> Self {
+    pub fn write<T: DeviceType>(buffer: &'a mut DeviceSlice<T>) -> Self {
         Self::buffer(buffer, Access::Write)
     }
 
-    fn buffer<T: DeviceType>(buffer: &'a Buffer<T>, access: Access) -> Self {
+    fn buffer<T: DeviceType>(buffer: &'a DeviceSlice<T>, access: Access) -> Self {
         let (len, element_size) = (buffer.len() as u64, size_of::<T>() as u64);
         Self(Kind::Buffer { extent: &buffer.extent, len, element_size, access })
     }

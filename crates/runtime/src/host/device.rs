@@ -9,7 +9,7 @@ use super::pool::{Kind, Pool};
 use super::timeline::Timeline;
 use crate::backend::{self, Context, ProgramOptions};
 use crate::{
-    Backend, Buffer, DeviceInfo, DeviceOptions, DeviceType, Event, Graph, MathMode, MemoryStats,
+    Backend, Buffer, DeviceInfo, DeviceOptions, DeviceSlice, DeviceType, Event, Graph, MathMode, MemoryStats,
     PinnedBuffer, Result, Stream, TuningTable,
 };
 
@@ -36,6 +36,8 @@ pub(super) struct DeviceState {
     pub pool: Arc<Pool>,
     pub pinned_pool: Arc<Pool>,
     pub default_timeline: Arc<Timeline>,
+    /// In a test, the other streams: a fault must not vanish with its stream.
+    kept_timelines: Lock<Option<Vec<Arc<Timeline>>>>,
 }
 
 impl Device {
@@ -63,6 +65,7 @@ impl Device {
             pool: Pool::new(context, Kind::Device, &info),
             pinned_pool: Pool::new(context, Kind::Pinned, &info),
             default_timeline: Timeline::new(context, &info.id, context.stream(options)?),
+            kept_timelines: Lock::default(),
             info,
         });
         Ok(Self::from_state(state))
@@ -98,7 +101,21 @@ impl Device {
 
     pub(super) fn adopt(&self, raw: Box<dyn backend::Stream>) -> Stream {
         let state = self.state();
-        Stream::new(state.clone(), Timeline::new(state.context, &state.info.id, raw))
+        let timeline = Timeline::new(state.context, &state.info.id, raw);
+        if let Some(kept) = &mut *state.kept_timelines.lock() {
+            kept.push(timeline.clone());
+        }
+        Stream::new(state.clone(), timeline)
+    }
+
+    /// Runs `work`, then syncs the default stream and each one that was made meanwhile.
+    pub(crate) fn then_sync_all<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
+        *self.state().kept_timelines.lock() = Some(Vec::new());
+        let result = work();
+        let kept = self.state().kept_timelines.lock().take().unwrap_or_default();
+        self.sync()?;
+        kept.into_iter().try_for_each(|timeline| Stream::new(self.state().clone(), timeline).sync())?;
+        Ok(result)
     }
 
     /// How much memory this device's buffers take.
@@ -136,27 +153,31 @@ impl Device {
     }
 
     /// [`Stream::write`] on the default stream.
-    pub fn write<T: DeviceType>(&self, buffer: &mut Buffer<T>, values: &[T]) -> Result<()> {
+    pub fn write<T: DeviceType>(&self, buffer: &mut DeviceSlice<T>, values: &[T]) -> Result<()> {
         self.stream.write(buffer, values)
     }
 
     /// [`Stream::fill`] on the default stream.
-    pub fn fill<T: DeviceType>(&self, buffer: &mut Buffer<T>, value: T) -> Result<()> {
+    pub fn fill<T: DeviceType>(&self, buffer: &mut DeviceSlice<T>, value: T) -> Result<()> {
         self.stream.fill(buffer, value)
     }
 
     /// [`Stream::copy`] on the default stream.
-    pub fn copy<T: DeviceType>(&self, from: &Buffer<T>, to: &mut Buffer<T>) -> Result<()> {
+    pub fn copy<T: DeviceType>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
         self.stream.copy(from, to)
     }
 
     /// [`Stream::upload_async`] on the default stream.
-    pub fn upload_async<T: DeviceType>(&self, from: &PinnedBuffer<T>, to: &mut Buffer<T>) -> Result<()> {
+    pub fn upload_async<T: DeviceType>(&self, from: &PinnedBuffer<T>, to: &mut DeviceSlice<T>) -> Result<()> {
         self.stream.upload_async(from, to)
     }
 
     /// [`Stream::download_async`] on the default stream.
-    pub fn download_async<T: DeviceType>(&self, from: &Buffer<T>, to: &mut PinnedBuffer<T>) -> Result<()> {
+    pub fn download_async<T: DeviceType>(
+        &self,
+        from: &DeviceSlice<T>,
+        to: &mut PinnedBuffer<T>,
+    ) -> Result<()> {
         self.stream.download_async(from, to)
     }
 

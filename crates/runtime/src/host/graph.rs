@@ -1,6 +1,7 @@
 //! Work that is recorded once and launched many times.
 
 use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
@@ -54,14 +55,9 @@ impl Command {
         timeline.submit(&self.uses(), |raw| unsafe { self.queue(raw) })
     }
 
-    /// A graph claims each block once for all its commands, so it cannot see a clash within one.
-    fn check_no_alias(&self) -> Result<()> {
-        let uses = self.uses();
-        let count = |block| uses.iter().filter(|(other, _)| std::ptr::eq(*other, block)).count();
-        if uses.iter().any(|&(block, access)| access == Access::Write && count(block) > 1) {
-            refuse!(BufferBusy, "a buffer is written and used by the same call");
-        }
-        Ok(())
+    fn hold_written(&self, is_held: bool) {
+        let written = self.uses().into_iter().filter(|&(_, access)| access == Access::Write);
+        written.for_each(|(block, _)| block.hold_for_capture(is_held));
     }
 }
 
@@ -93,7 +89,8 @@ impl Stream {
     /// Records the work that `work` queues on the stream that it is given, without running it.
     ///
     /// Values and lengths are fixed when they are recorded. Syncs, events and copies of pinned memory
-    /// cannot be recorded.
+    /// cannot be recorded. Once a write to a buffer is recorded, `work` cannot read that buffer back, or use
+    /// it on another stream.
     ///
     /// # Errors
     /// The error that `work` returns, and `NotCapturable` within another capture.
@@ -115,18 +112,20 @@ impl Stream {
     pub(super) fn record_commands(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Vec<Command>> {
         self.logged(|| self.forbid_capture("another capture"))?;
         let recorder = Arc::new(Lock::new(Some(Vec::new())));
-        let result = work(&Self { recorder: Some(recorder.clone()), ..self.clone() });
+        let stream = Self { recorder: Some(recorder.clone()), ..self.clone() };
+        let result = panic::catch_unwind(AssertUnwindSafe(|| work(&stream)));
         let commands = recorder.lock().take().unwrap_or_default();
-        result.map(|()| commands)
+        commands.iter().for_each(|command| command.hold_written(false));
+        result.unwrap_or_else(|panic| panic::resume_unwind(panic)).map(|()| commands)
     }
 
     /// Queues a command, or records it during a capture.
     pub(super) fn run(&self, command: Command) -> Result<()> {
         let Some(recorder) = &self.recorder else { return command.submit(&self.timeline) };
-        command.check_no_alias()?;
         let Some(commands) = &mut *recorder.lock() else {
             refuse!(NotCapturable, "this stream belongs to a capture that has ended");
         };
+        command.hold_written(true);
         commands.push(command);
         Ok(())
     }

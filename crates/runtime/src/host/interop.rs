@@ -4,7 +4,7 @@
 
 use super::memory::{Access, Block, Extent};
 use crate::error::refuse;
-use crate::{Buffer, Device, DeviceType, Result, Stream};
+use crate::{Buffer, Device, DeviceSlice, DeviceType, Result, Stream};
 
 impl Device {
     /// Queues work on a `CUstream` or `hipStream_t` that other code owns. Zero is the default stream.
@@ -49,7 +49,7 @@ impl Stream {
     /// valid elements.
     pub unsafe fn with_raw_pointer<T: DeviceType, R>(
         &self,
-        buffer: &mut Buffer<T>,
+        buffer: &mut DeviceSlice<T>,
         queue: impl FnOnce(u64) -> R,
     ) -> Result<R> {
         self.raw_handle()?;

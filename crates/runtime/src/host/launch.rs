@@ -13,7 +13,7 @@ use super::memory::{Access, Extent};
 use super::{Argument, programs};
 use crate::backend::{self, Program, Span, set_words};
 use crate::error::refuse;
-use crate::{Grid, Kernel, Queue, Result, Stream};
+use crate::{Grid, Kernel, Queue, Reason, Result, Stream};
 
 pub(super) const DEFAULT_BLOCK: u32 = 256;
 
@@ -86,7 +86,13 @@ impl Stream {
             spans.push(extent.span());
         }
         // SAFETY: `pack` has matched the buffers with the signature and the device, and `uses` covers them.
-        self.timeline.submit(&uses, |raw| unsafe { launch.queue(raw, &spans) })
+        let queued = self.timeline.submit(&uses, |raw| unsafe { launch.queue(raw, &spans) });
+        // Loading a kernel takes memory too, and the pool's spare blocks may be all that is in the way.
+        queued.inspect_err(|error| {
+            if error.reason() == Reason::OutOfMemory {
+                self.device.pool.trim();
+            }
+        })
     }
 
     fn submit_timed(
@@ -148,6 +154,10 @@ impl CheckedLaunch {
         }
         set_words(bytemuck::cast_slice_mut(&mut self.arguments), Signature::NUM_GROUPS, &self.groups);
         Ok(())
+    }
+
+    pub fn threads(&self) -> u64 {
+        self.groups.into_iter().chain(self.block).map(u64::from).product()
     }
 
     pub fn threads_per_block(&self) -> u32 {

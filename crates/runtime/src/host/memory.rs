@@ -36,12 +36,11 @@ struct Usage {
     writer: Option<Work>,
     /// The latest read on each timeline since that write.
     readers: Vec<Work>,
-    /// Calls that are queueing work on it now. Borrows keep these apart, but a graph holds no borrow,
-    /// and nor does a range that was moved out of its own.
+    /// Calls that are queueing work on it now. Borrows keep these apart, but a graph holds no borrow.
     reading_calls: u32,
     has_writing_call: bool,
-    /// Whether a range was replaced where its elements should have been, and no call has said so yet.
-    has_lost_range: bool,
+    /// Writes to it that captures in progress have recorded. Until those end, its contents look stale.
+    recorded_writes: usize,
 }
 
 impl Usage {
@@ -58,11 +57,11 @@ impl Block {
     /// Makes `timeline` wait for conflicting work. If this succeeds, `end` must follow.
     pub fn begin(&self, access: Access, timeline: &Timeline) -> Result<()> {
         let mut usage = self.usage.lock();
-        if std::mem::take(&mut usage.has_lost_range) {
+        if usage.recorded_writes > 0 {
             refuse!(
-                InvalidArgument,
-                "a range from this buffer's `slice_mut` was assigned to or swapped out, which wrote nothing \
-                 to the buffer: use `write` or `copy`"
+                NotCapturable,
+                "a capture in progress has recorded a write to this buffer, which runs only when the graph is \
+                 launched; until the capture ends, only its stream can use the buffer"
             );
         }
         if usage.has_writing_call || (access == Access::Write && usage.reading_calls > 0) {
@@ -101,9 +100,10 @@ impl Block {
         }
     }
 
-    /// Makes the next use fail, once.
-    pub fn note_lost_range(&self) {
-        self.usage.lock().has_lost_range = true;
+    /// Refuses every use but a recorded one, until as many calls with `false` have followed.
+    pub fn hold_for_capture(&self, is_held: bool) {
+        let writes = &mut self.usage.lock().recorded_writes;
+        *writes = if is_held { *writes + 1 } else { *writes - 1 };
     }
 
     /// The timeline that wrote it last.
@@ -138,7 +138,6 @@ pub(super) struct Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.block.usage.lock().has_lost_range = false;
         // SAFETY: the field is not used again.
         self.pool.give_back(unsafe { ManuallyDrop::take(&mut self.block) });
     }

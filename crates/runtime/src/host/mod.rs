@@ -1,6 +1,7 @@
 //! The host's API, and everything behind it that is the same on every backend.
 
 mod argument;
+mod autotune;
 mod buffer;
 mod device;
 mod discovery;
@@ -15,18 +16,20 @@ mod lock;
 pub(crate) mod log;
 mod math;
 mod memory;
+mod once_map;
 mod options;
 mod output;
 mod pinned;
 mod pool;
 mod programs;
+mod slice;
 mod stream;
 mod timeline;
 mod transfer;
 mod tuning;
 
 pub use argument::Argument;
-pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
+pub use buffer::{Buffer, BufferRange, BufferRangeMut};
 pub use device::Device;
 pub use emit::Target;
 pub use event::Event;
@@ -34,12 +37,14 @@ pub use graph::Graph;
 pub use grid::Grid;
 pub use info::{AbsentBackend, Backend, DeviceInfo, DeviceList, Features, Limits};
 pub use launch::launch;
-pub(crate) use lock::{Lock, OnceMap};
+pub(crate) use lock::Lock;
 pub use math::MathMode;
+pub(crate) use once_map::OnceMap;
 pub use options::DeviceOptions;
 #[cfg(any(feature = "cuda", feature = "hip", feature = "wgpu"))]
 pub(crate) use options::{cache_limit, forced_coarsening};
 pub use pinned::PinnedBuffer;
 pub use pool::MemoryStats;
+pub use slice::DeviceSlice;
 pub use stream::{Queue, Stream};
 pub use tuning::{Tuning, TuningTable};

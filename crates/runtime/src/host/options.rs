@@ -125,10 +125,10 @@ pub(crate) fn cache_limit() -> Result<Option<u64>> {
 
 /// How many blocks the environment wants bundled into one, whether or not that pays.
 pub(crate) fn forced_coarsening() -> Result<Option<u32>> {
-    let Some(text) = variable("ISOKERN_COARSEN")? else { return Ok(None) };
+    let Some(text) = variable("ISOKERN_TEST_COARSEN")? else { return Ok(None) };
     match text.parse() {
         Ok(blocks @ 1..=8) => Ok(Some(blocks)),
-        _ => refuse!(InvalidSetting, "ISOKERN_COARSEN is `{text}`, not a number from 1 to 8"),
+        _ => refuse!(InvalidSetting, "ISOKERN_TEST_COARSEN is `{text}`, not a number from 1 to 8"),
     }
 }
 

@@ -1,10 +1,13 @@
 //! Shows what kernels printed, and turns their faults into errors.
 
+use std::panic;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use isokern_compiler::report;
+
 use crate::backend::Report;
 use crate::debug::line::cut;
 use crate::{Error, Result};
-
-use isokern_compiler::report;
 
 /// Prints through `println!` on the calling thread, which is what `cargo test` captures.
 pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
@@ -23,6 +26,12 @@ pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
     first_fault.map_or(Ok(()), Err)
 }
 
+/// `println!` panics on a closed pipe, and has then said so once.
 fn print_line(text: &str, is_error: bool) {
-    if is_error { eprintln!("{text}") } else { println!("{text}") }
+    static IS_CLOSED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+    let is_closed = &IS_CLOSED[usize::from(is_error)];
+    let print = || if is_error { eprintln!("{text}") } else { println!("{text}") };
+    if !is_closed.load(Relaxed) && panic::catch_unwind(print).is_err() {
+        is_closed.store(true, Relaxed);
+    }
 }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::buffer::validate;
 use super::memory::{Access, Extent};
+use super::slice::validate;
 use super::transfer::check_lengths;
 use super::{Lock, log};
-use crate::{Buffer, Device, DeviceType, Result, Stream};
+use crate::{Device, DeviceSlice, DeviceType, Result, Stream};
 
 /// An array in page-locked host memory, for [`Stream::upload_async`] and [`Stream::download_async`].
 ///
@@ -52,7 +52,7 @@ impl<T: DeviceType> PinnedBuffer<T> {
     /// the stream that made the download.
     ///
     /// # Errors
-    /// As for [`Buffer::to_vec`].
+    /// As for [`DeviceSlice::to_vec`].
     pub fn as_slice(&self) -> Result<&[T]> {
         self.settle(Access::Read)?;
         // SAFETY: the elements are valid, and queueing a download needs `&mut self`.
@@ -62,7 +62,7 @@ impl<T: DeviceType> PinnedBuffer<T> {
     /// Like [`PinnedBuffer::as_slice`], but it also waits for uploads in flight.
     ///
     /// # Errors
-    /// As for [`Buffer::to_vec`].
+    /// As for [`DeviceSlice::to_vec`].
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.settle(Access::Write)?;
         // SAFETY: the elements are valid, and queueing any copy needs a borrow of `self`.
@@ -96,7 +96,7 @@ impl Stream {
     /// # Errors
     /// `LengthMismatch` if the pinned buffer is the shorter, `WrongDevice`, and `NotCapturable` during a
     /// capture.
-    pub fn upload_async<T: DeviceType>(&self, from: &PinnedBuffer<T>, to: &mut Buffer<T>) -> Result<()> {
+    pub fn upload_async<T: DeviceType>(&self, from: &PinnedBuffer<T>, to: &mut DeviceSlice<T>) -> Result<()> {
         self.logged(|| {
             self.check_pinned_copy(from, to)?;
             check_lengths(from.len.min(to.len()), to.len())?;
@@ -117,7 +117,11 @@ impl Stream {
     /// # Errors
     /// `LengthMismatch` if the pinned buffer is the shorter, `WrongDevice`, and `NotCapturable` during a
     /// capture.
-    pub fn download_async<T: DeviceType>(&self, from: &Buffer<T>, to: &mut PinnedBuffer<T>) -> Result<()> {
+    pub fn download_async<T: DeviceType>(
+        &self,
+        from: &DeviceSlice<T>,
+        to: &mut PinnedBuffer<T>,
+    ) -> Result<()> {
         self.logged(|| {
             self.check_pinned_copy(to, from)?;
             check_lengths(from.len(), to.len.min(from.len()))?;
@@ -134,7 +138,7 @@ impl Stream {
         })
     }
 
-    fn check_pinned_copy<T>(&self, pinned: &PinnedBuffer<T>, buffer: &Buffer<T>) -> Result<()> {
+    fn check_pinned_copy<T>(&self, pinned: &PinnedBuffer<T>, buffer: &DeviceSlice<T>) -> Result<()> {
         // A launch of the graph could change elements that the host has borrowed.
         self.forbid_capture("a copy of pinned memory")?;
         self.check_owns(&pinned.extent, "the pinned buffer")?;

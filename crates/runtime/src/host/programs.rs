@@ -12,7 +12,7 @@ use crate::{Backend, Kernel, Result};
 /// The backend, the address of the context, the kernel, and its options.
 type Key = (Backend, usize, usize, ProgramOptions);
 
-static PROGRAMS: OnceMap<Key, Result<Box<dyn Program>>> = OnceMap::new();
+static PROGRAMS: OnceMap<Key, Box<dyn Program>> = OnceMap::new();
 
 /// The kernel's program for this device, and whether it was ready.
 pub(super) fn get(device: &DeviceState, kernel: Kernel) -> Result<(&'static dyn Program, bool)> {
@@ -20,11 +20,11 @@ pub(super) fn get(device: &DeviceState, kernel: Kernel) -> Result<(&'static dyn 
     let options = ProgramOptions { math, ..device.program_options };
     let key = (device.info.backend, std::ptr::from_ref(device.context).addr(), kernel.key(), options);
     let mut was_ready = true;
-    let program = PROGRAMS.get_or_init(key, || {
+    let program = PROGRAMS.get_or_make(key, || {
         was_ready = false;
         build(device, kernel, options)
-    });
-    program.as_deref().map(|program| (program, was_ready)).map_err(Clone::clone)
+    })?;
+    Ok((&**program, was_ready))
 }
 
 fn build(device: &DeviceState, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {

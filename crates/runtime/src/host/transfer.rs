@@ -4,7 +4,7 @@ use super::graph::Command;
 use super::memory::{Access, Extent};
 use crate::backend::Pattern;
 use crate::error::refuse;
-use crate::{Buffer, DeviceType, Result, Stream};
+use crate::{Buffer, DeviceSlice, DeviceType, Result, Stream};
 
 /// Elements with padding are staged in pieces of about this size, and so is the pattern of a fill.
 const STAGING_BYTES: usize = 4 << 20;
@@ -65,7 +65,7 @@ impl Stream {
     ///
     /// # Errors
     /// `LengthMismatch` unless the lengths are equal, and `WrongDevice` for a buffer of another device.
-    pub fn write<T: DeviceType>(&self, buffer: &mut Buffer<T>, values: &[T]) -> Result<()> {
+    pub fn write<T: DeviceType>(&self, buffer: &mut DeviceSlice<T>, values: &[T]) -> Result<()> {
         self.logged(|| {
             self.check_owns(&buffer.extent, "the buffer")?;
             check_lengths(values.len(), buffer.len())?;
@@ -80,7 +80,7 @@ impl Stream {
     ///
     /// # Errors
     /// `WrongDevice` for a buffer of another device.
-    pub fn fill<T: DeviceType>(&self, buffer: &mut Buffer<T>, value: T) -> Result<()> {
+    pub fn fill<T: DeviceType>(&self, buffer: &mut DeviceSlice<T>, value: T) -> Result<()> {
         self.logged(|| {
             let to = &buffer.extent;
             self.check_owns(to, "the buffer")?;
@@ -104,7 +104,7 @@ impl Stream {
     ///
     /// # Errors
     /// `LengthMismatch` unless the lengths are equal, and `WrongDevice` for a buffer of another device.
-    pub fn copy<T: DeviceType>(&self, from: &Buffer<T>, to: &mut Buffer<T>) -> Result<()> {
+    pub fn copy<T: DeviceType>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
         self.logged(|| {
             self.check_owns(&from.extent, "the source")?;
             self.check_owns(&to.extent, "the destination")?;

@@ -16,6 +16,7 @@ use crate::native::Threads;
 #[doc(hidden)]
 pub struct Declaration {
     pub name: &'static str,
+    pub path: &'static str,
     pub block: Option<u32>,
     pub min_blocks: Option<u32>,
     pub math: Option<MathMode>,
@@ -61,6 +62,11 @@ impl Kernel {
     /// The name of its function.
     pub fn name(&self) -> &'static str {
         self.declaration.name
+    }
+
+    /// Its name after that of its module, as in `my_crate::fit::gather`. A tuning table knows it by this.
+    pub fn path(&self) -> &'static str {
+        self.declaration.path
     }
 
     /// Instantiations that share a key have the same code.

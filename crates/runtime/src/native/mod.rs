@@ -10,8 +10,8 @@ pub(crate) mod rows;
 mod scheduler;
 mod shares;
 mod stack;
+mod stack_store;
 mod threads;
-mod workers;
 
 pub(crate) use program::Program;
 pub use threads::Threads;

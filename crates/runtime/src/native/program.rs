@@ -15,14 +15,13 @@ use isokern_compiler::report::{Outcome, Record};
 
 use super::context::Position;
 use super::shares::Shares;
+use super::stack_store::MAX_STACKS;
 use super::threads::{Arguments, Style, Threads};
-use super::workers::{self, cores};
 use crate::Kernel;
+use crate::workers::{self, cores};
 
 /// As on CUDA, for any one local.
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
-/// Each stack takes two of the 65,530 mappings that Linux allows a process by default.
-const MAX_COROUTINES: usize = 16_384;
 /// A smaller launch is not worth a proof.
 const FEWEST_PROVEN_THREADS: u64 = 2048;
 /// With fewer, one late worker holds up the launch.
@@ -167,6 +166,8 @@ impl Program {
         if !has_proven_loops()
             || !self.is_self_contained
             || self.may_stray
+            // It takes a row of several blocks at a time, so a block that waits for an earlier one would hang.
+            || (self.has_atomics && block[1..] != [1, 1])
             || volume(groups).saturating_mul(volume(block)) < FEWEST_PROVEN_THREADS
         {
             return false;
@@ -245,7 +246,7 @@ impl Program {
                 .any(|&number| !self.is_disjoint(number, groups, block, arguments));
         let workers = match style {
             _ if may_race => 1,
-            Style::Coroutines { .. } => cores().min(MAX_COROUTINES / volume(block) as usize).max(1),
+            Style::Coroutines { .. } => cores().min(MAX_STACKS / volume(block) as usize).max(1),
             _ => cores(),
         };
 

@@ -29,6 +29,13 @@ fn message(text: String) -> Message {
 #[cold]
 #[track_caller]
 pub(crate) fn fault(event: Event, arguments: &[u64]) -> ! {
+    // Nothing can catch it there, so the process should at least say why it ends.
+    if cfg!(panic = "abort") {
+        panic!(
+            "a kernel faulted on `cpu`, in a build with `panic = \"abort\"`: {}",
+            event.describe(arguments)
+        );
+    }
     panic::resume_unwind(Box::new(Unwinding {
         location: Location::caller(),
         event,

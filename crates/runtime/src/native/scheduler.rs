@@ -1,6 +1,5 @@
 //! Runs the threads of a block as coroutines, which take turns at barriers.
 
-use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 
 use corosensei::{Coroutine, CoroutineResult, Yielder};
@@ -9,16 +8,12 @@ use isokern_compiler::ir::Scope;
 use super::WARP_SIZE;
 use super::context::{Block, Careful, Position};
 use super::stack::StaggeredStack;
+use super::stack_store::Stacks;
 
 /// Only the pages that a thread touches are ever backed. A build without optimisation makes many
 /// copies of each local.
 pub(super) fn stack_bytes(local_bytes: u64) -> usize {
     ((1 << 20) + local_bytes.min(4 << 20) as usize * 16).next_power_of_two()
-}
-
-thread_local! {
-    /// This worker's stacks, and their size.
-    static STACKS: RefCell<(usize, Vec<StaggeredStack>)> = const { RefCell::new((0, Vec::new())) };
 }
 
 struct Thread {
@@ -29,36 +24,25 @@ struct Thread {
 }
 
 pub(super) struct Scheduler {
-    stack_bytes: usize,
-    stacks: Vec<StaggeredStack>,
+    stacks: Stacks,
     threads: Vec<Thread>,
 }
 
-impl Drop for Scheduler {
-    fn drop(&mut self) {
-        STACKS.set((self.stack_bytes, std::mem::take(&mut self.stacks)));
-    }
-}
-
 impl Scheduler {
-    pub fn new(wanted: usize) -> Self {
-        let (stack_bytes, stacks) =
-            Some(STACKS.take()).filter(|(kept, _)| *kept >= wanted).unwrap_or((wanted, Vec::new()));
-        Self { stack_bytes, stacks, threads: Vec::new() }
+    pub fn new(threads: usize, stack_bytes: usize) -> Self {
+        Self { stacks: Stacks::borrow(threads, stack_bytes), threads: Vec::new() }
     }
 
     /// Runs one block to its end.
     pub fn run(&mut self, block: &Block<'_>, position: Position, body: &dyn Fn(Careful)) {
         let [width, height, depth] = position.local_size;
         block.set_position(position);
-        while self.stacks.len() < width * height * depth {
-            match StaggeredStack::new(self.stack_bytes, self.stacks.len()) {
-                Ok(stack) => self.stacks.push(stack),
-                Err(error) => return block.note_fault(Box::new(format!("no stack for a thread: {error}"))),
-            }
-        }
+        let stacks = match self.stacks.at_least(width * height * depth) {
+            Ok(stacks) => stacks,
+            Err(error) => return block.note_fault(Box::new(format!("no stack for a thread: {error}"))),
+        };
         let ids = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
-        for (local_id, stack) in ids.zip(std::iter::from_fn(|| self.stacks.pop())) {
+        for (local_id, stack) in ids.zip(std::iter::from_fn(|| stacks.pop())) {
             let thread = move |yielder: &Yielder<(), Scope>, ()| {
                 block.yielder.set(yielder);
                 if let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| body(Careful::current()))) {
@@ -78,7 +62,7 @@ impl Scheduler {
             }
         }
         block.yielder.set(std::ptr::null());
-        self.stacks.extend(self.threads.drain(..).map(|thread| thread.coroutine.into_stack()));
+        stacks.extend(self.threads.drain(..).map(|thread| thread.coroutine.into_stack()));
     }
 }
 

@@ -224,7 +224,8 @@ impl Threads<'_> {
     }
 
     fn with_coroutines(&self, stack_bytes: usize, thread: &dyn Fn(Careful)) {
-        let mut scheduler = Scheduler::new(stack_bytes);
+        let threads = self.launch.position(0).local_size.iter().product();
+        let mut scheduler = Scheduler::new(threads, stack_bytes);
         self.each_batch(|block, ranks| {
             ranks.for_each(|rank| scheduler.run(block, self.launch.position(rank), thread));
         });

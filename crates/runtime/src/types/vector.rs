@@ -30,12 +30,16 @@ macro_rules! operator {
         }
 
         #[device(__builtin)]
-        impl<T> $assign_trait<T> for $name
-        where
-            Self: $trait<T, Output = Self>,
-        {
-            fn $assign(&mut self, other: T) {
+        impl $assign_trait for $name {
+            fn $assign(&mut self, other: Self) {
                 *self = *self $op other;
+            }
+        }
+
+        #[device(__builtin)]
+        impl $assign_trait<$scalar> for $name {
+            fn $assign(&mut self, scalar: $scalar) {
+                *self = *self $op scalar;
             }
         }
     };

@@ -25,7 +25,7 @@ const LARGEST_CARRIED_VALUE: usize = 8;
 ///
 /// # Errors
 /// `InvalidArgument` for 2³² elements or more.
-pub fn sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>) -> Result<()> {
+pub fn sort<K: Key>(queue: &impl Queue, keys: &mut DeviceSlice<K>) -> Result<()> {
     check_countable("sort", keys.len())?;
     let stream = queue.stream();
     sort_by_bytes(stream, keys, &mut stream.uninit::<NoValue>(keys.len())?, size_of::<K>())
@@ -37,8 +37,8 @@ pub fn sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>) -> Result<()> {
 /// `InvalidArgument` unless there is one value for each key, and for 2³² elements or more.
 pub fn sort_pairs<K: Key, V: DeviceType>(
     queue: &impl Queue,
-    keys: &mut Buffer<K>,
-    values: &mut Buffer<V>,
+    keys: &mut DeviceSlice<K>,
+    values: &mut DeviceSlice<V>,
 ) -> Result<()> {
     check_length("sort_pairs", "values", values.len(), keys.len())?;
     check_countable("sort_pairs", keys.len())?;
@@ -54,15 +54,15 @@ pub fn sort_pairs<K: Key, V: DeviceType>(
 
 /// Keys, and a value for each.
 struct Pairs<'a, K, V> {
-    keys: &'a mut Buffer<K>,
-    values: &'a mut Buffer<V>,
+    keys: &'a mut DeviceSlice<K>,
+    values: &'a mut DeviceSlice<V>,
 }
 
 /// Sorts by the lowest `bytes` of each key.
 fn sort_by_bytes<K: Key, V: DeviceType>(
     stream: &Stream,
-    keys: &mut Buffer<K>,
-    values: &mut Buffer<V>,
+    keys: &mut DeviceSlice<K>,
+    values: &mut DeviceSlice<V>,
     bytes: usize,
 ) -> Result<()> {
     let (device, pairs) = (stream.device(), Pairs { keys, values });

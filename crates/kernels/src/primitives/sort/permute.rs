@@ -10,7 +10,11 @@ pub fn identity(stream: &Stream, len: usize) -> Result<Buffer<u32>> {
     Ok(order)
 }
 
-pub fn apply<T: DeviceType>(stream: &Stream, order: &Buffer<u32>, items: &mut Buffer<T>) -> Result<()> {
+pub fn apply<T: DeviceType>(
+    stream: &Stream,
+    order: &DeviceSlice<u32>,
+    items: &mut DeviceSlice<T>,
+) -> Result<()> {
     let mut unordered = stream.uninit(items.len())?;
     stream.copy(items, &mut unordered)?;
     gather::launch(stream, Grid::covering(items.len()), order, &unordered, items)

@@ -14,7 +14,11 @@ use crate::primitives::reduce::segment;
 ///
 /// # Errors
 /// `InvalidArgument` for 2³² elements or more.
-pub fn segmented_sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>, offsets: &Buffer<u32>) -> Result<()> {
+pub fn segmented_sort<K: Key>(
+    queue: &impl Queue,
+    keys: &mut DeviceSlice<K>,
+    offsets: &DeviceSlice<u32>,
+) -> Result<()> {
     check_countable("segmented_sort", keys.len().max(offsets.len()))?;
     let stream = queue.stream();
     permute::apply(stream, &sorting_order(stream, keys, offsets)?, keys)
@@ -26,9 +30,9 @@ pub fn segmented_sort<K: Key>(queue: &impl Queue, keys: &mut Buffer<K>, offsets:
 /// `InvalidArgument` unless there is one value for each key, and for 2³² elements or more.
 pub fn segmented_sort_pairs<K: Key, V: DeviceType>(
     queue: &impl Queue,
-    keys: &mut Buffer<K>,
-    values: &mut Buffer<V>,
-    offsets: &Buffer<u32>,
+    keys: &mut DeviceSlice<K>,
+    values: &mut DeviceSlice<V>,
+    offsets: &DeviceSlice<u32>,
 ) -> Result<()> {
     check_length("segmented_sort_pairs", "values", values.len(), keys.len())?;
     check_countable("segmented_sort_pairs", keys.len().max(offsets.len()))?;
@@ -38,7 +42,11 @@ pub fn segmented_sort_pairs<K: Key, V: DeviceType>(
     permute::apply(stream, &order, values)
 }
 
-fn sorting_order<K: Key>(stream: &Stream, keys: &Buffer<K>, offsets: &Buffer<u32>) -> Result<Buffer<u32>> {
+fn sorting_order<K: Key>(
+    stream: &Stream,
+    keys: &DeviceSlice<K>,
+    offsets: &DeviceSlice<u32>,
+) -> Result<Buffer<u32>> {
     let (len, grid) = (keys.len(), Grid::covering(keys.len()));
     check_segments::launch(stream, Grid::covering(offsets.len()), offsets, len)?;
 

@@ -94,7 +94,7 @@ impl Search {
         let bending = GEV_PER_TESLA_CM * detector.field;
         Self {
             inverse_pt_per_curvature: bending.recip() as f32,
-            max_curvature: (bending / (PT_MARGIN * detector.particles.min_pt)) as f32,
+            max_curvature: (bending / (PT_MARGIN * detector.acceptance.min_pt)) as f32,
             holes,
         }
     }
@@ -125,7 +125,7 @@ fn window(detector: &Detector, inner: usize, outer: usize) -> Window {
     let (layers, search) = (&detector.layers, Search::new(detector, 0));
     let (near, far) = (layers[inner].radius, layers[outer].radius);
     let curvature = f64::from(search.max_curvature).min(2.0 / far);
-    let max_slope = detector.particles.max_eta.sinh() as f32;
+    let max_slope = detector.acceptance.max_eta.sinh() as f32;
 
     // The softest track scatters most, and either the flattest or the steepest of those.
     let [flat, steep] = [0.0, max_slope]
@@ -141,7 +141,7 @@ fn window(detector: &Detector, inner: usize, outer: usize) -> Window {
     Window {
         azimuth: (bend as f32 + round(&[(inner, -1.0 / near), (outer, 1.0 / far)])).min(1.5),
         slope: max_slope + along(&slope_terms(layers, inner, outer)),
-        z0: detector.particles.max_vertex_z as f32 + along(&[(inner, far / gap), (outer, -near / gap)]),
+        z0: detector.acceptance.max_vertex_z as f32 + along(&[(inner, far / gap), (outer, -near / gap)]),
         curvature_error: round(&curvature_terms(layers, inner, outer)),
     }
 }

@@ -116,8 +116,8 @@ pub(super) struct Driver {
 }
 
 pub(super) fn driver(vendor: Vendor) -> Result<&'static Driver> {
-    static DRIVERS: OnceMap<Vendor, Result<Driver>> = OnceMap::new();
-    DRIVERS.get_or_init(vendor, || Driver::start(vendor)).as_ref().map_err(Clone::clone)
+    static DRIVERS: OnceMap<Vendor, Driver> = OnceMap::new();
+    DRIVERS.get_or_make(vendor, || Driver::start(vendor))
 }
 
 impl Driver {

@@ -39,8 +39,8 @@ pub(in crate::backend) struct Compiler {
 }
 
 pub(in crate::backend) fn compiler(vendor: Vendor) -> Result<&'static Compiler> {
-    static COMPILERS: OnceMap<Vendor, Result<Compiler>> = OnceMap::new();
-    COMPILERS.get_or_init(vendor, || Compiler::load(vendor)).as_ref().map_err(Clone::clone)
+    static COMPILERS: OnceMap<Vendor, Compiler> = OnceMap::new();
+    COMPILERS.get_or_make(vendor, || Compiler::load(vendor))
 }
 
 impl Compiler {

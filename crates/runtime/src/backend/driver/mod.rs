@@ -45,6 +45,6 @@ pub(super) fn candidates(vendor: Vendor) -> Result<Vec<Candidate>> {
 }
 
 pub(super) fn context(vendor: Vendor, index: usize) -> Result<&'static dyn Context> {
-    static GPUS: OnceMap<(Vendor, usize), Result<Gpu>> = OnceMap::new();
-    Ok(GPUS.get_or_init((vendor, index), || Gpu::open(vendor, index)).as_ref().map_err(Clone::clone)?)
+    static GPUS: OnceMap<(Vendor, usize), Gpu> = OnceMap::new();
+    Ok(GPUS.get_or_make((vendor, index), || Gpu::open(vendor, index))?)
 }

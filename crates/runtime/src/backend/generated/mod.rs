@@ -33,7 +33,7 @@ pub(super) struct Generated<M: 'static> {
     recipe: Recipe,
     /// Each module has its own block size in place of this one's.
     target: Target,
-    modules: OnceMap<Key, Result<Module<M>>>,
+    modules: OnceMap<Key, Module<M>>,
     variants: Lock<Vec<Variant>>,
 }
 
@@ -105,9 +105,8 @@ impl<M: Send + Sync> Generated<M> {
         let key = Key { variant, block: launch.block, min_blocks: launch.min_blocks, aligned, coarsening };
         let module = self.modules.get(&key).unwrap_or_else(|| {
             let key = Key { variant: self.admit(variant), ..key };
-            self.modules.get_or_init(key, || self.build(key, compile))
-        });
-        let module = module.as_ref().map_err(Clone::clone)?;
+            self.modules.get_or_make(key, || self.build(key, compile))
+        })?;
         set_words(launch.arguments, Signature::PROGRAM_ID, &[module.id]);
         if let Some(Coarsening { axis, .. }) = coarsening {
             let groups = &mut launch.groups[usize::from(axis)];

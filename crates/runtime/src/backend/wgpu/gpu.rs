@@ -15,7 +15,7 @@ use super::{is_hardware, probe};
 use crate::backend::generated::Generated;
 use crate::backend::host_memory::{CAPACITY, Reservation};
 use crate::backend::{ALIGNMENT, Context, Memory, Program, ProgramOptions, Stream};
-use crate::host::Lock;
+use crate::host::{Lock, OnceMap};
 use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
 
 /// The argument block and the records each take one of a kernel's storage bindings.
@@ -29,7 +29,7 @@ pub(super) struct Gpu {
     pub staging: Staging,
     pub timers: Lock<Vec<wgpu::QuerySet>>,
     /// The shader for unaligned copies and fills, and the source that it binds for a fill.
-    pub byte_mover: OnceLock<Result<(Pipeline, Storage)>>,
+    pub byte_mover: OnceMap<(), (Pipeline, Storage)>,
     pub groups_per_dispatch: u32,
     immediate_bytes: u32,
 }
@@ -212,7 +212,7 @@ impl Gpu {
             info,
             staging: Staging::default(),
             timers: Lock::default(),
-            byte_mover: OnceLock::new(),
+            byte_mover: OnceMap::new(),
             groups_per_dispatch: limits.max_compute_workgroups_per_dimension,
             immediate_bytes: if features.contains(Wgpu::IMMEDIATES) { limits.max_immediate_size } else { 0 },
         })

@@ -58,6 +58,6 @@ pub(super) fn candidates() -> Result<Vec<Candidate>> {
 }
 
 pub(super) fn context(index: usize) -> Result<&'static dyn Context> {
-    static GPUS: OnceMap<usize, Result<Gpu>> = OnceMap::new();
-    Ok(GPUS.get_or_init(index, || Gpu::open(&ADAPTERS[index], index)).as_ref().map_err(Clone::clone)?)
+    static GPUS: OnceMap<usize, Gpu> = OnceMap::new();
+    Ok(GPUS.get_or_make(index, || Gpu::open(&ADAPTERS[index], index))?)
 }

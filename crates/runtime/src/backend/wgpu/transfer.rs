@@ -140,7 +140,7 @@ impl WgpuStream {
             pattern,
             from.is_some().into(),
         ];
-        let mover = self.gpu.byte_mover.get_or_init(|| {
+        let (pipeline, no_source) = self.gpu.byte_mover.get_or_make((), || {
             let buffer = |number| Binding::Buffer { number, writable: number == 0 };
             let shader = Shader {
                 name: "move_bytes",
@@ -153,8 +153,7 @@ impl WgpuStream {
             };
             // SAFETY: it stays within the spans of its job, rounded to words.
             Ok((unsafe { Pipeline::new(&self.gpu.link, shader)? }, self.gpu.link.storage(4)?))
-        });
-        let (pipeline, no_source) = mover.as_ref().map_err(Clone::clone)?;
+        })?;
         let buffers = [(storage(to), 0), (from.map_or(no_source, storage), 0)];
         let groups = (to.len / 256 + 1).min(self.gpu.groups_per_dispatch.into()) as u32;
         self.batch.lock().dispatch(pipeline, &buffers, bytemuck::cast_slice(&job), [groups, 1, 1])

@@ -1,0 +1,139 @@
+//! The elements of a buffer, or of a range of one.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use super::buffer::{BufferRange, BufferRangeMut};
+use super::log;
+use super::memory::{Access, Extent};
+use crate::error::refuse;
+use crate::{Buffer, DeviceType, Result};
+
+/// Elements in a device's memory: all of a [`Buffer`], or a range of one.
+///
+/// Launches and copies take a reference to it, and a reference to a `Buffer` or to a range coerces to that.
+/// Let your own functions take it too, so that they accept both.
+///
+/// ```
+/// let device = isokern::Device::from_env()?;
+/// let (from, mut to) = (device.upload(&[1_u32, 2, 3])?, device.zeros(3)?);
+/// device.copy(&from.slice(1..)?, &mut to.slice_mut(..2)?)?;
+/// assert_eq!(to.to_vec()?, [2, 3, 0]);
+/// # Ok::<(), isokern::Error>(())
+/// ```
+#[repr(C)]
+pub struct DeviceSlice<T> {
+    pub(super) extent: Extent,
+    len: usize,
+    element: PhantomData<T>,
+    /// Makes the type unsized. Assigning or swapping it would move a handle, and write no element.
+    tail: [()],
+}
+
+impl<T: DeviceType> DeviceSlice<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Copies the elements to the host.
+    ///
+    /// This [syncs](crate::Stream::sync) the stream that wrote the buffer last, so it prints that
+    /// stream's lines and returns its fault.
+    ///
+    /// # Errors
+    /// `KernelFault` for that fault, `InvalidValue` for a `bool` or an enum that has none of its values,
+    /// `OutOfMemory` if the host has no room, and `NotCapturable` while a [capture](crate::Stream::capture)
+    /// that writes them is in progress.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        log::outcome(&self.extent.pool().device_id, None, || {
+            let mut values = Vec::<T>::new();
+            if values.try_reserve_exact(self.len).is_err() {
+                refuse!(OutOfMemory, "the host has no room for {} bytes", self.extent.len);
+            }
+            let block = self.extent.block();
+            let timeline = block.writer().expect("a buffer is written when it is made");
+            if self.extent.len > 0 {
+                // SAFETY: the vector has room for the span, and `submit` keeps writers away.
+                timeline.submit(&[(block, Access::Read)], |raw| unsafe {
+                    raw.read(self.extent.span(), values.as_mut_ptr().cast())
+                })?;
+            }
+            timeline.synchronize()?;
+            timeline.report()?;
+            // SAFETY: the read has filled so many elements, and they are exposed only once they are valid.
+            unsafe {
+                validate(values.as_ptr(), self.len)?;
+                values.set_len(self.len);
+            }
+            Ok(values)
+        })
+    }
+
+    /// A range of the elements, to read.
+    ///
+    /// # Errors
+    /// `OutOfRange` unless the range lies within the elements.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferRange<'_, T>> {
+        Ok(BufferRange(self.part(range)?, PhantomData))
+    }
+
+    /// A range of the elements, to read and write.
+    ///
+    /// # Errors
+    /// `OutOfRange` unless the range lies within the elements.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<BufferRangeMut<'_, T>> {
+        Ok(BufferRangeMut(self.part(range)?, PhantomData))
+    }
+
+    fn part(&self, range: impl RangeBounds<usize>) -> Result<Buffer<T>> {
+        log::outcome(&self.extent.pool().device_id, None, || {
+            let start = match range.start_bound() {
+                Bound::Included(&start) => start as u128,
+                Bound::Excluded(&start) => start as u128 + 1,
+                Bound::Unbounded => 0,
+            };
+            let end = match range.end_bound() {
+                Bound::Included(&end) => end as u128 + 1,
+                Bound::Excluded(&end) => end as u128,
+                Bound::Unbounded => self.len as u128,
+            };
+            if start > end || end > self.len as u128 {
+                refuse!(OutOfRange, "the range {start}..{end} is not within a buffer of length {}", self.len);
+            }
+            let (size, len) = (size_of::<T>() as u64, (end - start) as usize);
+            Ok(Buffer::new(self.extent.part(start as u64 * size, len as u64 * size), len))
+        })
+    }
+}
+
+/// Checks the `bool`s and enums among elements that came from a device.
+///
+/// # Safety
+/// `start` points to the bytes of `len` elements, which nothing writes.
+pub(super) unsafe fn validate<T: DeviceType>(start: *const T, len: usize) -> Result<()> {
+    if T::IS_PLAIN || size_of::<T>() == 0 {
+        return Ok(());
+    }
+    // SAFETY: the caller's promise.
+    let bytes = unsafe { std::slice::from_raw_parts(start.cast::<u8>(), len * size_of::<T>()) };
+    match bytes.chunks_exact(size_of::<T>()).position(|element| !T::is_valid(element)) {
+        Some(index) => {
+            refuse!(InvalidValue, "element {index} is not a valid `{}`", std::any::type_name::<T>())
+        }
+        None => Ok(()),
+    }
+}
+
+impl<T> fmt::Debug for DeviceSlice<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let device = &self.extent.pool().device_id;
+        write!(f, "[{}; {}] on {device}", std::any::type_name::<T>(), self.len)
+    }
+}
