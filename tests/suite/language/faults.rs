@@ -95,6 +95,16 @@ impl std::ops::Sub for OfTheHost {
     }
 }
 
+#[device]
+fn new_tile() -> Shared<[u32; 4]> {
+    shared!([u32; 4])
+}
+
+#[device]
+fn with_tile(mut work: impl FnMut(&mut Shared<[u32; 4]>)) {
+    work(&mut new_tile());
+}
+
 /// What only shows once calls are resolved is refused at the launch, by every device alike.
 macro_rules! refusals {
     ($($test:ident: $advice:literal, |$values:ident| $body:block)*) => {$(
@@ -125,5 +135,38 @@ refusals! {
             *cell = 1;
             barrier!();
         }
+    }
+    a_chosen_reference_across_a_barrier_is_refused: "across a barrier", |values| {
+        let mut tile = shared!([u32; 4]);
+        let cell = if values[0].0 > 0 { &mut tile[0] } else { &mut tile[1] };
+        barrier!();
+        *cell = 1;
+    }
+    a_reference_in_an_option_across_a_barrier_is_refused: "across a barrier", |values| {
+        let cell = values.get_mut(get_global_id(0));
+        barrier!();
+        if let Some(cell) = cell {
+            cell.0 = 1;
+        }
+    }
+    two_results_of_one_shared_are_refused: "`shared!` for each", |values| {
+        let (mut a, mut b) = (new_tile(), new_tile());
+        (a[0], b[0]) = (1, 2);
+        values[0].0 = a[0];
+    }
+    an_array_of_one_shared_is_refused: "`shared!` for each", |values| {
+        let mut tiles: [_; 32] = std::array::from_fn(|_| shared!(u32));
+        *tiles[0] = values[0].0;
+    }
+    a_shared_from_an_earlier_trip_is_refused: "`shared!` for each", |values| {
+        let mut earlier = shared!([u32; 4]);
+        for _ in 0..values[0].0 {
+            let mut current = new_tile();
+            current[0] = earlier[0];
+            earlier = current;
+        }
+    }
+    a_shared_within_its_own_callback_is_refused: "`shared!` for each", |values| {
+        with_tile(|a| with_tile(|b| (a[0], b[0]) = (values[0].0, 2)));
     }
 }

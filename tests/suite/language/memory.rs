@@ -213,3 +213,44 @@ fn a_large_launch_keeps_its_checks_where_it_needs_them() {
         assert_eq!(run(&divisors), (Some(777), vec![12; 5000]), "{device}");
     }
 }
+
+#[isokern::test]
+fn a_shared_may_be_returned_and_swapped_and_reached_again_once_dropped(
+    device: &Device,
+) -> isokern::Result<()> {
+    #[device]
+    fn filled(value: u32) -> Shared<[u32; 4]> {
+        let mut tile = shared!([u32; 4]);
+        barrier!();
+        tile[get_local_id(0)] = value;
+        barrier!();
+        tile
+    }
+
+    #[device]
+    fn prefix_sum(value: u32) -> u32 {
+        let (mut from, mut to, t) = (filled(value), shared!([u32; 4]), get_local_id(0));
+        for distance in [1, 2] {
+            to[t] = from[t] + if t >= distance { from[t - distance] } else { 0 };
+            barrier!();
+            std::mem::swap(&mut from, &mut to);
+        }
+        from[t]
+    }
+
+    #[kernel(block = 4)]
+    fn sums(out: &mut Global<u32>) {
+        let t = get_local_id(0);
+        out[t] = filled(t as u32)[3 - t];
+        for _ in 0..2 {
+            let tile = filled(1);
+            out[t] += tile[0];
+        }
+        out[t] = prefix_sum(prefix_sum(out[t]));
+    }
+
+    let mut out = device.zeros(4)?;
+    sums::launch(device, Grid::new(1, 4), &mut out)?;
+    assert_eq!(out.to_vec()?, [5, 14, 26, 40]);
+    Ok(())
+}

@@ -35,6 +35,7 @@ mod generics;
 mod iterators;
 mod literals;
 mod memory;
+mod proofs;
 mod qualifiers;
 mod spliced;
 

@@ -4,9 +4,11 @@
 //! is false for shared and global memory once a barrier has let other threads run, so a kernel
 //! that keeps such a reference across one is refused, on every backend alike.
 
+use rustc_hash::FxHashMap;
+
 use super::state::{Expander, Flow};
 use super::value::{Memory, Sharing, Value};
-use crate::ir::{Access, Space};
+use crate::ir::{Access, RegionId, Space};
 use crate::syntax::{PointerKind, Type};
 
 const ACROSS_BARRIER: &str = "a plain reference into shared or global memory is in use across a barrier: \
@@ -21,6 +23,8 @@ pub(super) struct Clock {
     oldest_in_loop: Option<u64>,
     /// How many calls in progress were given such a reference.
     pub lending_calls: usize,
+    /// The references that lie in locals, by region and offset. What was stored last counts.
+    stored: FxHashMap<(RegionId, u64), Sharing>,
 }
 
 pub(super) fn is_lent(value: &Value) -> bool {
@@ -45,6 +49,24 @@ impl Expander {
             }
         }
         Value::Pointer(kind, memory)
+    }
+
+    /// `slot` is given a pointer to `target`.
+    pub fn note_stored(&mut self, slot: &Memory, target: &Memory) {
+        if let Some(region) = slot.address.known_region() {
+            self.clock.stored.insert((region, slot.address.offset), target.sharing);
+        }
+    }
+
+    /// How the pointer in `slot` reaches its target.
+    pub fn stored_sharing(&self, slot: &Memory, kind: PointerKind) -> Sharing {
+        let stored =
+            slot.address.known_region().and_then(|it| self.clock.stored.get(&(it, slot.address.offset)));
+        match stored {
+            _ if kind == PointerKind::Shared => Sharing::ByHandle,
+            Some(&borrowed @ Sharing::Borrowed(_)) => borrowed,
+            _ => Sharing::Unshared,
+        }
     }
 
     pub fn note_use(&mut self, memory: &Memory) -> Flow<()> {

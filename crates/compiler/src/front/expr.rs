@@ -1,11 +1,8 @@
 //! Evaluates expressions and statements.
 
-use std::sync::Arc;
-
 use super::constant::literal;
 use super::state::{Expander, Flow, Local, Stop};
-use super::value::{Place, Sharing, Value};
-use crate::ir::Space;
+use super::value::{Place, Value};
 use crate::syntax::{Expr, FactId, PointerKind, Statement, Type};
 
 impl Expander {
@@ -34,6 +31,7 @@ impl Expander {
             },
             Expr::Assign { place, value } => {
                 let value = self.value(value)?;
+                self.note_move(&value);
                 self.assign(place, value).map(|()| Value::unit())
             }
             Expr::Update { place, value, operator, line } => self.update(place, value, *operator, *line),
@@ -61,10 +59,10 @@ impl Expander {
                 let [from, to] = [&start, &end].map(|end| end.as_ref().map(|end| self.type_of(end)));
                 Ok(Value::Parts(Type::range(from, to, *is_inclusive), start.into_iter().chain(end).collect()))
             }
-            Expr::Block(statements, tail) => {
-                statements.iter().try_for_each(|statement| self.statement(statement))?;
-                self.value_or_unit(*tail)
-            }
+            Expr::Block(statements, tail) => self.in_scope(|this| {
+                statements.iter().try_for_each(|statement| this.statement(statement))?;
+                this.value_or_unit(*tail)
+            }),
             Expr::Labelled(label, body) => self.labelled(Some(*label), |this, _| this.value(body)),
             Expr::If { condition, then, otherwise } => self.if_else(condition, then, *otherwise),
             Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
@@ -79,11 +77,15 @@ impl Expander {
             }
             Expr::Break(label, value) => {
                 let (value, exit) = (self.value_or_unit(*value)?, self.exit_of(*label));
+                self.note_move(&value);
                 self.leave(exit, value)
             }
             Expr::Continue(label) => self.next_iteration(self.exit_of(*label)),
             Expr::Closure { parameters, body, moved } => self.closure(parameters, body, moved),
-            Expr::Shared { ty, id, name } => Ok(self.shared(*ty, *id, name)),
+            Expr::Shared { ty, id, name, line } => {
+                self.at(*line);
+                self.shared(*ty, *id, name)
+            }
             Expr::Panic { message, arguments, line } => self.panic(*message, arguments, *line),
             Expr::Print { message, arguments, destination, line } => {
                 self.print(*message, arguments, *destination, *line)
@@ -105,7 +107,7 @@ impl Expander {
 
     fn statement(&mut self, statement: &'static Statement) -> Flow<()> {
         match statement {
-            Statement::Expr(expr) => self.value(expr).map(drop),
+            Statement::Expr(expr) => self.in_scope(|this| this.value(expr).map(|_| Value::unit())).map(drop),
             Statement::Let { pattern, value: None, .. } => {
                 self.defer(pattern);
                 Ok(())
@@ -166,18 +168,5 @@ impl Expander {
             }
         }
         Ok(Value::Parts(ty, parts))
-    }
-
-    /// One region for each `shared!` and type, however often its function is called.
-    fn shared(&mut self, ty: FactId, id: usize, name: &'static str) -> Value {
-        let ty = self.type_fact(ty);
-        let key = (std::ptr::from_ref(self.frame().function) as usize, id, format!("{ty:?}"));
-        if !self.shared.contains_key(&key) {
-            let Type::Pointer(_, target) = ty else { unreachable!("`shared!` gives a pointer") };
-            let mut memory = self.allocate(name, Space::Shared, Arc::unwrap_or_clone(target));
-            memory.sharing = Sharing::ByHandle;
-            self.shared.insert(key.clone(), memory);
-        }
-        Value::Pointer(PointerKind::Shared, self.shared[&key].clone())
     }
 }

@@ -1,7 +1,7 @@
 //! Moves values to and from regions.
 
 use super::state::{Expander, Flow};
-use super::value::{Memory, Place, Sharing, Value};
+use super::value::{Memory, Place, Value};
 use crate::ir::{Address, BinaryOp, Operand, Region, Scalar, Space, Statement};
 use crate::syntax::{PointerKind, Type};
 
@@ -95,7 +95,7 @@ impl Expander {
         let index = self.load_scalar(Scalar::U64, memory.address.plus(INDEX));
         let address = Address { region, terms: Vec::new(), offset: 0 }.indexed(index, target.align());
         let length = target.element().map(|_| self.load_scalar(Scalar::U64, memory.address.plus(LENGTH)));
-        let sharing = if kind == PointerKind::Shared { Sharing::ByHandle } else { Sharing::Unshared };
+        let sharing = self.stored_sharing(memory, kind);
         Value::Pointer(kind, Memory { address, ty: target.clone(), length, sharing })
     }
 
@@ -137,6 +137,7 @@ impl Expander {
 
     /// The offset is stored in units of the target's alignment, which divides every stride.
     fn store_pointer(&mut self, memory: &Memory, target: &Memory) {
+        self.note_stored(memory, target);
         let index = self.offset_in_units(&target.address, target.ty.align());
         self.store_scalar(memory.address.plus(REGION), target.address.region);
         self.store_scalar(memory.address.plus(INDEX), index);
@@ -164,7 +165,9 @@ impl Expander {
         }
         let array = self.allocate("temporary", Space::Local, ty);
         self.count_up(length.into(), &mut |this, i| {
-            element(this, i).and_then(|it| this.store(&array.element(i), it))
+            let element = element(this, i)?;
+            this.note_move(&element);
+            this.store(&array.element(i), element)
         })?;
         Ok(Value::Stored(array))
     }

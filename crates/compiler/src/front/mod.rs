@@ -17,6 +17,7 @@ mod operator;
 mod pattern;
 mod place;
 mod sequence;
+mod shared;
 mod shuffle;
 mod state;
 mod value;
@@ -90,8 +91,9 @@ pub struct Expansion {
     pub sees_block_width: bool,
     /// Whether it prints what only the IR knows: addresses, or which lanes are together.
     pub needs_interpreter: bool,
-    /// Whether native code may see other values than the IR. It calls a hand-written `Default` anew, and it
-    /// checks an index against a slice from a user's `Index` where `IndexMut` may give another.
+    /// Whether native code may see other values than the IR. It calls a hand-written `Default` anew, it may map
+    /// items that an iterator passes over, and it checks an index against a slice from a user's `Index` where
+    /// `IndexMut` may give another.
     pub may_stray: bool,
     /// The written buffers whose elements it takes plain references to.
     pub borrowed_buffers: BTreeSet<u32>,

@@ -43,6 +43,27 @@ impl Sequence {
             _ => true,
         }
     }
+
+    fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Range { .. } | Self::Elements(_) => false,
+                Self::Zip(a, b) => a.any(test) || b.any(test),
+                Self::Rev(inner) | Self::Enumerate(inner) | Self::Copied(inner) => inner.any(test),
+                Self::StepBy(inner, _) | Self::Skip(inner, _) | Self::Take(inner, _) => inner.any(test),
+                Self::Map(inner, _) | Self::Filter(inner, _) => inner.any(test),
+            }
+    }
+
+    /// Whether std's form of its last adapter may call a user's closure for an item that is not used.
+    fn may_map_unused_items(&self) -> bool {
+        let is_users_map = |it: &Self| matches!(it, Self::Map(_, Value::Closure(closure)) if !closure.frame.function.is_builtin);
+        match self {
+            Self::StepBy(..) | Self::Skip(..) | Self::Zip(..) => self.any(&is_users_map),
+            Self::Rev(_) => self.any(&|it| matches!(it, Self::Take(..)) && it.any(&is_users_map)),
+            _ => false,
+        }
+    }
 }
 
 impl Expander {
@@ -84,6 +105,7 @@ impl Expander {
             Adapter::Map => Sequence::Map(inner, argument()),
             Adapter::Filter => Sequence::Filter(inner, argument()),
         };
+        self.may_stray |= sequence.may_map_unused_items();
         Ok(Value::Sequence(Rc::new(sequence)))
     }
 

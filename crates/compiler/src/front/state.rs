@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use super::aliasing::Clock;
 use super::control::Exit;
-use super::value::{Memory, Place, Value};
+use super::shared::SharedValues;
+use super::value::{Place, Value};
 use crate::Error;
 use crate::ir::{Builder, Event, Location, Operand, RegionId, Site, SiteId, Statement};
 use crate::syntax::{Describe, Fact, FactId, Function, Twin, Type};
@@ -56,7 +57,7 @@ pub(super) struct Expander {
     pub sees_block_width: bool,
     pub needs_interpreter: bool,
     pub may_stray: bool,
-    pub shared: FxHashMap<(usize, usize, String), Memory>,
+    pub shared: SharedValues,
     pub tables: FxHashMap<(Arc<[u8]>, String), RegionId>,
     twins: FxHashMap<usize, Rc<Twin>>,
     plain_sites: FxHashMap<Location, SiteId>,
@@ -77,7 +78,7 @@ impl Expander {
             sees_block_width: false,
             needs_interpreter: false,
             may_stray: false,
-            shared: FxHashMap::default(),
+            shared: SharedValues::default(),
             tables: FxHashMap::default(),
             twins: FxHashMap::default(),
             plain_sites: FxHashMap::default(),

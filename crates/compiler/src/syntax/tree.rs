@@ -129,6 +129,7 @@ pub enum Expr {
         ty: FactId,
         id: usize,
         name: &'static str,
+        line: u32,
     },
     Panic {
         message: FactId,

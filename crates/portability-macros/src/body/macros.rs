@@ -10,7 +10,7 @@ use syn::{Expr, Macro, Pat, Token, Type, parse_quote_spanned};
 use super::expr::{bare, last_name};
 use super::format::{Destination, Format};
 use super::text::source_text;
-use super::{Form, Lowered, Walk};
+use super::{Form, Lowered, Walk, line};
 use crate::errors::NO_HEAP;
 use crate::names::{context, private_at};
 
@@ -163,6 +163,10 @@ impl Walk<'_> {
             quote!(&0)
         };
         let (fact, code) = self.typed(quote_spanned!(span=> #private::shared::<#ty>(#site, #context)));
-        Lowered { code, tree: quote!(__tree::Expr::Shared { ty: #fact, id: #fact, name: #name }) }
+        let line = line(span);
+        Lowered {
+            code,
+            tree: quote!(__tree::Expr::Shared { ty: #fact, id: #fact, name: #name, line: #line }),
+        }
     }
 }

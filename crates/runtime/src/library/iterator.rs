@@ -1,7 +1,7 @@
 //! The methods of iterators and ranges.
 
 use std::cmp::Ordering;
-use std::iter::{Cloned, Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip};
+use std::iter::{Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip};
 use std::ops::{Add, Mul, Range, RangeInclusive};
 
 use isokern_compiler::syntax::{Adapter, Intrinsic, Twin};
@@ -71,11 +71,11 @@ impl<I: Iterator> I {
     }
 
     #[twin(Intrinsic::Adapter(Adapter::Copied))]
-    fn cloned<'a, T: 'a + Copy>(self) -> Cloned<I>
+    fn cloned<'a, T: 'a + Copy>(self) -> Copied<I>
     where
         I: Iterator<Item = &'a T>,
     {
-        self.cloned()
+        self.copied()
     }
 
     #[twin(Intrinsic::Adapter(Adapter::Map))]

@@ -24,7 +24,8 @@ pub struct Shared<T> {
 /// Declares a [`Shared`] value: `let mut tile = shared!([f32; 256]);`.
 ///
 /// Each block has its own, whose contents are unspecified until a thread writes them. Each
-/// `shared!` in the source is one value, however often its function is called.
+/// `shared!` in the source is one value, however often its function is called. So a kernel that
+/// may hold two results of one `shared!` at once is refused.
 ///
 /// ```
 /// use isokern::prelude::*;

@@ -38,6 +38,8 @@ pub enum Rule {
     Input(Input),
     /// A read of a variable. `a` is all that it is ever set to, and the one input that may come later.
     Variable(VariableId, Scalar),
+    /// A read of a variable after its last `Set`. `a` is all that it is ever set to.
+    Content,
     Cast(Scalar),
     Binary(BinaryOp, Scalar),
     Compare(CompareOp),
@@ -59,7 +61,8 @@ impl Rule {
     fn apply(self, a: Interval, b: Interval, c: Interval) -> Interval {
         match self {
             Self::Fixed(interval) => interval,
-            Self::Input(_) | Self::Variable(..) => a,
+            Self::Input(_) => a,
+            Self::Variable(..) | Self::Content => read(a),
             Self::Cast(ty) => a.wrap(ty),
             Self::Join => a.join(b),
             Self::Step(..) if a.is_empty() || b.is_empty() || c.is_empty() => c,
@@ -76,6 +79,12 @@ impl Rule {
             Self::Step(op, ty) => step(op, ty, a, b, c),
         }
     }
+}
+
+/// A thread may read a variable that none has set, such as the payload of a `None`, and discard what it makes
+/// of it. An empty range would claim that no thread computes anything from it.
+fn read(contents: Interval) -> Interval {
+    if contents.is_empty() { Interval::point(0) } else { contents }
 }
 
 fn limit(a: Interval, relation: Relation, b: Interval) -> Interval {
@@ -203,9 +212,12 @@ impl Graph {
             ranges.0[node.0 as usize] = ranges[node].meet(bound);
         }
         for (place, &Node { rule, inputs: [a, b, c] }) in self.nodes.iter().enumerate() {
-            if !matches!(rule, Rule::Input(_)) {
-                ranges.0[place] = ranges.0[place].meet(rule.apply(ranges[a], ranges[b], ranges[c]));
-            }
+            let known = ranges.0[place];
+            ranges.0[place] = match rule {
+                Rule::Input(_) => known,
+                Rule::Variable(..) | Rule::Content => read(known.meet(ranges[a])),
+                _ => known.meet(rule.apply(ranges[a], ranges[b], ranges[c])),
+            };
         }
     }
 

@@ -45,7 +45,7 @@ pub fn run_on_constants(kernel: &mut Kernel) {
             continue;
         };
         let (last, ty) = (end - 1 - (end - 1 - start) % step, kernel[it.sum]);
-        if last + step <= ty.range().1 {
+        if (last + step).max(end - start) <= ty.range().1 {
             let test = Expr::Compare(CompareOp::Lt, *counter, Constant::new(ty, (last + 1) as u64).into());
             definitions.extend([(it.test, test), (it.sum, it.plain)]);
         }

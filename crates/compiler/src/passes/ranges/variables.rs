@@ -33,7 +33,8 @@ impl Analyser<'_> {
     pub(super) fn get(&mut self, id: VariableId) -> NodeId {
         let variable = &mut self.variables[id.0 as usize];
         if variable.sets_to_come == 0 {
-            return self.whole(id);
+            let whole = self.whole(id);
+            return self.graph.add(Rule::Content, &[whole]);
         }
         *variable.stand_in.get_or_insert_with(|| self.graph.add(Rule::Variable(id, self.kernel[id]), &[]))
     }

@@ -60,11 +60,12 @@ impl<T: Integer> T {
     }
 
     fn swap_bytes(self) -> T {
-        let mut swapped = 0_u64;
-        for byte in 0..T::BITS / 8 {
-            swapped = swapped << 8 | cast::<T, u8>(self >> (8 * byte)) as u64;
-        }
-        cast(swapped)
+        let whole = cast::<T::Unsigned, u64>(cast(self));
+        let [low, high] = [whole as u32, (whole >> 32) as u32].map(|word| {
+            let halves = word << 16 | word >> 16;
+            ((halves & 0x00FF_00FF) << 8 | halves >> 8 & 0x00FF_00FF) as u64
+        });
+        cast((low << 32 | high) >> (64 - T::BITS))
     }
 }
 
