@@ -191,3 +191,51 @@ fn an_index_is_checked_against_the_slice_that_is_written() {
         assert!(error.message().contains("is 2"), "{device}: {error}");
     }
 }
+
+#[isokern::test]
+fn a_loop_that_waits_for_a_faulted_thread_ends(device: &Device) -> isokern::Result<()> {
+    #[kernel(block = 64)]
+    fn follow_links(next: &[u32], places: &mut Global<u32>) {
+        let mut place = places[get_global_id(0)];
+        while block::any(place != 0) {
+            place = next[place as usize];
+        }
+        places[get_global_id(0)] = place;
+    }
+
+    #[kernel(block = 64)]
+    fn wait_for_flag(next: &[u32], places: &mut Global<u32>) {
+        let (mut is_done, first) = (shared!(bool), get_group_id(0) * 64);
+        if get_local_id(0) == 0 {
+            *is_done = false;
+        }
+        loop {
+            if get_local_id(0) == 0 {
+                *is_done = next[places[first] as usize] < 9;
+            }
+            barrier!();
+            let leaves = *is_done;
+            barrier!();
+            if leaves {
+                break;
+            }
+        }
+        places[get_global_id(0)] = 0;
+    }
+
+    for launch in [follow_links::launch, wait_for_flag::launch] {
+        let mut start = [3; 128];
+        start[0] = 99;
+        let mut places = device.upload(&start)?;
+        launch(device, Grid::new(2, 64), &device.upload(&[0, 0, 1, 2])?, &mut places)?;
+        let error = device.sync().unwrap_err();
+        let fault = error.fault().unwrap();
+        assert_eq!(
+            (fault.kind, fault.block[0], fault.thread[0]),
+            (isokern::FaultKind::OutOfBounds, 0, 0),
+            "{error}"
+        );
+        assert_eq!(places.to_vec()?[64..], [0; 64]);
+    }
+    Ok(())
+}

@@ -1,9 +1,10 @@
 //! Runs the threads of a block as coroutines, which take turns at barriers.
 
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use isokern_compiler::ir::Scope;
+use isokern_compiler::ir::{BARRIERS_WITH_A_FAULT, Scope};
 
 use super::WARP_SIZE;
 use super::context::{Block, Careful, Position};
@@ -41,24 +42,37 @@ impl Scheduler {
             Ok(stacks) => stacks,
             Err(error) => return block.note_fault(Box::new(format!("no stack for a thread: {error}"))),
         };
+        let (has_fault, is_ending) = (&Cell::new(false), &Cell::new(false));
         let ids = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
         for (local_id, stack) in ids.zip(std::iter::from_fn(|| stacks.pop())) {
             let thread = move |yielder: &Yielder<(), Scope>, ()| {
                 block.yielder.set(yielder);
-                if let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| body(Careful::current()))) {
-                    block.note_fault(fault);
+                match panic::catch_unwind(AssertUnwindSafe(|| body(Careful::current()))) {
+                    Ok(()) => {}
+                    Err(forced) if is_ending.get() => panic::resume_unwind(forced),
+                    Err(fault) => {
+                        has_fault.set(true);
+                        block.note_fault(fault);
+                    }
                 }
             };
             // SAFETY: Every coroutine has ended before this function returns.
             let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, thread) };
             self.threads.push(Thread { coroutine, local_id, waits_for: Some(Scope::Block) });
         }
+        let mut barriers = 0;
         while self.threads.iter().any(|thread| thread.waits_for.is_some()) {
             for warp in self.threads.chunks_mut(WARP_SIZE as usize) {
                 let mut scope = Scope::Block;
                 while resume_all(block, warp, scope) {
                     scope = Scope::Warp;
                 }
+            }
+            barriers = (barriers + 1) % BARRIERS_WITH_A_FAULT;
+            if barriers == 0 && has_fault.get() {
+                is_ending.set(true);
+                self.threads.iter_mut().for_each(|thread| thread.coroutine.force_unwind());
+                break;
             }
         }
         block.yielder.set(std::ptr::null());

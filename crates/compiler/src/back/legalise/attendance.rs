@@ -5,7 +5,7 @@
 //!
 //! Each thread has a state: running, ended, or waiting for the end of some branch or loop. All
 //! threads walk the statements that hold barriers, and only running ones execute what lies between.
-//! A loop that threads may leave at different times ends by a vote.
+//! A loop that threads may leave at different times ends by a vote, which a faulted thread can veto.
 //!
 //! ```text
 //! if c { return }  x;  barrier;  y    ⇒    if c { state = ENDED } else { x }  barrier;  if state == RUNNING { y }
@@ -18,14 +18,20 @@ use super::rewrite::{Shorthand, reopen};
 use super::uniformity::{Varying, has_barrier};
 use super::{Context, builtins};
 use crate::ir::{
-    Address, AtomicOp, Block, Builder, Kernel, LabelId, Operand, Region, RegionId, Scalar, Scope, SiteId,
-    Space, Statement, ValueId, VariableId, walk,
+    Address, AtomicOp, BARRIERS_WITH_A_FAULT, Block, Builder, Kernel, LabelId, Operand, Region, RegionId,
+    Scalar, Scope, SiteId, Space, Statement, ValueId, VariableId, walk,
 };
 
 const RUNNING: u32 = 0;
 const ENDED: u32 = 1;
+/// Like [`ENDED`], but the thread will in time end its block.
+const FAULTED: u32 = u32::MAX;
 /// A loop that all threads leave together asks this often whether they have all faulted.
 const ITERATIONS_PER_VOTE: u32 = 256;
+/// A loop has a few barriers to each vote, and lavapipe has few iterations to spare.
+const VOTES_WITH_A_FAULT: u32 = BARRIERS_WITH_A_FAULT / 4;
+/// Where the ballot box has the word by which a faulted thread ends its block.
+const VETO: u64 = 8;
 
 /// The state of a thread that waits for the end of a loop or a block.
 fn after(label: LabelId) -> u32 {
@@ -48,8 +54,10 @@ pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]
     let uses = count_uses(&mut head);
     let mut tail = head.split_off(last + 1);
     let state = b.variable(RUNNING);
+    let may_fault = head.iter().any(|statement| statement.any(&mut |it| *it == Statement::Break(fault)));
     let mut pass = Pass {
         context,
+        may_fault,
         varying,
         fault,
         state,
@@ -79,13 +87,14 @@ struct Pass<'a> {
     context: &'a Context,
     varying: Varying,
     fault: LabelId,
+    may_fault: bool,
     state: VariableId,
     uses: HashMap<Operand, usize>,
     /// The loops and blocks that all threads walk, and whether they all take each jump to it.
     enclosing: HashMap<LabelId, bool>,
     /// Stand-ins for values that were defined under a guard.
     copies: HashMap<Operand, Operand>,
-    /// Two shared words, and the number of the last vote.
+    /// Two shared words and the veto, and the number of the last vote.
     ballot_box: Option<(RegionId, VariableId)>,
 }
 
@@ -230,7 +239,7 @@ impl Pass<'_> {
             statement.blocks_mut().for_each(|inner| self.wait_instead_of_jumping(inner, end));
             let state = match statement {
                 Statement::Return => ENDED,
-                Statement::Break(label) if label == self.fault => ENDED,
+                Statement::Break(label) if label == self.fault => FAULTED,
                 Statement::Break(label) if self.enclosing.contains_key(&label) => after(label),
                 Statement::Continue(label) if self.enclosing.contains_key(&label) => again(label),
                 other => {
@@ -267,12 +276,17 @@ impl Pass<'_> {
     fn leave_unless_any_runs(&mut self, b: &mut Builder, label: LabelId) {
         let site = self.context.site;
         let (words, votes) = *self.ballot_box.get_or_insert_with(|| {
-            let words = Region { name: "votes", space: Space::Shared, size: 8, align: 4 };
+            let words = Region { name: "votes", space: Space::Shared, size: VETO + 4, align: 4 };
             (b.kernel.add_region(words), b.kernel.add_variable(Scalar::U32))
         });
         let number = b.get(votes);
         let number = b.add(number, 1_u32);
         b.set(votes, number);
+        if self.may_fault {
+            let phase = b.rem(number, VOTES_WITH_A_FAULT);
+            let is_due = b.equal(phase, 0_u32);
+            b.when(is_due, |b| self.end_if_any_has_faulted(b, Address::of(words).plus(VETO)));
+        }
         let word = Address::of(words).indexed(b.and(number, 1_u32), 4);
         let is_running = self.is_running(b);
         b.when(is_running, |b| _ = b.atomic(Scalar::U32, AtomicOp::Store, word.clone(), &[number], site));
@@ -282,6 +296,19 @@ impl Pass<'_> {
         b.break_if(none_runs, label);
     }
 
+    fn end_if_any_has_faulted(&self, b: &mut Builder, veto: Address) {
+        let (site, state) = (self.context.site, b.get(self.state));
+        let has_faulted = b.equal(state, FAULTED);
+        b.when(has_faulted, |b| {
+            _ = b.atomic(Scalar::U32, AtomicOp::Store, veto.clone(), &[1_u32.into()], site)
+        });
+        b.push(Statement::Barrier(Scope::Block, site));
+        let found = b.atomic(Scalar::U32, AtomicOp::Load, veto, &[], site);
+        let goes_on = b.equal(found, 0_u32);
+        let state = b.select(goes_on, state, ENDED.into());
+        b.set(self.state, state);
+    }
+
     fn prepare_votes(&self, b: &mut Builder) {
         let Some((words, votes)) = self.ballot_box else { return };
         let site = self.context.site;
@@ -289,7 +316,7 @@ impl Pass<'_> {
         let rank = builtins::thread_rank(b, self.context);
         let is_first = b.equal(rank, 0_u32);
         b.when(is_first, |b| {
-            for offset in [0, 4] {
+            for offset in [0, 4, VETO] {
                 b.atomic(
                     Scalar::U32,
                     AtomicOp::Store,

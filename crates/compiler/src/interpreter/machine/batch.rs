@@ -125,7 +125,7 @@ impl<'a> Batch<'a> {
 
     pub fn start(&mut self) {
         self.steps.fill(0);
-        self.faulted = 0;
+        (self.ready, self.faulted) = (0, 0);
         self.paths.add(0, u64::MAX >> (LANES - self.threads.len()));
     }
 

@@ -6,7 +6,7 @@ use super::batch::{Batch, LANES};
 use super::execute::Executor;
 use crate::interpreter::code::{Input, Storage};
 use crate::interpreter::sanitizer::{Order, Shadow};
-use crate::ir::{Builtin, Scope};
+use crate::ir::{BARRIERS_WITH_A_FAULT, Builtin, Scope};
 
 /// How many rounds with a yield in them a block may run before other blocks get their turn.
 #[derive(Clone, Copy)]
@@ -49,6 +49,7 @@ pub struct Block<'a> {
     pub batches: Vec<Batch<'a>>,
     /// The input registers that differ between blocks, by their place in the code's list.
     varying_inputs: Vec<usize>,
+    barriers: u32,
 }
 
 impl<'a> Block<'a> {
@@ -83,6 +84,7 @@ impl<'a> Block<'a> {
             common: Common { id: [0; 3], order, shared: shared.collect(), steps: 0 },
             batches,
             varying_inputs,
+            barriers: 0,
         }
     }
 
@@ -95,7 +97,7 @@ impl<'a> Block<'a> {
     /// Makes this the block with this rank, at its beginning.
     pub fn start(&mut self, rank: u64, launch: &Launch<'a, '_>) {
         let common = &mut self.common;
-        (common.id, common.steps) = (launch.grid.group_id(rank), 0);
+        (common.id, common.steps, self.barriers) = (launch.grid.group_id(rank), 0, 0);
         common.order.start(rank);
         for region in &mut common.shared {
             region.bytes.fill(0);
@@ -128,7 +130,8 @@ impl<'a> Block<'a> {
             if !self.any(|batch| batch.ready) {
                 self.meet(Scope::Block, 0..threads, launch);
                 launch.verdict.end_phase();
-                if !self.any(|batch| batch.ready) {
+                self.barriers = (self.barriers + 1) % BARRIERS_WITH_A_FAULT;
+                if !self.any(|batch| batch.ready) || (self.barriers == 0 && self.any(|batch| batch.faulted)) {
                     break;
                 }
             } else if has_yielded {
