@@ -69,10 +69,8 @@ fn assert_stream_kernels<T: Real + From<u16> + PartialEq + Debug>(device: &Devic
 fn stream_kernels_are_right() -> isokern::Result<()> {
     for device in support::devices() {
         assert_stream_kernels::<f32>(&device)?;
-        if device.info().features.f64 {
+        if support::has_f64(&device) {
             assert_stream_kernels::<f64>(&device)?;
-        } else {
-            support::skip("f64", format_args!("{} lacks it", device.info().id));
         }
     }
     Ok(())

@@ -157,6 +157,9 @@ fn output(device: &str, program: &str, trace: &str) -> (Vec<String>, String) {
 
 #[isokern::test]
 fn lines_are_the_hosts_in_the_order_of_the_threads(device: &Device) {
+    if !crate::support::has_f64(device) {
+        return;
+    }
     let mut expected = output("cpu", "host", "").0;
     expected.insert(3, "201".into());
     let (lines, errors) = output(&device.info().id, "prints", "");

@@ -31,6 +31,14 @@ fn open_with(backend: &str, options: &DeviceOptions) -> Option<Device> {
     Device::open_with(backend, options).map_err(absent).ok()
 }
 
+/// Says that a test is skipped if the device has no `f64`.
+pub fn has_f64(device: &Device) -> bool {
+    if !device.info().features.f64 {
+        skip("f64", format_args!("{device} lacks it"));
+    }
+    device.info().features.f64
+}
+
 /// Says, once, that the tests which need `what` are skipped. Fails instead if `ISOKERN_REQUIRE` lists it,
 /// which takes backends, or `ISOKERN_TEST_REQUIRE`, which takes the rest.
 pub fn skip(what: &str, why: impl Display) {

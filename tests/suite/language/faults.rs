@@ -149,6 +149,12 @@ refusals! {
             cell.0 = 1;
         }
     }
+    a_reference_that_may_be_to_a_local_is_refused_too: "across a barrier", |values| {
+        let local = OfTheHost(0);
+        let cell = [&local, values.get(get_global_id(0)).unwrap_or(&local)][get_local_id(0) % 2];
+        barrier!();
+        assert!(cell.0 == 0);
+    }
     two_results_of_one_shared_are_refused: "`shared!` for each", |values| {
         let (mut a, mut b) = (new_tile(), new_tile());
         (a[0], b[0]) = (1, 2);

@@ -228,10 +228,12 @@ fn a_shared_may_be_returned_and_swapped_and_reached_again_once_dropped(
     }
 
     #[device]
-    fn prefix_sum(value: u32) -> u32 {
+    fn prefix_sum(value: u32, add: impl Fn(u32, u32) -> u32) -> u32 {
         let (mut from, mut to, t) = (filled(value), shared!([u32; 4]), get_local_id(0));
         for distance in [1, 2] {
-            to[t] = from[t] + if t >= distance { from[t - distance] } else { 0 };
+            let mut scratch = shared!([u32; 4]);
+            scratch[t] = if t >= distance { from[t - distance] } else { 0 };
+            to[t] = add(from[t], scratch[t]);
             barrier!();
             std::mem::swap(&mut from, &mut to);
         }
@@ -241,12 +243,16 @@ fn a_shared_may_be_returned_and_swapped_and_reached_again_once_dropped(
     #[kernel(block = 4)]
     fn sums(out: &mut Global<u32>) {
         let t = get_local_id(0);
-        out[t] = filled(t as u32)[3 - t];
+        let mirrored = filled(t as u32)[3 - t];
+        out[t] = mirrored + filled(0)[0];
         for _ in 0..2 {
             let tile = filled(1);
             out[t] += tile[0];
         }
-        out[t] = prefix_sum(prefix_sum(out[t]));
+        for _ in 0..2 {
+            out[t] = prefix_sum(out[t], |a, b| a + b);
+        }
+        out[t] = prefix_sum(out[t], |a, _| a);
     }
 
     let mut out = device.zeros(4)?;

@@ -142,3 +142,30 @@ fn on_cpu_a_block_of_two_rows_may_wait_for_an_earlier_one() -> Result<()> {
     assert_eq!(done.to_vec()?, [1; 4096]);
     Ok(())
 }
+
+#[isokern::test]
+fn the_sign_of_a_computed_nan_proves_nothing(device: &Device) -> Result<()> {
+    #[kernel]
+    fn nans(out: &mut Global<f32>, double: &mut Global<f64>) {
+        let (infinity, minus_one) = (f32::INFINITY, -1.0_f32);
+        (out[0], out[1], double[0]) = (infinity * 0.0, minus_one.sqrt(), (f32::NAN + 1.0) as f64);
+    }
+
+    #[kernel]
+    fn mark(far: usize, is_positive: bool, out: &mut Global<u32>) {
+        let infinity = f32::INFINITY;
+        out[get_global_id(0) + ((infinity * 0.0).is_sign_positive() == is_positive) as usize * far] = 1;
+    }
+
+    let faults = [false, true].map(|is_positive| {
+        mark::launch(device, Grid::new(16, 256), FAR, is_positive, &mut device.zeros(4096).unwrap()).unwrap();
+        fault(device)
+    });
+    assert!(faults.contains(&Some(FaultKind::OutOfBounds)), "{faults:?}");
+    if crate::support::has_f64(device) {
+        let (mut singles, mut double) = (device.zeros(2)?, device.zeros(1)?);
+        nans::launch(device, Grid::new(1, 1), &mut singles, &mut double)?;
+        assert!(singles.to_vec()?.iter().all(|it| it.is_nan()) && double.to_vec()?[0].is_nan());
+    }
+    Ok(())
+}

@@ -110,7 +110,7 @@ fn structs_pass_through_every_address_space() {
         output[i] = tile[7 - i];
     }
 
-    for device in devices() {
+    for device in devices().into_iter().filter(crate::support::has_f64) {
         let input = device.upload(&[3, 4, 5, 6, 7].map(mixed)).unwrap();
         let mut output = device.zeros(8).unwrap();
         relay::launch(&device, Grid::covering(8), mixed(0), &[1, 2].map(mixed), -3, &input, &mut output)

@@ -24,6 +24,9 @@ macro_rules! agree_with_the_host {
             let edges = edges();
             for mode in $modes {
                 for device in support::devices_with(&DeviceOptions::default().math(mode)) {
+                    if stringify!($ty) == "f64" && !support::has_f64(&device) {
+                        continue;
+                    }
                     let mut out = device.zeros(edges.len() * edges.len())?;
                     each::launch(&device, Grid::covering(out.len()), &device.upload(&edges)?, &mut out)?;
                     for (i, found) in out.to_vec()?.into_iter().enumerate() {

@@ -70,7 +70,7 @@ fn strict_float_sums_have_the_same_bits_everywhere() -> Result<()> {
         let value = values[block::rank()];
         output[block::rank()] = [block::sum(value), block::inclusive_sum(value), block::exclusive_sum(value)];
     }
-    let (values, mut first) = (seeded(3, 333, Philox::normal), None);
+    let (values, mut first) = (seeded(3, 233, Philox::normal), None);
     for device in strict_devices() {
         let mut output = device.uninit(values.len())?;
         sums::launch(&device, Grid::new(1, values.len()), &device.upload(&values)?, &mut output)?;

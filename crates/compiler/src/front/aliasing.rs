@@ -4,11 +4,11 @@
 //! is false for shared and global memory once a barrier has let other threads run, so a kernel
 //! that keeps such a reference across one is refused, on every backend alike.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use super::state::{Expander, Flow};
 use super::value::{Memory, Sharing, Value};
-use crate::ir::{Access, RegionId, Space};
+use crate::ir::{Access, Address, RegionId, Space};
 use crate::syntax::{PointerKind, Type};
 
 const ACROSS_BARRIER: &str = "a plain reference into shared or global memory is in use across a barrier: \
@@ -23,12 +23,15 @@ pub(super) struct Clock {
     oldest_in_loop: Option<u64>,
     /// How many calls in progress were given such a reference.
     pub lending_calls: usize,
-    /// The references that lie in locals, by region and offset. What was stored last counts.
-    stored: FxHashMap<(RegionId, u64), Sharing>,
+    /// When the references that lie in locals were taken, by region and offset.
+    stored: BTreeMap<(RegionId, u64), u64>,
 }
 
 pub(super) fn is_lent(value: &Value) -> bool {
-    matches!(value, Value::Pointer(_, Memory { sharing: Sharing::Borrowed(_), .. }))
+    match value {
+        Value::Parts(_, parts) => parts.iter().any(is_lent),
+        _ => matches!(value, Value::Pointer(_, Memory { sharing: Sharing::Borrowed(_), .. })),
+    }
 }
 
 impl Expander {
@@ -51,21 +54,27 @@ impl Expander {
         Value::Pointer(kind, memory)
     }
 
-    /// `slot` is given a pointer to `target`.
+    /// `slot` is given a pointer to `target`. That may be on one path of several, so it replaces only a
+    /// reference from before the last barrier, as when that is taken again.
     pub fn note_stored(&mut self, slot: &Memory, target: &Memory) {
-        if let Some(region) = slot.address.known_region() {
-            self.clock.stored.insert((region, slot.address.offset), target.sharing);
-        }
+        let Some(key) = slot.address.known_region().map(|region| (region, slot.address.offset)) else {
+            return;
+        };
+        let earlier = self.clock.stored.remove(&key).filter(|&taken| taken >= self.clock.last_barrier);
+        let new = if let Sharing::Borrowed(taken) = target.sharing { Some(taken) } else { None };
+        self.clock.stored.extend(earlier.into_iter().chain(new).min().map(|taken| (key, taken)));
     }
 
     /// How the pointer in `slot` reaches its target.
     pub fn stored_sharing(&self, slot: &Memory, kind: PointerKind) -> Sharing {
-        let stored =
-            slot.address.known_region().and_then(|it| self.clock.stored.get(&(it, slot.address.offset)));
-        match stored {
+        let Address { terms, offset, .. } = &slot.address;
+        let last = if terms.is_empty() { *offset } else { u64::MAX };
+        let oldest =
+            |region| self.clock.stored.range((region, *offset)..=(region, last)).map(|it| *it.1).min();
+        match slot.address.known_region().and_then(oldest) {
             _ if kind == PointerKind::Shared => Sharing::ByHandle,
-            Some(&borrowed @ Sharing::Borrowed(_)) => borrowed,
-            _ => Sharing::Unshared,
+            Some(taken) => Sharing::Borrowed(taken),
+            None => Sharing::Unshared,
         }
     }
 

@@ -148,15 +148,13 @@ impl Expander {
         let (caller, origin, lending_calls) =
             (self.frame.replace(frame), self.origin, self.clock.lending_calls);
         self.calls.push(id);
-        let entry = self.enter_call(id.is_none(), arguments.iter().map(|(_, argument)| argument));
         let bound = arguments.into_iter().try_for_each(|((pattern, ty), argument)| {
             let ty = ty.map_or(Type::Opaque, |ty| self.type_fact(ty));
             let argument = self.coerce(argument, &ty)?;
             self.clock.lending_calls += usize::from(is_lent(&argument));
             self.bind(pattern, Place::Value(argument))
         });
-        let result = bound.and_then(|()| self.value(body));
-        self.leave_call(entry, &result);
+        let result = bound.and_then(|()| self.in_call(|this| this.value(body)));
         self.calls.pop();
         (self.frame, self.origin, self.clock.lending_calls) = (caller, origin, lending_calls);
         result

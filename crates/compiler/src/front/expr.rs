@@ -3,7 +3,7 @@
 use super::constant::literal;
 use super::state::{Expander, Flow, Local, Stop};
 use super::value::{Place, Value};
-use crate::syntax::{Expr, FactId, PointerKind, Statement, Type};
+use crate::syntax::{BindingMode, Expr, FactId, Pattern, PointerKind, Statement, Type};
 
 impl Expander {
     pub fn value(&mut self, expr: &'static Expr) -> Flow<Value> {
@@ -31,7 +31,6 @@ impl Expander {
             },
             Expr::Assign { place, value } => {
                 let value = self.value(value)?;
-                self.note_move(&value);
                 self.assign(place, value).map(|()| Value::unit())
             }
             Expr::Update { place, value, operator, line } => self.update(place, value, *operator, *line),
@@ -77,7 +76,7 @@ impl Expander {
             }
             Expr::Break(label, value) => {
                 let (value, exit) = (self.value_or_unit(*value)?, self.exit_of(*label));
-                self.note_move(&value);
+                self.shared.note_break(&value, exit);
                 self.leave(exit, value)
             }
             Expr::Continue(label) => self.next_iteration(self.exit_of(*label)),
@@ -112,6 +111,15 @@ impl Expander {
                 self.defer(pattern);
                 Ok(())
             }
+            // Its temporaries end with it, unless the local may refer to them.
+            Statement::Let {
+                pattern: pattern @ Pattern::Bind(binding, Pattern::Wild),
+                value: Some(value),
+                otherwise: None,
+            } if binding.mode != BindingMode::Reference => {
+                let value = self.in_scope(|this| this.value(value))?;
+                self.bind(pattern, Place::Value(value))
+            }
             Statement::Let { pattern, value: Some(value), otherwise } => {
                 let place = self.scrutinee(value)?;
                 if let Some(otherwise) = otherwise {
@@ -131,12 +139,16 @@ impl Expander {
         if let Expr::Local(local) = target
             && let Local::Deferred(name) = self.frame().locals[*local]
         {
+            self.shared.note_move(&value, None);
             let memory = self.spill(name, value)?;
             self.frame().locals[*local] = Local::Bound(Place::Memory(memory));
             return Ok(());
         }
         match self.place(target, true)? {
-            Place::Memory(memory) => self.store(&memory, value),
+            Place::Memory(memory) => {
+                self.shared.note_move(&value, Some(&memory));
+                self.store(&memory, value)
+            }
             Place::Value(_) => self.spill("temporary", value).map(drop),
         }
     }

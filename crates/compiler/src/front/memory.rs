@@ -95,6 +95,9 @@ impl Expander {
         let index = self.load_scalar(Scalar::U64, memory.address.plus(INDEX));
         let address = Address { region, terms: Vec::new(), offset: 0 }.indexed(index, target.align());
         let length = target.element().map(|_| self.load_scalar(Scalar::U64, memory.address.plus(LENGTH)));
+        if kind == PointerKind::Shared {
+            self.shared.note_read(region, memory);
+        }
         let sharing = self.stored_sharing(memory, kind);
         Value::Pointer(kind, Memory { address, ty: target.clone(), length, sharing })
     }
@@ -166,7 +169,7 @@ impl Expander {
         let array = self.allocate("temporary", Space::Local, ty);
         self.count_up(length.into(), &mut |this, i| {
             let element = element(this, i)?;
-            this.note_move(&element);
+            this.shared.note_move(&element, Some(&array));
             this.store(&array.element(i), element)
         })?;
         Ok(Value::Stored(array))

@@ -152,8 +152,17 @@ pub fn math(function: MathFn, a: Constant, b: Constant) -> Constant {
     })
 }
 
-/// The operand that an expression of type `ty` reduces to, if its constant operands decide it.
+/// Like [`fold_all`], but leaves arithmetic that gives a NaN. Rust leaves that NaN's sign open, so a proof
+/// about `cpu`'s code must not rest on ours.
 pub fn fold(expr: &Expr, ty: Scalar) -> Option<Operand> {
+    let computes =
+        !matches!(expr, Expr::Select(..) | Expr::Bitcast(_) | Expr::Unary(UnaryOp::Neg | UnaryOp::Abs, _));
+    let is_nan = |it: Constant| ty.is_float() && !compare(CompareOp::Eq, it, it);
+    fold_all(expr, ty).filter(|result| !(computes && result.constant().is_some_and(is_nan)))
+}
+
+/// The operand that an expression of type `ty` reduces to, if its constant operands decide it.
+pub fn fold_all(expr: &Expr, ty: Scalar) -> Option<Operand> {
     let constant = match *expr {
         Expr::Unary(op, a) => unary(op, a.constant()?),
         Expr::Binary(op, Operand::Constant(a), Operand::Constant(b)) => binary(op, a, b),

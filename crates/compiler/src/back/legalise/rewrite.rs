@@ -34,7 +34,7 @@ pub fn rewrite(
                 *inner = b.nested(|b| descend(b, old, replaced, rule));
             }
             if let Statement::Let(value, ref expr) = statement {
-                let folded = eval::fold(expr, b.kernel[value]);
+                let folded = eval::fold_all(expr, b.kernel[value]);
                 replaced[value.0 as usize] = folded.or_else(|| rule(b, statement));
             } else {
                 rule(b, statement);
