@@ -145,12 +145,12 @@ fn twins_give_one_result_on_every_device() {
     }
 }
 
-/// Runs the fault that `ISOKERN_PLANTED` names, or all the twins, on the device of `ISOKERN_DEVICE`.
+/// Runs the fault that `ISOKERN_TEST_PLANTED` names, or all the twins, on the device of `ISOKERN_DEVICE`.
 #[test]
 #[ignore = "for tools/compare-sanitizers"]
 fn run_for_another_sanitizer() {
     let device = Device::from_env().unwrap();
-    let Ok(name) = std::env::var("ISOKERN_PLANTED") else {
+    let Ok(name) = std::env::var("ISOKERN_TEST_PLANTED") else {
         return all().for_each(|case| _ = case.run(&device, false).unwrap());
     };
     let case = case(&name);

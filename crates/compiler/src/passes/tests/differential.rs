@@ -6,9 +6,10 @@ use crate::ir::{BinaryOp, Constant, Scalar, eval, walk};
 use crate::passes::ranges::interval::Interval;
 use crate::passes::{Variant, optimise, simplify};
 
-/// `ISOKERN_PASS_SEEDS=20000` makes a longer run.
+/// `ISOKERN_TEST_PASS_SEEDS=20000` makes a longer run.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("ISOKERN_PASS_SEEDS").map_or(usual, |count| count.parse().expect("a number of seeds"))
+    0..std::env::var("ISOKERN_TEST_PASS_SEEDS")
+        .map_or(usual, |count| count.parse().expect("a number of seeds"))
 }
 
 #[test]
