@@ -12,6 +12,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -99,6 +100,36 @@ def command(program: Path, *words: str) -> Iterator[str]:
         yield from command(program, *words, name)
 
 
+def keys(value: object, path: str = "") -> set[str]:
+    """The path of each key in some JSON, as jq writes it."""
+    if isinstance(value, list):
+        return {key for item in value for key in keys(item, f"{path}[]")} or {f"{path}[]"}
+    if isinstance(value, dict) and not path.endswith(".measures"):
+        return {key for name, item in value.items() for key in keys(item, f"{path}.{name}")}
+    return {path}
+
+
+def outputs(program: Path) -> Iterator[str]:
+    """The header of each CSV file and the keys of each JSON report, from small runs."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        files = [folder / it for it in ["hits", "particles", "tracks", "vertices", "clusters"]]
+        hits, particles, tracks, vertices, clusters = files
+        run(program, "simulate", "--events=1", "--particles=5", "-o", hits, "--truth", particles)
+        run(program, "reco", hits, "--device=cpu", "-o", tracks, "--vertices", vertices)
+        run(program, "cluster", hits, "--device=cpu", "--dc=1", "--rhoc=1", "--dm=1", "-o", clusters)
+        yield "\n# CSV headers"
+        yield from (f"{file.name}: {file.read_text().splitlines()[0]}" for file in files)
+    for words in [
+        ["devices"],
+        ["selftest", "--device=cpu"],
+        ["reco", "--device=cpu", "--events=1", "--particles=5"],
+        ["bench", "show", "tests/formats/bench-v1.json"],
+    ]:
+        yield f"\n# isokern {words[0]} --json"
+        yield from sorted(keys(json.loads(run(program, *words, "--json"))))
+
+
 def found_in_source(pattern: str) -> list[str]:
     sources = run("git", "ls-files", "src/*.rs", "benches/*.rs", "crates/*/src/*.rs").splitlines()
     texts = ((ROOT / name).read_text() for name in sources if not re.search(r"\btests\b", name))
@@ -109,7 +140,8 @@ def surface() -> Iterator[tuple[str, list[str]]]:
     metadata = json.loads(run("cargo", "metadata", "--no-deps", "--format-version=1"))
     target = Path(metadata["target_directory"])
     run("cargo", "build", "--workspace", "--bins", "--features=isokern/mint")
-    yield "command", list(command(target / "debug/isokern"))
+    program = target / "debug/isokern"
+    yield "command", [*command(program), *outputs(program)]
     features = {package["name"]: sorted(package["features"]) for package in metadata["packages"]}
     run("cargo", "doc", "--workspace", "--no-deps", "--features=isokern/mint", RUSTDOCFLAGS="-D warnings")
     for package in LIBRARIES:

@@ -6,11 +6,11 @@ mod columns;
 mod commands;
 mod interrupt;
 mod output;
+mod paths;
 mod points;
 mod table;
 mod tracking;
 
-use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -26,7 +26,8 @@ Environment:
   ISOKERN_VERBOSE    Events to log on standard error, such as compile,exec or all
   ISOKERN_CACHE_DIR  Where compiled kernels are kept
 
-The exit status is 0 on success, 1 after an error, and 2 after a wrong flag.";
+The exit status is 0 on success, 2 if the command line cannot be parsed, and 1 after any other error,
+such as an unknown device.";
 
 /// Run kernels that are written once in Rust on CUDA, HIP, WGSL or the CPU
 #[derive(Parser)]
@@ -62,15 +63,10 @@ fn main() -> ExitCode {
     let result = run(Command::parse());
     interrupt::end_if_interrupted();
     match result {
-        Err(error) if !is_closed_pipe(&error) => {
+        Err(error) => {
             output::note(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
-        _ => ExitCode::SUCCESS,
+        Ok(()) => ExitCode::SUCCESS,
     }
-}
-
-/// A reader such as `head` has had all that it wants.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -1,4 +1,7 @@
 //! Writes a result whole or not at all.
+//!
+//! A pipe that its reader closes, as `head` does, is no error. It takes no more, and the command goes on to its
+//! other results and its verdict.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
@@ -7,10 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
-use crate::interrupt;
-
-/// As many as Linux follows.
-const MAX_LINKS: usize = 40;
+use crate::{interrupt, paths};
 
 /// Where a command's result goes.
 pub enum Output {
@@ -25,19 +25,17 @@ impl Output {
     /// Checks that `path` can be written, so that a mistake shows before the work is done.
     pub fn new(path: Option<&Path>) -> Result<Self> {
         match path {
-            Some(path) if path != Path::new("-") => Self::at(path).with_context(|| cannot_write(path)),
+            Some(path) if !paths::is_standard_output(path) => {
+                Self::at(path).with_context(|| cannot_write(path))
+            }
             _ => Ok(Self::Standard),
         }
     }
 
     fn at(path: &Path) -> Result<Self> {
-        let mut target = std::path::absolute(path)?;
-        for _ in 0..MAX_LINKS {
-            if target.starts_with("/proc") || target.starts_with("/dev/fd") {
-                return Ok(Self::Stream(path.to_owned()));
-            }
-            let Ok(link) = fs::read_link(&target) else { break };
-            target = folder_of(&target).join(link);
+        let target = paths::follow(path)?;
+        if paths::is_descriptor(&target) {
+            return Ok(Self::Stream(target));
         }
         match fs::metadata(&target) {
             Ok(found) if found.is_dir() => bail!("it is a folder"),
@@ -65,7 +63,7 @@ impl Output {
     }
 
     /// Starts a result that is written in parts.
-    fn open(&self) -> Result<Sink> {
+    pub fn open(&self) -> Result<Sink> {
         let failure = match self {
             Self::Standard => "cannot write to standard output".to_owned(),
             Self::Stream(path) | Self::File(path) => cannot_write(path),
@@ -84,7 +82,7 @@ impl Output {
             })
         };
         let (out, replacement) = start().with_context(|| failure.clone())?;
-        Ok(Sink { out: BufWriter::with_capacity(1 << 16, out), replacement, failure })
+        Ok(Sink { out: BufWriter::with_capacity(1 << 16, out), replacement, failure, is_closed: false })
     }
 }
 
@@ -93,17 +91,32 @@ pub struct Sink {
     out: BufWriter<Box<dyn Write>>,
     replacement: Option<(NamedTempFile, PathBuf)>,
     failure: String,
+    is_closed: bool,
 }
 
 impl Sink {
     pub fn write(&mut self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        content(&mut self.out).with_context(|| self.failure.clone())
+        if self.is_closed {
+            return Ok(());
+        }
+        match content(&mut self.out) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe && self.replacement.is_none() => {
+                self.is_closed = true;
+                Ok(())
+            }
+            result => result.with_context(|| self.failure.clone()),
+        }
     }
 
-    pub fn finish(self) -> Result<()> {
-        let Self { mut out, replacement, failure } = self;
+    /// Whether this is a pipe whose reader has had all that it wants.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.write(|out| out.flush())?;
+        let Self { out, replacement, failure, .. } = self;
         let finish = move || -> io::Result<()> {
-            out.flush()?;
             drop(out);
             if let Some((temporary, path)) = replacement {
                 temporary.as_file().sync_all()?;
@@ -116,20 +129,6 @@ impl Sink {
     }
 }
 
-/// Fails if two of a command's files are one, since a result would replace an input or another result.
-pub fn ensure_distinct(paths: &[Option<&Path>]) -> Result<()> {
-    let mut seen = Vec::new();
-    for &path in paths.iter().flatten().filter(|path| !path.starts_with("/dev/null")) {
-        let real = path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
-        if seen.contains(&real) {
-            let name = if path == Path::new("-") { "standard output".as_ref() } else { path };
-            bail!("{} is used for two things; give each a file of its own", name.display());
-        }
-        seen.push(real);
-    }
-    Ok(())
-}
-
 /// Writes text to standard output. Unlike `print!`, it does not panic on a closed pipe.
 pub fn print(text: &str) -> Result<()> {
     Output::Standard.write(|out| out.write_all(text.as_bytes()))
@@ -138,6 +137,11 @@ pub fn print(text: &str) -> Result<()> {
 /// Writes a line to standard error, if anyone is listening.
 pub fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Tells of something in an input that may not be what its author meant.
+pub fn warn(input: &str, text: &str) {
+    note(&format!("warning: {input}: {text}"));
 }
 
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {

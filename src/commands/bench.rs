@@ -1,15 +1,16 @@
 //! `isokern bench`
 
-use std::fs;
-use std::io::{self, IsTerminal};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use isokern::Device;
 use isokern_bench::{Options, Report};
 
 use crate::benches::{self, Probe};
 use crate::output::{self, Output};
+use crate::paths;
 
 /// Check and time the bundled benchmarks, beside their rivals
 #[derive(clap::Args)]
@@ -44,7 +45,7 @@ enum Command {
     },
     /// Show a file from --json again, whole or in part
     Show {
-        /// The results
+        /// The results; - for standard input
         file: PathBuf,
         #[command(flatten)]
         view: View,
@@ -84,9 +85,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn list(view: &View) -> Result<()> {
     let suite = benches::suite();
+    if let Some(text) = view.unmatched_filter(&Vec::from_iter(suite.names())) {
+        bail!("no benchmark's name contains `{text}`");
+    }
     let lines: String =
         suite.names().filter(|name| view.selects(name)).map(|name| format!("{name}\n")).collect();
-    ensure!(!lines.is_empty(), "no benchmark's name contains {}", view.describe_filters());
     output::print(&lines)
 }
 
@@ -102,7 +105,7 @@ fn measure(Arguments { device, quick, view, .. }: &Arguments) -> Result<()> {
     }
     let report = benches::suite().run(&devices, &options)?;
     ensure!(
-        !is_empty(&report),
+        !names(&report).is_empty(),
         "no benchmark that matches {} runs here: cpu/ needs --device cpu, check/ needs --device check, \
          and host/ needs any other than check",
         view.describe_filters()
@@ -120,40 +123,48 @@ fn measure(Arguments { device, quick, view, .. }: &Arguments) -> Result<()> {
 
 fn compare(old: &Path, new: &Path) -> Result<()> {
     let comparison = read(old)?.compare(&read(new)?)?;
-    // A reader that stops early must not hide a regression.
-    let printed = output::print(&comparison.to_string());
+    output::print(&comparison.to_string())?;
     ensure!(comparison.regressions() == 0, "{} of the benchmarks regressed", comparison.regressions());
-    printed
+    Ok(())
 }
 
 fn show(file: &Path, view: &View) -> Result<()> {
     view.check_files(Some(file))?;
     let mut report = read(file)?;
+    if let Some(text) = view.unmatched_filter(&names(&report)) {
+        bail!("no benchmark in {} has a name that contains `{text}`", paths::input_name(file));
+    }
     report.results.retain(|it| view.selects(&it.benchmark));
     report.absent.retain(|it| view.selects(&it.benchmark));
     report.failures.retain(|it| view.selects(&it.benchmark));
-    ensure!(
-        view.filter.is_empty() || !is_empty(&report),
-        "no benchmark in {} has a name that contains {}",
-        file.display(),
-        view.describe_filters()
-    );
     view.write(&report)
 }
 
-fn is_empty(report: &Report) -> bool {
-    report.results.is_empty() && report.absent.is_empty() && report.failures.is_empty()
+fn names(report: &Report) -> Vec<&str> {
+    let untimed = report.absent.iter().chain(&report.failures).map(|it| it.benchmark.as_str());
+    report.results.iter().map(|it| it.benchmark.as_str()).chain(untimed).collect()
 }
 
 /// A byte-order mark, as from a redirect on Windows, decides the encoding.
 fn read(path: &Path) -> Result<Report> {
-    let parse = || Report::from_json(&encoding_rs::UTF_8.decode(&fs::read(path)?).0);
-    parse().with_context(|| format!("cannot read {}", path.display()))
+    let parse = || {
+        let mut bytes = Vec::new();
+        match path == paths::standard() {
+            true => io::stdin().read_to_end(&mut bytes)?,
+            false => File::open(path)?.read_to_end(&mut bytes)?,
+        };
+        Report::from_json(&encoding_rs::UTF_8.decode(&bytes).0)
+    };
+    parse().with_context(|| format!("cannot read {}", paths::input_name(path)))
 }
 
 impl View {
     fn selects(&self, name: &str) -> bool {
         self.filter.is_empty() || self.filter.iter().any(|text| name.contains(text))
+    }
+
+    fn unmatched_filter(&self, names: &[&str]) -> Option<&String> {
+        self.filter.iter().find(|&text| !names.iter().any(|name| name.contains(text)))
     }
 
     fn describe_filters(&self) -> String {
@@ -163,7 +174,7 @@ impl View {
     /// So that a mistake shows before the measuring.
     fn check_files(&self, input: Option<&Path>) -> Result<()> {
         let (html, svg) = (self.html.as_deref(), self.svg.as_deref());
-        output::ensure_distinct(&[Some(Path::new("-")), input, html, svg])?;
+        paths::ensure_distinct(&[input], &[Some(paths::standard()), html, svg])?;
         [html, svg].into_iter().try_for_each(|path| Output::new(path).map(drop))
     }
 

@@ -34,7 +34,7 @@ pub struct Arguments {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// Read 1,234 as a fraction where the file does not show whether it is one
+    /// The decimal mark is a comma: read 1,234 as a fraction, and refuse 1.234
     #[arg(long)]
     decimal_comma: bool,
 }
@@ -51,12 +51,17 @@ fn radius(text: &str) -> Result<f32, &'static str> {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let parameters = Parameters::new(arguments.dc, arguments.rhoc, arguments.dm)?;
     let destination = Output::new(arguments.output.as_deref())?;
-    let input = Points::read(&arguments.file, arguments.decimal_comma)?;
+    let input = Points::read(&arguments.file, arguments.decimal_comma, arguments.dc.min(arguments.dm))?;
     let device = arguments.device.as_deref().map_or_else(Device::from_env, Device::open)?;
 
     let labels = cluster(&device, &input.points, &parameters)?;
 
-    destination.write(|out| input.write(&labels, out))?;
+    let mut file = destination.open()?;
+    file.write(|out| input.write(&labels, out))?;
+    if file.is_closed() {
+        return Ok(());
+    }
+    file.finish()?;
     output::note(&input.columns);
     output::note(&format!("{} on {} ({})", summary(&labels), device.info().id, device.info().name));
     Ok(())

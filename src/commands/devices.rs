@@ -1,7 +1,8 @@
 //! `isokern devices`
 
 use anyhow::Result;
-use isokern::{Device, DeviceInfo};
+use isokern::{Device, DeviceInfo, DeviceList};
+use serde::Serialize;
 
 use crate::output;
 
@@ -15,10 +16,17 @@ pub struct Arguments {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Report {
+    version: u32,
+    #[serde(flatten)]
+    list: DeviceList,
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     let list = Device::list();
     if arguments.json {
-        return output::print(&(serde_json::to_string_pretty(&list)? + "\n"));
+        return output::print(&(serde_json::to_string_pretty(&Report { version: 1, list })? + "\n"));
     }
     let present = list.devices.iter().map(describe);
     let absent = list

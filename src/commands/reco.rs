@@ -1,6 +1,7 @@
 //! `isokern reco`
 
-use std::path::{Path, PathBuf};
+use std::cell::Cell;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -8,7 +9,8 @@ use isokern::Device;
 use isokern_kernels::tracking::{Detector, Reconstructor, Score, SimulatedEvent, Simulation};
 
 use super::simulate::Sample;
-use crate::output::{self, Output};
+use crate::output::{self, Output, Sink};
+use crate::paths;
 use crate::tracking::progress::Progress;
 use crate::tracking::report::Report;
 use crate::tracking::share::Share;
@@ -49,7 +51,7 @@ pub struct Arguments {
     /// Write an HTML report with an event display, the quality and the time of each step
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// Read 1,234 as a fraction where the file does not show whether it is one
+    /// The decimal mark is a comma: read 1,234 as a fraction, and refuse 1.234
     #[arg(long)]
     decimal_comma: bool,
     #[command(flatten, next_help_heading = "Without a file")]
@@ -59,22 +61,24 @@ pub struct Arguments {
 type Events = Box<dyn Iterator<Item = Result<Event>>>;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (share, standard) = (Share::from_env()?, Path::new("-"));
+    let (share, standard) = (Share::from_env()?, paths::standard());
     let own = |path: &Option<PathBuf>| path.as_deref().map(|path| share.own_file(path)).transpose();
     let outputs = [own(&arguments.output)?, own(&arguments.vertices)?, own(&arguments.report)?];
     let outputs @ [tracks, vertices, report] = outputs.each_ref().map(Option::as_deref);
-    let file = arguments.file.as_deref().filter(|&file| file != standard);
-    let others =
-        [file, arguments.truth.as_deref(), arguments.detector.as_deref(), arguments.json.then_some(standard)];
-    output::ensure_distinct(&[&outputs[..], &others].concat())?;
+    let uses_standard = outputs.into_iter().flatten().any(paths::is_standard_output);
+    let prints_summary = arguments.json || !uses_standard;
+    let inputs = [&arguments.file, &arguments.truth, &arguments.detector].map(Option::as_deref);
+    paths::ensure_distinct(&inputs, &[prints_summary.then_some(standard), tracks, vertices, report])?;
     ensure!(
-        share.ranks == 1 || arguments.file.as_deref() == file,
+        share.ranks == 1 || arguments.file.as_deref() != Some(standard),
         "the ranks cannot share standard input; name a file"
     );
 
     let detector = detector::read(arguments.detector.as_deref())?;
     let events = events(arguments, &detector)?.enumerate();
     let events = events.filter(|(place, event)| event.is_err() || share.has(*place)).map(|(_, event)| event);
+    let is_wanted = Cell::new(true);
+    let events = events.take_while(|_| is_wanted.get());
 
     let device = arguments.device.as_deref().map_or_else(Device::from_env, Device::open)?;
     let reconstructor = Reconstructor::new(&device, &detector)?;
@@ -89,7 +93,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let (mut counts, mut score) = (Counts::default(), Score::default());
     let mut report = report_file.map(|file| (file, Report::new(&detector)));
-    let mut progress = Progress::new(share.rank == 0 && !outputs.contains(&Some(standard)));
+    let mut progress = Progress::new(share.rank == 0 && !uses_standard);
     let steps = reconstructor.run(events, |event: Event, found| {
         let found = found.with_context(|| format!("event {}", event.id))?;
         if let Some(file) = &mut tracks {
@@ -98,6 +102,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if let Some(file) = &mut vertices {
             file.write(|out| results::write_vertex(&event, &found, out))?;
         }
+        is_wanted
+            .set(prints_summary || report.is_some() || !tracks.iter().chain(&vertices).all(Sink::is_closed));
         let outcomes = score.add(&found, &event.labels, &event.particles);
         if let Some((_, report)) = &mut report {
             report.add(&event, &found, &outcomes);
@@ -107,6 +113,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Ok(())
     })?;
     drop(progress);
+    if !is_wanted.get() {
+        return Ok(());
+    }
     [tracks, vertices].into_iter().flatten().try_for_each(|file| file.finish())?;
 
     let elapsed = start.elapsed() - start_up;
@@ -116,7 +125,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     if arguments.json {
         output::print(&format!("{}\n", summary.json()))
-    } else if outputs.contains(&Some(standard)) {
+    } else if uses_standard {
         output::note(summary.text().trim_end());
         Ok(())
     } else {
@@ -129,8 +138,7 @@ fn events(arguments: &Arguments, detector: &Detector) -> Result<Events> {
     let events = hits::Reader::open(file, detector, arguments.decimal_comma)?;
     let Some(path) = &arguments.truth else { return Ok(Box::new(events)) };
     ensure!(events.has_labels(), "--truth needs a column \"particle\" among the hits");
-    let mut truth = truth::Reader::open(path, arguments.decimal_comma)?;
-    Ok(Box::new(events.map(move |event| truth.complete(event?))))
+    Ok(Box::new(truth::Reader::open(path, arguments.decimal_comma)?.complete(events)))
 }
 
 fn simulated(sample: &Sample, detector: &Detector) -> Result<Events> {

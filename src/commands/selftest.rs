@@ -25,6 +25,7 @@ pub struct Arguments {
 
 #[derive(Serialize)]
 struct Report {
+    version: u32,
     passed: bool,
     devices: Vec<DeviceReport>,
 }
@@ -36,9 +37,6 @@ struct DeviceReport {
     conformance: Vec<Case>,
     precise: Accuracy,
     strict: Accuracy,
-    /// Of the `strict` results, in hexadecimal.
-    digest_f32: String,
-    digest_f64: Option<String>,
     /// The functions whose `strict` results are not those of `cpu`.
     differs_from_cpu: Vec<String>,
 }
@@ -66,7 +64,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let failed: Vec<_> = devices.iter().filter(|it| !it.passed).map(|it| it.device.id.clone()).collect();
     if arguments.json {
         output::print(
-            &(serde_json::to_string_pretty(&Report { passed: failed.is_empty(), devices })? + "\n"),
+            &(serde_json::to_string_pretty(&Report { version: 1, passed: failed.is_empty(), devices })?
+                + "\n"),
         )?;
     }
     ensure!(failed.is_empty(), "the self-test failed on {}", failed.join(" and "));
@@ -86,18 +85,7 @@ fn test(precise: &Device, strict: &Device, on_cpu: &Accuracy) -> Result<DeviceRe
         differing.map(|(row, _)| format!("{} {}", row.precision, row.function)).collect();
     let conforms = !conformance.iter().any(|case| matches!(case.verdict, Verdict::Failed(_)));
     let passed = conforms && precise.passed() && strict.passed() && differs_from_cpu.is_empty();
-    let hexadecimal = |digest: u64| format!("{digest:016x}");
-    let (digest_f32, digest_f64) = (hexadecimal(strict.digest_f32), strict.digest_f64.map(hexadecimal));
-    Ok(DeviceReport {
-        device,
-        passed,
-        conformance,
-        precise,
-        strict,
-        digest_f32,
-        digest_f64,
-        differs_from_cpu,
-    })
+    Ok(DeviceReport { device, passed, conformance, precise, strict, differs_from_cpu })
 }
 
 fn describe(report: &DeviceReport) -> Result<String> {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use isokern_kernels::tracking::{Detector, Simulation};
 
-use crate::output::{self, Output};
+use crate::output::{self, Output, Sink};
+use crate::paths;
 use crate::tracking::progress::Progress;
 use crate::tracking::{detector, hits, truth};
 
@@ -50,18 +51,23 @@ impl Sample {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { sample, .. } = arguments;
-    let hits_path = arguments.output.as_deref().unwrap_or("-".as_ref());
-    output::ensure_distinct(&[Some(hits_path), arguments.truth.as_deref(), arguments.detector.as_deref()])?;
+    let hits_path = arguments.output.as_deref().unwrap_or(paths::standard());
+    paths::ensure_distinct(&[arguments.detector.as_deref()], &[Some(hits_path), arguments.truth.as_deref()])?;
     let events = sample.simulate(&detector::read(arguments.detector.as_deref())?)?;
     let mut hits_file = Output::table(hits_path, hits::HEADER)?;
     let mut truth_file =
         arguments.truth.as_deref().map(|path| Output::table(path, truth::HEADER)).transpose()?;
 
-    let (mut progress, mut hit_count) = (Progress::new(arguments.output.is_some()), 0);
+    let uses_standard =
+        arguments.truth.as_deref().into_iter().chain([hits_path]).any(paths::is_standard_output);
+    let (mut progress, mut hit_count) = (Progress::new(!uses_standard), 0);
     for (id, event) in (0..).zip(events) {
         hits_file.write(|out| hits::write(id, &event, out))?;
         if let Some(file) = &mut truth_file {
             file.write(|out| truth::write(id, &event.particles, out))?;
+        }
+        if hits_file.is_closed() && truth_file.iter().all(Sink::is_closed) {
+            return Ok(());
         }
         hit_count += event.hits.len();
         progress.show(id + 1, Some((id + 1) as f64 / f64::from(sample.events)));

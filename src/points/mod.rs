@@ -8,9 +8,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use isokern_kernels::cluster::{Label, MAX_POINTS, Point};
 
 use crate::table::{self, Aliases, Table, plain_name};
+use crate::{output, paths};
 
 const COORDINATES: [Aliases; 3] = [&["x", "x0"], &["y", "x1"], &["z", "x2"]];
 const WEIGHT: Aliases = &["weight", "weights", "w"];
+/// The share of a radius by which `f32` may move a coordinate without a warning.
+const TOLERATED_ROUNDING: f64 = 0.01;
 
 /// The points of a file.
 pub struct Points {
@@ -27,31 +30,50 @@ struct Columns {
 }
 
 impl Points {
-    /// Reads a file, or standard input for `-`.
-    pub fn read(path: &Path, decimal_comma: bool) -> Result<Self> {
-        if path == Path::new("-") {
-            return Self::parse(io::stdin().lock(), decimal_comma).context("standard input");
-        }
-        open(path)
-            .and_then(|file| Self::parse(file, decimal_comma))
-            .with_context(|| path.display().to_string())
+    /// Reads a file, or standard input for `-`. It warns if `f32` is too coarse for distances of `radius`.
+    pub fn read(path: &Path, decimal_comma: bool, radius: f32) -> Result<Self> {
+        let name = paths::input_name(path);
+        let read = || match path == paths::standard() {
+            true => Self::parse(io::stdin().lock(), &name, decimal_comma, radius),
+            false => Self::parse(open(path)?, &name, decimal_comma, radius),
+        };
+        read().with_context(|| name.clone())
     }
 
-    fn parse(source: impl Read, decimal_comma: bool) -> Result<Self> {
+    fn parse(source: impl Read, name: &str, decimal_comma: bool, radius: f32) -> Result<Self> {
         let [x, y, z] = COORDINATES;
-        let mut table = Table::open(source, &[x, y, z, WEIGHT], decimal_comma)?;
+        let mut table = Table::open(source, name, &[x, y, z, WEIGHT], decimal_comma)?;
         let columns =
             if table.header().is_some() { Columns::by_name(&table) } else { Columns::by_place(&table) }?;
 
-        let mut points = Vec::new();
+        let tolerance = TOLERATED_ROUNDING * f64::from(radius);
+        let is_coarse = |value: f32| f64::from(value.abs() * f32::EPSILON) > tolerance;
+        let (mut points, mut coarse_points, mut worst_rounding) = (Vec::new(), 0, (0.0, 0));
         while table.advance()? {
             ensure!(points.len() < MAX_POINTS, too_many());
             let mut position = [0.0; 3];
             for (coordinate, &column) in position.iter_mut().zip(&columns.coordinates) {
                 *coordinate = table.number(column)?;
+                let rounding = if is_coarse(*coordinate) { table.rounding(column, *coordinate) } else { 0.0 };
+                if rounding > worst_rounding.0 {
+                    worst_rounding = (rounding, table.line());
+                }
             }
+            coarse_points += usize::from(position.into_iter().any(is_coarse));
             let weight = columns.weight.map_or(Ok(1.0), |column| table.number(column))?;
             points.push(Point::new(position, weight));
+        }
+        // A lone point far out has no neighbour to be confused with.
+        if let (rounding, line) = worst_rounding
+            && rounding > tolerance
+            && coarse_points > 1
+        {
+            let text = format!(
+                "line {line}: f32 moves a coordinate by {:?}, beside a radius of {radius:?}, so points may merge or \
+                 part; subtract an offset from the coordinates",
+                rounding as f32
+            );
+            output::warn(name, &text);
         }
         Ok(Self { points, dimensions: columns.coordinates.len(), columns: columns.describe(&table) })
     }

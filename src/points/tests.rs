@@ -3,7 +3,7 @@ use super::*;
 const PLANE: [[f32; 4]; 2] = [[1.5, -2.0, 0.0, 3.0], [4.0, 5.25, 0.0, 0.5]];
 
 fn parse(bytes: impl AsRef<[u8]>) -> Result<(usize, Vec<[f32; 4]>)> {
-    let file = Points::parse(bytes.as_ref(), false)?;
+    let file = Points::parse(bytes.as_ref(), "test", false, 1.0)?;
     let numbers = |point: &Point| [point.position[0], point.position[1], point.position[2], point.weight];
     Ok((file.dimensions, file.points.iter().map(numbers).collect()))
 }
@@ -33,6 +33,15 @@ fn every_way_of_saving_gives_the_same_points() {
         "1,5 -2 3\n4 5,25 0,5\n",
         "1.5, -2, 3\n4, 5.25, 0.5\n",
         "x y positions\n\n1.5,-2,3\n4,5.25,0.5\n",
+        "\"x\" \"y\" \"weight\"\n\"1\" 1.5 -2 3\n\"2\" 4 5.25 0.5\n",
+        "\"x\",\"y\",\"weight\"\n\"1\",1.5,-2,3\n\"2\",4,5.25,0.5\n",
+        "\"a note\" \"x\" \"y\" \"w\"\n\"row 1\" \"a b\" 1.5 -2 3\n\"2\" \"\" 4 5.25 0.5\n",
+        "      x     y  weight\n9   1.5 -2.00     3.0\n10  4.0  5.25     0.5\n",
+        "y [cm] x (cm) weight [GeV / c]\n-2 1.5 3\ny [cm] x (cm) weight [GeV / c]\n5.25 4 0.5\n",
+        "# weight,y,x\n3 -2 1.5\n# weight,y,x\n0.5 5.25 4\n",
+        "# weight y x\n3,-2,1.5\n0.5,5.25,4\n",
+        "weight y x\n3,-2,1.5\n0.5,5.25,4\n",
+        "axis,x\npoints,2\nx,y,weight\n1.5,-2,3\n4,5.25,0.5\n",
         "Run 7;;\n1,5;-2;3\n4;5,25;0,5\n",
     ] {
         assert_eq!(
@@ -94,6 +103,20 @@ fn a_bad_or_ambiguous_file_gets_a_message_with_its_line() {
         ("x,X0\n1,2\n", "line 1: the columns \"x\" and \"X0\" mean the same"),
         ("lat,lon\n1,2\n", "line 1: this looks like a header"),
         ("1,2\nx,y\n3,4\n", "line 1: there is data above the header"),
+        ("1,2,3\n4,5,6\n# x,y,z,weight\n", "line 1: there is data above the header in line 3"),
+        ("1\n2\n3\nx,y\n3,4\n", "line 1: there is data above the header"),
+        ("x,y\n1,2\nx,y,weight\n1,2,3\n", "line 3: this header differs from the one in line 1"),
+        ("x,y\n1,2\nx;y;weight\n1;2;3\n", "line 3: this header differs"),
+        ("id,x\na,1\nid,x,y\nb,1,2\n", "line 3: this header differs"),
+        ("x,y,weight\n1,2,3\nx,y\n1,2\n", "line 3: this header differs"),
+        ("# x y\n1 2\n# y x\n3 4\n", "line 3: this header differs"),
+        ("1;2;3\n4,5,6\n7,8,9\n", "line 1: these numbers are not separated like those in line 2"),
+        ("x y\n1 2 3\n", "line 2: this row has 3 cells, but line 1 has 2; if each row starts"),
+        ("x e\n1 0.5 3\n2 0.7 4\n", "line 2: this row has 3 cells"),
+        ("x y e\n1 2 3 4\n", "line 2: this row has 4 cells"),
+        ("\"a\" \"b\"\n\"1\" 2 3\n", "line 1: this looks like a header"),
+        ("id x y e\n1 2 3 4\n2   5 6\n", "line 3: this row has 3 cells, but line 1 has 4; spaces"),
+        ("id x y e\n2   5 6\n1 2 3 4\n", "line 2: this row has 3 cells"),
         ("id,x\n#1,2\n", "line 2: this could be a comment or a row"),
         ("x;y\n1.234;2\n3,5;4\n", "line 3, column \"x\": \"3,5\" does not go with \"1.234\" in line 2"),
         ("x;y\n1.234,5;2\n", "without thousands separators"),
@@ -106,6 +129,26 @@ fn a_bad_or_ambiguous_file_gets_a_message_with_its_line() {
 }
 
 #[test]
+fn only_what_could_have_thousands_separators_is_said_to() {
+    for (cell, is_grouped) in [("1 234", true), ("1'234.5", true), ("1 2 3", false), ("0.125 0.250", false)] {
+        let error = format!("{:#}", parse(format!("x;y\n{cell};1\n")).unwrap_err());
+        assert_eq!(error.contains("thousands"), is_grouped, "{error}");
+    }
+}
+
+#[test]
+fn a_declared_decimal_comma_settles_the_notation() {
+    let read = |text: &str| Points::parse(text.as_bytes(), "test", true, 1.0);
+    for (text, position) in [("1,5\n2,5\n", [1.5, 0.0, 0.0]), ("\"1,5\",2\n", [1.5, 2.0, 0.0])] {
+        assert_eq!(read(text).unwrap().points[0].position, position, "{text:?}");
+    }
+    for (text, message) in [("x\n1.234\n", "\"1.234\" has a point"), ("1,5,2,5\n", "commas mark decimals")] {
+        let error = format!("{:#}", read(text).err().unwrap());
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
 fn rows_past_the_sample_are_read_alike() {
     let rows = "1,2\n\n".repeat(1000);
     assert_eq!(parse(format!("x,y\n{rows}")).unwrap().1.len(), 1000);
@@ -114,6 +157,6 @@ fn rows_past_the_sample_are_read_alike() {
 
 #[test]
 fn a_line_without_an_end_is_refused() {
-    let error = Points::parse(io::repeat(b'1'), false).err().unwrap();
+    let error = Points::parse(io::repeat(b'1'), "test", false, 1.0).err().unwrap();
     assert!(error.to_string().contains("line 1 is longer than"), "{error}");
 }

@@ -36,6 +36,19 @@ impl Cells {
     }
 }
 
+/// The words of a line. Quotation marks hold together one with spaces in it.
+fn words(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = rest.trim_start();
+        let ends_word = |end: &usize| rest[*end..].chars().next().is_none_or(char::is_whitespace);
+        let quoted =
+            rest.strip_prefix('"').and_then(|it| it.match_indices('"').map(|(at, _)| at + 2).find(ends_word));
+        let word;
+        (word, rest) = rest.split_at(quoted.or_else(|| rest.find(char::is_whitespace)).unwrap_or(rest.len()));
+        (!word.is_empty()).then_some(word)
+    })
+}
+
 pub struct Splitter {
     separator: u8,
     reader: Reader,
@@ -51,7 +64,7 @@ impl Splitter {
         cells.text.clear();
         cells.ends.clear();
         if self.separator == BLANKS {
-            for word in line.split_whitespace() {
+            for word in words(line) {
                 cells.text.extend_from_slice(word.as_bytes());
                 cells.ends.push(cells.text.len());
             }

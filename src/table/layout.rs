@@ -5,19 +5,15 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::cells::{BLANKS, Cells, Splitter};
-use super::lines::{self, Lines};
+use super::Aliases;
+use super::cells::{BLANKS, Cells};
+use super::header::{self, Header, is_known};
+use super::lines::Lines;
 use super::number::is_number;
-use super::{Aliases, plain_name};
+use super::sample::{Reading, Row, Sample};
 
-/// In order of preference.
-const SEPARATORS: [u8; 5] = [b'\t', b';', b'|', b',', BLANKS];
-/// How many lines are looked at, empty ones and comments aside.
-const SAMPLE_LINES: usize = 200;
-const UNITS: [&str; 20] = [
-    "-", "km", "m", "cm", "mm", "um", "µm", "μm", "nm", "px", "rad", "deg", "s", "ns", "kg", "g", "kev",
-    "mev", "gev", "a.u.",
-];
+/// A title may have so many lines of nothing but numbers, such as a year and a count.
+const MAX_NUMERIC_TITLE_LINES: usize = 2;
 
 pub struct Layout {
     pub separator: u8,
@@ -25,196 +21,174 @@ pub struct Layout {
     pub width: usize,
     /// The line of the header, or else of the first row.
     pub line: u64,
-    /// The first column is not one that is read, so it may hold any text.
-    starts_with_label: bool,
-}
-
-/// A line of the sample, as one separator splits it.
-struct Row {
-    line: u64,
-    is_comment: bool,
-    cells: Vec<String>,
-    numbers: usize,
-}
-
-/// The sample, as one separator splits it.
-struct Reading {
-    separator: u8,
-    rows: Vec<Row>,
+    /// The first and last line of what is skipped above the table, comments aside.
+    pub title: Option<(u64, u64)>,
+    columns: Vec<Aliases>,
+    /// The header as the separator splits it, by which a repeat is known.
+    written_header: Vec<String>,
+    /// How the header is split, if it is a comment.
+    pub comment_header_separator: Option<u8>,
 }
 
 impl Layout {
     /// Leaves `lines` at the first row of data.
-    pub fn detect(lines: &mut Lines<impl Read>, columns: &[Aliases]) -> Result<Self> {
-        let mut sample = take_sample(lines)?;
-        let separators = take_declared_separator(&mut sample).map_or(SEPARATORS.to_vec(), |one| vec![one]);
-        let readings: Vec<_> = separators.iter().map(|&separator| Reading::new(separator, &sample)).collect();
-
-        let best_header = readings
-            .iter()
-            .flat_map(|reading| (0..reading.rows.len()).map(move |index| (reading, index)))
-            .filter(|(reading, index)| reading.could_be_header(*index, columns))
-            .min_by_key(|(reading, index)| {
-                let row = &reading.rows[*index];
-                (row.is_comment, row.numbers > 0, Reverse(row.known_names(columns)), Reverse(row.cells.len()))
-            });
-        let (layout, first_data_line) = match best_header {
-            Some((reading, index)) => reading.layout_with_header(index, columns)?,
-            None => {
-                let best = readings.iter().min_by_key(|reading| Reverse(reading.fit()));
-                best.context("there is no separator to try")?.layout_without_header(columns)?
+    pub fn detect(lines: &mut Lines<impl Read>, columns: &[Aliases], decimal_comma: bool) -> Result<Self> {
+        let mut sample = Sample::take(lines)?;
+        let readings = sample.readings();
+        let (layout, first_data_line) = match &Header::candidates(&readings, columns)[..] {
+            [best, others @ ..] => Self::with_header(best, others, &readings, columns)?,
+            [] => {
+                // Only quotation marks or `sep=,` could show which commas separate cells.
+                let commas_only_mark_decimals = decimal_comma
+                    && sample.declared_separator.is_none()
+                    && !sample.lines.iter().any(|(_, text)| text.contains('"'));
+                Self::without_header(&readings, columns, commas_only_mark_decimals)?
             }
         };
-        sample.retain(|(line, _)| *line >= first_data_line);
-        lines.put_back(sample);
+        sample.lines.retain(|(line, _)| *line >= first_data_line);
+        lines.put_back(sample.lines);
         Ok(layout)
     }
 
-    /// Whether a comment could as well be a row with a label such as `#12`.
-    pub fn could_be_labelled_row(&self, comment: &str, cells: &Cells) -> bool {
-        self.starts_with_label
-            && !comment.starts_with(' ')
-            && cells.width() == self.width
-            && cells.iter().skip(1).any(is_number)
-    }
-}
-
-fn take_sample(lines: &mut Lines<impl Read>) -> Result<Vec<(u64, String)>> {
-    let mut sample = Vec::new();
-    let mut counted = 0;
-    while counted < SAMPLE_LINES
-        && let Some((line, text)) = lines.next()?
-    {
-        if !text.trim().is_empty() {
-            counted += usize::from(lines::comment(text).is_none());
-            sample.push((line, text.to_owned()));
+    fn with_header(
+        header: &Header<'_>,
+        others: &[Header<'_>],
+        readings: &[Reading<'_>],
+        columns: &[Aliases],
+    ) -> Result<(Self, u64)> {
+        let (reading, line, width) = (header.data, header.row.line, header.names.len());
+        if let Some(earlier) = others.iter().find(|other| other.has_data_above(header)) {
+            bail!(another_header(line, earlier.row.line));
         }
-    }
-    Ok(sample)
-}
-
-/// Removes a first line such as `sep=;`, which Excel understands.
-fn take_declared_separator(sample: &mut Vec<(u64, String)>) -> Option<u8> {
-    let first = sample.first()?.1.trim_matches('"').to_ascii_lowercase();
-    let separator = first.strip_prefix("sep=")?.bytes().next().filter(u8::is_ascii)?;
-    sample.remove(0);
-    Some(separator)
-}
-
-fn is_known(name: &str, columns: &[Aliases]) -> bool {
-    let name = plain_name(name);
-    columns.iter().any(|aliases| aliases.contains(&name.as_str()))
-}
-
-impl Row {
-    fn known_names(&self, columns: &[Aliases]) -> usize {
-        self.cells.iter().filter(|name| is_known(name, columns)).count()
-    }
-
-    fn is_all_numbers(&self) -> bool {
-        self.numbers == self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-
-    fn is_all_units(&self) -> bool {
-        let is_unit = |cell: &String| {
-            let is_bracketed = cell.starts_with(['[', '(']) && !cell.contains(|c: char| c.is_ascii_digit());
-            cell.is_empty() || is_bracketed || UNITS.contains(&cell.to_lowercase().as_str())
-        };
-        self.cells.iter().all(is_unit)
-    }
-}
-
-impl Reading {
-    fn new(separator: u8, sample: &[(u64, String)]) -> Self {
-        let (mut splitter, mut split) = (Splitter::new(separator), Cells::default());
-        let mut rows = Vec::new();
-        for (line, text) in sample {
-            let comment = lines::comment(text);
-            splitter.split(comment.unwrap_or(text), &mut split);
-            let cells: Vec<String> = split.iter().take(split.width()).map(str::to_owned).collect();
-            if cells.iter().any(|cell| cell.bytes().any(|byte| !SEPARATORS.contains(&byte))) {
-                let numbers = cells.iter().filter(|cell| is_number(cell)).count();
-                rows.push(Row { line: *line, is_comment: comment.is_some(), cells, numbers });
-            }
+        if let Some(row) = data_above(line, width, reading, readings) {
+            bail!("line {row}: there is data above the header in line {line}; remove it, or move the header");
         }
-        Self { separator, rows }
-    }
-
-    fn rows_from(&self, index: usize) -> impl DoubleEndedIterator<Item = &Row> {
-        self.rows[index..].iter().filter(|row| !row.is_comment)
-    }
-
-    /// How well the separator explains a table without a header.
-    fn fit(&self) -> (usize, usize) {
-        let whole_rows = self.rows_from(0).filter(|row| row.is_all_numbers()).count();
-        (whole_rows, self.rows_from(0).map(|row| row.numbers).sum())
-    }
-
-    fn could_be_header(&self, index: usize, columns: &[Aliases]) -> bool {
-        let row = &self.rows[index];
-        let known = row.known_names(columns);
-        if known == 0 || (known == 1 && row.numbers > 0) {
-            return false;
-        }
-        // Prose can mention x and y too, so words only count as names if the data lines up with them.
-        let could_be_prose = row.is_comment || self.separator == BLANKS || row.cells.len() == 1;
-        let first_data = self.rows_from(index + 1).find(|row| row.numbers > 0);
-        match first_data {
-            Some(data) if could_be_prose => data.cells.len() == row.cells.len(),
-            None if could_be_prose => known == row.cells.len(),
-            _ => true,
-        }
-    }
-
-    fn layout_with_header(&self, index: usize, columns: &[Aliases]) -> Result<(Layout, u64)> {
-        let header = &self.rows[index];
-        let width = header.cells.len();
-        let mut above = self.rows_from(0).take_while(|row| row.line < header.line);
-        if let Some(row) = above.find(|row| row.is_all_numbers() && row.cells.len() == width) {
-            bail!("line {}: there is data above the header in line {}", row.line, header.line);
-        }
-        let units = self.rows_from(index + 1).next().filter(|row| row.is_all_units());
-        let layout = Layout {
-            separator: self.separator,
-            header: Some(header.cells.clone()),
+        let written = reading.rows.iter().find(|row| row.line == line).unwrap_or(header.row);
+        let layout = Self {
+            separator: reading.separator,
+            header: Some(header.names.clone()),
             width,
-            line: header.line,
-            starts_with_label: !is_known(&header.cells[0], columns),
+            line,
+            title: title(reading, line),
+            columns: columns.to_vec(),
+            written_header: written.cells.clone(),
+            comment_header_separator: header.row.is_comment.then_some(header.separator),
         };
-        Ok((layout, units.unwrap_or(header).line + 1))
+        let units = reading.below(line).next().filter(|row| row.is_all_units());
+        Ok((layout, units.map_or(line, |row| row.line) + 1))
     }
 
-    fn layout_without_header(&self, columns: &[Aliases]) -> Result<(Layout, u64)> {
-        let top = self.rows_from(0).next().context("the file is empty")?;
-        let Some(clean) = self.rows_from(0).find(|row| row.is_all_numbers()) else {
+    fn without_header(
+        readings: &[Reading<'_>],
+        columns: &[Aliases],
+        commas_only_mark_decimals: bool,
+    ) -> Result<(Self, u64)> {
+        let possible = readings.iter().filter(|it| !(commas_only_mark_decimals && it.separator == b','));
+        let reading = possible.min_by_key(|it| Reverse(fit(it))).context("there is no separator to try")?;
+        let top = reading.below(0).next().context("the file is empty")?;
+        let Some(clean) = reading.below(0).find(|row| row.is_all_numbers()) else {
             bail!(
-                "line {}: found neither a header with {} nor a row of numbers",
+                "line {}: found neither a header with {} nor a row of numbers{}",
                 top.line,
-                describe(columns)
+                describe(columns),
+                if commas_only_mark_decimals { " in which commas mark decimals" } else { "" }
             );
         };
         // A row with a bad cell is data to be reported, not a title to be skipped.
         let width = clean.cells.len();
-        let is_data = |row: &&Row| row.numbers > 0 && (row.cells.len() == width || 2 * row.numbers > width);
-        let first = self.rows_from(0).find(is_data).unwrap_or(clean);
+        let is_data =
+            |row: &&Row<'_>| row.numbers > 0 && (row.cells.len() == width || 2 * row.numbers > width);
+        let first = reading.below(0).find(is_data).unwrap_or(clean).line;
 
-        if let Some(above) = self.rows_from(0).rfind(|row| row.line < first.line) {
+        if let Some(row) = data_above(first, width, reading, readings) {
+            bail!("line {row}: these numbers are not separated like those in line {first}");
+        }
+        if let Some(above) = reading.above(first).last() {
+            let cells = above.cells.len();
             ensure!(
-                width == 1 || above.cells.len() != width,
+                width == 1 || (cells != width && !header::has_row_names(above, cells, reading)),
                 "line {}: this looks like a header, but names none of {}; rename the columns, or remove the line",
                 above.line,
                 describe(columns)
             );
         }
-        let layout = Layout {
-            separator: self.separator,
+        let layout = Self {
+            separator: reading.separator,
             header: None,
             width,
             line: clean.line,
-            starts_with_label: false,
+            title: title(reading, first),
+            columns: columns.to_vec(),
+            written_header: Vec::new(),
+            comment_header_separator: None,
         };
-        Ok((layout, first.line))
+        Ok((layout, first))
     }
+
+    /// Whether a comment could as well be a row with a label such as `#12`.
+    pub fn could_be_labelled_row(&self, comment: &str, cells: &Cells) -> bool {
+        self.header.as_ref().is_some_and(|names| !is_known(&names[0], &self.columns))
+            && !comment.starts_with(' ')
+            && cells.width() == self.width
+            && cells.iter().skip(1).any(is_number)
+    }
+
+    pub fn repeats_header(&self, cells: &Cells) -> bool {
+        cells.iter().take(cells.width()).eq(&self.written_header)
+    }
+
+    /// Fails if a line names the columns otherwise than the header does, as in files that were joined.
+    pub fn ensure_no_other_header(&self, line: u64, cells: &Cells, separator: u8) -> Result<()> {
+        let Some(header) = &self.header else { return Ok(()) };
+        let names = header::names(cells.iter().take(cells.width()), separator);
+        let is_name = |name: &String| is_known(name, &self.columns) || header.contains(name);
+        let is_header = names.len() > 1 && names.iter().all(is_name);
+        ensure!(!is_header || names == *header, another_header(line, self.line));
+        Ok(())
+    }
+
+    /// Fails unless each of a row's cells has a column that is beyond doubt.
+    pub fn ensure_fits(&self, line: u64, cells: usize) -> Result<()> {
+        let advice = match self.separator {
+            _ if cells == self.width + 1 && self.header.is_some() => {
+                "; if each row starts with its name or number, give that column a name"
+            }
+            _ if cells > self.width => "",
+            BLANKS if cells < self.width => "; spaces do not show which is missing, so fill it in",
+            _ => return Ok(()),
+        };
+        bail!("line {line}: this row has {cells} cells, but line {} has {}{advice}", self.line, self.width)
+    }
+}
+
+/// How well a separator explains a table without a header.
+fn fit(reading: &Reading<'_>) -> (usize, usize) {
+    let whole_rows = reading.below(0).filter(|row| row.is_all_numbers()).count();
+    (whole_rows, reading.below(0).map(|row| row.numbers).sum())
+}
+
+/// The first line above a table that is too like data to be skipped as its title.
+fn data_above(line: u64, width: usize, own: &Reading<'_>, readings: &[Reading<'_>]) -> Option<u64> {
+    let first_in = |reading: &Reading<'_>| {
+        let numeric: Vec<_> = reading.above(line).filter(|row| row.is_all_numbers()).collect();
+        let is_data = |cells: usize| match reading.separator == own.separator {
+            true => cells > 1 || cells == width,
+            false => cells > 1 && cells == width,
+        };
+        let are_many = numeric.len() > MAX_NUMERIC_TITLE_LINES;
+        numeric.into_iter().find(|row| are_many || is_data(row.cells.len())).map(|row| row.line)
+    };
+    readings.iter().filter_map(first_in).min()
+}
+
+fn title(reading: &Reading<'_>, line: u64) -> Option<(u64, u64)> {
+    Some((reading.above(line).next()?.line, reading.above(line).last()?.line))
+}
+
+fn another_header(line: u64, earlier: u64) -> String {
+    format!(
+        "line {line}: this header differs from the one in line {earlier}; give each table a file of its own"
+    )
 }
 
 fn describe(columns: &[Aliases]) -> String {

@@ -4,20 +4,16 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 /// Whether a cell is meant as a number, be it finite or not.
 pub fn is_number(cell: &str) -> bool {
-    standardise(cell).parse::<f64>().is_ok()
+    precisely(cell).is_some()
 }
 
-/// A whole number, which a spreadsheet or NumPy may have written as a float.
-pub fn integer(cell: &str) -> Result<i64> {
-    const GREATEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-    ensure!(!cell.is_empty(), "the cell is empty");
-    let as_float = || {
-        let value: f64 = standardise(cell).parse().ok()?;
-        (value.fract() == 0.0 && value.abs() < GREATEST_EXACT && !could_be_grouped(cell))
-            .then_some(value as i64)
-    };
-    let shown = || cell.chars().take(40).collect::<String>();
-    cell.parse().ok().or_else(as_float).ok_or_else(|| anyhow!("{:?} is not a whole number", shown()))
+/// A number with more of its digits than an `f32` keeps.
+pub fn precisely(cell: &str) -> Option<f64> {
+    standardise(cell).parse().ok()
+}
+
+fn shortened(cell: &str) -> String {
+    cell.chars().take(40).collect()
 }
 
 fn standardise(cell: &str) -> String {
@@ -35,27 +31,61 @@ fn could_be_grouped(cell: &str) -> bool {
         && rest.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// Whether a cell that is no number would be one without its marks, as `1'234.5` would.
+fn has_thousands_separators(cell: &str) -> bool {
+    const MARKS: [char; 6] = [',', '.', '\'', ' ', '\u{A0}', '\u{202F}'];
+    is_number(&cell.replace(MARKS, ""))
+        && cell.split(MARKS).skip(1).any(|group| group.len() == 3)
+        && cell.split(' ').rev().skip(1).all(|group| !group.contains([',', '.']))
+}
+
 /// What the numbers so far have shown of a file's decimal mark.
 pub struct Notation {
     first_point: Option<(u64, String)>,
     first_comma: Option<(u64, String)>,
     comma_is_decimal: bool,
+    /// `--decimal-comma` was given, so a point can only separate thousands.
+    refuses_points: bool,
 }
 
 impl Notation {
-    pub fn new(comma_is_decimal: bool) -> Self {
-        Self { first_point: None, first_comma: None, comma_is_decimal }
+    pub fn new(decimal_comma: bool, separator: u8) -> Self {
+        let comma_is_decimal = decimal_comma || separator == b';';
+        Self { first_point: None, first_comma: None, comma_is_decimal, refuses_points: decimal_comma }
+    }
+
+    fn admit(&self, cell: &str) -> Result<()> {
+        ensure!(!cell.is_empty(), "the cell is empty");
+        ensure!(
+            !(self.refuses_points && cell.contains('.')),
+            "{:?} has a point, but --decimal-comma is given; leave that out, or remove the thousands separators",
+            shortened(cell)
+        );
+        Ok(())
+    }
+
+    /// A whole number, which a spreadsheet or NumPy may have written as a float.
+    pub fn integer(&self, cell: &str) -> Result<i64> {
+        const GREATEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        self.admit(cell)?;
+        let as_float = || {
+            let is_grouped = could_be_grouped(cell)
+                || (self.first_comma.is_some() && could_be_grouped(&cell.replace('.', ",")));
+            let value = precisely(cell)?;
+            (value.fract() == 0.0 && value.abs() < GREATEST_EXACT && !is_grouped).then_some(value as i64)
+        };
+        cell.parse()
+            .ok()
+            .or_else(as_float)
+            .ok_or_else(|| anyhow!("{:?} is not a whole number", shortened(cell)))
     }
 
     pub fn parse(&mut self, cell: &str, line: u64) -> Result<f32> {
-        ensure!(!cell.is_empty(), "the cell is empty");
+        self.admit(cell)?;
         let value: f32 = cell.parse().or_else(|_| standardise(cell).parse()).map_err(|_| {
-            let shown: String = cell.chars().take(40).collect();
-            if is_number(&cell.replace([',', '.', '\'', ' ', '\u{A0}', '\u{202F}'], "")) {
-                anyhow!("{shown:?} is not a number; write it without thousands separators")
-            } else {
-                anyhow!("{shown:?} is not a number")
-            }
+            let advice =
+                if has_thousands_separators(cell) { "; write it without thousands separators" } else { "" };
+            anyhow!("{:?} is not a number{advice}", shortened(cell))
         })?;
         ensure!(value.is_finite(), "{cell:?} is not a finite number within ±3.4e38");
 

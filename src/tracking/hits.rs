@@ -1,7 +1,6 @@
 //! The hits file, one event at a time.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -10,7 +9,9 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 use isokern_kernels::tracking::{Detector, Hit, MAX_HITS, SimulatedEvent};
 
+use super::runs::Runs;
 use super::{EVENT, Event, PARTICLE, column, optional_column};
+use crate::paths;
 use crate::table::{Aliases, Table};
 
 pub const HEADER: &str = "event,layer,x,y,z,particle";
@@ -25,7 +26,6 @@ pub fn write(id: u64, event: &SimulatedEvent, out: &mut dyn Write) -> io::Result
 }
 
 pub struct Reader {
-    name: String,
     table: Table<Counted>,
     detector: Detector,
     event: usize,
@@ -43,16 +43,14 @@ pub struct Reader {
 impl Reader {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path, detector: &Detector, decimal_comma: bool) -> Result<Self> {
-        let is_standard = path == Path::new("-");
-        let name = if is_standard { "standard input".to_owned() } else { path.display().to_string() };
+        let (is_standard, name) = (path == paths::standard(), paths::input_name(path));
         let open = || -> Result<Self> {
             let source: Box<dyn Read> =
                 if is_standard { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
             let (bytes_read, [x, y, z]) = (Rc::new(Cell::new(0)), COORDINATES);
             let counted = Counted { source, bytes: bytes_read.clone() };
-            let mut table = Table::open(counted, &[EVENT, LAYER, x, y, z, PARTICLE], decimal_comma)?;
+            let mut table = Table::open(counted, &name, &[EVENT, LAYER, x, y, z, PARTICLE], decimal_comma)?;
             Ok(Self {
-                name: name.clone(),
                 detector: detector.clone(),
                 event: column(&table, EVENT, 0)?,
                 layer: column(&table, LAYER, 1)?,
@@ -75,11 +73,7 @@ impl Reader {
 
     fn event(&mut self) -> Result<Event> {
         let id = self.table.integer(self.event)?;
-        ensure!(
-            self.seen.insert(id),
-            "line {}: event {id} has rows further up too; sort the file by event",
-            self.table.line()
-        );
+        self.seen.start(id, self.table.line())?;
         let (mut hits, mut labels) = (Vec::new(), Vec::new());
         while self.has_row && self.table.integer(self.event)? == id {
             ensure!(hits.len() < MAX_HITS, "event {id} has more hits than the limit of {MAX_HITS}");
@@ -119,7 +113,7 @@ impl Iterator for Reader {
     type Item = Result<Event>;
 
     fn next(&mut self) -> Option<Result<Event>> {
-        self.has_row.then(|| self.event().with_context(|| self.name.clone()))
+        self.has_row.then(|| self.event().with_context(|| self.table.name().to_owned()))
     }
 }
 
@@ -131,21 +125,5 @@ struct Counted {
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.source.read(buffer).inspect(|&length| self.bytes.update(|bytes| bytes + length as u64))
-    }
-}
-
-/// A set of numbers, in which a run of successive ones takes one entry: its first, and its last.
-#[derive(Default)]
-struct Runs(BTreeMap<i64, i64>);
-
-impl Runs {
-    /// Returns whether the number is new.
-    fn insert(&mut self, number: i64) -> bool {
-        match self.0.range_mut(..=number).next_back() {
-            Some((_, last)) if number <= *last => return false,
-            Some((_, last)) if number - 1 == *last => *last = number,
-            _ => drop(self.0.insert(number, number)),
-        }
-        true
     }
 }

@@ -5,6 +5,7 @@ pub mod hits;
 pub mod progress;
 pub mod report;
 pub mod results;
+mod runs;
 pub mod share;
 pub mod summary;
 pub mod truth;

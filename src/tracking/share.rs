@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use crate::paths;
+
 /// Where launchers put the rank and the number of ranks: Open MPI, MPICH, MVAPICH, Slurm. `mpirun`
 /// comes first, since inside a Slurm job its ranks all inherit the same `SLURM_PROCID`.
 const VARIABLES: [(&str, &str); 4] = [
@@ -42,7 +44,7 @@ impl Share {
         if self.ranks == 1 || path.starts_with("/dev/null") {
             return Ok(path.to_owned());
         }
-        ensure!(path != Path::new("-"), "the ranks cannot share standard output; name a file");
+        ensure!(!paths::is_standard_output(path), "the ranks cannot share standard output; name a file");
         let mut extension = std::ffi::OsString::from(format!("rank{}", self.rank));
         if let Some(old) = path.extension() {
             extension.push(".");

@@ -55,6 +55,7 @@ fn a_missing_rival_is_listed_with_its_reason() {
 #[test]
 fn mistakes_show_before_anything_is_measured() {
     fail(&mut isokern("bench --filter nothing"), "no benchmark's name contains `nothing`");
+    fail(&mut isokern("bench --list --filter triad --filter nothing"), "contains `nothing`");
     fail(&mut isokern("bench --filter check/"), "needs --device check");
     fail(&mut isokern("bench --device cpu --device cpu"), "given twice");
     fail(&mut isokern("bench --html no/such/folder.html"), "cannot write");
@@ -75,6 +76,9 @@ fn saved_results_are_shown_and_compared() {
     let [page, chart] =
         ["page.html", "chart.svg"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
     assert!(page.contains(&chart) && chart.contains("stream/f32/triad"));
+    fail(&mut bench("show old.json --filter triad --filter nothing"), "contains `nothing`");
+    let input = fs::File::open(folder.path().join("old.json")).unwrap();
+    assert_eq!(succeed(bench("show - --filter triad").stdin(input)).0, table);
 
     let windows = format!("\u{FEFF}{}", SAMPLE.replace('\n', "\r\n"));
     save("utf8.json", windows.as_bytes());

@@ -1,12 +1,12 @@
 //! How `isokern cluster` treats its flags, its input and its output.
 
 use std::fs::{self, File};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use isokern_kernels::cluster::MAX_POINTS;
 use tempfile::TempDir;
 
-use crate::{fail, isokern, succeed};
+use crate::{closed_pipe, fail, isokern, succeed};
 
 const INPUT: &str = "Y;X;note\n0;9;a\n0;0,1;b\n0;0,5;c\n0;1e30;d\n0,33333334;9;e\n";
 const OUTPUT: &str = "x0,x1,weight,cluster_ids,is_seed\n9.0,0.0,1.0,1,0\n0.1,0.0,1.0,0,0\n0.5,0.0,1.0,0,1\n\
@@ -71,6 +71,23 @@ fn a_flag_settles_an_ambiguous_comma() {
 }
 
 #[test]
+fn what_may_not_be_meant_gets_a_warning() {
+    for (input, warning) in [
+        ("x,y,note\n1,2,a\n3,4,\"\n5,6,\"\n7,8,\"\n9,10,\"\n", "in.csv: lines 3 to 4 are read as one row"),
+        ("id,x\na,1\nTotal,1\n", "in.csv: line 3 looks like a total"),
+        ("a,1,2\nb,3,4\nx,y\n1,2\n", "in.csv: lines 1 to 2 are skipped"),
+        ("x\n1700000000\n1700000030\n1700000060\n", "in.csv: line 4: f32 moves a coordinate by 60"),
+    ] {
+        let (_, notes) = succeed(&mut Folder::with(input).cluster("in.csv"));
+        assert!(notes.contains(warning), "{notes}");
+    }
+    for input in [INPUT, "x\n16000000\n16000001\n"] {
+        let (_, notes) = succeed(&mut Folder::with(input).cluster("in.csv"));
+        assert!(!notes.contains("warning"), "{notes}");
+    }
+}
+
+#[test]
 fn a_failure_names_its_cause_and_leaves_the_output_alone() {
     let folder = Folder::with("x,y\n1,2\n3,NaN\n");
     fs::write(folder.path("out.csv"), "old").unwrap();
@@ -103,9 +120,7 @@ fn too_many_points_are_refused_before_any_is_parsed() {
 #[test]
 fn a_closed_pipe_is_no_error() {
     let folder = Folder::with(&(0..10_000).map(|x| format!("{x}\n")).collect::<String>());
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let (_, notes) = succeed(folder.cluster("in.csv").stdout(Stdio::from(writer)));
+    let (_, notes) = succeed(folder.cluster("in.csv").stdout(closed_pipe()));
     assert!(!notes.contains("error"), "{notes}");
 }
 

@@ -1,4 +1,4 @@
-//! `devices`, `emit` and `demo`.
+//! `devices`, `emit`, `selftest` and `demo`.
 
 use serde_json::Value;
 
@@ -9,6 +9,7 @@ fn devices_accounts_for_every_backend() {
     let list: Value = serde_json::from_str(&succeed(&mut isokern("devices --json")).0).unwrap();
     let (present, absent) = (list["devices"].as_array().unwrap(), list["absent"].as_array().unwrap());
     let (text, _) = succeed(&mut isokern("devices"));
+    assert_eq!(list["version"], 1);
     for backend in ["cuda", "hip", "wgpu", "cpu", "check"] {
         let is_in = |entries: &[Value]| entries.iter().any(|entry| entry["backend"] == backend);
         assert_ne!(is_in(present), is_in(absent), "{backend}");
@@ -53,6 +54,19 @@ fn emit_explains_a_wrong_request() {
     fail(&mut isokern("emit triad --target cuda"), "stream/f32/triad or stream/f64/triad");
     fail(&mut isokern("emit density --target metal"), "wgsl");
     fail(&mut isokern("emit density"), "--target");
+}
+
+#[test]
+fn selftest_gives_each_digest_once_in_hexadecimal() {
+    let report: Value = serde_json::from_str(&succeed(&mut isokern("selftest --json")).0).unwrap();
+    let (device, strict) = (&report["devices"][0], &report["devices"][0]["strict"]);
+    assert!(report["version"] == 1 && report["passed"] == true && device.get("digest_f32").is_none());
+    for digest in [&strict["digest_f32"], &strict["digest_f64"], &strict["rows"][0]["digest"]] {
+        assert!(
+            digest.as_str().is_some_and(|it| it.len() == 16 && u64::from_str_radix(it, 16).is_ok()),
+            "{digest}"
+        );
+    }
 }
 
 #[test]

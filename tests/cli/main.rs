@@ -42,6 +42,11 @@ fn fail(command: &mut Command, message: &str) {
     assert!(output.stdout.is_empty() && errors.contains(message), "{command:?}: {errors}");
 }
 
+/// A pipe whose reader has gone, as after `head`.
+fn closed_pipe() -> std::io::PipeWriter {
+    std::io::pipe().unwrap().1
+}
+
 fn device_ids() -> Vec<String> {
     support::devices().iter().map(|device| device.info().id.clone()).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::{fail, isokern, succeed};
+use crate::{closed_pipe, fail, isokern, succeed};
 
 /// The first word and the rest of each entry under a heading of `-h`.
 fn entries<'a>(help: &'a str, heading: &str) -> Vec<(&'a str, &'a str)> {
@@ -50,18 +50,22 @@ fn a_closed_pipe_ends_a_command_quietly() {
         "emit --list",
         "completions bash",
         "demo --points 10",
-        "simulate --truth truth.csv",
-        "reco --events 1 --particles 5 -o - --vertices vertices.csv",
+        "simulate --events 4000000000",
+        "reco --events 4000000000 --particles 100 -o -",
     ] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
         let mut command = isokern(arguments);
-        let output = command.current_dir(&folder).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        let output =
+            command.current_dir(&folder).stdout(closed_pipe()).stderr(Stdio::piped()).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{arguments}: {}\n{errors}", output.status);
         assert!(!errors.contains("panicked") && !errors.contains("pipe"), "{arguments}: {errors}");
     }
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0, "a result was left half written");
+}
+
+#[test]
+fn a_closed_pipe_hides_no_failure() {
+    fail(isokern("demo --points 300").env("ISOKERN_CHECK", "steps=1").stdout(closed_pipe()), "error: check");
 }
 
 #[cfg(unix)]

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{device_ids, fail, isokern, succeed};
+use crate::{closed_pipe, device_ids, fail, isokern, succeed};
 
 /// A folder with `hits.csv` and `truth.csv`.
 struct Sample(TempDir);
@@ -94,6 +94,79 @@ fn each_rank_writes_its_own_share() {
         let expected: Vec<_> = rows(&all).into_iter().filter(|row| events.contains(&row[0])).collect();
         assert_eq!(rows(&sample.read(&format!("part.rank{rank}.csv"))), expected);
     }
+}
+
+#[test]
+fn a_closed_pipe_costs_no_named_file() {
+    let sample = Sample::new();
+    succeed(sample.run("simulate --events 9 --truth all.csv").stdout(closed_pipe()));
+    assert_eq!(rows(&sample.read("all.csv")).len(), 9000);
+    let command = "reco --events 12 --particles 50 -o - --vertices vertices.csv --report out.html";
+    succeed(sample.run(command).stdout(closed_pipe()));
+    assert_eq!(rows(&sample.read("vertices.csv")).len(), 12);
+    assert!(sample.read("out.html").contains("12 events"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_is_known_by_any_of_its_names() {
+    let sample = Sample::new();
+    let path = |name: &str| sample.0.path().join(name);
+    fs::create_dir(path("sub")).unwrap();
+    std::os::unix::fs::symlink(".", path("here")).unwrap();
+    std::os::unix::fs::symlink("new.csv", path("link.csv")).unwrap();
+    for other in ["sub/../new.csv", "here/new.csv", "link.csv"] {
+        fail(&mut sample.run(&format!("simulate -o new.csv --truth {other}")), "two things");
+    }
+    let hits = fs::File::open(path("hits.csv")).unwrap();
+    fail(sample.run("reco - -o hits.csv").stdin(hits), "two things");
+    fail(
+        sample.run("simulate --truth new.csv").stdout(fs::File::create(path("new.csv")).unwrap()),
+        "two things",
+    );
+
+    let (tracks, _) = succeed(&mut sample.run("reco hits.csv -o -"));
+    for name in ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"] {
+        succeed(
+            sample
+                .run(&format!("reco hits.csv -o {name}"))
+                .stdout(fs::File::create(path("out.csv")).unwrap()),
+        );
+        assert_eq!(sample.read("out.csv"), tracks, "{name}");
+        fail(&mut sample.run(&format!("reco hits.csv -o {name} --json")), "two things");
+    }
+}
+
+#[test]
+fn a_truth_that_does_not_go_with_the_hits_is_told() {
+    let sample = Sample::new();
+    let truth = sample.read("truth.csv");
+    let reco = |change: fn(&mut Vec<&str>)| {
+        let mut lines: Vec<_> = truth.lines().collect();
+        change(&mut lines);
+        sample.write("changed.csv", &lines.join("\n"));
+        sample.run("reco hits.csv --truth changed.csv")
+    };
+    let by_particle = |lines: &mut Vec<&str>| lines[1..].sort_by_key(|line| line.split(',').nth(1));
+    fail(&mut reco(by_particle), "changed.csv: line 5: event 0 has rows further up");
+    fail(&mut reco(|lines| lines[2] = lines[1]), "line 3: event 0 already has a particle 0");
+    let (_, notes) = succeed(&mut reco(|lines| lines.truncate(35)));
+    assert!(
+        notes.contains("lacks 2 of the particles") && notes.contains("particle 10 of event 2"),
+        "{notes}"
+    );
+    assert_eq!(succeed(&mut reco(|_| ())).1, "");
+}
+
+#[test]
+fn a_detector_with_no_extent_in_z_is_drawn() {
+    let sample = Sample::new();
+    let detector = include_str!("../../examples/detectors/default.toml");
+    let (layers, _) = detector.split_once("[acceptance]").unwrap();
+    sample.write("flat.toml", &format!("{layers}[acceptance]\nmax_eta = 0\nmax_vertex_z = 0\n"));
+    succeed(&mut sample.run("reco --detector flat.toml --events 1 --particles 5 --report out.html"));
+    let report = sample.read("out.html");
+    assert!(report.contains("<polyline") && !report.contains("inf") && !report.contains("NaN"));
 }
 
 #[test]

@@ -9,6 +9,8 @@ const SEGMENTS: u32 = 12;
 /// More would only make the file long, and the picture black.
 const MAX_TRACKS: usize = 2000;
 const MAX_SPARE_HITS: usize = 2000;
+/// In cm. The acceptance may have no extent in z at all.
+const MIN_HALF_LENGTH: f64 = 1.0;
 /// Half the side of a view, in pixels.
 const HALF: f64 = 500.0;
 
@@ -19,7 +21,8 @@ pub fn figures(detector: &Detector, hits: &[Hit], found: &Reconstruction) -> Str
     let circles = radii.iter().map(|r| format!(r#"<circle class="layer" r="{:.1}"/>"#, r * scale));
     let across = view(detector, hits, found, |[x, y, _], _| (x * scale, -y * scale));
 
-    let length = detector.acceptance.max_vertex_z + outermost * detector.acceptance.max_eta.sinh();
+    let reach = detector.acceptance.max_vertex_z + outermost * detector.acceptance.max_eta.sinh();
+    let length = reach.max(MIN_HALF_LENGTH);
     let (z_scale, levels) = (HALF / length, radii.iter().flat_map(|r| [r * scale, -r * scale]));
     let lines = levels.map(|y| format!(r#"<path class="layer" d="M-{HALF} {y:.1}H{HALF}"/>"#));
     let along =

@@ -11,7 +11,7 @@ mod turns;
 use std::fmt;
 
 use isokern::{Device, MathMode};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use self::function::{Function, Precision};
 use self::reference::Expected;
@@ -20,14 +20,18 @@ use self::reference::Expected;
 const SAMPLES: usize = 4096;
 
 /// The accuracy of a device in its math mode. It displays as a table.
+///
+/// Each digest is serialised as 16 hexadecimal digits, since many readers of JSON round a number of 64 bits.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Accuracy {
     /// One for each function, in `f32` and then, if the device has it, in `f64`.
     pub rows: Vec<Row>,
     /// A hash of all `f32` results. In [`MathMode::Strict`] it is the same on every device.
+    #[serde(serialize_with = "hexadecimal")]
     pub digest_f32: u64,
     /// The same for `f64`, if the device has it.
+    #[serde(serialize_with = "optional_hexadecimal")]
     pub digest_f64: Option<u64>,
 }
 
@@ -49,9 +53,18 @@ pub struct Row {
     /// What the device gave for them.
     pub result: f64,
     /// A hash of all results, which shows where two devices differ.
+    #[serde(serialize_with = "hexadecimal")]
     pub digest: u64,
     /// Whether the error is within the bound.
     pub passed: bool,
+}
+
+fn hexadecimal<S: Serializer>(digest: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    format!("{digest:016x}").serialize(serializer)
+}
+
+fn optional_hexadecimal<S: Serializer>(digest: &Option<u64>, serializer: S) -> Result<S::Ok, S::Error> {
+    digest.map(|digest| format!("{digest:016x}")).serialize(serializer)
 }
 
 impl Accuracy {
