@@ -321,23 +321,34 @@ fn so_does_one_on_a_stream_that_is_dropped(device: &Device) {
     fail::launch(&device.create_stream().unwrap(), Grid::new(1, 1)).unwrap();
 }
 
-#[test]
-fn a_race_says_what_to_do_and_counts_nested_arrays_flat() -> isokern::Result<()> {
-    #[kernel]
-    fn racy(row: usize, column: usize) {
-        let mut s = shared!([[f32; 16]; 16]);
-        s[row][column] = get_local_id(0) as f32;
-        barrier!();
-        assert!(s[row][column] >= 0.0);
+#[isokern::test]
+fn a_panic_while_formatting_is_a_fault(device: &Device) -> isokern::Result<()> {
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C)]
+    struct Unshowable(u32);
+
+    impl std::fmt::Display for Unshowable {
+        fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            panic!("cannot show {}", self.0)
+        }
     }
 
-    let device = Device::open("check")?;
-    racy::launch(&device, Grid::new(1, 2), 3, 5)?;
-    let error = device.sync().unwrap_err();
-    assert_eq!(error.fault().unwrap().kind.to_string(), "data race");
-    assert!(error.message().contains("`s[53]`"), "{error}");
-    let text = error.to_string();
-    let (_, help) = text.split_once("help:").unwrap();
-    assert!(help.contains("`barrier!()`") && help.contains("`Atomic`"), "{error}");
+    #[kernel]
+    fn show(way: u32, width: usize) {
+        let value = Unshowable(get_local_id(0) as u32);
+        match way {
+            _ if value.0 == 0 => {}
+            0 => println!("{value}"),
+            1 => panic!("{value}"),
+            _ => println!("{way:width$}"),
+        }
+    }
+
+    for (way, words) in [(0, "cannot show 1"), (1, "cannot show 1"), (2, "out of range")] {
+        show::launch(device, Grid::new(1, 3), way, 70_000)?;
+        let error = device.sync().unwrap_err();
+        assert_eq!(error.fault().map(|it| (it.kind, it.thread)), Some((FaultKind::Panic, [1, 0, 0])));
+        assert!(error.message().contains(words), "{error}");
+    }
     Ok(())
 }

@@ -8,7 +8,7 @@ cases! {
     barrier_in_an_uneven_loop(1, 64) => "only some threads of the block";
     continue_skips_a_barrier(1, 64) => "another iteration";
     warp_barrier_in_a_branch(1, 64) => "reach this warp barrier";
-    warp_sum_of_some_lanes(1, 64) => "reach this warp operation";
+    warp_sum_of_some_lanes(1, 64) => "only some threads reach this call of `sum`";
     walk_that_steps_over_its_goal(1, 4, Endless) => "step limit";
     waiting_for_a_flag_that_nobody_sets(1, 1, Endless) => "step limit";
 }

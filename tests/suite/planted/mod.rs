@@ -40,6 +40,7 @@ mod arithmetic;
 mod barriers;
 mod bounds;
 mod global_races;
+mod reports;
 mod shared_races;
 mod unwritten;
 

@@ -126,3 +126,26 @@ fn no_matrix_stays_in_local_memory() -> Result<()> {
     assert!(has_array(with_an_array::kernel())? && !has_array(solve_all::kernel::<f32>())?);
     Ok(())
 }
+
+#[test]
+fn a_symmetric_matrix_is_whole_once_each_element_is_set() -> Result<()> {
+    type Covariance = SymmetricMatrix<f32, 2>;
+
+    #[kernel]
+    fn set_and_copy(matrices: &mut Global<Covariance>) {
+        for (i, j) in [(0, 0), (0, 1), (1, 1)] {
+            matrices[0][(i, j)] = (1 + i + j) as f32;
+        }
+        matrices[1] = matrices[0];
+    }
+
+    let expected = Covariance::from_packed([1.0, 2.0, 3.0]);
+    for device in devices() {
+        drop(device.upload(&[7.0_f32; 8])?);
+        let mut matrices = device.uninit(2)?;
+        set_and_copy::launch(&device, Grid::new(1, 1), &mut matrices)?;
+        assert_eq!(matrices.to_vec()?, [expected; 2], "{device}");
+    }
+    assert_eq!(format!("{expected:?}"), "SymmetricMatrix { rows: [[1.0, 2.0], [2.0, 3.0]] }");
+    Ok(())
+}

@@ -58,9 +58,8 @@ impl Expander {
 
     pub fn call(&mut self, describe: Describe, arguments: Vec<Value>) -> Flow<Value> {
         let twin = self.twin(describe);
-        let watched = self.nan_operands(&twin, &arguments);
-        let result = self.expand_call(describe, twin, arguments)?;
-        self.check_nan(&watched, &result).map(|()| result)
+        let watched = self.watched_operands(&twin, &arguments);
+        self.watching_for_nan(&watched, |this| this.expand_call(describe, twin, arguments))
     }
 
     fn expand_call(&mut self, describe: Describe, twin: Rc<Twin>, arguments: Vec<Value>) -> Flow<Value> {
@@ -72,11 +71,7 @@ impl Expander {
                     return self
                         .refuse(format!("`{name}` is recursive, which a kernel cannot be: use a loop"));
                 }
-                let frame = Frame {
-                    function,
-                    twin: twin.clone(),
-                    locals: vec![Local::Deferred(""); function.locals],
-                };
+                let frame = Frame::new(function, twin.clone(), self.frame.as_ref());
                 let parameters = function.parameters.iter().map(|(pattern, ty)| (pattern, Some(*ty)));
                 self.inline(
                     Some(describe as usize),

@@ -75,7 +75,7 @@ impl Expander {
         write(ty, scalars, &mut bytes);
         let bytes: Arc<[u8]> = bytes.into();
         let space = Space::Table(bytes.clone());
-        let region = Region { name: "constant", space, size: ty.size(), align: ty.align() };
+        let region = Region::new("constant", space, ty.size(), ty.align());
         let region = self
             .tables
             .entry((bytes, format!("{ty:?}")))

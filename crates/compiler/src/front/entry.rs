@@ -42,7 +42,7 @@ impl Expander {
         facts: &[Fact],
         fixed: &[Fixed],
     ) -> Flow<Value> {
-        let block = Region { name: "arguments", space: Space::Arguments, size: 0, align: 16 };
+        let block = Region::new("arguments", Space::Arguments, 0, 16);
         let block = self.ir.kernel.add_region(block);
         let mut arguments = Vec::new();
         for (position, (pattern, ty)) in function.parameters.iter().enumerate() {
@@ -72,8 +72,8 @@ impl Expander {
         let space = Space::Buffer(signature.buffers().count() as u32);
         let buffer = BufferParameter { access, element_size: element.size() };
         signature.push(name, element.name(), ParameterKind::Buffer(buffer));
-        let region =
-            self.ir.kernel.add_region(Region { name, space, size: element.size(), align: element.align() });
+        let region = Region::new(name, space, element.size(), element.align());
+        let region = self.ir.kernel.add_region(Region { shape: target.shape(), ..region });
         let length = self.ir.compute(Scalar::U64, Expr::Length(region));
         let memory = Memory::new(Address::of(region), Type::clone(target));
         Ok(Value::Pointer(*kind, Memory { length: Some(length), ..memory }))
@@ -87,7 +87,8 @@ impl Expander {
                 let element = target.element().expect("a `#[shared]` parameter is a slice");
                 // A size that overflows is past every device's limit.
                 let size = element.size().saturating_mul(bits).min(1 << 48);
-                let region = Region { name: names.0, space: Space::Shared, size, align: element.align() };
+                let region = Region::new(names.0, Space::Shared, size, element.align());
+                let region = Region { shape: target.shape(), ..region };
                 let memory = Memory::new(Address::of(self.ir.kernel.add_region(region)), Type::clone(target));
                 Value::Pointer(*kind, Memory { length: Some(bits.into()), ..memory })
             }

@@ -35,13 +35,18 @@ impl Expander {
         match intrinsic {
             Intrinsic::Barrier(scope) => {
                 self.note_barrier()?;
-                let site = self.site();
+                let site = self.meeting_site();
                 self.ir.push(Statement::Barrier(scope, site));
                 Ok(Value::unit())
             }
             Intrinsic::Fence => {
                 let site = self.site();
                 self.ir.push(Statement::Fence(site));
+                Ok(Value::unit())
+            }
+            Intrinsic::InheritOverflowChecks => {
+                let frame = self.frame();
+                frame.checks_overflow = frame.caller_checks_overflow;
                 Ok(Value::unit())
             }
             Intrinsic::Address => self.address(arguments.remove(0)),
@@ -106,7 +111,7 @@ impl Expander {
             Intrinsic::Query(query) => query.answer(self.options.math, self.options.hardware).into(),
             Intrinsic::Warp(WarpOp::Ballot) => {
                 self.note_barrier()?;
-                let site = self.site();
+                let site = self.meeting_site();
                 self.ir.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, x, site))
             }
             other => unreachable!("{other:?} takes more than scalars"),

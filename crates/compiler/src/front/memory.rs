@@ -19,8 +19,11 @@ pub(super) fn is_long_array(ty: &Type) -> bool {
 
 impl Expander {
     pub fn allocate(&mut self, name: &'static str, space: Space, ty: Type) -> Memory {
-        let region = self.ir.kernel.add_region(Region { name, space, size: ty.size(), align: ty.align() });
-        Memory::new(Address::of(region), ty)
+        let mut region = Region::new(name, space, ty.size(), ty.align());
+        if region.space == Space::Shared {
+            region.shape = ty.shape();
+        }
+        Memory::new(Address::of(self.ir.kernel.add_region(region)), ty)
     }
 
     /// The space of some memory, if its region is known.

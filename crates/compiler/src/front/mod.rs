@@ -27,6 +27,7 @@ use std::thread;
 
 use crate::Error;
 use crate::ir::{Kernel, Location, MathMode};
+use crate::report::panic_text;
 use crate::syntax::Describe;
 
 /// What the target's float hardware can be trusted with.
@@ -62,7 +63,7 @@ pub struct Options {
     pub hardware: Hardware,
     /// Checks `get_unchecked` too.
     pub diagnose: bool,
-    /// Makes integer overflow in the user's own operators a fault.
+    /// Makes integer overflow a fault where it panics in a debug build of the host.
     pub check_overflow: bool,
     /// Makes it a fault when an operation of the user's makes a NaN out of numbers.
     pub check_nan: bool,
@@ -109,9 +110,7 @@ pub fn expand(describe: Describe, fixed: &[Fixed], options: &Options) -> Result<
         let worker = worker.spawn_scoped(scope, || state::Expander::new(*options).kernel(describe, fixed));
         let worker = worker.map_err(|error| Error::Internal(format!("no thread to compile on: {error}")))?;
         worker.join().unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-            Err(Error::Internal(format!("while expanding the kernel: {text}")))
+            Err(Error::Internal(format!("while expanding the kernel: {}", panic_text(&*panic))))
         })
     })
 }

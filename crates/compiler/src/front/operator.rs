@@ -32,7 +32,12 @@ impl Expander {
         }
         match *operator {
             Operator::Unary(op) => self.unary(op, scalars[0]),
-            Operator::Binary(op) => self.binary(op, scalars[0], scalars[1]),
+            Operator::Binary(op) => {
+                let watched = self.watched_floats(&scalars);
+                return self.watching_for_nan(&watched, |this| {
+                    this.binary(op, scalars[0], scalars[1]).map(Value::Scalar)
+                });
+            }
             Operator::Compare(_) | Operator::Convert(_) => unreachable!("handled above"),
         }
         .map(Value::Scalar)
@@ -90,7 +95,7 @@ impl Expander {
     }
 
     fn checks_overflow(&mut self, ty: Scalar) -> bool {
-        self.options.check_overflow && ty.is_integer() && !self.frame().function.is_builtin
+        self.options.check_overflow && ty.is_integer() && self.frame().checks_overflow
     }
 
     fn unary(&mut self, op: UnaryOp, a: Operand) -> Flow<Operand> {

@@ -42,7 +42,7 @@ impl Expander {
 
     /// Shuffles the low 32 bits of an unsigned integer or a `Bool`.
     fn shuffle_word(&mut self, value: Operand, source: Operand) -> Operand {
-        let (word, site) = (self.ir.cast(value, Scalar::U32), self.site());
+        let (word, site) = (self.ir.cast(value, Scalar::U32), self.meeting_site());
         self.ir.compute(Scalar::U32, Expr::Warp(WarpOp::Shuffle, vec![word, source], site))
     }
 }

@@ -38,6 +38,25 @@ pub(super) struct Frame {
     pub function: &'static Function,
     pub twin: Rc<Twin>,
     pub locals: Vec<Local>,
+    /// In the library's code, the name of the function that the user called.
+    pub library_call: Option<&'static str>,
+    /// The library's operators wrap, unless a function asks to follow its caller.
+    pub checks_overflow: bool,
+    pub caller_checks_overflow: bool,
+}
+
+impl Frame {
+    pub fn new(function: &'static Function, twin: Rc<Twin>, caller: Option<&Self>) -> Self {
+        let outer_call = caller.and_then(|caller| caller.library_call);
+        Self {
+            function,
+            twin,
+            locals: vec![Local::Deferred(""); function.locals],
+            library_call: function.is_builtin.then(|| outer_call.unwrap_or(function.name)),
+            checks_overflow: !function.is_builtin,
+            caller_checks_overflow: caller.is_some_and(|caller| caller.checks_overflow),
+        }
+    }
 }
 
 pub(super) struct Expander {
@@ -57,6 +76,8 @@ pub(super) struct Expander {
     pub sees_block_width: bool,
     pub needs_interpreter: bool,
     pub may_stray: bool,
+    /// Whether the call of a routine is in progress, whose result alone is tested for a NaN.
+    pub is_in_float_routine: bool,
     pub shared: SharedValues,
     pub tables: FxHashMap<(Arc<[u8]>, String), RegionId>,
     twins: FxHashMap<usize, Rc<Twin>>,
@@ -78,6 +99,7 @@ impl Expander {
             sees_block_width: false,
             needs_interpreter: false,
             may_stray: false,
+            is_in_float_routine: false,
             shared: SharedValues::default(),
             tables: FxHashMap::default(),
             twins: FxHashMap::default(),
@@ -131,6 +153,14 @@ impl Expander {
         let site = self.site_of(Event::None);
         self.plain_sites.insert(self.origin.0, site);
         site
+    }
+
+    /// The site of a barrier or a warp operation.
+    pub fn meeting_site(&mut self) -> SiteId {
+        match self.frame.as_ref().and_then(|frame| frame.library_call) {
+            Some(name) if self.options.diagnose => self.site_of(Event::LibraryCall(name)),
+            _ => self.site(),
+        }
     }
 
     pub fn site_of(&mut self, event: Event) -> SiteId {

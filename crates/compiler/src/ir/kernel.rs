@@ -3,7 +3,7 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::{Block, MathMode, Operand, Scalar, Signature, Site, Statement};
+use super::{Block, MathMode, Operand, Scalar, Shape, Signature, Site, Statement};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident $(in $table:ident: $entry:ty)?;)*) => {$(
@@ -60,6 +60,15 @@ pub struct Region {
     pub size: u64,
     /// Its alignment in bytes.
     pub align: u64,
+    /// For reports, which only concern buffers and shared memory.
+    pub shape: Shape,
+}
+
+impl Region {
+    /// A region whose parts have no names.
+    pub fn new(name: &'static str, space: Space, size: u64, align: u64) -> Self {
+        Self { name, space, size, align, shape: Shape::Whole }
+    }
 }
 
 /// One kernel, with every call inlined.

@@ -59,6 +59,8 @@ pub enum Finding {
 pub enum Event {
     /// Nothing: the site only locates an access, a loop or a barrier.
     None,
+    /// Nothing: a barrier or a warp operation lies in the library's function of this name.
+    LibraryCall(&'static str),
     /// The check is `index < length`, and those two `U64` are its arguments.
     IndexOutOfBounds {
         /// The indexed expression, as the user wrote it.
@@ -108,6 +110,7 @@ impl Event {
         let argument = |i: usize| arguments.get(i).copied().unwrap_or_default();
         match self {
             Self::None
+            | Self::LibraryCall(_)
             | Self::WarpLine { .. }
             | Self::LongLine(_)
             | Self::Attachment

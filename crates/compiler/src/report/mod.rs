@@ -2,9 +2,13 @@
 
 mod warp_lines;
 
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
 pub use warp_lines::{Line, lines};
 
-use crate::ir::{Event, Site};
+use crate::ir::{Event, Message, Site};
 
 /// A thread's place in a launch. Ranks count along x first, then y, then z.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,10 +46,27 @@ impl Record {
         Self { thread, site, arguments }
     }
 
-    /// The report in words.
+    /// The report in words. If formatting it panics, that panic's words.
     pub fn text(&self) -> String {
-        self.site.event.describe(&self.arguments)
+        catch(|| self.site.event.describe(&self.arguments)).unwrap_or_else(|panic| panic)
     }
+
+    /// A panic of the same thread at the same line.
+    fn panic(&self, text: String) -> Self {
+        let event = Event::Panic(Message(Arc::new(move |_| text.clone())));
+        Self { thread: self.thread, site: Site { event, ..self.site }, arguments: Vec::new() }
+    }
+}
+
+/// Formatting runs the user's `Display` and `Debug`, and std panics on a width above 65,535.
+fn catch(format: impl FnOnce() -> String) -> Result<String, String> {
+    panic::catch_unwind(AssertUnwindSafe(format)).map_err(|panic| panic_text(&*panic).into())
+}
+
+/// What a caught panic says.
+pub fn panic_text(panic: &(dyn Any + Send)) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic without a message")
 }
 
 /// Everything that a launch reported.

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Record;
+use super::{Record, catch};
 use crate::ir::Event;
 
 /// The macro puts this before and after each argument in a lane's text.
@@ -41,13 +41,19 @@ fn join(lanes: &Lanes) -> String {
 }
 
 /// The lines of one launch. A warp's line stands among those of the first lane that executed it.
-pub fn lines(records: &[Record]) -> Vec<Line> {
-    let mut lines = Vec::new();
+///
+/// A line whose formatting panics is left out, and the first such gives a fault, as it does on `cpu`.
+pub fn lines(records: &[Record]) -> (Vec<Line>, Option<Record>) {
+    let (mut lines, mut fault) = (Vec::new(), None);
+    let mut format = |record: &Record, text: &dyn Fn() -> String| {
+        catch(text).map_err(|panic| _ = fault.get_or_insert_with(|| record.panic(panic))).ok()
+    };
     let mut warps: BTreeMap<([u32; 3], u64), Warp<'_>> = BTreeMap::new();
     for record in records {
         let Event::WarpLine { message, moment_words } = &record.site.event else {
             let is_error = matches!(record.site.event, Event::Line { is_error: true, .. });
-            lines.push(Line { text: record.text(), is_error });
+            let text = format(record, &|| record.site.event.describe(&record.arguments));
+            lines.extend(text.map(|text| Line { text, is_error }));
             continue;
         };
         let Some((&[warp, lane, width], rest)) = record.arguments.split_first_chunk::<LANE_WORDS>() else {
@@ -61,11 +67,11 @@ pub fn lines(records: &[Record]) -> Vec<Line> {
             vec![None; width.min(128) as usize]
         });
         if let Some(text) = lanes.get_mut(lane as usize) {
-            *text = Some(message.0(values));
+            *text = format(record, &|| message.0(values));
         }
     }
     for (places, moments) in warps.into_values() {
         places.into_iter().zip(moments.values()).for_each(|(place, lanes)| lines[place].text = join(lanes));
     }
-    lines
+    (lines, fault)
 }

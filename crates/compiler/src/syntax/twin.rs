@@ -128,6 +128,8 @@ pub enum Intrinsic {
     Barrier(Scope),
     Fence,
     Query(Query),
+    /// From here on, the function's operators check for overflow if its caller's do.
+    InheritOverflowChecks,
     /// What a reference points to.
     Read,
     Length,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::ir::{Constant, Scalar};
+use crate::ir::{Constant, Scalar, Shape};
 
 /// The names of positional fields.
 const POSITIONS: [&str; 16] =
@@ -197,6 +197,21 @@ impl Type {
         match self {
             Self::Array(element, _) | Self::Slice(element) | Self::View(element) => Some(element),
             _ => None,
+        }
+    }
+
+    /// How its parts are named. An enum has none, and nor has a wrapper of one scalar, such as `f16`.
+    pub fn shape(&self) -> Shape {
+        if let Some(element) = self.element() {
+            return Shape::Array(element.size(), Arc::new(element.shape()));
+        }
+        let Self::Compound(compound) = self else { return Shape::Whole };
+        match &compound.fields[..] {
+            [Field { name: "" | "0", ty: Self::Scalar(_), .. }] => Shape::Whole,
+            fields => {
+                let fields = fields.iter().filter(|field| field.ty.size() > 0);
+                Shape::Struct(fields.map(|field| (field.name, field.offset, field.ty.shape())).collect())
+            }
         }
     }
 

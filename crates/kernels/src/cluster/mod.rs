@@ -154,7 +154,7 @@ impl DevicePoints {
 }
 
 fn invalid(message: String) -> Error {
-    Error::new(Reason::InvalidArgument, message)
+    Error::new(Reason::InvalidArgument, message).logged()
 }
 
 pub(crate) fn kernels() -> Vec<Kernel> {

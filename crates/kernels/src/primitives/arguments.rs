@@ -7,7 +7,7 @@ pub fn check_length(function: &str, buffer: &str, found: usize, wanted: usize) -
         return Ok(());
     }
     let message = format!("`{function}` needs `{buffer}` to have length {wanted}, not {found}");
-    Err(Error::new(Reason::InvalidArgument, message))
+    Err(Error::new(Reason::InvalidArgument, message).logged())
 }
 
 /// For an algorithm that counts elements in a `u32`.
@@ -16,5 +16,5 @@ pub fn check_countable(function: &str, len: usize) -> Result<()> {
         return Ok(());
     }
     let message = format!("`{function}` takes at most {} elements, not {len}: split the buffer", u32::MAX);
-    Err(Error::new(Reason::InvalidArgument, message))
+    Err(Error::new(Reason::InvalidArgument, message).logged())
 }

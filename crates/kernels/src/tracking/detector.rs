@@ -121,5 +121,5 @@ fn within(name: &str, value: f64, least: f64, most: f64, unit: &str) -> Result<(
 }
 
 fn refuse(message: String) -> Result<()> {
-    Err(Error::new(Reason::InvalidArgument, message))
+    Err(Error::new(Reason::InvalidArgument, message).logged())
 }

@@ -133,9 +133,9 @@ impl Reconstructor {
                 }
             }
         };
-        thread::Builder::new()
-            .spawn_scoped(scope, work)
-            .map_err(|error| Error::new(Reason::OutOfMemory, format!("cannot start a thread: {error}")))?;
+        thread::Builder::new().spawn_scoped(scope, work).map_err(|error| {
+            Error::new(Reason::OutOfMemory, format!("cannot start a thread: {error}")).logged()
+        })?;
         Ok(Worker { orders, finished })
     }
 
@@ -162,14 +162,14 @@ impl Reconstructor {
                 let message = format!(
                     "too many hits could belong together; a higher min_pt narrows the search ({cause})"
                 );
-                vec![Err(Error::new(Reason::InvalidArgument, message))]
+                vec![Err(Error::new(Reason::InvalidArgument, message).logged())]
             }
             Err(error) => vec![Err(error)],
         }
     }
 
     fn validate(&self, hits: &[Hit]) -> Result<()> {
-        let refuse = |message: String| Err(Error::new(Reason::InvalidArgument, message));
+        let refuse = |message: String| Err(Error::new(Reason::InvalidArgument, message).logged());
         if hits.len() > MAX_HITS {
             return refuse(format!("the event has {} hits, and the limit is {MAX_HITS}", hits.len()));
         }
@@ -187,5 +187,5 @@ fn is_crowding(error: &Error) -> bool {
 }
 
 fn lost_worker() -> Error {
-    Error::new(Reason::DeviceLost, "a thread of the reconstruction has stopped")
+    Error::new(Reason::DeviceLost, "a thread of the reconstruction has stopped").logged()
 }

@@ -50,6 +50,13 @@ impl Error {
         Self(Box::new(Details { reason, message: message.into(), fault: None }))
     }
 
+    /// Writes it to the log, as isokern does with its own errors. Call it once, where the error is made.
+    #[must_use]
+    pub fn logged(self) -> Self {
+        crate::host::log::log_error("", None, &self);
+        self
+    }
+
     /// The entry in the catalogue, which has a stable code and a remedy.
     pub fn reason(&self) -> Reason {
         self.0.reason

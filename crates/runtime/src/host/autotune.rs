@@ -81,6 +81,7 @@ impl Copies<'_> {
             Command::Copy { from, to } => {
                 Command::Copy { from: self.of(&from, Access::Read)?, to: self.of(&to, Access::Write)? }
             }
+            Command::Discard(extent) => Command::Discard(self.of(&extent, Access::Write)?),
         })
     }
 

@@ -18,8 +18,16 @@ use crate::{Result, Stream};
 /// One piece of work, which keeps its memory alive.
 pub(super) enum Command {
     Launch(Box<CheckedLaunch>, Vec<(Extent, Access)>),
-    Fill { to: Extent, pattern: Pattern },
-    Copy { from: Extent, to: Extent },
+    Fill {
+        to: Extent,
+        pattern: Pattern,
+    },
+    Copy {
+        from: Extent,
+        to: Extent,
+    },
+    /// Tells `check` that the contents count as unwritten. Other devices do nothing.
+    Discard(Extent),
 }
 
 impl Command {
@@ -28,7 +36,7 @@ impl Command {
             Self::Launch(_, buffers) => {
                 buffers.iter().map(|(extent, access)| (extent.block(), *access)).collect()
             }
-            Self::Fill { to, .. } => smallvec![(to.block(), Access::Write)],
+            Self::Fill { to, .. } | Self::Discard(to) => smallvec![(to.block(), Access::Write)],
             Self::Copy { from, to } => smallvec![(from.block(), Access::Read), (to.block(), Access::Write)],
         }
     }
@@ -46,6 +54,10 @@ impl Command {
                 Self::Fill { to, .. } | Self::Copy { to, .. } if to.len == 0 => Ok(()),
                 Self::Fill { to, pattern } => raw.fill(to.span(), *pattern),
                 Self::Copy { from, to } => raw.copy(from.span(), to.span()),
+                Self::Discard(extent) => {
+                    raw.discard(extent.span());
+                    Ok(())
+                }
             }
         }
     }
@@ -56,6 +68,9 @@ impl Command {
     }
 
     fn hold_written(&self, is_held: bool) {
+        if matches!(self, Self::Discard(_)) {
+            return;
+        }
         let written = self.uses().into_iter().filter(|&(_, access)| access == Access::Write);
         written.for_each(|(block, _)| block.hold_for_capture(is_held));
     }
@@ -136,7 +151,7 @@ fn distinct_blocks(commands: &[Command]) -> Vec<(Extent, Access)> {
     for command in commands {
         match command {
             Command::Launch(_, buffers) => blocks.extend_from_slice(buffers),
-            Command::Fill { to, .. } => blocks.push((to.clone(), Access::Write)),
+            Command::Fill { to, .. } | Command::Discard(to) => blocks.push((to.clone(), Access::Write)),
             Command::Copy { from, to } => {
                 blocks.extend([(from.clone(), Access::Read), (to.clone(), Access::Write)]);
             }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use tracing::Level;
 
 use super::options::variable;
+use super::output::print_line;
 use crate::error::refuse;
 use crate::{Error, Reason, Result};
 
@@ -150,16 +151,17 @@ pub(crate) fn event(topic: Topic, device: &str, kernel: Option<&str>, fields: im
 #[cold]
 fn emit(topic: Topic, device: &str, kernel: Option<&str>, fields: &str, is_selected: bool) {
     let Topic { kind, subtype, level } = topic;
+    let device = Some(device).filter(|device| !device.is_empty());
     if is_selected {
         let mut head = Line("isokern".into());
         for (key, value) in
-            [("kind", Some(kind)), ("subtype", subtype), ("device", Some(device)), ("kernel", kernel)]
+            [("kind", Some(kind)), ("subtype", subtype), ("device", device), ("kernel", kernel)]
         {
             if let Some(value) = value {
                 head.field(key, value);
             }
         }
-        eprintln!("{}{fields}", head.0);
+        print_line(&(head.0 + fields), true);
     }
     macro_rules! trace_at {
         ($level:expr) => {
@@ -180,8 +182,9 @@ pub(super) fn outcome<T>(device: &str, kernel: Option<&str>, body: impl FnOnce()
     body().inspect_err(|error| log_error(device, kernel, error))
 }
 
+/// `device` is empty for a library's error.
 #[cold]
-fn log_error(device: &str, kernel: Option<&str>, error: &Error) {
+pub(crate) fn log_error(device: &str, kernel: Option<&str>, error: &Error) {
     use Reason::*;
     let topic = match error.reason() {
         UnknownDevice | InvalidSetting | BufferTooLarge | TooManyThreads | TooManyBlocks | TooManyBuffers

@@ -13,12 +13,14 @@ use crate::{Error, Result};
 pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
     let (mut first_fault, mut dropped, mut last_was_error) = (None, 0, false);
     for Report { kernel, outcome } in reports {
-        for line in report::lines(&outcome.lines) {
+        let (lines, unprintable) = report::lines(&outcome.lines);
+        for line in lines {
             last_was_error = line.is_error;
             print_line(&cut(line.text), last_was_error);
         }
         dropped += outcome.dropped_lines;
-        first_fault = first_fault.or_else(|| Some(Error::from_fault(kernel, &outcome.fault?)));
+        let fault = unprintable.into_iter().chain(outcome.fault).min_by_key(|fault| fault.thread.rank());
+        first_fault = first_fault.or_else(|| Some(Error::from_fault(kernel, &fault?)));
     }
     if dropped > 0 {
         print_line(&format!("[{dropped} more lines were dropped]"), last_was_error);
@@ -27,7 +29,7 @@ pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
 }
 
 /// `println!` panics on a closed pipe, and has then said so once.
-fn print_line(text: &str, is_error: bool) {
+pub(super) fn print_line(text: &str, is_error: bool) {
     static IS_CLOSED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
     let is_closed = &IS_CLOSED[usize::from(is_error)];
     let print = || if is_error { eprintln!("{text}") } else { println!("{text}") };

@@ -43,7 +43,8 @@ impl Stream {
 
     /// Makes a buffer of `len` valid but unspecified elements, which saves clearing it.
     ///
-    /// On `check`, a kernel that reads an element before anything has written it faults.
+    /// On `check`, a kernel that reads an element before anything has written it faults. A buffer that is
+    /// made in a capture is unwritten again at each launch of the graph.
     ///
     /// # Errors
     /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
@@ -53,10 +54,10 @@ impl Stream {
             if !is_valid {
                 Command::Fill { to: extent.clone(), pattern: Pattern::Byte(0) }.submit(&self.timeline)?;
             }
-            self.timeline.submit(&[(extent.block(), Access::Write)], |raw| {
-                raw.discard(extent.span());
-                Ok(())
-            })?;
+            Command::Discard(extent.clone()).submit(&self.timeline)?;
+            if self.recorder.is_some() {
+                self.run(Command::Discard(extent.clone()))?;
+            }
             Ok(Buffer::new(extent, len))
         })
     }

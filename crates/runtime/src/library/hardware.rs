@@ -112,3 +112,8 @@ pub fn reduces_angles() -> bool {
 pub fn is_strict() -> bool {
     Query::IsStrict.answer(context.math(), Hardware::HOST)
 }
+
+/// Has `check` report an overflow in the rest of a function if it would in the caller, as std's methods panic.
+#[device(__builtin, inline = always)]
+#[twin(Intrinsic::InheritOverflowChecks)]
+pub fn inherit_overflow_checks() {}

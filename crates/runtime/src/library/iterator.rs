@@ -7,7 +7,7 @@ use std::ops::{Add, Mul, Range, RangeInclusive};
 use isokern_compiler::syntax::{Adapter, Intrinsic, Twin};
 
 use super::functions::duplicate;
-use super::hardware::cast;
+use super::hardware::{cast, inherit_overflow_checks};
 use super::integer::Integer;
 use crate::device;
 use crate::reflect::Reflect;
@@ -129,10 +129,12 @@ impl<I: Iterator<Item: Reflect>> I {
     }
 
     fn sum<T: Number + Sum<I::Item> + Add<I::Item, Output = T>>(self) -> T {
+        inherit_overflow_checks();
         self.fold(empty_sum::<T>(), |total, item| total + item)
     }
 
     fn product<T: Number + Product<I::Item> + Mul<I::Item, Output = T>>(self) -> T {
+        inherit_overflow_checks();
         self.fold(empty_product::<T>(), |total, item| total * item)
     }
 

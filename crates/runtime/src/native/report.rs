@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use isokern_compiler::ir::{self, Event, Message};
-use isokern_compiler::report::Record;
+use isokern_compiler::report::{Record, panic_text};
 
 use super::context::{Block, Careful, Context};
 use crate::reflect::Reflect;
@@ -86,17 +86,7 @@ impl Block<'_> {
     pub(super) fn note_fault(&self, payload: Box<dyn Any + Send>) {
         let record = match payload.downcast::<Unwinding>() {
             Ok(fault) => self.record(Some(fault.location), fault.event, fault.arguments),
-            Err(panic) => {
-                let text = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                self.record(
-                    None,
-                    Event::Panic(message(text.unwrap_or("the thread panicked").into())),
-                    Vec::new(),
-                )
-            }
+            Err(panic) => self.record(None, Event::Panic(message(panic_text(&*panic).into())), Vec::new()),
         };
         let mut outcome = self.launch.outcome();
         if outcome.fault.as_ref().is_none_or(|lowest| record.thread.rank() < lowest.thread.rank()) {

@@ -6,6 +6,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 use half::f16;
 use serde::{Deserialize, Serialize};
 
+use crate::library::hardware::inherit_overflow_checks;
 use crate::{DeviceType, device};
 
 /// One operator, between two vectors and between a vector and a scalar.
@@ -16,6 +17,7 @@ macro_rules! operator {
             type Output = Self;
 
             fn $method(self, other: Self) -> Self {
+                inherit_overflow_checks();
                 Self { $($field: self.$field $op other.$field),* }
             }
         }
@@ -25,6 +27,7 @@ macro_rules! operator {
             type Output = Self;
 
             fn $method(self, scalar: $scalar) -> Self {
+                inherit_overflow_checks();
                 Self { $($field: self.$field $op scalar),* }
             }
         }
@@ -32,6 +35,7 @@ macro_rules! operator {
         #[device(__builtin)]
         impl $assign_trait for $name {
             fn $assign(&mut self, other: Self) {
+                inherit_overflow_checks();
                 *self = *self $op other;
             }
         }
@@ -39,6 +43,7 @@ macro_rules! operator {
         #[device(__builtin)]
         impl $assign_trait<$scalar> for $name {
             fn $assign(&mut self, scalar: $scalar) {
+                inherit_overflow_checks();
                 *self = *self $op scalar;
             }
         }
@@ -81,6 +86,7 @@ macro_rules! vectors {
             type Output = $name;
 
             fn mul(self, vector: $name) -> $name {
+                inherit_overflow_checks();
                 vector * self
             }
         }
@@ -98,6 +104,7 @@ macro_rules! vectors {
             type Output = Self;
 
             fn neg(self) -> Self {
+                inherit_overflow_checks();
                 Self { $($field: -self.$field),* }
             }
         }

@@ -276,7 +276,7 @@ impl Pass<'_> {
     fn leave_unless_any_runs(&mut self, b: &mut Builder, label: LabelId) {
         let site = self.context.site;
         let (words, votes) = *self.ballot_box.get_or_insert_with(|| {
-            let words = Region { name: "votes", space: Space::Shared, size: VETO + 4, align: 4 };
+            let words = Region::new("votes", Space::Shared, VETO + 4, 4);
             (b.kernel.add_region(words), b.kernel.add_variable(Scalar::U32))
         });
         let number = b.get(votes);

@@ -69,7 +69,7 @@ fn end_padding_lanes(b: &mut Builder, context: &Context) {
     if context.target.block[0].is_multiple_of(WIDEST_VECTOR) {
         return;
     }
-    let word = b.kernel.add_region(Region { name: "presence", space: Space::Shared, size: 4, align: 4 });
+    let word = b.kernel.add_region(Region::new("presence", Space::Shared, 4, 4));
     let mut mark = |op| b.atomic(Scalar::U32, op, Address::of(word), &[1_u32.into()], context.site);
     let (_, seen) = (mark(AtomicOp::Store), mark(AtomicOp::Or));
     let is_padding = b.equal(seen, 0_u32);

@@ -86,7 +86,7 @@ impl Context {
         let size = kernel.signature.size();
         let unknown = Location { file: "", line: 0 };
         let location = kernel.sites.first().map_or(unknown, |site| site.location);
-        let mut add = |name, space, size, align| kernel.add_region(Region { name, space, size, align });
+        let mut add = |name, space, size, align| kernel.add_region(Region::new(name, space, size, align));
         Self {
             target: *target,
             arguments: add("arguments", Space::Arguments, size, 8),

@@ -277,7 +277,7 @@ impl Compiler<'_> {
         let line = self.line(self.kernel[site].location);
         let access =
             Access { kind, ty, region, index, stride, offset: address.offset, value, operands, site, line };
-        self.survey.add(&access, address);
+        self.survey.add(&access);
         self.emit(Instruction::Access(access));
         value
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Access, AccessKind, RegionSource};
-use crate::ir::{Address, AtomicOp, Kernel, Space};
+use crate::ir::{AtomicOp, Kernel, Shape, Space};
 
 pub enum Storage {
     Arguments,
@@ -25,18 +25,10 @@ pub struct Uses {
     pub atomic_stores: bool,
     /// The size of the smallest scalar.
     pub granule: usize,
-    least_stride: Option<u64>,
 }
 
 impl Uses {
-    const NONE: Self = Self {
-        loads: false,
-        stores: false,
-        atomics: false,
-        atomic_stores: false,
-        granule: 8,
-        least_stride: None,
-    };
+    const NONE: Self = Self { loads: false, stores: false, atomics: false, atomic_stores: false, granule: 8 };
 
     #[cfg(test)]
     pub const EVERY_KIND: Self = Self { loads: true, stores: true, atomics: true, granule: 1, ..Self::NONE };
@@ -48,7 +40,6 @@ impl Uses {
             atomics: self.atomics | other.atomics,
             atomic_stores: self.atomic_stores | other.atomic_stores,
             granule: self.granule.min(other.granule),
-            least_stride: self.least_stride.into_iter().chain(other.least_stride).min(),
         }
     }
 }
@@ -58,22 +49,15 @@ pub struct RegionInfo {
     pub storage: Storage,
     /// In bytes; for a buffer, that of one element.
     pub size: usize,
+    pub shape: Shape,
     pub uses: Uses,
 }
 
 impl RegionInfo {
-    /// The byte at `offset`, as the user would index it. Nested arrays count as one flat array.
+    /// The scalar at byte `offset`, as the user would name it.
     pub fn describe(&self, offset: usize) -> String {
-        let is_buffer = matches!(self.storage, Storage::Buffer(_));
-        let stride = self.uses.least_stride.map_or(self.uses.granule, |stride| stride as usize);
-        let element = if is_buffer { self.size } else { stride }.max(1);
-        let index =
-            if is_buffer || element < self.size { format!("[{}]", offset / element) } else { String::new() };
         let space = if matches!(self.storage, Storage::Shared(_)) { "shared " } else { "" };
-        match offset % element {
-            0 => format!("{space}`{}{index}`", self.name),
-            byte => format!("byte {byte} of {space}`{}{index}`", self.name),
-        }
+        format!("{space}`{}{}`", self.name, self.shape.path(offset as u64))
     }
 }
 
@@ -96,14 +80,13 @@ impl Survey {
         Self { known: vec![None; kernel.regions.len()], chosen: None }
     }
 
-    pub fn add(&mut self, access: &Access, address: &Address) {
+    pub fn add(&mut self, access: &Access) {
         let uses = Uses {
             loads: access.kind == AccessKind::Load,
             stores: access.kind == AccessKind::Store,
             atomics: matches!(access.kind, AccessKind::Atomic(_)),
             atomic_stores: access.kind == AccessKind::Atomic(AtomicOp::Store),
             granule: access.ty.size() as usize,
-            least_stride: address.terms.iter().map(|term| term.stride).min(),
         };
         let so_far = match access.region {
             RegionSource::Known(region) => self.known.get_mut(region.0 as usize),
@@ -138,6 +121,7 @@ impl Survey {
                 name: region.name,
                 storage,
                 size,
+                shape: region.shape.clone(),
                 uses: uses.unwrap_or(Uses::NONE),
             });
         }

@@ -257,8 +257,12 @@ impl Visit<'_, '_> {
 
     fn find_nan(&mut self, lanes: u64) {
         let ty = self.access.ty;
+        // No operation makes the last NaN of the total order, with which a sort pads its tile.
+        let is_shared = matches!(self.reporter.region, Some(RegionInfo { storage: Storage::Shared(_), .. }));
+        let padding = is_shared.then_some(u64::MAX >> (65 - 8 * ty.size()));
         for_lanes!(lane in if ty.is_float() { lanes } else { 0 } => {
-            if Constant::read(ty, &self.memory.bytes()[self.offsets[lane]..]).float().is_nan() {
+            let value = Constant::read(ty, &self.memory.bytes()[self.offsets[lane]..]);
+            if value.float().is_nan() && Some(value.bits) != padding {
                 self.reporter.nan(self.batch.threads[lane], self.offsets[lane]);
             }
         });

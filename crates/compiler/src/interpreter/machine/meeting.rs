@@ -7,7 +7,7 @@ use super::batch::Batch;
 use super::block::Block;
 use super::grid::name;
 use crate::interpreter::code::{Code, Instruction, Meeting, Register};
-use crate::ir::{Finding, Scope, WarpOp};
+use crate::ir::{Event, Finding, Scope, WarpOp};
 
 /// A thread's batch and lane.
 type Seat = (usize, usize);
@@ -19,11 +19,13 @@ fn waiting(batch: &Batch, scope: Scope) -> u64 {
     }
 }
 
-fn title(meeting: &Meeting) -> &'static str {
-    match (meeting.scope, &meeting.exchange) {
-        (Scope::Block, _) => "barrier",
-        (Scope::Warp, None) => "warp barrier",
-        (Scope::Warp, Some(_)) => "warp operation",
+/// What the user wrote.
+fn title(meeting: &Meeting, code: &Code) -> String {
+    match (&code.kernel[meeting.site].event, meeting.scope, &meeting.exchange) {
+        (Event::LibraryCall(name), ..) => format!("call of `{name}`"),
+        (_, Scope::Block, _) => "barrier".into(),
+        (_, Scope::Warp, None) => "warp barrier".into(),
+        (_, Scope::Warp, Some(_)) => "warp operation".into(),
     }
 }
 
@@ -46,10 +48,15 @@ impl Block<'_> {
         {
             let id = |place: usize| launch.grid.thread_id(self.common.id, (threads.start + place) as u16);
             launch.verdict.find(Finding::Divergence, id(first), &code.kernel[meeting.site], || {
-                let group = if scope == Scope::Block { "block" } else { "warp" };
+                // A function of the whole block may begin within each warp.
+                let group = match (&code.kernel[meeting.site].event, scope) {
+                    (Event::LibraryCall(_), _) => "",
+                    (_, Scope::Block) => " of the block",
+                    (_, Scope::Warp) => " of the warp",
+                };
                 format!(
-                    "only some threads of the {group} reach this {}: {} {}",
-                    title(meeting),
+                    "only some threads{group} reach this {}: {} {}",
+                    title(meeting, code),
                     name(id(absent)),
                     self.whereabouts(seats[absent], meeting, code)
                 )
@@ -97,7 +104,9 @@ impl Block<'_> {
         }
         match self.meeting_of(seat, code) {
             same if std::ptr::eq(same, missed) => "reaches it in another iteration of the loop".into(),
-            other => format!("waits at the {} at {} instead", title(other), code.kernel[other.site].location),
+            other => {
+                format!("waits at the {} at {} instead", title(other, code), code.kernel[other.site].location)
+            }
         }
     }
 

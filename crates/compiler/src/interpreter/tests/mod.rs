@@ -29,7 +29,8 @@ impl Builder {
     }
 
     fn array(&mut self, name: &'static str, space: Space, size: u64) -> Address {
-        Address::of(self.kernel.add_region(Region { name, space, size, align: 4 }))
+        let shape = crate::ir::Shape::Array(4, crate::ir::Shape::Whole.into());
+        Address::of(self.kernel.add_region(Region { shape, ..Region::new(name, space, size, 4) }))
     }
 
     fn shared(&mut self) -> Address {

@@ -47,8 +47,7 @@ pub fn n(value: u64) -> Operand {
 impl Author {
     pub fn new() -> Self {
         let mut builder = Builder::new(Kernel { name: "test", ..Kernel::default() });
-        let arguments =
-            builder.kernel.add_region(Region { name: "", space: Space::Arguments, size: 0, align: 16 });
+        let arguments = builder.kernel.add_region(Region::new("", Space::Arguments, 0, 16));
         Self { builder, arguments }
     }
 
@@ -81,12 +80,12 @@ impl Author {
             "u32",
             ParameterKind::Buffer(BufferParameter { access, element_size: 4 }),
         );
-        let region = self.kernel.add_region(Region { name: "", space, size: 4, align: 4 });
+        let region = self.kernel.add_region(Region::new("", space, 4, 4));
         Array { region, length: self.compute(Scalar::U64, Expr::Length(region)) }
     }
 
     pub fn region(&mut self, space: Space, size: u64) -> RegionId {
-        self.kernel.add_region(Region { name: "", space, size, align: 8 })
+        self.kernel.add_region(Region::new("", space, size, 8))
     }
 
     pub fn array(&mut self, space: Space, length: u64) -> Array {

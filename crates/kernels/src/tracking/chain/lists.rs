@@ -71,7 +71,7 @@ pub fn allocate<T: DeviceType>(stream: &Stream, count: usize, what: &str) -> Res
     let limit = stream.device().info().limits.buffer_bytes.min(MAX_BYTES) / size_of::<T>() as u64;
     if count as u64 > limit {
         let message = format!("there are at least {count} {what}, and a buffer holds {limit}");
-        return Err(Error::new(Reason::OutOfMemory, message));
+        return Err(Error::new(Reason::OutOfMemory, message).logged());
     }
     stream.uninit(count)
 }

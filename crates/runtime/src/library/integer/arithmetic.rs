@@ -2,11 +2,12 @@
 
 use super::{Integer, Signed, Unsigned};
 use crate::device;
-use crate::library::hardware::cast;
+use crate::library::hardware::{cast, inherit_overflow_checks};
 
 #[device(__extends = IntegerMethods)]
 impl<T: Integer> T {
     fn pow(self, mut exponent: u32) -> T {
+        inherit_overflow_checks();
         let (mut power, mut square) = (T::ONE, self);
         // A square is by far the commonest, and folds away when the exponent is a constant.
         if exponent == 2 {
@@ -16,7 +17,11 @@ impl<T: Integer> T {
             if exponent & 1 == 1 {
                 power = power * square;
             }
-            (square, exponent) = (square * square, exponent >> 1);
+            exponent >>= 1;
+            // The square after the last may overflow where the power does not.
+            if exponent != 0 {
+                square = square * square;
+            }
         }
         power
     }
@@ -87,7 +92,8 @@ impl<T: Integer> T {
 #[device(__extends = SignedMethods)]
 impl<T: Signed> T {
     fn abs(self) -> T {
-        if self < T::ZERO { T::ZERO - self } else { self }
+        inherit_overflow_checks();
+        if self < T::ZERO { -self } else { self }
     }
 
     fn wrapping_abs(self) -> T {
@@ -142,6 +148,7 @@ impl<T: Unsigned> T {
     }
 
     fn next_multiple_of(self, other: T) -> T {
+        inherit_overflow_checks();
         self.div_ceil(other) * other
     }
 
@@ -154,6 +161,7 @@ impl<T: Unsigned> T {
     }
 
     fn next_power_of_two(self) -> T {
+        inherit_overflow_checks();
         if self <= T::ONE { T::ONE } else { (T::MAX >> (self - T::ONE).leading_zeros()) + T::ONE }
     }
 

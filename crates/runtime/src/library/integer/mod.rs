@@ -4,7 +4,7 @@ mod arithmetic;
 mod bits;
 mod overflow;
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Rem, Shl, Shr, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 
 pub use arithmetic::{IntegerMethods, SignedMethods, UnsignedMethods};
 pub use bits::{BitMethods, ByteMethods};
@@ -39,7 +39,7 @@ pub trait Integer:
     const MAX: Self;
 }
 
-pub trait Signed: Integer {}
+pub trait Signed: Integer + Neg<Output = Self> {}
 
 pub trait Unsigned: Integer {}
 

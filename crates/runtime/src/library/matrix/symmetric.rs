@@ -1,5 +1,6 @@
 //! A matrix that equals its transpose.
 
+use std::fmt;
 use std::ops::{Add, AddAssign, Index, IndexMut, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::dense::elementwise;
@@ -21,7 +22,7 @@ use crate::{DeviceType, device};
 /// assert_eq!(moved.inverse().unwrap().to_packed(), [0.25, -0.5, 2.0]);
 /// ```
 #[device]
-#[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
+#[derive(Clone, Copy, PartialEq, DeviceType)]
 #[repr(C)]
 pub struct SymmetricMatrix<T, const N: usize> {
     /// Zero above the diagonal.
@@ -146,6 +147,14 @@ impl<const N: usize, const P: usize> Packing<N, P> {
     const FITS: () = assert!(P == N * (N + 1) / 2, "a packed triangle has N * (N + 1) / 2 elements");
 }
 
+impl<T: fmt::Debug, const N: usize> fmt::Debug for SymmetricMatrix<T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rows: [[&T; N]; N] =
+            std::array::from_fn(|i| std::array::from_fn(|j| &self.rows[i.max(j)][i.min(j)]));
+        f.debug_struct("SymmetricMatrix").field("rows", &rows).finish()
+    }
+}
+
 impl<T: Real, const N: usize> Default for SymmetricMatrix<T, N> {
     fn default() -> Self {
         Self::zeros()
@@ -171,7 +180,12 @@ impl<T: Real, const N: usize> Index<(usize, usize)> for SymmetricMatrix<T, N> {
 #[device(__builtin)]
 impl<T: Real, const N: usize> IndexMut<(usize, usize)> for SymmetricMatrix<T, N> {
     fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut T {
-        &mut self.rows[row.max(column)][row.min(column)]
+        let (row, column) = (row.max(column), row.min(column));
+        // So that setting every element writes the whole of a matrix in `uninit` or shared memory.
+        if row != column {
+            self.rows[column][row] = T::ZERO;
+        }
+        &mut self.rows[row][column]
     }
 }
 

@@ -38,8 +38,7 @@ fn a_kernel_whose_data_decide_what_it_loads_is_left_alone() {
 #[test]
 fn shared_memory_without_a_barrier_is_never_passed_from_block_to_block() {
     let blocks = factor(Scalar::U32, Some(2), |b, value, _| {
-        let scratch =
-            b.kernel.add_region(Region { name: "scratch", space: Space::Shared, size: 1024, align: 4 });
+        let scratch = b.kernel.add_region(Region::new("scratch", Space::Shared, 1024, 4));
         b.push(Statement::Store(Address::of(scratch).indexed(value, 4), value, SITE));
     });
     assert_eq!(blocks, 1);

@@ -52,7 +52,7 @@ impl Generator {
 
     /// Each thread offers a variable in shared memory, and takes the sum of what was offered.
     fn pass_round(&mut self, b: &mut Builder) -> Operand {
-        let region = Region { name: "offers", space: Space::Shared, size: 4, align: 4 };
+        let region = Region::new("offers", Space::Shared, 4, 4);
         let (sum, offer) = (Address::of(b.kernel.add_region(region)), self.variables[self.below(2) as usize]);
         for (op, operand) in [(AtomicOp::Store, 0_u32.into()), (AtomicOp::Add, b.get(offer))] {
             b.atomic(Scalar::U32, op, sum.clone(), &[operand], SITE);

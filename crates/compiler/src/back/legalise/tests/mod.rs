@@ -32,7 +32,7 @@ fn add_buffer(kernel: &mut Kernel, size: u64) -> RegionId {
     let space = Space::Buffer(kernel.signature.buffers().count() as u32);
     let buffer = BufferParameter { access: Access::Write, element_size: size };
     kernel.signature.push("buffer", "", ParameterKind::Buffer(buffer));
-    kernel.add_region(Region { name: "buffer", space, size, align: size })
+    kernel.add_region(Region::new("buffer", space, size, size))
 }
 
 fn global_id(b: &mut Builder) -> Operand {
