@@ -106,6 +106,38 @@ fn even_bins_leave_out_what_is_outside() -> Result<()> {
 }
 
 #[test]
+fn an_edge_counts_in_the_upper_bin() -> Result<()> {
+    #[kernel]
+    fn own_bins(binning: EvenBins<f32>, input: &[f32], bins: &mut Global<u32>) {
+        let i = get_global_id(0);
+        bins[i] = binning.bin(input[i], bins.len() as u32).unwrap();
+    }
+
+    let input = Vec::from_iter((0..41).map(|i| i as f32));
+    for device in devices() {
+        let (binning, mut bins) = (EvenBins::new(0.0, 41.0)?, device.zeros(41)?);
+        test_histogram(&device, &input, (41, binning), f64::from)?;
+        own_bins::launch(&device, Grid::new(1, 41), binning, &device.upload(&input)?, &mut bins)?;
+        assert!(bins.to_vec()?.into_iter().eq(0..41), "{device}");
+    }
+    for (bins, step) in (1..300).flat_map(|bins| [1, 3, 10, 49].map(|step| (bins, step))) {
+        let edge = |k: u32| f64::from(k * step) - 70.0;
+        let doubles = EvenBins::new(edge(0), edge(bins))?;
+        let singles = EvenBins::new(edge(0) as f32, edge(bins) as f32)?;
+        for k in 0..bins {
+            assert_eq!([doubles.bin(edge(k), bins), singles.bin(edge(k) as f32, bins)], [Some(k); 2]);
+        }
+    }
+    // Here the distance from the low end is rounded.
+    for a in seeded(6, 2000, |random| random.uniform() + 0.01) {
+        let binning = EvenBins::new(-a, a)?;
+        assert_eq!([-a / 2.0, 0.0, a / 2.0].map(|edge| binning.bin(edge, 100)), [25, 50, 75].map(Some));
+    }
+    assert_eq!(EvenBins::new(0.0, 41.0)?.bin(5.0_f32.next_down(), 41), Some(4));
+    Ok(())
+}
+
+#[test]
 fn compaction_refuses_buffers_that_do_not_fit() -> Result<()> {
     for device in devices() {
         let (input, mut output) = (device.zeros::<f32>(5)?, device.zeros(4)?);

@@ -120,6 +120,20 @@ fn segments_of_any_length_reduce() -> Result<()> {
 }
 
 #[test]
+fn an_operator_need_not_be_commutative() -> Result<()> {
+    for (device, len) in devices_and_lengths(4096) {
+        let (input, offsets) = (seeded(9, len, any_map), [0, len / 200, len / 20, len].map(|it| it as u32));
+        test_reduce(&device, &input, Compose, ([1, 0], compose))?;
+        let mut output = device.uninit(3)?;
+        segmented_reduce(&device, &device.upload(&input)?, &device.upload(&offsets)?, &mut output, Compose)?;
+        let total =
+            |ends: &[u32]| input[ends[0] as usize..ends[1] as usize].iter().copied().fold([1, 0], compose);
+        assert!(output.to_vec()?.into_iter().eq(offsets.windows(2).map(total)), "{len} on {}", name(&device));
+    }
+    Ok(())
+}
+
+#[test]
 fn strict_floats_have_the_same_bits_on_every_device() -> Result<()> {
     let (values, mut first) = (seeded(7, 9000, Philox::normal), None);
     for device in strict_devices() {

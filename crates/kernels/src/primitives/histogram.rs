@@ -22,6 +22,18 @@ const SHARED_BINS: usize = 4096;
 pub trait Binning<T: DeviceType>: Value {
     /// The bin of `item`, of `bins` in all. With `None`, or `bins` and above, it is not counted.
     fn bin(&self, item: T, bins: u32) -> Option<u32>;
+
+    /// Does the part of `bin` that is the same for every item.
+    #[doc(hidden)]
+    fn fitted(&self, _bins: u32) -> Self {
+        *self
+    }
+
+    /// Does the rest.
+    #[doc(hidden)]
+    fn fitted_bin(&self, item: T, bins: u32) -> Option<u32> {
+        self.bin(item, bins)
+    }
 }
 
 /// An integer is the number of its own bin.
@@ -42,12 +54,15 @@ macro_rules! by_value {
 by_value!(u8 i8 u16 i16 u32 i32 u64 i64);
 
 /// Bins of equal width that cover `low..high`, for `f32` or `f64`. NaNs are not counted.
+///
+/// A value on the edge between two bins counts in the upper one. So may one that is within rounding of the edge.
 #[derive(Clone, Copy, Debug, DeviceType)]
 #[repr(C)]
 pub struct EvenBins<T> {
     low: T,
     high: T,
-    inverse_width: T,
+    /// Bins to a unit.
+    scale: T,
 }
 
 impl<T: isokern::Real + std::fmt::Debug> EvenBins<T> {
@@ -56,21 +71,39 @@ impl<T: isokern::Real + std::fmt::Debug> EvenBins<T> {
     /// # Errors
     /// `InvalidArgument` unless `low < high`, a finite distance apart.
     pub fn new(low: T, high: T) -> Result<Self> {
-        let inverse_width = T::ONE / (high - low);
-        if inverse_width > T::ZERO && T::ONE / inverse_width > T::ZERO {
-            return Ok(Self { low, high, inverse_width });
+        let scale = T::ONE / (high - low);
+        if scale > T::ZERO && T::ONE / scale > T::ZERO {
+            return Ok(Self { low, high, scale });
         }
         let message = format!("even bins need a finite range that is not empty, not {low:?}..{high:?}");
-        Err(Error::new(Reason::InvalidArgument, message))
+        Err(Error::new(Reason::InvalidArgument, message).logged())
     }
 }
 
 macro_rules! even_bins {
-    ($($ty:ty)*) => {$(
+    ($($ty:ident in $bits:ident)*) => {$(
         #[device]
         impl Binning<$ty> for EvenBins<$ty> {
             fn bin(&self, item: $ty, bins: u32) -> Option<u32> {
-                let bin = ((item - self.low) * (self.inverse_width * bins as $ty)) as u32;
+                self.fitted(bins).fitted_bin(item, bins)
+            }
+
+            /// Rounds the scale up just so far that no edge falls short of its number.
+            fn fitted(&self, bins: u32) -> Self {
+                let (low, high) = (self.low, self.high);
+                let width = high - low;
+                let scale = bins as $ty / width;
+                // An edge's distance from `low` takes one more bit than the width for each halving of it.
+                let has_spare_bits = width.to_bits().trailing_zeros() >= bins.trailing_zeros();
+                let subtracts_exactly = low == 0.0 || (has_spare_bits && high - width == low && width + low == high);
+                // Otherwise three roundings may each go down: of that distance, of the width and of the scale.
+                let steps = if subtracts_exactly { (scale.mul_add(width, -(bins as $ty)) < 0.0) as u32 } else { 3 };
+                let raised = <$ty>::from_bits(scale.to_bits() + steps as $bits);
+                Self { low, high, scale: raised.min(<$ty>::MAX) }
+            }
+
+            fn fitted_bin(&self, item: $ty, bins: u32) -> Option<u32> {
+                let bin = ((item - self.low) * self.scale) as u32;
                 // Rounding may carry an item just under `high` past the last bin.
                 if item >= self.low && item < self.high { Some(bin.min(bins.wrapping_sub(1))) } else { None }
             }
@@ -78,7 +111,7 @@ macro_rules! even_bins {
     )*};
 }
 
-even_bins!(f32 f64);
+even_bins!(f32 in u32 f64 in u64);
 
 /// Sets each of `counts` to the number of elements that `binning` puts in that bin.
 ///
@@ -91,7 +124,7 @@ pub fn histogram<T: DeviceType, B: Binning<T>>(
     binning: B,
 ) -> Result<()> {
     check_countable("histogram", input.len().max(counts.len()))?;
-    let stream = queue.stream();
+    let (stream, binning) = (queue.stream(), binning.fitted(counts.len() as u32));
     stream.fill(counts, 0)?;
     if let Some(runs) = Runs::on_cpu(stream, input.len()) {
         return runs.histogram(stream, input, counts, binning);
@@ -133,7 +166,7 @@ fn count_in_global<T: DeviceType, B: Binning<T>>(input: &[T], counts: &[Atomic<u
 #[device]
 fn for_each_bin<T: DeviceType, B: Binning<T>>(input: &[T], binning: B, bins: usize, count: impl Fn(usize)) {
     let count_item = |item: T| {
-        if let Some(bin) = binning.bin(item, bins as u32)
+        if let Some(bin) = binning.fitted_bin(item, bins as u32)
             && (bin as usize) < bins
         {
             count(bin as usize);

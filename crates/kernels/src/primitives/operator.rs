@@ -33,13 +33,13 @@ pub trait Operator<T: DeviceType>: Value {
     #[doc(hidden)]
     const IS_EXACT: bool = false;
 
-    /// Whether `combine(a, b)` always equals `combine(b, a)`, which can make a scan faster.
+    /// Whether `combine(a, b)` always equals `combine(b, a)`, which makes a reduction or a scan faster.
     const IS_COMMUTATIVE: bool = false;
 
     /// The value that leaves any other as it is.
     fn identity(&self) -> T;
 
-    /// Combines two values. In a scan, `a` comes from earlier elements than `b`.
+    /// Combines two values. Unless it is commutative, `a` comes from earlier elements than `b`.
     fn combine(&self, a: T, b: T) -> T;
 
     #[doc(hidden)]

@@ -12,16 +12,16 @@ use super::{Operator, Sum};
 
 /// How many loads a thread keeps in flight.
 const ITEMS: usize = 16;
+const SEGMENT_ITEMS: usize = 4;
 const TILE: usize = ITEMS * THREADS;
 /// So that the blocks' totals make one tile.
 const MOST_BLOCKS: usize = TILE;
 /// One thread reduces a segment of up to this length, and a block any longer one.
 const SHORT_SEGMENT: usize = 64;
 
-/// Combines all of `input` into the one element of `output`. An empty input gives the identity.
+/// Combines all of `input`, in order, into the one element of `output`. An empty input gives the identity.
 ///
-/// The operator must be commutative. A float result is the same in every run, and in `strict` mode
-/// on every device.
+/// A float result is the same in every run, and in `strict` mode on every device.
 ///
 /// # Errors
 /// `InvalidArgument` unless `output` has one element.
@@ -86,16 +86,34 @@ pub fn segmented_reduce<T: DeviceType, O: Operator<T>>(
 
 #[kernel(block = THREADS)]
 fn reduce_tiles<T: DeviceType, O: Operator<T>>(input: &[T], totals: &mut Global<T>, operator: O) {
-    let mut own = operator.identity();
-    for start in (get_group_id(0) * TILE..input.len()).step_by(get_num_groups(0) * TILE) {
-        for item in load::<T, ITEMS>(input, start + get_local_id(0), THREADS, operator.identity()) {
-            own = operator.combine(own, item);
+    let total = if O::IS_COMMUTATIVE {
+        let mut own = operator.identity();
+        for start in (get_group_id(0) * TILE..input.len()).step_by(get_num_groups(0) * TILE) {
+            for item in load::<T, ITEMS>(input, start + get_local_id(0), THREADS, operator.identity()) {
+                own = operator.combine(own, item);
+            }
         }
-    }
-    let total = block::reduce(own, |a, b| operator.combine(a, b));
+        block::reduce(own, |a, b| operator.combine(a, b))
+    } else {
+        let share = input.len().div_ceil(get_num_groups(0) * TILE) * TILE;
+        let start = input.len().min(get_group_id(0) * share);
+        total_in_order::<T, O, ITEMS>(&input[start..input.len().min(start + share)], operator)
+    };
     if get_local_id(0) == 0 {
         totals[get_group_id(0)] = total;
     }
+}
+
+/// The block's total of `items`, of which each thread takes `RUN` consecutive ones at a time.
+#[device]
+fn total_in_order<T: DeviceType, O: Operator<T>, const RUN: usize>(items: &[T], operator: O) -> T {
+    let mut total = operator.identity();
+    for start in (0..items.len()).step_by(RUN * THREADS) {
+        let run = load::<T, RUN>(items, start + get_local_id(0) * RUN, 1, operator.identity());
+        let own = (1..RUN).fold(run[0], |own, j| operator.combine(own, run[j]));
+        total = operator.combine(total, block::reduce(own, |a, b| operator.combine(a, b)));
+    }
+    total
 }
 
 /// The range of a segment in a buffer of length `len`.
@@ -140,13 +158,19 @@ fn reduce_long<T: DeviceType, O: Operator<T>>(
     for place in (get_group_id(0)..count[0] as usize).step_by(get_num_groups(0)) {
         let number = long[place] as usize;
         let items = &input[offsets[number] as usize..offsets[number + 1] as usize];
-        let mut own = operator.identity();
-        for start in (0..items.len()).step_by(4 * THREADS) {
-            for item in load::<T, 4>(items, start + get_local_id(0), THREADS, operator.identity()) {
-                own = operator.combine(own, item);
+        let total = if O::IS_COMMUTATIVE {
+            let mut own = operator.identity();
+            for start in (0..items.len()).step_by(SEGMENT_ITEMS * THREADS) {
+                for item in
+                    load::<T, SEGMENT_ITEMS>(items, start + get_local_id(0), THREADS, operator.identity())
+                {
+                    own = operator.combine(own, item);
+                }
             }
-        }
-        let total = block::reduce(own, |a, b| operator.combine(a, b));
+            block::reduce(own, |a, b| operator.combine(a, b))
+        } else {
+            total_in_order::<T, O, SEGMENT_ITEMS>(items, operator)
+        };
         if get_local_id(0) == 0 {
             output[number] = total;
         }

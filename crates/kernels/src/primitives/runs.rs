@@ -84,7 +84,7 @@ impl Runs {
         compact_runs::launch(stream, self.grid, input, self.length, &starts, output, count, predicate)
     }
 
-    /// Adds to `counts`.
+    /// Adds to `counts`. `binning` is fitted to them.
     pub fn histogram<T: DeviceType, B: Binning<T>>(
         self,
         stream: &Stream,
@@ -187,7 +187,7 @@ fn compact_runs<T: DeviceType, P: Predicate<T>>(
 fn bin_runs<T: DeviceType, B: Binning<T>>(input: &[T], length: usize, counts: &[Atomic<u32>], binning: B) {
     let mut own = [0_u32; OWN_BINS];
     for item in own_run(input, length) {
-        let bin = binning.bin(*item, counts.len() as u32).unwrap_or(u32::MAX) as usize;
+        let bin = binning.fitted_bin(*item, counts.len() as u32).unwrap_or(u32::MAX) as usize;
         if bin < own.len() {
             own[bin] += 1;
         } else if bin < counts.len() {
