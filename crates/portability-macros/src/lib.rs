@@ -4,6 +4,7 @@
 //! runs the body natively, and its return type describes the body to the compiler.
 
 mod body;
+mod configure;
 mod errors;
 mod grouping;
 mod item;

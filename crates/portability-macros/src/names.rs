@@ -5,6 +5,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
+const FLOATS: &str = "f16 bf16 f32 f64";
 const INTEGERS: &str = "u8 u16 u32 u64 usize i8 i16 i32 i64 isize";
 
 /// Types whose names are lower-case, as those of modules are.
@@ -14,13 +15,28 @@ const OTHER_TYPES: &str = "bool f32 f64 f16 bf16 float2 float3 float4 uchar2 sho
 const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil clamp copysign cos cosh \
     div_euclid exp exp2 exp_m1 floor fract hypot is_finite is_infinite is_nan is_normal is_sign_negative \
     is_sign_positive is_subnormal ln ln_1p log log10 log2 max midpoint min mul_add powf powi recip rem_euclid \
-    round round_ties_even signum sin sin_cos sinh sqrt tan tanh to_bits to_degrees to_radians trunc from_bits";
+    round round_ties_even signum sin sin_cos sinh sqrt tan tanh to_bits to_degrees to_radians trunc from_bits \
+    next_down next_up total_cmp";
 
-const INTEGER_METHODS: &str = "abs abs_diff count_ones count_zeros div_ceil div_euclid ilog2 is_negative \
-    is_positive is_power_of_two isqrt leading_zeros midpoint pow rem_euclid reverse_bits rotate_left \
-    rotate_right signum swap_bytes trailing_zeros unsigned_abs checked_add checked_div checked_mul checked_sub \
-    overflowing_add overflowing_mul overflowing_sub saturating_add saturating_mul saturating_sub wrapping_add \
-    wrapping_mul wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
+const HALF_METHODS: &str = "copysign from_bits from_f32 from_f64 is_finite is_infinite is_nan is_sign_negative \
+    is_sign_positive max min to_bits to_f32 to_f64";
+
+const INTEGER_METHODS: &str = "abs_diff checked_add checked_div checked_div_euclid checked_ilog2 \
+    checked_mul checked_neg checked_pow checked_rem checked_rem_euclid checked_shl checked_shr checked_sub \
+    count_ones count_zeros div_euclid from_be_bytes from_le_bytes ilog ilog10 ilog2 isqrt leading_ones \
+    leading_zeros midpoint overflowing_add overflowing_div overflowing_mul overflowing_neg overflowing_pow \
+    overflowing_rem overflowing_shl overflowing_shr overflowing_sub pow rem_euclid reverse_bits rotate_left \
+    rotate_right saturating_add saturating_div saturating_mul saturating_pow saturating_sub swap_bytes to_be \
+    to_be_bytes to_le to_le_bytes trailing_ones trailing_zeros unbounded_shl unbounded_shr wrapping_add \
+    wrapping_div wrapping_div_euclid wrapping_mul wrapping_neg wrapping_pow wrapping_rem wrapping_rem_euclid \
+    wrapping_shl wrapping_shr wrapping_sub";
+
+const SIGNED_METHODS: &str = "abs cast_unsigned checked_abs is_negative is_positive overflowing_abs \
+    saturating_abs saturating_neg signum unsigned_abs wrapping_abs wrapping_add_unsigned";
+
+const UNSIGNED_METHODS: &str = "cast_signed checked_add_signed checked_next_power_of_two div_ceil \
+    is_multiple_of is_power_of_two next_multiple_of next_power_of_two saturating_add_signed \
+    wrapping_add_signed";
 
 pub fn is_in(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|entry| entry == name)
@@ -41,13 +57,29 @@ pub fn is_type_like(name: &str) -> bool {
 
 /// Whether numbers have an inherent method of this name, which must win over a user's trait.
 pub fn is_number_method(name: &Ident) -> bool {
-    is_in(FLOAT_METHODS, &name.to_string()) || is_in(INTEGER_METHODS, &name.to_string())
+    numbers_with(name).next().is_some()
 }
 
-/// Whether `owner::name` is an inherent function of a primitive.
+/// The numbers that have an inherent function of this name.
+pub fn numbers_with(name: &Ident) -> impl Iterator<Item = &'static str> {
+    FLOATS.split(' ').chain(INTEGERS.split(' ')).filter(|owner| is_inherent(owner, name))
+}
+
+pub fn is_number(name: &str) -> bool {
+    is_integer(name) || is_in(FLOATS, name)
+}
+
+/// Whether `owner::name` is an inherent function of a number.
 pub fn is_inherent(owner: &str, name: &Ident) -> bool {
-    let methods = if owner == "f32" || owner == "f64" { FLOAT_METHODS } else { INTEGER_METHODS };
-    (owner == "f32" || owner == "f64" || is_integer(owner)) && is_in(methods, &name.to_string())
+    let lists = match owner {
+        "f32" | "f64" => [FLOAT_METHODS, ""],
+        "f16" | "bf16" => [HALF_METHODS, ""],
+        _ if !is_integer(owner) => return false,
+        _ if owner.starts_with('i') => [INTEGER_METHODS, SIGNED_METHODS],
+        _ => [INTEGER_METHODS, UNSIGNED_METHODS],
+    };
+    let name = name.to_string();
+    lists.iter().any(|list| is_in(list, &name))
 }
 
 /// Which argument of this method or `module::function` of the library is a closure, and of how many values.
@@ -127,12 +159,14 @@ pub fn private() -> TokenStream {
     private_at(Span::call_site())
 }
 
-/// Silences lints in generated code. They still see the function as it was written.
+/// Silences lints in generated code. They still see the function as it was written. A crate
+/// that forbids one of these cannot compile, so only those that generated code sets off are here.
 pub fn quiet() -> TokenStream {
     quote! {
         #[allow(
-            warnings, unused, nonstandard_style, unreachable_code, overflowing_literals, arithmetic_overflow,
-            unconditional_panic, unsafe_op_in_unsafe_fn, missing_docs, missing_debug_implementations,
+            warnings, dead_code, unused_assignments, unused_braces, unused_imports, unused_labels, unused_mut,
+            unused_parens, unused_unsafe, unused_variables, unreachable_code, unreachable_patterns,
+            nonstandard_style, overflowing_literals, arithmetic_overflow, unconditional_panic,
             clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
         )]
     }

@@ -163,8 +163,10 @@ pub fn forwarder(
     (signature, quote!(#target::<#(#generics),*>(#(#arguments,)* #context)))
 }
 
-/// The attributes that decide whether an item exists.
-pub fn conditions(attributes: &[Attribute]) -> TokenStream {
-    let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-    quote!(#(#conditions)*)
+/// The lints that an item allows, which the code that is made from it allows too.
+pub fn allowances(attributes: &[Attribute]) -> TokenStream {
+    let lists = attributes.iter().filter_map(|attribute| attribute.meta.require_list().ok());
+    let lints =
+        lists.filter(|it| it.path.is_ident("allow") || it.path.is_ident("expect")).map(|it| &it.tokens);
+    quote!(#(#[allow(#lints)])*)
 }

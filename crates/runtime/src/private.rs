@@ -12,12 +12,16 @@ pub use crate::host::{Argument, launch};
 pub use crate::kernel::fixed::{fixed, specialize};
 pub use crate::kernel::{Declaration, count, kernel};
 pub use crate::library::functions;
-pub use crate::native::access::{MutableSubscript, Native, Subscript, again, is_racy, read, write};
+pub use crate::native::access::{
+    MutableSubscript, Native, Subscript, Temporary, again, is_racy, read, write,
+};
 pub use crate::native::context::{Careful, Context, Outside, Proven, shared};
 pub use crate::native::operators;
 pub use crate::native::report::{panic, print};
 pub use crate::native::rows::ProvenRow;
-pub use crate::reflect::compound::{Variants, copy_enum, enumeration, local_struct, stored_struct};
+pub use crate::reflect::compound::{
+    HasTag, TagWidth, Variants, copy_enum, enumeration, local_struct, stored_struct,
+};
 pub use crate::reflect::host_function;
 pub use crate::reflect::overload::{Caller, announce, apply, caller};
 pub use crate::reflect::slot::{Call, Describes, Never, Slot, describe, describe_call, diverge, never};
@@ -27,7 +31,9 @@ pub use crate::types::{Storable, Value};
 /// The traits whose methods every expansion may call.
 pub mod methods {
     pub use crate::library::methods::*;
-    pub use crate::native::access::Subscript as _;
+    pub use crate::native::access::{BorrowsTemporary as _, Subscript as _};
     pub use crate::reflect::compound::{EqualAsTags as _, NeverCompared as _, OrderedAsTags as _};
-    pub use crate::reflect::slot::{Fallback as _, HasMutableSubscript as _, HasType as _};
+    pub use crate::reflect::question::{
+        Fallback as _, HasMutableSubscript as _, HasNumber as _, HasType as _, IsCopy as _,
+    };
 }

@@ -52,7 +52,7 @@ faults! {
     panicking_with_a_format: FIRST + 10, Panic, "  0x6 Some(-0.25) true", |i, values| if i > 0 { panic!("{i:#5x} {:.2?} {}", Some(values[5] as f32 / 4.0), i > 1) };
 }
 
-#[derive(Clone, Copy, PartialEq, DeviceType)]
+#[derive(Clone, Copy, Default, PartialEq, DeviceType)]
 #[repr(C)]
 struct OfTheHost(u32);
 
@@ -105,6 +105,51 @@ fn with_tile(mut work: impl FnMut(&mut Shared<[u32; 4]>)) {
     work(&mut new_tile());
 }
 
+impl OfTheHost {
+    fn default() -> Self {
+        Self(7)
+    }
+}
+
+#[device]
+struct Counted(u32);
+
+#[device]
+impl Clone for Counted {
+    fn clone(&self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+#[device]
+#[derive(Clone)]
+struct Holder(Counted);
+
+#[device]
+impl std::ops::AddAssign<u32> for Counted {
+    fn add_assign(&mut self, more: u32) {
+        self.0 += more;
+    }
+}
+
+#[device]
+fn advance(counter: &mut u32) -> u32 {
+    *counter += 1;
+    *counter - 1
+}
+
+#[device]
+trait Bits {
+    fn count_ones(self) -> u32;
+}
+
+#[device]
+impl Bits for u32 {
+    fn count_ones(self) -> u32 {
+        self
+    }
+}
+
 /// What only shows once calls are resolved is refused at the launch, by every device alike.
 macro_rules! refusals {
     ($($test:ident: $advice:literal, |$values:ident| $body:block)*) => {$(
@@ -128,6 +173,22 @@ refusals! {
     a_host_operator_is_refused: "#[device]", |values| { values[0] = values[0] + values[1]; }
     a_host_operator_around_a_device_one_is_refused: "#[device]", |values| { values[0] = values[0] - values[1]; }
     an_unmarked_comparison_is_refused: "#[device]", |values| { values[0].0 = (values[0] == values[1]) as u32; }
+    a_host_function_beside_that_of_a_trait_is_refused: "#[device]", |values| { values[0] = OfTheHost::default(); }
+    a_derived_clone_around_a_written_one_is_refused: "impl Clone", |values| { values[0].0 = Holder(Counted(1)).clone().0.0; }
+    a_contested_method_through_a_reference_is_refused: "(*x).count_ones", |values| {
+        let number = &values[1].0;
+        values[0].0 = number.count_ones() + Bits::count_ones(1);
+    }
+    an_overloaded_assignment_whose_order_shows_is_refused: "`let` first", |values| {
+        let (mut sums, mut counter) = ([Counted(0), Counted(0)], 0);
+        sums[advance(&mut counter) as usize] += advance(&mut counter);
+        values[0].0 = sums[0].0;
+    }
+    a_change_beside_a_closure_is_refused: "each part a `let`", |values| {
+        let mut pair = (|| 1, 2);
+        pair.1 += pair.0();
+        values[0].0 = pair.1;
+    }
     a_reference_across_a_barrier_is_refused: "across a barrier", |values| {
         let mut tile = shared!([u32; 4]);
         let cell = &mut tile[0];

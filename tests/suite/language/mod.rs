@@ -28,6 +28,7 @@ macro_rules! same_as_host {
     )*};
 }
 
+mod closures;
 mod control;
 mod data;
 mod faults;
@@ -35,9 +36,12 @@ mod generics;
 mod iterators;
 mod literals;
 mod memory;
+mod names;
 mod proofs;
 mod qualifiers;
+mod references;
 mod spliced;
+mod standard;
 
 const INPUTS: [i32; 14] = [0, 1, 2, 3, 4, 5, 7, 12, 31, 100, -1, -2, -7, -100];
 

@@ -4,11 +4,9 @@ use std::rc::Rc;
 
 use super::aliasing::is_lent;
 use super::constant::may_have_own_default;
-use super::state::{Expander, Flow, Frame, Local};
-use super::value::{Closure, Place, Value};
-use crate::syntax::{
-    Adapter, Describe, Expr, Fact, FactId, Intrinsic, LocalId, Pattern, PointerKind, Twin, Type,
-};
+use super::state::{Expander, Flow, Frame};
+use super::value::{Place, Value};
+use crate::syntax::{Adapter, Describe, Expr, Fact, FactId, Intrinsic, Pattern, PointerKind, Twin, Type};
 
 const MAX_CALL_DEPTH: usize = 256;
 /// Inlining can grow a kernel exponentially; no GPU compiler finishes one of this size.
@@ -32,6 +30,28 @@ impl Expander {
         self.call(describe, values)
     }
 
+    /// Through a reference, the sibling of a user's `fn abs(self)` is found before that of the number's own
+    /// `abs`, which is the one that Rust calls.
+    pub fn require_own_method(&mut self, call: &Expr, receiver: FactId, owners: &[&str]) -> Flow<()> {
+        let (&Expr::Call { callee, line, .. }, Fact::Type(_, number)) = (call, self.fact(receiver)) else {
+            unreachable!("the macro wraps a call, and records a type")
+        };
+        let callee = self.callee_fact(callee);
+        if let Twin::Function(function, facts) = &*self.twin(callee)
+            && !function.is_builtin
+            && owners.contains(&number)
+            && matches!(&facts[function.parameters[0].1], Fact::Type(ty, _) if ty.depth() == 0)
+        {
+            self.at(line);
+            let name = function.name;
+            return self.refuse(format!(
+                "both `{number}` and a trait have `{name}`, so a kernel cannot call it through a reference: \
+                 write `(*x).{name}(…)`"
+            ));
+        }
+        Ok(())
+    }
+
     fn receiver(&mut self, receiver: &'static Expr, callee: Describe) -> Flow<Value> {
         let expected = match &*self.twin(callee) {
             Twin::Function(function, facts) => match &facts[function.parameters[0].1] {
@@ -40,6 +60,7 @@ impl Expander {
             },
             Twin::Intrinsic(
                 Intrinsic::Read
+                | Intrinsic::DerivedClone
                 | Intrinsic::Length
                 | Intrinsic::Element
                 | Intrinsic::Atomic(_)
@@ -72,13 +93,7 @@ impl Expander {
                         .refuse(format!("`{name}` is recursive, which a kernel cannot be: use a loop"));
                 }
                 let frame = Frame::new(function, twin.clone(), self.frame.as_ref());
-                let parameters = function.parameters.iter().map(|(pattern, ty)| (pattern, Some(*ty)));
-                self.inline(
-                    Some(describe as usize),
-                    frame,
-                    parameters.zip(arguments).collect(),
-                    &function.body,
-                )
+                self.inline(Some(describe as usize), frame, function.parameters, arguments, &function.body)
             }
             Twin::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
             Twin::Constant(data) => {
@@ -99,36 +114,12 @@ impl Expander {
         }
     }
 
-    pub fn closure(
-        &mut self,
-        parameters: &'static [Pattern],
-        body: &'static Expr,
-        moved: &[LocalId],
-    ) -> Flow<Value> {
-        let mut frame = self.frame().clone();
-        for &local in moved {
-            if let Local::Bound(Place::Memory(memory)) = &frame.locals[local] {
-                let copy = self.load(memory)?;
-                frame.locals[local] = Local::Bound(Place::Memory(self.spill("captured", copy)?));
-            }
-        }
-        Ok(Value::Closure(Rc::new(Closure { parameters, body, frame })))
-    }
-
-    pub fn call_closure(&mut self, closure: &Value, arguments: Vec<Value>) -> Flow<Value> {
-        let Value::Closure(closure) = closure else {
-            return self.refuse("only a closure can be called here");
-        };
-        let parameters = closure.parameters.iter().map(|pattern| (pattern, None));
-        self.inline(None, closure.frame.clone(), parameters.zip(arguments).collect(), closure.body)
-    }
-
-    #[allow(clippy::type_complexity)]
-    fn inline(
+    pub fn inline(
         &mut self,
         id: Option<usize>,
         frame: Frame,
-        arguments: Vec<((&'static Pattern, Option<FactId>), Value)>,
+        parameters: &'static [(Pattern, FactId)],
+        arguments: Vec<Value>,
         body: &'static Expr,
     ) -> Flow<Value> {
         if self.calls.len() >= MAX_CALL_DEPTH {
@@ -143,8 +134,8 @@ impl Expander {
         let (caller, origin, lending_calls) =
             (self.frame.replace(frame), self.origin, self.clock.lending_calls);
         self.calls.push(id);
-        let bound = arguments.into_iter().try_for_each(|((pattern, ty), argument)| {
-            let ty = ty.map_or(Type::Opaque, |ty| self.type_fact(ty));
+        let bound = parameters.iter().zip(arguments).try_for_each(|((pattern, ty), argument)| {
+            let ty = self.type_fact(*ty);
             let argument = self.coerce(argument, &ty)?;
             self.clock.lending_calls += usize::from(is_lent(&argument));
             self.bind(pattern, Place::Value(argument))

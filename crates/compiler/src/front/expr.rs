@@ -1,5 +1,6 @@
 //! Evaluates expressions and statements.
 
+use super::closure::Closure;
 use super::constant::literal;
 use super::state::{Expander, Flow, Local, Stop};
 use super::value::{Place, Value};
@@ -38,6 +39,9 @@ impl Expander {
             Expr::Call { callee, receiver, arguments, line } => {
                 self.call_site(*callee, *receiver, arguments, *line)
             }
+            Expr::NumberMethod { call, receiver, owners } => {
+                self.require_own_method(call, *receiver, owners).and_then(|()| self.value(call))
+            }
             Expr::CallClosure { closure, arguments } => {
                 let (closure, arguments) = (self.value(closure)?, self.values(arguments)?);
                 self.call_closure(&closure, arguments)
@@ -46,10 +50,11 @@ impl Expander {
             Expr::Tuple(fields) => self.values(fields).map(|fields| self.tuple(fields)),
             Expr::Array(elements, ty) => {
                 let (elements, ty) = (self.values(elements)?, self.type_fact(*ty));
-                Ok(Value::Parts(ty, elements))
+                self.coerce(Value::Parts(ty.clone(), elements), &ty)
             }
             Expr::Repeat(element, ty) => {
                 let (element, ty) = (self.value(element)?, self.type_fact(*ty));
+                let element = self.coerce(element, ty.element().expect("it is an array"))?;
                 self.array(ty, &mut |_, _| Ok(element.clone()))
             }
             Expr::Range { start, end, is_inclusive } => {
@@ -80,7 +85,10 @@ impl Expander {
                 self.leave(exit, value)
             }
             Expr::Continue(label) => self.next_iteration(self.exit_of(*label)),
-            Expr::Closure { parameters, body, moved } => self.closure(parameters, body, moved),
+            Expr::Closure { parameters, body, moved, state } => {
+                let frame = self.frame().clone();
+                self.capture(Closure { parameters, body, frame, state, references: 0 }, moved)
+            }
             Expr::Shared { ty, id, name, line } => {
                 self.at(*line);
                 self.shared(*ty, *id, name)

@@ -59,6 +59,25 @@ impl Expander {
             Intrinsic::Read => {
                 self.deref(Place::Value(arguments.remove(0))).and_then(|place| self.read(place))
             }
+            Intrinsic::DerivedClone => {
+                let value = self.intrinsic(Intrinsic::Read, arguments)?;
+                let ty = self.type_of(&value);
+                if ty.holds(&|ty| matches!(ty, Type::Compound(it) if !it.derives.clone)) {
+                    return self.refuse(format!(
+                        "the derived `Clone` of `{}` would skip that of a field: write a `#[device] impl Clone`, \
+                         or put `#[device]` above the derive on the field's type",
+                        ty.name()
+                    ));
+                }
+                Ok(value)
+            }
+            Intrinsic::Branch => {
+                let Value::Parts(Type::Compound(option), mut parts) = arguments.remove(0) else {
+                    unreachable!("only an `Option` has this method")
+                };
+                parts.insert(1, Value::unit());
+                Ok(Value::Parts(Type::result(Type::tuple([]), option.fields[1].ty.clone()), parts))
+            }
             Intrinsic::Length => Ok(self.pointee(arguments.remove(0))?.length().into()),
             Intrinsic::Element => {
                 let (index, elements) =
@@ -161,6 +180,7 @@ impl Expander {
         let target = self.pointee(arguments.remove(0))?;
         let Type::Atomic(ty) = target.ty else { unreachable!("only an `Atomic` has these methods") };
         let operands = arguments.into_iter().map(|argument| self.scalar(argument)).collect::<Flow<_>>()?;
+        self.note_access(&target.address, op != AtomicOp::Load);
         let site = self.site();
         let earlier = self.ir.compute(ty, Expr::Atomic(op, target.address, operands, site));
         Ok(if op == AtomicOp::Store { Value::unit() } else { earlier.into() })

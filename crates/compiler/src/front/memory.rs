@@ -50,7 +50,7 @@ impl Expander {
     /// The value at a place, as it is now.
     pub fn read(&mut self, place: Place) -> Flow<Value> {
         match place {
-            Place::Value(value) => Ok(value),
+            Place::Value(value) => self.copy_closures(value),
             Place::Memory(memory) => self.load(&memory),
         }
     }
@@ -60,11 +60,13 @@ impl Expander {
         if let (Some(Space::Table(bytes)), true) = (region, address.terms.is_empty()) {
             return crate::ir::Constant::read(ty, &bytes[address.offset as usize..]).into();
         }
+        self.note_access(&address, false);
         let site = self.site();
         self.ir.load(ty, address, site)
     }
 
     fn store_scalar(&mut self, address: Address, value: Operand) {
+        self.note_access(&address, true);
         let site = self.site();
         self.ir.push(Statement::Store(address, value, site));
     }
@@ -109,13 +111,18 @@ impl Expander {
         self.note_use(memory)?;
         match (self.coerce(value, &memory.ty)?, &memory.ty) {
             (Value::Absent, _) => {}
-            (Value::Scalar(value), _) => self.store_scalar(memory.address.clone(), value),
+            (Value::Scalar(value), Type::Scalar(_) | Type::Atomic(_)) => {
+                self.store_scalar(memory.address.clone(), value)
+            }
             (Value::Pointer(_, target), Type::Pointer(_, expected))
                 if expected.depth() == target.ty.depth() =>
             {
                 self.store_pointer(memory, &target);
             }
-            (Value::Pointer(..), _) => return self.refuse("give these references one type, with a `let`"),
+            (Value::Pointer(..), _)
+            | (Value::Scalar(_) | Value::Parts(..) | Value::Stored(_), Type::Pointer(..)) => {
+                return self.refuse("give these references one type, with a `let`");
+            }
             (Value::Stored(source), Type::Array(_, length)) => {
                 self.count_up((*length).into(), &mut |this, i| {
                     let element = this.load(&source.element(i))?;

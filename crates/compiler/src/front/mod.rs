@@ -3,6 +3,7 @@
 
 mod aliasing;
 mod call;
+mod closure;
 mod compare;
 mod constant;
 mod control;
@@ -14,6 +15,7 @@ mod memory;
 mod message;
 mod nan;
 mod operator;
+mod order;
 mod pattern;
 mod place;
 mod sequence;

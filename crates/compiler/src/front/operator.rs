@@ -60,9 +60,18 @@ impl Expander {
     /// The conversions of std that reach no `#[device]` impl.
     fn convert(&mut self, value: Value, to: &Type) -> Flow<Value> {
         let from = self.type_of(&value);
+        let is_from = |ty: &Type| format!("{from:?}") == format!("{ty:?}");
+        let is_sequence =
+            |ty: &Type| matches!((ty, ty.name()), (Type::Array(..), _) | (Type::Compound(_), "tuple"));
         match (value, to) {
             (Value::Scalar(value), Type::Scalar(to)) => Ok(self.ir.cast(value, *to).into()),
-            (value, _) if format!("{from:?}") == format!("{to:?}") => Ok(value),
+            (value, _) if is_from(to) => Ok(value),
+            (value, Type::Compound(it)) if it.name == "Option" && is_from(&it.fields[1].ty) => {
+                Ok(Value::Parts(to.clone(), vec![Value::Scalar(true.into()), value]))
+            }
+            (Value::Parts(_, parts), _) if is_sequence(&from) && is_sequence(to) => {
+                Ok(Value::Parts(to.clone(), parts))
+            }
             _ => self.refuse_host_impl(&format!("the conversion to `{}`", to.name()), &from),
         }
     }
@@ -75,10 +84,8 @@ impl Expander {
         operator: FactId,
         line: u32,
     ) -> Flow<Value> {
-        let value = self.value(value)?;
-        let place = self.place(place, true)?;
+        let (place, value) = self.sides(place, value, line)?;
         let memory = self.in_memory(place)?;
-        self.at(line);
         let operator = self.callee_fact(operator);
         let is_in_place = match &*self.twin(operator) {
             Twin::Operator(_, overloads) => {

@@ -256,7 +256,12 @@ impl Expander {
         let place = match value {
             Value::Stored(memory) if !is_mutable => Place::Memory(memory),
             Value::Stored(_) => Place::Memory(self.in_memory(Place::Value(value))?),
-            _ if value.is_opaque() => Place::Value(value),
+            _ if value.is_opaque() => {
+                if binding.mode == BindingMode::Mutable {
+                    self.require_changeable(&value)?;
+                }
+                Place::Value(value)
+            }
             _ if is_mutable || self.type_of(&value).holds(&|ty| matches!(ty, Type::Array(..))) => {
                 Place::Memory(self.spill(binding.name, value)?)
             }

@@ -86,6 +86,7 @@ impl Expander {
     pub fn deref(&mut self, pointer: Place) -> Flow<Place> {
         match self.read(pointer)? {
             Value::Pointer(_, target) => Ok(Place::Memory(target)),
+            Value::Closure(closure) => Ok(Place::Value(closure.referred(-1))),
             opaque if opaque.is_opaque() => Ok(Place::Value(opaque)),
             _ => self.refuse_deref(),
         }
@@ -115,6 +116,7 @@ impl Expander {
             Place::Value(Value::Sequence(_)) if kind == PointerKind::MutableReference => {
                 self.refuse("an iterator cannot be borrowed in a kernel: pass it by value")
             }
+            Place::Value(Value::Closure(closure)) => Ok(closure.referred(1)),
             Place::Value(value) if value.is_opaque() => Ok(value),
             place => {
                 let memory = self.in_memory(place)?;
@@ -141,8 +143,19 @@ impl Expander {
         }
     }
 
+    /// Adjusts a reference, or those that a tuple or an array holds.
     pub fn coerce(&mut self, value: Value, expected: &Type) -> Flow<Value> {
-        if value.depth() == 0 { Ok(value) } else { self.adjust(Place::Value(value), expected) }
+        match value {
+            Value::Pointer(..) => self.adjust(Place::Value(value), expected),
+            Value::Parts(_, parts) if expected.depth() == 0 && expected.holds(&|ty| ty.depth() > 0) => {
+                let parts = parts.into_iter().enumerate().map(|(i, part)| match expected {
+                    Type::Compound(compound) => self.coerce(part, &compound.fields[i].ty),
+                    _ => self.coerce(part, expected.element().expect("it holds something")),
+                });
+                Ok(Value::Parts(expected.clone(), parts.collect::<Flow<_>>()?))
+            }
+            _ => Ok(value),
+        }
     }
 
     fn user_index(&mut self, method: Describe, base: Place, index: Value) -> Flow<Place> {

@@ -207,8 +207,14 @@ impl Expander {
             | Sequence::Map(inner, _) => self.count(inner)?,
             Sequence::StepBy(inner, step) => {
                 let count = self.count(inner)?;
-                let last = self.ir.binary(BinaryOp::Sub, count, one);
-                let last = self.ir.binary(BinaryOp::Div, last, *step);
+                let mut last = self.ir.binary(BinaryOp::Sub, count, one);
+                if let Some(is_saturated) = self.is_saturated(inner) {
+                    last = self.ir.select(is_saturated, count, last);
+                    last = self.ir.binary(BinaryOp::Div, last, *step);
+                    last = self.ir.binary(BinaryOp::Min, last, (u64::MAX - 1).into());
+                } else {
+                    last = self.ir.binary(BinaryOp::Div, last, *step);
+                }
                 let steps = self.ir.binary(BinaryOp::Add, last, one);
                 self.ir.binary(BinaryOp::Min, steps, count)
             }
@@ -221,7 +227,12 @@ impl Expander {
             }
             Sequence::Skip(inner, skipped) => {
                 let count = self.count(inner)?;
-                let skipped = self.ir.binary(BinaryOp::Min, count, *skipped);
+                let mut skipped = self.ir.binary(BinaryOp::Min, count, *skipped);
+                if let Some(is_saturated) = self.is_saturated(inner) {
+                    let at_least_one = self.ir.binary(BinaryOp::Max, skipped, one);
+                    let one_fewer = self.ir.binary(BinaryOp::Sub, at_least_one, one);
+                    skipped = self.ir.select(is_saturated, one_fewer, skipped);
+                }
                 self.ir.binary(BinaryOp::Sub, count, skipped)
             }
             Sequence::Filter(..) => {
@@ -230,6 +241,32 @@ impl Expander {
                 );
             }
         })
+    }
+
+    /// Whether there are 2⁶⁴ items, one more than `count` can say. `None` if that cannot be.
+    fn is_saturated(&mut self, sequence: &Sequence) -> Option<Operand> {
+        let (inner, also) = match sequence {
+            &Sequence::Range { start, end: Some(end), is_inclusive: true } => {
+                let ty = Some(self.ir.type_of(start)).filter(|ty| ty.bits() == 64)?;
+                let (least, most) = ty.range();
+                let [from, to] = [(start, least), (end, most)].map(|(end, limit)| {
+                    self.ir.compare(CompareOp::Eq, end, Constant::new(ty, limit as u64).into())
+                });
+                return Some(self.ir.binary(BinaryOp::And, from, to));
+            }
+            Sequence::Rev(inner) | Sequence::Enumerate(inner) | Sequence::Map(inner, _) => {
+                return self.is_saturated(inner);
+            }
+            Sequence::Zip(a, b) => (self.is_saturated(a)?, self.is_saturated(b)?),
+            Sequence::StepBy(inner, step) => {
+                (self.is_saturated(inner)?, self.ir.compare(CompareOp::Eq, *step, 1_u64.into()))
+            }
+            Sequence::Skip(inner, skipped) => {
+                (self.is_saturated(inner)?, self.ir.compare(CompareOp::Eq, *skipped, 0_u64.into()))
+            }
+            _ => return None,
+        };
+        Some(self.ir.binary(BinaryOp::And, inner, also))
     }
 
     fn item(&mut self, sequence: &Sequence, position: Operand) -> Flow<Value> {

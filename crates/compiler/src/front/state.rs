@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use super::aliasing::Clock;
 use super::control::Exit;
+use super::order::Access;
 use super::shared::SharedValues;
 use super::value::{Place, Value};
 use crate::Error;
@@ -70,6 +71,8 @@ pub(super) struct Expander {
     pub calls: Vec<Option<usize>>,
     pub exits: Vec<Exit>,
     pub clock: Clock,
+    /// Recorded while a side of an assignment is evaluated.
+    pub accesses: Option<Vec<Access>>,
     pub borrowed_buffers: BTreeSet<u32>,
     /// How many calls of operators are in progress, and whether any has asked where its thread is.
     pub operators: (usize, bool),
@@ -94,6 +97,7 @@ impl Expander {
             calls: Vec::new(),
             exits: Vec::new(),
             clock: Clock::default(),
+            accesses: None,
             borrowed_buffers: BTreeSet::new(),
             operators: (0, false),
             sees_block_width: false,

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::closure::Closure;
 use super::sequence::Sequence;
-use super::state::Frame;
 use crate::ir::{Address, Operand};
-use crate::syntax::{Expr, Pattern, PointerKind, Type};
+use crate::syntax::{PointerKind, Type};
 
 #[derive(Clone)]
 pub(super) enum Value {
@@ -20,12 +20,6 @@ pub(super) enum Value {
     Sequence(Rc<Sequence>),
     /// A field of a variant that is not the current one.
     Absent,
-}
-
-pub(super) struct Closure {
-    pub parameters: &'static [Pattern],
-    pub body: &'static Expr,
-    pub frame: Frame,
 }
 
 /// A typed stretch of a region.

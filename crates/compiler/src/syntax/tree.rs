@@ -19,6 +19,8 @@ pub struct Function {
     pub line: u32,
     /// A function of the library, whose faults are reported at its caller's line.
     pub is_builtin: bool,
+    /// Whether a trait has it, and not a type or a module.
+    pub is_of_trait: bool,
     /// Each with the fact that gives its type.
     pub parameters: &'static [(Pattern, FactId)],
     pub locals: usize,
@@ -52,7 +54,7 @@ pub enum Expr {
         place: Inner,
         is_mutable: bool,
     },
-    /// The value, adjusted to the type that the source states for it.
+    /// The value, adjusted to the type that rustc found for it.
     Coerce(Inner, FactId),
     Cast(Inner, FactId),
     Assign {
@@ -76,6 +78,13 @@ pub enum Expr {
         receiver: Option<Inner>,
         arguments: List,
         line: u32,
+    },
+    /// A `Call` of a method whose name the numbers in `owners` have too.
+    NumberMethod {
+        call: Inner,
+        /// The number that the receiver refers to, if the source shows it to be one.
+        receiver: FactId,
+        owners: &'static [&'static str],
     },
     CallClosure {
         closure: Inner,
@@ -118,11 +127,12 @@ pub enum Expr {
     },
     Break(Label, Option<Inner>),
     Continue(Label),
-    /// `moved` lists the locals that a `move` closure copies.
+    /// `moved` lists the locals that a `move` closure copies, and `state` those of them that it may change.
     Closure {
-        parameters: &'static [Pattern],
+        parameters: &'static [(Pattern, FactId)],
         body: Inner,
         moved: &'static [LocalId],
+        state: &'static [LocalId],
     },
     /// `shared!`. `id` tells apart the uses in one function.
     Shared {

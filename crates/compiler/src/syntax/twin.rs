@@ -132,6 +132,10 @@ pub enum Intrinsic {
     InheritOverflowChecks,
     /// What a reference points to.
     Read,
+    /// The same, unless a field has a `Clone` of its own.
+    DerivedClone,
+    /// An `Option<T>` as a `Result<(), T>`, which has the same tag.
+    Branch,
     Length,
     /// A reference to an element, without a check.
     Element,

@@ -44,6 +44,8 @@ pub struct Derives {
     pub equality: bool,
     pub order: bool,
     pub default: bool,
+    /// Also true of whatever is `Copy`.
+    pub clone: bool,
 }
 
 /// A struct, a tuple or an enum. An enum's first field is its tag, and the fields of its variants
@@ -81,7 +83,7 @@ pub struct Variant {
 
 impl Derives {
     /// What the types of std have.
-    pub const ALL: Self = Self { equality: true, order: true, default: true };
+    pub const ALL: Self = Self { equality: true, order: true, default: true, clone: true };
 }
 
 impl Compound {
@@ -142,6 +144,12 @@ impl Type {
     pub fn option(payload: Self) -> Self {
         let variants = vec![("None", 0, vec![]), ("Some", 1, vec![("0", payload)])];
         Compound::enumeration("Option", Derives::ALL, Scalar::Bool, variants).into()
+    }
+
+    /// `Result<value, error>`
+    pub fn result(value: Self, error: Self) -> Self {
+        let variants = vec![("Ok", 0, vec![("0", value)]), ("Err", 1, vec![("0", error)])];
+        Compound::enumeration("Result", Derives::ALL, Scalar::Bool, variants).into()
     }
 
     /// `std::cmp::Ordering`

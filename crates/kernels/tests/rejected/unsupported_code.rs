@@ -42,4 +42,25 @@ fn hides_code(x: u32) -> u32 {
     square!(x)
 }
 
+struct Total(u32);
+
+#[device]
+impl std::iter::Sum<u32> for Total {
+    fn sum<I: Iterator<Item = u32>>(items: I) -> Self {
+        Self(items.sum())
+    }
+}
+
+#[device]
+trait Norm {
+    fn norm(&self) -> u32;
+}
+
+#[device]
+impl Norm for [u32] {
+    fn norm(&self) -> u32 {
+        self[0]
+    }
+}
+
 fn main() {}

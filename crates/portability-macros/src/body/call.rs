@@ -26,12 +26,7 @@ impl Walk<'_> {
     pub(super) fn call(&mut self, call: &ExprCall) -> Lowered {
         let path = match bare(&call.func) {
             Expr::Path(path) if self.local(path).is_none() => path,
-            closure => {
-                let (Lowered { code, tree }, (arguments, trees)) =
-                    (self.value(closure), self.values(&call.args));
-                let tree = quote!(__tree::Expr::CallClosure { closure: &#tree, arguments: &[#(#trees),*] });
-                return Lowered { code: quote!((#code)(#(#arguments),*)), tree };
-            }
+            _ => return self.closure_call(call),
         };
         let name = last_name(&path.path);
         if name.starts_with(char::is_uppercase) {
@@ -51,14 +46,15 @@ impl Walk<'_> {
         let arguments = self.with_closures(&qualified, span, &call.args);
         let (callee, (arguments, trees), context) =
             (self.callee(path, call.args.len(), span), self.values(&arguments), context());
-        let (fact, code) = if self.form == Form::Shadow && self.may_be_of_std(path) {
-            // Only the function's type can tell whether the name was imported from std.
+        let is_in_doubt = self.may_be_of_std(path) || self.may_be_inherent(path, call);
+        let (fact, code) = if self.form == Form::Shadow && is_in_doubt {
+            // Only the function's type can tell which function the name leads to.
             let names: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
             let call = quote_spanned!(span=> (#callee)(#(#names,)* #context));
             let (fact, code) = self.probe(
-                "imported_callee",
+                if self.may_be_of_std(path) { "imported_callee" } else { "associated_callee" },
                 "call_beside",
-                quote!(#call, { let it = #path; it(#(#names),*); it }),
+                quote!(#call, { let it = #path; (it, it(#(#names),*)) }),
             );
             (fact, quote!((match (#(#arguments,)*) { (#(#names,)*) => #code })))
         } else {
@@ -89,6 +85,15 @@ impl Walk<'_> {
             && names::is_in("swap replace take min max", &last_name(&path.path))
     }
 
+    /// Whether `Type::name` may be an inherent function without `#[device]`, whose sibling would be a trait's.
+    fn may_be_inherent(&self, path: &ExprPath, call: &ExprCall) -> bool {
+        !self.function.is_builtin
+            && qualifier(path).is_some_and(|it| it.starts_with(char::is_uppercase))
+            && path.qself.as_ref().is_none_or(|it| it.position == 0)
+            && names::is_in("default from clone min max clamp", &last_name(&path.path))
+            && !call.args.iter().any(|argument| matches!(bare(argument), Expr::Closure(_)))
+    }
+
     /// The sibling of the function at `path`.
     fn callee(&self, path: &ExprPath, arity: usize, span: Span) -> TokenStream {
         let private = private_at(span);
@@ -113,6 +118,10 @@ impl Walk<'_> {
                 // Without a type in front, only an argument can say which impl is meant.
                 match (qualifier.as_str(), &path.qself) {
                     ("Default", None) => return quote_spanned!(span=> #private::functions::default::__call),
+                    ("Ord", qself) if name != "cmp" => {
+                        let owner = qself.iter().map(|qself| &qself.ty);
+                        return quote_spanned!(span=> #private::functions::#name::__call::<#(#owner)*>);
+                    }
                     ("From", None) => last.ident = names::sibling(&syn::Ident::new("into", span)),
                     ("TryFrom", None) => last.ident = names::sibling(&syn::Ident::new("try_into", span)),
                     _ => {}
@@ -131,7 +140,9 @@ impl Walk<'_> {
         ) {
             return quote_spanned!(span=> #private::functions::#name::__call #generics);
         }
-        if self.function.is_builtin || arity > 12 || (qualifier.is_empty() && names::is_crate(&name)) {
+        let cannot_be_imported =
+            qualifier.is_empty() && (names::is_crate(&name) || self.scopes.is_hidden(&name));
+        if self.function.is_builtin || arity > 12 || cannot_be_imported {
             return quote_spanned!(span=> #path::__call #generics);
         }
         // A device function is also a type. A host function is not, so the import leaves the
@@ -180,7 +191,12 @@ impl Walk<'_> {
         {
             return self.reject(call, RECURSION);
         }
-        if names::is_in("to_vec to_owned to_string collect into_boxed_slice", &call.method.to_string()) {
+        // A user's own methods may have these names too.
+        let allocates = match call.method.to_string().as_str() {
+            "collect" => matches!(bare(&call.receiver), Expr::MethodCall(_) | Expr::Range(_)),
+            name => names::is_in("to_vec to_owned to_string into_boxed_slice", name),
+        };
+        if allocates && call.args.is_empty() {
             return self.reject(&call.method, NO_HEAP);
         }
         if let (true, Some(text @ Expr::Lit(_))) = (call.method == "expect", call.args.first().map(bare)) {
@@ -192,25 +208,41 @@ impl Walk<'_> {
         let (span, receiver) = (call.method.span(), self.place(&call.receiver));
         let arguments = self.with_closures(&call.method.to_string(), span, &call.args);
         let ((arguments, trees), context, line) = (self.values(&arguments), context(), line(span));
-        let (code, tree, method, generics) =
-            (&receiver.code, &receiver.tree, names::method_sibling(&call.method), &call.turbofish);
+        let (mut code, method, generics) =
+            (receiver.code.clone(), names::method_sibling(&call.method), &call.turbofish);
+        let owners: Vec<_> = names::numbers_with(&call.method).collect();
+        let mut receiver_type = None;
+        if self.form == Form::Shadow && !self.function.is_builtin && !owners.is_empty() {
+            let (fact, reference) =
+                self.probe("number_behind_reference", "note", quote_spanned!(span=> &#code));
+            (receiver_type, code) = (Some(fact), quote_spanned!(span=> (*#reference)));
+        }
         let (fact, code) =
             self.resolved(quote_spanned!(span=> #code.#method #generics(#(#arguments,)* #context)));
-        let tree = quote!(::core::option::Option::Some(&#tree));
-        Lowered {
-            code: receiver.around(code),
-            tree: quote!(__tree::Expr::Call { callee: #fact, receiver: #tree, arguments: &[#(#trees),*], line: #line }),
+        let place = &receiver.tree;
+        let mut tree = quote!(__tree::Expr::Call {
+            callee: #fact, receiver: ::core::option::Option::Some(&#place), arguments: &[#(#trees),*], line: #line
+        });
+        if let Some(ty) = receiver_type {
+            tree =
+                quote!(__tree::Expr::NumberMethod { call: &#tree, receiver: #ty, owners: &[#(#owners),*] });
         }
+        Lowered { code: receiver.around(code), tree }
     }
 
     /// A function has no twin as a value, so `.map(f32::sqrt)` becomes `.map(|x| f32::sqrt(x))`.
     fn with_closures(&mut self, callee: &str, span: Span, arguments: &Punctuated<Expr, Comma>) -> Vec<Expr> {
+        // Elsewhere a capital is more likely a variant without fields, as in `order.then(Ordering::Less)`.
+        let is_constructor = |name: &str| {
+            names::is_in("Some Ok Err", name)
+                || (names::is_in("map map_or array::from_fn", callee) && name != "None")
+        };
         let mut arguments: Vec<_> = arguments.iter().cloned().collect();
         if let Some((position, arity)) = names::closure_parameter(callee)
             && let Some(Expr::Path(path)) = arguments.get(position).map(bare)
             && let name = last_name(&path.path)
             && self.local(path).is_none()
-            && (name.starts_with(char::is_lowercase) || name == "Some")
+            && (name.starts_with(char::is_lowercase) || is_constructor(&name))
         {
             let values: Vec<_> = (0..arity).map(|_| self.temporary()).collect();
             arguments[position] = parse_quote_spanned!(span=> |#(#values),*| #path(#(#values),*));

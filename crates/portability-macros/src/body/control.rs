@@ -1,20 +1,30 @@
-//! Blocks, statements, branches and loops.
+//! Branches, loops and jumps.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Arm, BinOp, Block, Expr, ExprForLoop, ExprIf, ExprMatch, Local, Pat, Stmt, parse_quote_spanned};
+use quote::quote;
+use syn::{Arm, BinOp, Expr, ExprBlock, ExprForLoop, ExprIf, ExprMatch, ExprTry, Pat, parse_quote_spanned};
 
+use super::coercion::{may_be_reference, reference_branches};
 use super::pattern::alternatives;
 use super::{Lowered, Walk, line, optional, split};
-use crate::sibling::conditions;
 
 impl Walk<'_> {
     pub(super) fn control(&mut self, expr: &Expr) -> Lowered {
-        let mark = self.scopes.mark();
+        let (mark, jumps) = (self.scopes.mark(), self.reference_jumps);
         let Lowered { code, tree } = self.unscoped_control(expr);
         self.scopes.restore(mark);
-        Lowered { code: quote!((#code)), tree }
+        let value = Lowered { code: quote!((#code)), tree };
+        let joins_references = match expr {
+            Expr::Loop(_) | Expr::Block(ExprBlock { label: Some(_), .. }) => self.reference_jumps > jumps,
+            _ => reference_branches(expr) > 1,
+        };
+        if joins_references { self.adjusted(value) } else { value }
+    }
+
+    /// What a `break` or a `return` carries.
+    fn jump_value(&mut self, value: Option<&Expr>) -> (Option<TokenStream>, TokenStream) {
+        self.reference_jumps += usize::from(value.is_some_and(may_be_reference));
+        self.optional_value(value)
     }
 
     fn unscoped_control(&mut self, expr: &Expr) -> Lowered {
@@ -57,7 +67,7 @@ impl Walk<'_> {
                 }
             }
             Expr::Break(it) => {
-                let ((code, tree), label) = (self.optional_value(it.expr.as_deref()), &it.label);
+                let ((code, tree), label) = (self.jump_value(it.expr.as_deref()), &it.label);
                 let number = self.scopes.target(label.as_ref());
                 Lowered {
                     code: quote!(break #label #code),
@@ -70,21 +80,28 @@ impl Walk<'_> {
             }
             Expr::Return(it) => {
                 let ((code, tree), (label, number)) =
-                    (self.optional_value(it.expr.as_deref()), self.scopes.function());
+                    (self.jump_value(it.expr.as_deref()), self.scopes.function());
                 let keyword = label.map_or_else(|| quote!(return), |label| quote!(break #label));
                 Lowered { code: quote!(#keyword #code), tree: quote!(__tree::Expr::Break(#number, #tree)) }
             }
-            Expr::Try(it) => {
-                let (option, value) = (&it.expr, self.temporary());
-                self.value(&parse_quote_spanned! {it.question_token.span=>
-                    match #option {
-                        ::core::option::Option::Some(#value) => #value,
-                        _ => return ::core::option::Option::None,
-                    }
-                })
-            }
+            Expr::Try(it) => self.question_mark(it),
             other => self.reject(other, "a kernel cannot use this kind of expression"),
         }
+    }
+
+    /// The library, which `__branch` is part of, has `?` on `Option` only.
+    fn question_mark(&mut self, it: &ExprTry) -> Lowered {
+        let (operand, value, span) = (&it.expr, self.temporary(), it.question_token.span);
+        self.value(&if self.function.is_builtin {
+            parse_quote_spanned!(span=> match #operand { Some(#value) => #value, _ => return None })
+        } else {
+            parse_quote_spanned! {span=>
+                match (#operand).__branch() {
+                    ::core::result::Result::Err(#value) => #value,
+                    ::core::result::Result::Ok(#value) => return #value.__into_failure(),
+                }
+            }
+        })
     }
 
     /// The names that a `let` binds stay in view, until the caller restores its mark.
@@ -139,7 +156,6 @@ impl Walk<'_> {
             arm.guard.as_ref().map(|(_, guard)| self.condition(guard)).map(|it| (it.code, it.tree)).unzip();
         let Lowered { code, tree } = self.value(&arm.body);
         self.scopes.restore(mark);
-        self.reject_conditions(&arm.attrs);
         let (guard, guard_tree) = (guard.map(|guard| quote!(if #guard)), optional(guard_tree));
         Lowered {
             code: quote!(#pattern #guard => #code,),
@@ -158,88 +174,4 @@ impl Walk<'_> {
             tree: quote!(__tree::Expr::For { label: #number, pattern: &#pattern_tree, items: &#items_tree, body: &#tree, line: #line }),
         }
     }
-
-    pub(super) fn block(&mut self, block: &Block) -> Lowered {
-        let (mark, outer_probes) = (self.scopes.mark(), std::mem::take(&mut self.probes));
-        let (mut code, mut trees, mut tail) = (TokenStream::new(), Vec::new(), None);
-        for (position, statement) in block.stmts.iter().enumerate() {
-            let (lowered, has_semicolon) = match statement {
-                Stmt::Item(item) => {
-                    code.extend(quote!(#item));
-                    continue;
-                }
-                Stmt::Local(local) => {
-                    let lowered = self.let_statement(local);
-                    code.extend(lowered.code);
-                    trees.push(lowered.tree);
-                    continue;
-                }
-                Stmt::Expr(expr, semicolon) => {
-                    self.reject_conditions(&leading_attributes(expr));
-                    (self.value(expr), semicolon.is_some())
-                }
-                Stmt::Macro(it) => {
-                    self.reject_conditions(&it.attrs);
-                    (self.macro_call(&it.mac), it.semi_token.is_some())
-                }
-            };
-            code.extend(lowered.code);
-            let tree = lowered.tree;
-            if has_semicolon || position + 1 < block.stmts.len() {
-                code.extend(quote!(;));
-                trees.push(quote!(__tree::Statement::Expr(#tree)));
-            } else {
-                tail = Some(quote!(&#tree));
-            }
-        }
-        self.scopes.restore(mark);
-        let (probes, tail) = (std::mem::replace(&mut self.probes, outer_probes), optional(tail));
-        // Temporaries follow the rules of the edition that the braces come from.
-        Lowered {
-            code: quote_spanned!(block.span()=> { #(#probes)* #code }),
-            tree: quote!(__tree::Expr::Block(&[#(#trees),*], #tail)),
-        }
-    }
-
-    fn reject_conditions(&mut self, attributes: &[syn::Attribute]) {
-        let conditions = conditions(attributes);
-        if !conditions.is_empty() {
-            self.errors.add(conditions, "inside a kernel, write `if cfg!(…)`");
-        }
-    }
-
-    fn let_statement(&mut self, local: &Local) -> Lowered {
-        self.reject_conditions(&local.attrs);
-        let (pattern, ty) = match &local.pat {
-            Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
-            pattern => (pattern, None),
-        };
-        self.binding = if let Pat::Ident(name) = pattern { name.ident.to_string() } else { String::new() };
-        let value = local.init.as_ref().map(|init| self.scrutinee(&init.expr, [pattern]));
-        let value = value.map(|value| match ty {
-            Some(ty) => self.coerced(value, ty),
-            None => value,
-        });
-        let otherwise =
-            local.init.as_ref().and_then(|init| init.diverge.as_ref()).map(|(_, it)| self.value(it));
-        let Lowered { code: pattern, tree } =
-            if otherwise.is_some() { self.refutable(&local.pat) } else { self.irrefutable(&local.pat) };
-        let [(value, value_tree), (otherwise, otherwise_tree)] =
-            [value, otherwise].map(|it| it.map(|it| (it.code, it.tree)).unzip());
-        let (value, otherwise) =
-            (value.map(|code| quote!(= #code)), otherwise.map(|code| quote!(else { #code })));
-        let (value_tree, otherwise_tree) = (optional(value_tree), optional(otherwise_tree));
-        Lowered {
-            code: quote!(let #pattern #value #otherwise;),
-            tree: quote!(__tree::Statement::Let { pattern: #tree, value: #value_tree, otherwise: #otherwise_tree }),
-        }
-    }
-}
-
-fn leading_attributes(expr: &Expr) -> Vec<syn::Attribute> {
-    let leading = |input: syn::parse::ParseStream<'_>| {
-        let attributes = input.call(syn::Attribute::parse_outer)?;
-        input.parse::<TokenStream>().map(|_| attributes)
-    };
-    syn::parse::Parser::parse2(leading, quote!(#expr)).unwrap_or_default()
 }

@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Expr, ExprCast, ExprClosure, ExprRange, ExprStruct, Member, Path, RangeLimits, ReturnType};
+use syn::{Expr, ExprCast, ExprRange, ExprStruct, Member, Path, RangeLimits};
 
+use super::coercion::may_be_reference;
 use super::literal::Literal;
-use super::{Form, Lowered, Walk, optional, split};
-use crate::names::private;
+use super::{Lowered, Walk, optional, split};
 
 pub fn member_name(member: &Member) -> String {
     match member {
@@ -53,7 +53,9 @@ impl Walk<'_> {
             Expr::Range(it) => self.range(it),
             Expr::Tuple(it) => {
                 let (code, trees) = self.values(&it.elems);
-                Lowered { code: quote!((#(#code,)*)), tree: quote!(__tree::Expr::Tuple(&[#(#trees),*])) }
+                let tuple =
+                    Lowered { code: quote!((#(#code,)*)), tree: quote!(__tree::Expr::Tuple(&[#(#trees),*])) };
+                if it.elems.iter().any(may_be_reference) { self.adjusted(tuple) } else { tuple }
             }
             Expr::Array(it) => {
                 let (code, trees) = self.values(&it.elems);
@@ -124,33 +126,5 @@ impl Walk<'_> {
         let tree =
             quote!(__tree::Expr::Range { start: #start_tree, end: #end_tree, is_inclusive: #is_inclusive });
         Lowered { code: quote!((#start #limits #end)), tree }
-    }
-
-    fn closure(&mut self, closure: &ExprClosure) -> Lowered {
-        if closure.asyncness.is_some() {
-            return self.reject(closure.asyncness, "a kernel cannot be `async`");
-        }
-        let (mark, outer_locals, earlier_uses) =
-            (self.scopes.mark(), self.scopes.locals(), self.scopes.uses.len());
-        let (patterns, pattern_trees) = split(closure.inputs.iter().map(|pattern| self.irrefutable(pattern)));
-        let label = self.scopes.enter_function(None);
-        let Lowered { code, tree } = self.value(&closure.body);
-        let mut body = Lowered { code, tree: quote!(__tree::Expr::Labelled(#label, &#tree)) };
-        if let ReturnType::Type(_, ty) = &closure.output {
-            body = self.coerced(body, ty);
-        }
-        self.scopes.restore(mark);
-
-        let uses = self.scopes.uses[earlier_uses..].iter().copied();
-        let moved: std::collections::BTreeSet<_> =
-            uses.filter(|local| closure.capture.is_some() && *local < outer_locals).collect();
-        // rustc borrow-checks a closure on its own, even inside code that cannot be reached.
-        let private = private();
-        let skip = (self.form == Form::Shadow).then(|| quote!(#private::diverge();));
-        let (Lowered { code, tree }, capture, output) = (body, closure.capture, &closure.output);
-        Lowered {
-            code: quote!((#capture |#(#patterns),*| #output { #skip #code })),
-            tree: quote!(__tree::Expr::Closure { parameters: &[#(#pattern_trees),*], body: &#tree, moved: &[#(#moved),*] }),
-        }
     }
 }

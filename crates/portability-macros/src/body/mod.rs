@@ -8,15 +8,19 @@
 //!   facts that the tree refers to.
 
 mod call;
+mod closure;
+mod coercion;
 mod control;
 mod expr;
 mod format;
+mod lifetime;
 mod literal;
 mod macros;
 mod operator;
 mod pattern;
 mod place;
 mod scope;
+mod statement;
 mod text;
 
 use proc_macro2::{Span, TokenStream};
@@ -26,7 +30,7 @@ use syn::spanned::Spanned;
 use syn::{Block, FnArg, Lifetime, Signature, Type};
 
 use crate::errors::Errors;
-use crate::names::{context, hidden, private, private_at};
+use crate::names::{context, hidden, private};
 use crate::sibling::{self, bare, mentions};
 use scope::Scopes;
 
@@ -80,6 +84,10 @@ struct Walk<'a> {
     temporaries: usize,
     /// The name that the current `let` binds.
     binding: String,
+    /// How many `break`s and `return`s so far may carry a reference.
+    reference_jumps: usize,
+    /// The temporaries of the current `let` that outlive it, and where each is kept.
+    homes: Vec<(*const syn::Expr, syn::Ident)>,
 }
 
 impl Function<'_> {
@@ -120,8 +128,19 @@ fn split(parts: impl IntoIterator<Item = Lowered>) -> (Vec<TokenStream>, Vec<Tok
 
 impl<'a> Walk<'a> {
     fn new(function: &'a Function<'a>, form: Form) -> Self {
-        let (errors, scopes, facts, probes, binding) = Default::default();
-        Self { function, form, errors, scopes, facts, probes, temporaries: 0, binding }
+        let (errors, scopes, facts, probes, binding, homes) = Default::default();
+        Self {
+            function,
+            form,
+            errors,
+            scopes,
+            facts,
+            probes,
+            temporaries: 0,
+            binding,
+            reference_jumps: 0,
+            homes,
+        }
     }
 
     /// The parameters' patterns, and the body.
@@ -186,6 +205,7 @@ impl<'a> Walk<'a> {
         let (file, line) = (quote_spanned!(span=> ::core::file!()), line(span));
         let (is_builtin, locals, Lowered { code, tree }) =
             (self.function.is_builtin, self.scopes.locals(), body);
+        let is_of_trait = matches!(self.function.owner, Owner::Trait(_));
         quote!({
             #(#captures)*
             move || {
@@ -195,6 +215,7 @@ impl<'a> Walk<'a> {
                     file: #file,
                     line: #line,
                     is_builtin: #is_builtin,
+                    is_of_trait: #is_of_trait,
                     parameters: &[#(#trees),*],
                     locals: #locals,
                     body: #tree,
@@ -204,7 +225,7 @@ impl<'a> Walk<'a> {
                     #private::diverge();
                     let #context = #private::Outside;
                     #(#declarations)*
-                    #code;
+                    let _ = #code;
                 }
                 __tree::Twin::Function(&__FUNCTION, [#((&#slots).#methods()),*].into())
             }
@@ -238,17 +259,6 @@ impl<'a> Walk<'a> {
         let code =
             if self.form == Form::Native { quote!(#code) } else { quote_spanned!(code.span()=> || #code) };
         self.probe("data", "constant", code)
-    }
-
-    /// Where the source states a reference type, the value may have had a different one.
-    fn coerced(&mut self, value: Lowered, ty: &Type) -> Lowered {
-        if !matches!(bare(ty), Type::Reference(_)) || mentions(ty, "impl") {
-            return value;
-        }
-        let (Lowered { code, tree }, private) = (value, private_at(ty.span()));
-        let code = if self.form == Form::Shadow { quote!(#private::identity::<#ty>(#code)) } else { code };
-        let (fact, code) = self.probe("stated_type", "note", code);
-        Lowered { code, tree: quote!(__tree::Expr::Coerce(&#tree, #fact)) }
     }
 
     fn temporary(&mut self) -> syn::Ident {

@@ -149,8 +149,10 @@ impl Walk<'_> {
             .subpat
             .as_ref()
             .map_or(quote!(__tree::Pattern::Wild), |(_, inner)| self.pattern(inner, at));
-        let (local, name) =
-            (self.scopes.declare(&binding.ident, at.first_local), binding.ident.unraw().to_string());
+        let (local, name) = (
+            self.scopes.declare(&binding.ident, binding.mutability.is_some(), at.first_local),
+            binding.ident.unraw().to_string(),
+        );
         let mode = match (binding.by_ref, binding.mutability) {
             (Some(_), _) => quote!(Reference),
             (None, Some(_)) => quote!(Mutable),
@@ -171,7 +173,7 @@ impl Walk<'_> {
             (None, _) => {
                 let (fact, probe) = self.constant(value);
                 if self.form == Form::Shadow {
-                    self.probes.push(quote!(#probe;));
+                    self.probes.push(quote!(let _ = #probe;));
                 }
                 quote!(__tree::Pattern::Constant(#fact))
             }

@@ -8,7 +8,9 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprIndex, Pat, UnOp, parse_quote};
 
+use super::coercion::may_be_reference;
 use super::expr::{bare, member_name};
+use super::lifetime::temporary_under_fields;
 use super::text::source_text;
 use super::{Form, Lowered, Walk, line};
 use crate::names::{context, hidden, private, private_at};
@@ -38,7 +40,7 @@ impl Place {
 }
 
 /// The operand of a field access, an index or a dereference.
-fn base(expr: &Expr) -> Option<&Expr> {
+pub fn base(expr: &Expr) -> Option<&Expr> {
     match bare(expr) {
         Expr::Field(it) => Some(&it.base),
         Expr::Index(it) => Some(&it.expr),
@@ -55,8 +57,12 @@ pub fn is_subrange(expr: &Expr) -> bool {
     matches!(bare(expr), Expr::Index(it) if matches!(bare(&it.index), Expr::Range(_)))
 }
 
+pub fn is_temporary(expr: &Expr) -> bool {
+    base(expr).is_none() && !matches!(bare(expr), Expr::Path(_))
+}
+
 /// Whether a pattern has a `ref`, and whether it has a `ref mut`.
-fn references(pattern: &Pat) -> (bool, bool) {
+pub fn references(pattern: &Pat) -> (bool, bool) {
     let text = format!(" {} ", pattern.to_token_stream()).replace(['(', '[', '{'], " ");
     (text.contains(" ref "), text.contains(" ref mut "))
 }
@@ -103,9 +109,12 @@ impl Walk<'_> {
         Place { code: name.to_token_stream(), tree, setup: vec![(name, code)], subscripts }
     }
 
+    pub(super) fn local_number(&mut self, path: &syn::ExprPath) -> Option<usize> {
+        self.scopes.find(path.path.get_ident().filter(|_| path.qself.is_none())?)
+    }
+
     pub(super) fn local(&mut self, path: &syn::ExprPath) -> Option<Lowered> {
-        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
-        let number = self.scopes.find(name)?;
+        let (number, name) = (self.local_number(path)?, path.path.get_ident()?);
         let name = if name == "self" && self.form == Form::Shadow { &hidden("self", 0) } else { name };
         Some(Lowered { code: name.to_token_stream(), tree: quote!(__tree::Expr::Local(#number)) })
     }
@@ -114,8 +123,14 @@ impl Walk<'_> {
         let span = index.bracket_token.span.join();
         let (private, context, name, line) =
             (private_at(span), context(), source_text(bare(&index.expr)), line(span));
-        let Place { code: base, tree: base_tree, mut setup, mut subscripts } =
+        let Place { code: mut base, tree: base_tree, mut setup, mut subscripts } =
             self.place_within(&index.expr, true);
+        if let (Some(temporary), [(_, value)]) = (temporary_under_fields(&index.expr), &mut setup[..]) {
+            *value = self.kept(temporary, value);
+            if is_temporary(&index.expr) {
+                base = quote!((*#base));
+            }
+        }
         let Lowered { code, tree } = self.value(&index.index);
         let (unchecked, checked) = (self.temporary(), self.temporary());
         let (fact, check) =
@@ -136,7 +151,7 @@ impl Walk<'_> {
 
     /// The value of an expression, which is left in place even if it is not `Copy`.
     pub(super) fn copy(&mut self, expr: &Expr) -> Lowered {
-        if base(expr).is_none() && !matches!(bare(expr), Expr::Path(_)) {
+        if is_temporary(expr) {
             return self.value(expr);
         }
         let (place, private) = (self.place(expr), private_at(expr.span()));
@@ -145,6 +160,10 @@ impl Walk<'_> {
     }
 
     pub(super) fn borrow(&mut self, expr: &Expr, is_mutable: bool) -> Lowered {
+        if self.form == Form::Native && !is_mutable && self.is_constant(expr) {
+            // Rust gives `&(N - 1)` a static lifetime, which a call of the library would lose.
+            return Lowered { code: quote!((&#expr)), tree: TokenStream::new() };
+        }
         let place = self.place(expr);
         let (code, tree, mutability) = (&place.code, &place.tree, is_mutable.then(|| quote!(mut)));
         let tree = quote!(__tree::Expr::Borrow { place: &#tree, is_mutable: #is_mutable });
@@ -176,7 +195,12 @@ impl Walk<'_> {
             let pattern = self.destructure(target, &mut assignments);
             return self.value(&parse_quote!({ let #pattern = #value; #(#assignments)* }));
         }
-        let (Lowered { code: value, tree: value_tree }, place) = (self.value(value), self.place(target));
+        let is_deferred = matches!(bare(target), Expr::Path(it)
+            if self.local_number(it).is_some_and(|local| self.scopes.deferred.contains(&local)));
+        let (is_adjusted, value) = (is_deferred && may_be_reference(value), self.value(value));
+        let Lowered { code: value, tree: value_tree } =
+            if is_adjusted { self.adjusted(value) } else { value };
+        let place = self.place(target);
         let (code, tree) = (&place.code, &place.tree);
         let tree = quote!(__tree::Expr::Assign { place: &#tree, value: &#value_tree });
         if !is_indexed(target) {

@@ -1,13 +1,16 @@
 //! Resolves the names of locals and labels to numbers.
 
-use proc_macro2::{Ident, Span};
+use std::collections::BTreeSet;
+
+use proc_macro2::Ident;
 use syn::Lifetime;
 use syn::ext::IdentExt;
 
 struct Local {
     name: String,
-    hygiene: String,
-    number: usize,
+    hygiene: Hygiene,
+    /// `None` for an item, which hides the locals around its block.
+    number: Option<usize>,
 }
 
 enum Exit {
@@ -21,6 +24,9 @@ enum Exit {
 pub struct Scopes {
     visible: Vec<Local>,
     declared: usize,
+    mutable: BTreeSet<usize>,
+    /// The locals of a `let` without a value.
+    pub deferred: BTreeSet<usize>,
     exits: Vec<(Exit, usize)>,
     labels: usize,
     /// Every local that has been mentioned, in order.
@@ -30,10 +36,23 @@ pub struct Scopes {
 /// How many names and exits were in view.
 pub struct Mark(usize, usize);
 
-/// Tells the `x` inside a `macro_rules!` from an `x` that was passed to it. Stable Rust shows a
-/// span's syntax context only in its debug text, as `#3 bytes(..)`; without it, names alone decide.
-fn hygiene(span: Span) -> String {
-    format!("{span:?}").split_once(" bytes").map(|(context, _)| context.to_owned()).unwrap_or_default()
+/// Tells the `x` inside a `macro_rules!` from an `x` that was passed to it.
+struct Hygiene {
+    /// Stable Rust shows a span's syntax context only in its debug text, as `#3 bytes(..)`; without it,
+    /// names alone decide.
+    context: String,
+    /// Whether the name stands in the source. One that a procedural macro made up has a context of its
+    /// own, yet usually means what it would at the macro's call.
+    is_written: bool,
+}
+
+impl Hygiene {
+    fn of(name: &Ident) -> Self {
+        let span = name.span();
+        let context = format!("{span:?}").split_once(" bytes").map(|(context, _)| context.to_owned());
+        let is_written = span.source_text().is_none_or(|text| *name == text);
+        Self { context: context.unwrap_or_default(), is_written }
+    }
 }
 
 impl Scopes {
@@ -51,21 +70,39 @@ impl Scopes {
     }
 
     /// The alternatives of a pattern bind the same locals, numbered from `first` on.
-    pub fn declare(&mut self, name: &Ident, first: usize) -> usize {
-        let (hygiene, name) = (hygiene(name.span()), name.unraw().to_string());
-        let mut in_pattern = self.visible.iter().rev().take_while(|local| local.number >= first);
-        if let Some(local) = in_pattern.find(|local| local.name == name && local.hygiene == hygiene) {
-            return local.number;
+    pub fn declare(&mut self, name: &Ident, is_mutable: bool, first: usize) -> usize {
+        let (hygiene, name) = (Hygiene::of(name), name.unraw().to_string());
+        let mut in_pattern = self.visible.iter().rev().take_while(|local| local.number >= Some(first));
+        let same = in_pattern.find(|local| local.name == name && local.hygiene.context == hygiene.context);
+        if let Some(number) = same.and_then(|local| local.number) {
+            return number;
         }
-        self.visible.push(Local { name, hygiene, number: self.declared });
+        self.visible.push(Local { name, hygiene, number: Some(self.declared) });
+        self.mutable.extend(is_mutable.then_some(self.declared));
         self.declared += 1;
         self.declared - 1
     }
 
+    pub fn hide(&mut self, item: &Ident) {
+        self.visible.push(Local { name: item.unraw().to_string(), hygiene: Hygiene::of(item), number: None });
+    }
+
+    /// Whether a local of this name lies behind an item that hides it.
+    pub fn is_hidden(&self, name: &Ident) -> bool {
+        self.visible.iter().any(|local| local.number.is_some() && name.unraw() == local.name)
+    }
+
+    pub fn is_mutable(&self, local: usize) -> bool {
+        self.mutable.contains(&local)
+    }
+
     pub fn find(&mut self, name: &Ident) -> Option<usize> {
-        let (hygiene, name) = (hygiene(name.span()), name.unraw().to_string());
-        let named = || self.visible.iter().rev().filter(|local| local.name == name);
-        let number = named().find(|local| local.hygiene == hygiene).or_else(|| named().next())?.number;
+        let (hygiene, name) = (Hygiene::of(name), name.unraw().to_string());
+        let named = self.visible.iter().rev().filter(|local| local.name == name);
+        let mut named = named.take_while(|local| local.number.is_some());
+        let exact = named.clone().find(|local| local.hygiene.context == hygiene.context);
+        let made_up = || named.find(|local| !(local.hygiene.is_written && hygiene.is_written));
+        let number = exact.or_else(made_up)?.number?;
         self.uses.push(number);
         Some(number)
     }

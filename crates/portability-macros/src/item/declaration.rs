@@ -9,7 +9,7 @@ use crate::body::Owner;
 use crate::errors::Errors;
 use crate::names::{self, private};
 use crate::options::DeviceOptions;
-use crate::sibling::{self, conditions, has_bound, mentions_whole};
+use crate::sibling::{self, allowances, has_bound, mentions_whole};
 
 /// An item that only `#[device]` adds to an impl. Without it, a kernel would run a default
 /// method that the impl overrides.
@@ -62,7 +62,7 @@ pub fn expand(mut declaration: ItemTrait, options: &DeviceOptions, errors: &mut 
         let clause = &mut signature.generics.make_where_clause().predicates;
         clause.extend(bounds.into_iter().chain([parse_quote!(Self: ::core::marker::Sized + #own_bound)]));
 
-        let hidden = (conditions(&method.attrs), quote!(#[doc(hidden)] #quiet));
+        let hidden = (allowances(&method.attrs), quote!(#[doc(hidden)] #quiet));
         let hidden = hidden.0.into_iter().chain(hidden.1).collect::<TokenStream>();
         added.push(match &method.default {
             Some(block) => {

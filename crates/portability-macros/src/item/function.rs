@@ -9,7 +9,7 @@ use crate::body::{Expansion, Function, Owner};
 use crate::errors::Errors;
 use crate::names::{self, context, private};
 use crate::options::DeviceOptions;
-use crate::sibling::{self, conditions};
+use crate::sibling::{self, allowances};
 
 /// The parts of a function, wherever it is declared.
 pub struct Parts<'a> {
@@ -68,12 +68,12 @@ impl Parts<'_> {
         let inline = options.inline.unwrap_or_else(|| {
             if intrinsic.is_some() { quote!(#[inline(always)]) } else { quote!(#[inline]) }
         });
-        let (conditions, quiet, caller) = (
-            conditions(self.attributes),
+        let (allowances, quiet, caller) = (
+            allowances(self.attributes),
             names::quiet(),
             options.is_builtin.then(|| quote!(#[track_caller])),
         );
-        let attributes = quote!(#conditions #[doc(hidden)] #quiet #inline #caller);
+        let attributes = quote!(#allowances #[doc(hidden)] #quiet #inline #caller);
         Sibling { attributes, body: quote!({ #private::Call::new(#twin, #native) }), context }
     }
 
@@ -97,7 +97,7 @@ pub fn expand(mut function: ItemFn, options: &DeviceOptions, errors: &mut Errors
     let mut parts =
         Parts { attributes: &mut function.attrs, signature: &function.sig, block: &function.block };
     let Sibling { attributes, body, context } = parts.sibling(&Owner::Module, options, errors);
-    let (private, quiet, conditions) = (private(), names::quiet(), conditions(&function.attrs));
+    let (private, quiet, allowances) = (private(), names::quiet(), allowances(&function.attrs));
     if let Some(context) = context {
         function.block.stmts.insert(0, parse_quote!(let #context = #private::Outside;));
     }
@@ -108,7 +108,7 @@ pub fn expand(mut function: ItemFn, options: &DeviceOptions, errors: &mut Errors
     // The constructor of a vector shares its name with a struct that exists already.
     let is_constructor = options.is_builtin && names::is_type_like(&name.to_string());
     let carrier =
-        (!is_constructor).then(|| quote!(#conditions #[doc(hidden)] #quiet #visibility struct #name {}));
+        (!is_constructor).then(|| quote!(#allowances #[doc(hidden)] #quiet #visibility struct #name {}));
     // The library's functions are called by siblings only.
     let may_be_unused = options.is_builtin.then(|| quote!(#[allow(dead_code)]));
     quote! {
@@ -117,7 +117,7 @@ pub fn expand(mut function: ItemFn, options: &DeviceOptions, errors: &mut Errors
         #[allow(clippy::redundant_closure)]
         #function
         #carrier
-        #conditions
+        #allowances
         impl #name {
             #attributes
             #visibility #signature #body

@@ -10,7 +10,7 @@ use crate::body::Owner;
 use crate::errors::{Errors, name_in_std};
 use crate::names;
 use crate::options::DeviceOptions;
-use crate::sibling::{self, conditions};
+use crate::sibling::{self, allowances};
 
 /// A hidden method.
 pub struct Method {
@@ -56,12 +56,12 @@ fn aliases(method: &ImplItemFn, sibling: &Method, owner: &TokenStream, is_builti
     let name = &method.sig.ident;
     let as_method = method.sig.receiver().map(|_| names::method_sibling(name));
     let aliases = as_method.into_iter().chain(is_builtin.then(|| names::inherent_sibling(name)));
-    let (conditions, quiet, caller) =
-        (conditions(&method.attrs), names::quiet(), is_builtin.then(|| quote!(#[track_caller])));
+    let (allowances, quiet, caller) =
+        (allowances(&method.attrs), names::quiet(), is_builtin.then(|| quote!(#[track_caller])));
     let forwarders = aliases.filter(|_| names::is_number_method(name)).map(|alias| {
         let (signature, call) = sibling::forwarder(&method.sig, &sibling.signature, alias, false);
         Method {
-            attributes: quote!(#conditions #[doc(hidden)] #quiet #[inline(always)] #caller),
+            attributes: quote!(#allowances #[doc(hidden)] #quiet #[inline(always)] #caller),
             signature,
             body: quote!({ #owner::#call }),
         }
@@ -79,7 +79,7 @@ pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors)
     };
     let name = path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
     let is_of_std = name_in_std(&path, 0).is_some()
-        || names::is_in("ops cmp convert fmt", &path.segments[0].ident.to_string());
+        || names::is_in("ops cmp convert fmt iter", &path.segments[0].ident.to_string());
     match name.as_str() {
         _ if !is_of_std => {}
         "Index" | "IndexMut" => return overload::index(block, &path, options, errors),
@@ -90,13 +90,20 @@ pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors)
         }
         // The host runs `default` and `fmt` on a kernel's behalf.
         "Default" | "Debug" | "Display" | "Copy" | "Eq" | "Hash" => return block.into_token_stream(),
-        "Drop" | "Deref" | "DerefMut" | "Iterator" | "IntoIterator" | "Into" => {
+        "Drop" | "Deref" | "DerefMut" | "Iterator" | "IntoIterator" | "Into" | "Sum" | "Product" => {
             errors.add(&path, format!("a kernel cannot use an impl of `{name}`: write an ordinary method"));
             return block.into_token_stream();
         }
         _ => {}
     }
 
+    if matches!(sibling::bare(&block.self_ty), syn::Type::Slice(_)) {
+        errors.add(
+            &block.self_ty,
+            "a kernel's trait needs a sized type: implement it for a reference to the slice",
+        );
+        return block.into_token_stream();
+    }
     let (bounds, marker) = (bounds(&block), declaration::marker());
     block.generics.make_where_clause().predicates.extend(bounds);
     let owner = Owner::Trait(block.self_ty.to_token_stream().to_string());
@@ -120,9 +127,18 @@ fn inherent_siblings(block: &mut ItemImpl, options: &DeviceOptions, errors: &mut
             siblings.extend(quote!(#attributes #visibility #signature #body));
         }
     }
-    let (conditions, owner, (parameters, _, clause)) =
-        (conditions(&block.attrs), &block.self_ty, generics.split_for_impl());
-    quote!(#conditions impl #parameters #owner #clause { #siblings })
+    let (allowances, owner, (parameters, _, clause)) =
+        (allowances(&block.attrs), &block.self_ty, generics.split_for_impl());
+    quote!(#allowances impl #parameters #owner #clause { #siblings })
+}
+
+/// One of the numbers that this impl is for, if it is for any.
+fn sample_number(block: &ItemImpl) -> Option<String> {
+    match block.generics.type_params().collect::<Vec<_>>()[..] {
+        [it] if sibling::has_bound(&it.bounds, "Integer Signed Bytes") => Some("i32".into()),
+        [it] if sibling::has_bound(&it.bounds, "Unsigned") => Some("u32".into()),
+        _ => Some(block.self_ty.to_token_stream().to_string()).filter(|name| names::is_number(name)),
+    }
 }
 
 /// The library's siblings for a type that has the methods already: a trait, and its one impl.
@@ -131,8 +147,14 @@ fn extension(mut block: ItemImpl, name: &Ident, options: &DeviceOptions, errors:
     generics.make_where_clause().predicates.extend(bounds(&block));
     let (parameters, arguments, clause) = generics.split_for_impl();
     let (owner, qualified) = (Owner::Trait(String::new()), quote!(<Self as #name #arguments>));
-    let mut siblings = Vec::new();
+    let (mut siblings, number) = (Vec::new(), sample_number(&block));
     for method in methods(&mut block.items) {
+        if number.as_ref().is_some_and(|number| !names::is_inherent(number, &method.sig.ident)) {
+            errors.add(
+                &method.sig.ident,
+                "add this method to its list in `names.rs`, so that it wins over a user's trait",
+            );
+        }
         let sibling = sibling_of(method, &owner, options, errors);
         siblings.extend(aliases(method, &sibling, &qualified, true));
         siblings.push(sibling);

@@ -10,7 +10,7 @@ use crate::body::{Expansion, Function, Owner};
 use crate::errors::Errors;
 use crate::names::{self, context, hidden, private};
 use crate::options::KernelOptions;
-use crate::sibling::{self, conditions};
+use crate::sibling::{self, allowances};
 
 /// The length that a `#[shared]` parameter has in the kernel as a value, outside any launch.
 const SAMPLE_SHARED_LENGTH: usize = 256;
@@ -80,8 +80,8 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
     let Expansion { native, twin } =
         Function { signature, block, owner: &Owner::Module, is_builtin: false }.expand(&mut own_errors);
 
-    let (isokern, private, quiet, conditions) =
-        (names::isokern(Span::call_site()), private(), names::quiet(), conditions(attrs));
+    let (isokern, private, quiet, allowances) =
+        (names::isokern(Span::call_site()), private(), names::quiet(), allowances(attrs));
     let (name, unsafety, context, threads) =
         (&signature.ident, signature.unsafety, context(), hidden("threads", 0));
     let (documentation, attributes): (Vec<_>, Vec<_>) =
@@ -156,11 +156,11 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
     errors.extend(own_errors);
     quote! {
         #(#documentation)*
-        #conditions
+        #allowances
         #[allow(non_camel_case_types, missing_debug_implementations)]
         #vis struct #name {}
 
-        #conditions
+        #allowances
         impl #name {
             /// Queues the kernel on a device or a stream, and returns without waiting for it.
             #quiet
@@ -174,7 +174,6 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
             #body
         }
 
-        #conditions
         #original
     }
 }

@@ -10,20 +10,38 @@ mod reflect;
 mod test;
 mod types;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::visit_mut::VisitMut;
 use syn::{DeriveInput, Item};
 
 use crate::errors::Errors;
 use crate::grouping::{self, KeepGrouping};
-use crate::names;
 use crate::options::{DeviceOptions, KernelOptions};
+use crate::{configure, names};
 
 fn parse(item: TokenStream) -> syn::Result<Item> {
     let mut item = syn::parse2(item)?;
     KeepGrouping.visit_item_mut(&mut item);
     Ok(item)
+}
+
+/// Expands `#[qualifier(options)] item`, once the conditions inside the item are settled.
+fn qualified(
+    qualifier: &str,
+    options: &TokenStream,
+    item: TokenStream,
+    expand: impl FnOnce(Item, &mut Errors) -> TokenStream,
+) -> TokenStream {
+    with_errors(|errors| {
+        let (isokern, qualifier) =
+            (names::isokern(Span::call_site()), Ident::new(qualifier, Span::call_site()));
+        configure::fork(&quote!(#[#isokern::#qualifier(#options)]), &item).or_else(|| {
+            let mut item = errors.keep(parse(item))?;
+            configure::prune(&mut item, errors);
+            Some(expand(item, errors))
+        })
+    })
 }
 
 fn with_errors(expand: impl FnOnce(&mut Errors) -> Option<TokenStream>) -> TokenStream {
@@ -34,23 +52,23 @@ fn with_errors(expand: impl FnOnce(&mut Errors) -> Option<TokenStream>) -> Token
 }
 
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    with_errors(|errors| {
-        let options =
-            errors.keep(KernelOptions::parse(grouping::keep_in_tokens(options))).unwrap_or_default();
-        match errors.keep(parse(item))? {
-            Item::Fn(function) => Some(kernel::expand(&function, &options, errors)),
+    let options = grouping::keep_in_tokens(options);
+    qualified("kernel", &options, item, |item, errors| {
+        let options = errors.keep(KernelOptions::parse(options.clone())).unwrap_or_default();
+        match item {
+            Item::Fn(function) => kernel::expand(&function, &options, errors),
             other => {
                 errors.add(&other, "`#[kernel]` goes on a function");
-                Some(quote!(#other))
+                quote!(#other)
             }
         }
     })
 }
 
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    with_errors(|errors| {
-        let options = errors.keep(DeviceOptions::parse(options)).unwrap_or_default();
-        Some(match errors.keep(parse(item))? {
+    qualified("device", &options, item, |item, errors| {
+        let options = errors.keep(DeviceOptions::parse(options.clone())).unwrap_or_default();
+        match item {
             Item::Fn(it) if it.sig.receiver().is_some() => {
                 errors.add(&it.sig, "put `#[device]` on the `impl` or the trait that holds this method");
                 quote!(#it)
@@ -64,7 +82,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
                 errors.add(&other, "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum");
                 quote!(#other)
             }
-        })
+        }
     })
 }
 

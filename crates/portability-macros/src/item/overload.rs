@@ -13,7 +13,7 @@ use crate::body::{Expansion, Function, Owner};
 use crate::errors::Errors;
 use crate::names::{self, context, private};
 use crate::options::DeviceOptions;
-use crate::sibling::{self, conditions};
+use crate::sibling::{self, allowances};
 
 pub fn is_operator(name: &str) -> bool {
     names::is_in("Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr", name.trim_end_matches("Assign"))
@@ -97,8 +97,8 @@ pub fn index(mut block: ItemImpl, path: &Path, options: &DeviceOptions, errors: 
     let mut generics = block.generics.clone();
     generics.make_where_clause().predicates.extend(bounds(&block));
     let (parameters, _, clause) = generics.split_for_impl();
-    let (owner, argument, conditions) =
-        (block.self_ty.clone(), sibling::parameter(1), conditions(&block.attrs));
+    let (owner, argument, allowances) =
+        (block.self_ty.clone(), sibling::parameter(1), allowances(&block.attrs));
     let Some(method) = methods(&mut block.items).next() else { return block.into_token_stream() };
     // `Self::Output` would be ambiguous in the other impls.
     let output = quote!(<Self as ::core::ops::Index<#index>>::Output);
@@ -142,5 +142,5 @@ pub fn index(mut block: ItemImpl, path: &Path, options: &DeviceOptions, errors: 
             }
         }
     };
-    quote!(#block #conditions #quiet const _: () = { #impls };)
+    quote!(#block #allowances #quiet const _: () = { #impls };)
 }

@@ -38,9 +38,13 @@ fn with_fields(path: TokenStream, fields: &Fields, prefix: usize) -> (TokenStrea
 
 pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layout: &Layout) -> TokenStream {
     let (private, name) = (private(), &input.ident);
-    let [equality, order, default] =
-        ["PartialEq", "PartialOrd", "Default"].map(|name| derives.iter().any(|derive| derive == name));
-    let derives = quote!(#private::syntax::Derives { equality: #equality, order: #order, default: #default });
+    let [equality, order, default, clone] = ["PartialEq", "PartialOrd", "Default", "Clone"]
+        .map(|name| derives.iter().any(|derive| derive == name));
+    let derives = quote!({
+        use #private::methods::*;
+        let __clone = #clone || (&#private::Slot::<Self>::new()).is_copy();
+        #private::syntax::Derives { equality: #equality, order: #order, default: #default, clone: __clone }
+    });
     let items = match (&input.data, layout) {
         (Data::Enum(data), Layout::Own(tag)) => {
             enumeration(data, tag, derives, input.generics.params.is_empty())
@@ -87,10 +91,21 @@ fn enumeration(
     let private = private();
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
     let is_fieldless = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
-    let tags: Vec<_> = (0_u64..)
-        .zip(&variants)
-        .map(|(i, variant)| if is_fieldless { quote!(Self::#variant as i64 as u64) } else { quote!(#i) })
-        .collect();
+    // Only a fieldless enum can be cast. Another counts up from the last discriminant that it states.
+    let (mut start, mut steps) = (quote!(0_u64), 0_u64);
+    let tags = data.variants.iter().map(|variant| {
+        let (name, stated) = (&variant.ident, variant.discriminant.as_ref().map(|(_, value)| value));
+        if is_fieldless {
+            return quote!(Self::#name as i64 as u64);
+        }
+        if let Some(value) = stated {
+            (start, steps) = (quote!((#private::identity::<#tag>(#value) as i64 as u64)), 0);
+        }
+        let tag = quote!(#start.wrapping_add(#steps));
+        steps += 1;
+        tag
+    });
+    let tags: Vec<_> = tags.collect();
     let (wholes, names): (Vec<_>, Vec<_>) = data
         .variants
         .iter()

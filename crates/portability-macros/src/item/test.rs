@@ -6,7 +6,7 @@ use syn::{Attribute, ItemFn, ReturnType};
 
 use crate::errors::Errors;
 use crate::names::private;
-use crate::sibling::conditions;
+use crate::sibling::allowances;
 
 /// The text of `#[should_panic(expected = "text")]`.
 fn expected_text(tokens: TokenStream) -> Option<TokenTree> {
@@ -26,7 +26,7 @@ pub fn expand(mut function: ItemFn, errors: &mut Errors) -> TokenStream {
         attribute.path().is_ident("should_panic") || attribute.path().is_ident("ignore")
     };
     let for_harness: Vec<_> = function.attrs.extract_if(.., is_for_harness).collect();
-    let (private, conditions, name) = (private(), conditions(&function.attrs), &function.sig.ident);
+    let (private, allowances, name) = (private(), allowances(&function.attrs), &function.sig.ident);
     // A test that is skipped must not fail for want of its panic.
     let skip =
         for_harness.iter().find(|attribute| attribute.path().is_ident("should_panic")).map(|attribute| {
@@ -51,7 +51,7 @@ pub fn expand(mut function: ItemFn, errors: &mut Errors) -> TokenStream {
         #function
 
         #[cfg(test)]
-        #conditions
+        #allowances
         mod #name { #(#tests)* }
     }
 }

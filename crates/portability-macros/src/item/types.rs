@@ -9,7 +9,7 @@ use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Meta, Token, parse_quot
 use super::reflect::{self, Layout};
 use crate::errors::Errors;
 use crate::names::{self, context, private, private_at};
-use crate::sibling::{conditions, mentions};
+use crate::sibling::{allowances, mentions};
 
 /// The names inside the attributes called `name`.
 fn listed(input: &DeriveInput, name: &str) -> Vec<Ident> {
@@ -34,6 +34,19 @@ fn bounded(input: &DeriveInput, bound: &TokenStream) -> Generics {
     generics
 }
 
+/// The tag of an enum without a `repr`, whose discriminants are `isize`.
+fn narrowest_tag(input: &DeriveInput) -> TokenStream {
+    match &input.data {
+        Data::Enum(data) if data.variants.iter().any(|variant| variant.discriminant.is_some()) => {
+            let (private, name, variants) =
+                (private(), &input.ident, data.variants.iter().map(|it| &it.ident));
+            let fits = quote!(true #(&& #name::#variants as i64 == #name::#variants as i32 as i64)*);
+            quote!(<#private::TagWidth<{ #fits }> as #private::HasTag>::Tag)
+        }
+        _ => quote!(i32),
+    }
+}
+
 /// A type for a thread's own use.
 pub fn local(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
     let derives = listed(&input, "derive");
@@ -56,24 +69,24 @@ pub fn local(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
     if !errors.is_empty() {
         return input.into_token_stream();
     }
-    let (private, quiet, conditions, name, context) =
-        (private(), names::quiet(), conditions(&input.attrs), &input.ident, context());
+    let (private, quiet, allowances, name, context) =
+        (private(), names::quiet(), allowances(&input.attrs), &input.ident, context());
     let generics = bounded(&input, &quote!(#private::Reflect));
     let (parameters, arguments, clause) = generics.split_for_impl();
-    let tag = integer_repr(&input).map_or(quote!(i32), |repr| quote!(#repr));
+    let tag = integer_repr(&input).map_or_else(|| narrowest_tag(&input), |repr| quote!(#repr));
     let reflect = reflect::expand(&input, &generics, &derives, &Layout::Own(tag));
     let clone = (has(&derives, "Clone") && !has(&derives, "Copy")).then(|| {
         let sibling = names::sibling(&parse_quote!(clone));
         quote!(impl #parameters #name #arguments #clause {
             #[doc(hidden)]
             pub fn #sibling(&self, #context: impl #private::Context) -> #private::Call<impl #private::Describes, Self> {
-                #private::functions::duplicate::__call(self, #context)
+                #private::functions::clone::__call(self, #context)
             }
         })
     });
     quote! {
         #input
-        #conditions #quiet
+        #allowances #quiet
         const _: () = {
             #reflect
             #clone

@@ -62,6 +62,13 @@ pub fn fence() {
 
 /// A derived `clone`.
 #[device(__builtin)]
+#[twin(Intrinsic::DerivedClone)]
+pub fn clone<T: Reflect>(value: &T) -> T {
+    read(value, false)
+}
+
+/// A copy, even of what is not `Copy`.
+#[device(__builtin)]
 #[twin(Intrinsic::Read)]
 pub fn duplicate<T: Reflect>(value: &T) -> T {
     read(value, false)
@@ -97,6 +104,11 @@ pub fn min<T: Ord>(a: T, b: T) -> T {
 #[device(__builtin)]
 pub fn max<T: Ord>(a: T, b: T) -> T {
     a.max(b)
+}
+
+#[device(__builtin)]
+pub fn clamp<T: Ord>(value: T, min: T, max: T) -> T {
+    value.clamp(min, max)
 }
 
 #[device(__builtin)]

@@ -108,6 +108,12 @@ fn empty_product<T: Number>() -> T {
     std::iter::empty::<T>().product()
 }
 
+/// `min` and `max` go by `cmp`. Only for numbers is the cheaper `<` sure to agree with it.
+#[device(__builtin)]
+fn is_number<T: Reflect>() -> bool {
+    const { T::__NUMBER.is_some() }
+}
+
 /// Those that std lets an iterator survive take it by value here, since it has no state to keep.
 #[device(__extends = Consumers)]
 impl<I: Iterator<Item: Reflect>> I {
@@ -150,14 +156,14 @@ impl<I: Iterator<Item: Reflect>> I {
     where
         I::Item: Ord,
     {
-        self.reduce(|a, b| a.min(b))
+        if is_number::<I::Item>() { self.reduce(|a, b| a.min(b)) } else { self.min_by(|a, b| a.cmp(b)) }
     }
 
     fn max(self) -> Option<I::Item>
     where
         I::Item: Ord,
     {
-        self.reduce(|a, b| a.max(b))
+        if is_number::<I::Item>() { self.reduce(|a, b| a.max(b)) } else { self.max_by(|a, b| a.cmp(b)) }
     }
 
     fn min_by(self, mut compare: impl FnMut(&I::Item, &I::Item) -> Ordering) -> Option<I::Item> {

@@ -38,7 +38,8 @@ pub mod methods {
         Adapters as _, Consumers as _, InclusiveRangeMethods as _, IntoIterMethods as _, RangeMethods as _,
     };
     pub use super::option::{
-        BoolMethods as _, OptionMethods as _, OptionOfReferenceMethods as _, ResultMethods as _,
+        BoolMethods as _, ErrorMethods as _, NoneMethods as _, OptionMethods as _,
+        OptionOfReferenceMethods as _, ResultMethods as _,
     };
     pub use super::slice::{ArrayMethods as _, GlobalMethods as _, SliceMethods as _};
 }

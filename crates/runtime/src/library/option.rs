@@ -2,6 +2,8 @@
 
 use std::fmt::Debug;
 
+use isokern_compiler::syntax::Intrinsic;
+
 use crate::device;
 
 #[device(__extends = BoolMethods)]
@@ -20,6 +22,12 @@ impl<T> Option<T> {
     /// `expect` takes text, so the macro turns it into this and a `panic!`.
     fn __into_option(self) -> Option<T> {
         self
+    }
+
+    /// For `?`: `Err` has the value to go on with, and `Ok` what `__into_failure` takes.
+    #[twin(Intrinsic::Branch)]
+    fn __branch(self) -> Result<(), T> {
+        self.map_or(Ok(()), Err)
     }
 
     fn is_some(&self) -> bool {
@@ -136,6 +144,13 @@ impl<T, E> Result<T, E> {
         self.ok()
     }
 
+    fn __branch(self) -> Result<(E,), T> {
+        match self {
+            Ok(value) => Err(value),
+            Err(error) => Ok((error,)),
+        }
+    }
+
     fn is_ok(&self) -> bool {
         matches!(self, Ok(_))
     }
@@ -178,5 +193,19 @@ impl<T, E> Result<T, E> {
             Ok(value) => Ok(transform(value)),
             Err(error) => Err(error),
         }
+    }
+}
+
+#[device(__extends = NoneMethods)]
+impl () {
+    fn __into_failure<T>(self) -> Option<T> {
+        None
+    }
+}
+
+#[device(__extends = ErrorMethods)]
+impl<E> (E,) {
+    fn __into_failure<T, F: From<E>>(self) -> Result<T, F> {
+        Err(F::from(self.0))
     }
 }

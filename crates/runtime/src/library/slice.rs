@@ -34,12 +34,14 @@ macro_rules! elements {
 
             #[twin(Intrinsic::Element)]
             unsafe fn get_unchecked(&self, index: usize) -> &T {
-                &self[InRange::unchecked(index)]
+                // SAFETY: The caller vouches for the index.
+                &self[unsafe { InRange::unchecked(index) }]
             }
 
             #[twin(Intrinsic::Element)]
             unsafe fn get_unchecked_mut(&mut self, index: usize) -> &mut T {
-                &mut self[InRange::unchecked(index)]
+                // SAFETY: The caller vouches for the index.
+                &mut self[unsafe { InRange::unchecked(index) }]
             }
 
             fn swap(&mut self, a: usize, b: usize) {

@@ -74,6 +74,29 @@ impl InRange<false> {
     }
 }
 
+/// A value that is indexed without having a name.
+pub struct Temporary<'a, T>(pub &'a mut T);
+
+/// Method lookup tries this before [`BorrowsTemporary`]: what a reference leads to outlives the reference.
+impl<'b, T: ?Sized> Temporary<'_, &'b mut T> {
+    #[inline(always)]
+    pub fn __target(self) -> &'b mut T {
+        // SAFETY: The macros make a `Temporary` only of a value that nothing else can name, so this is a move.
+        unsafe { ptr::read(self.0) }
+    }
+}
+
+pub trait BorrowsTemporary<'a, T> {
+    fn __target(self) -> &'a mut T;
+}
+
+impl<'a, T> BorrowsTemporary<'a, T> for Temporary<'a, T> {
+    #[inline(always)]
+    fn __target(self) -> &'a mut T {
+        self.0
+    }
+}
+
 /// An index for a user's impl of `Index`, which does its own checks.
 pub struct Native<I>(pub I);
 

@@ -24,6 +24,21 @@ pub fn enumeration<T, Tag: Reflect>(derives: Derives, variants: Vec<(&'static st
         .into()
 }
 
+/// Chooses the tag of an enum, by whether its discriminants fit 32 bits.
+pub struct TagWidth<const FITS: bool>;
+
+pub trait HasTag {
+    type Tag;
+}
+
+impl HasTag for TagWidth<true> {
+    type Tag = i32;
+}
+
+impl HasTag for TagWidth<false> {
+    type Tag = i64;
+}
+
 /// # Safety
 /// As for [`Reflect::__copy_relaxed`].
 #[inline(always)]

@@ -3,6 +3,7 @@
 pub mod compound;
 pub mod host_function;
 pub mod overload;
+pub mod question;
 pub mod slot;
 mod standard;
 

@@ -7,11 +7,10 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use isokern_compiler::ir::Message;
-use isokern_compiler::syntax::{Data, Describe, Fact, Twin, Type};
+use isokern_compiler::syntax::{Data, Describe, Fact, Twin};
 
 use super::{Reflect, Source};
 use crate::debug::line;
-use crate::native::access::MutableSubscript;
 
 /// A closure that gives the twin of a function.
 pub trait Describes: Fn() -> Twin + Copy {}
@@ -149,12 +148,23 @@ impl<T> Slot<T> {
     }
 }
 
-/// For a call of a name that is a device function, or else was imported from std.
+/// For a call whose sibling may be that of another function of the same name.
 impl<D: Describes, Function> Slot<(D, Function)> {
-    pub fn call_beside<R>(self, call: Call<D, R>, _: Function) -> R {
+    pub fn call_beside<R>(self, call: Call<D, R>, _: (Function, R)) -> R {
         call.value()
     }
 
+    /// The name of a trait's function starts with `<Type as Trait>`.
+    pub fn associated_callee(&self) -> Fact {
+        Fact::Callee(|| {
+            let (twin, name) = (closure::<D>()(), std::any::type_name::<Function>());
+            let is_inherent = matches!(twin, Twin::Function(function, _) if !function.is_of_trait);
+            let is_elsewhere = ["<", "core::", "half::", "isokern::"].iter().any(|it| name.starts_with(it));
+            if is_inherent || is_elsewhere { twin } else { Twin::OfTheHost(name) }
+        })
+    }
+
+    /// The name is that of a device function, or else was imported from std.
     pub fn imported_callee(&self) -> Fact {
         Fact::Callee(|| match (closure::<D>()(), std::any::type_name::<Function>()) {
             (Twin::Function(function, _), name)
@@ -182,36 +192,3 @@ impl<Values, Render: Fn(&Values) -> String + Copy> Slot<(Values, Render)> {
         Fact::Message(Message(Arc::new(render)), Values::__ty())
     }
 }
-
-/// Method lookup tries these two, which a slot has only for some types, before [`Fallback`].
-pub trait HasType {
-    fn stated_type(&self) -> Fact;
-}
-
-impl<T: Reflect> HasType for Slot<T> {
-    fn stated_type(&self) -> Fact {
-        self.ty()
-    }
-}
-
-pub trait HasMutableSubscript {
-    fn mutable_subscript(&self) -> Option<Describe>;
-}
-
-impl<T: MutableSubscript<I> + ?Sized, I> HasMutableSubscript for Slot<(*const T, I)> {
-    fn mutable_subscript(&self) -> Option<Describe> {
-        Some(T::describe())
-    }
-}
-
-pub trait Fallback {
-    fn stated_type(&self) -> Fact {
-        Fact::Type(Type::Opaque, "")
-    }
-
-    fn mutable_subscript(&self) -> Option<Describe> {
-        None
-    }
-}
-
-impl<T> Fallback for &Slot<T> {}

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use half::{bf16, f16};
 use isokern_compiler::ir::Scalar;
-use isokern_compiler::syntax::{Compound, Derives, PointerKind, Type};
+use isokern_compiler::syntax::{Derives, PointerKind, Type};
 
 use super::compound::local_struct;
 use super::{Pointee, Reflect, Scalars, Source};
@@ -76,7 +76,7 @@ macro_rules! halves {
         // SAFETY: It is `Copy`.
         unsafe impl Reflect for $ty {
             fn __ty() -> Type {
-                local_struct::<Self>(Derives::default(), vec![("0", u16::__ty())])
+                local_struct::<Self>(Derives { clone: true, ..Derives::default() }, vec![("0", u16::__ty())])
             }
 
             fn __flatten(this: &Self, scalars: &mut Scalars) {
@@ -279,8 +279,7 @@ unsafe impl<T: Reflect> Reflect for Option<T> {
 // SAFETY: Both payloads can be copied.
 unsafe impl<T: Reflect, E: Reflect> Reflect for Result<T, E> {
     fn __ty() -> Type {
-        let variants = vec![("Ok", 0, vec![("0", T::__ty())]), ("Err", 1, vec![("0", E::__ty())])];
-        Compound::enumeration("Result", Derives::ALL, Scalar::Bool, variants).into()
+        Type::result(T::__ty(), E::__ty())
     }
 
     fn __flatten(this: &Self, scalars: &mut Scalars) {

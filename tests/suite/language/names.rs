@@ -1,0 +1,109 @@
+//! A name leads where it does in Rust, and `#[cfg]` takes away what it does in Rust.
+
+use isokern::prelude::*;
+
+#[device]
+fn scale(x: i32) -> i32 {
+    x * 100
+}
+
+macro_rules! with_own_scale {
+    ($name:ident, |$x:ident| $value:expr) => {
+        #[device]
+        fn $name($x: i32) -> i32 {
+            let scale = |value: i32| value + 1;
+            scale($value)
+        }
+    };
+}
+
+with_own_scale!(scaled_twice, |x| scale(x));
+
+#[device]
+trait Digits {
+    fn ilog10(self) -> u32;
+    fn abs(self) -> u32;
+}
+
+#[device]
+impl Digits for u32 {
+    fn ilog10(self) -> u32 {
+        77
+    }
+
+    fn abs(self) -> u32 {
+        self + 1
+    }
+}
+
+#[device]
+struct Tally {
+    sum: i32,
+    #[cfg(not(test))]
+    absent: Vec<i32>,
+    #[cfg(test)]
+    step: i32,
+}
+
+#[device]
+impl Tally {
+    fn collect(&mut self, value: i32, #[cfg(not(test))] absent: String) {
+        self.sum += value * self.step;
+    }
+}
+
+same_as_host! {
+    fn a_local_of_a_macro_hides_no_function(x: i32) -> i32 {
+        scaled_twice(x)
+    }
+
+    fn an_item_hides_the_locals_around_its_block(x: i32) -> [i32; 2] {
+        let change = |value: i32| value + 1;
+        let inner = {
+            #[device]
+            fn change(value: i32) -> i32 {
+                value + 100
+            }
+            change(x)
+        };
+        [inner, change(x)]
+    }
+
+    fn a_method_of_a_number_wins_over_a_trait(x: i32) -> [u32; 4] {
+        let n = x.unsigned_abs() + 1;
+        [n.ilog10(), Digits::ilog10(n), (&n).abs(), u32::abs(n)]
+    }
+
+    fn the_methods_of_ord_have_paths(x: i32) -> [i32; 3] {
+        [Ord::max(x, 2), <i32 as Ord>::min(x, 2), Ord::clamp(x, -1, 3)]
+    }
+
+    fn conditions_hold_inside_a_body(x: i32) -> [i32; 2] {
+        let base = Tally { sum: 1, #[cfg(not(test))] absent: Vec::new(), #[cfg(test)] step: 2 };
+        let mut tally = Tally { #[cfg(any())] sum: 300, ..base };
+        #[cfg_attr(test, cfg(not(test)))]
+        tally.collect(1000);
+        #[cfg_attr(not(test), cfg(not(test)))]
+        tally.collect(x);
+        let arm = match x {
+            #[cfg(not(test))]
+            0 => 5,
+            _ => 6,
+        };
+        [tally.sum, arm]
+    }
+}
+
+#[test]
+#[forbid(missing_docs, unsafe_op_in_unsafe_fn, unused_must_use)]
+fn a_kernel_compiles_where_lints_are_forbidden() {
+    #[kernel]
+    fn strict(values: &mut Global<i32>) {
+        values[0] = scale(2);
+    }
+
+    let device = Device::open("cpu").unwrap();
+    let mut values = device.zeros(1).unwrap();
+    strict::launch(&device, Grid::new(1, 1), &mut values).unwrap();
+    assert_eq!(values.to_vec().unwrap(), [200]);
+}
