@@ -19,6 +19,28 @@ macro_rules! with_own_scale {
 
 with_own_scale!(scaled_twice, |x| scale(x));
 
+macro_rules! with_own_label {
+    ($outer:tt) => {
+        #[device]
+        fn trips(x: i32) -> i32 {
+            let mut count = 0;
+            $outer: for _ in 0..3 {
+                'trip: for j in 0..3 {
+                    if j == x {
+                        break $outer;
+                    } else if j == -x {
+                        break 'trip;
+                    }
+                    count += 1;
+                }
+            }
+            count
+        }
+    };
+}
+
+with_own_label!('trip);
+
 #[device]
 trait Digits {
     fn ilog10(self) -> u32;
@@ -55,6 +77,10 @@ impl Tally {
 same_as_host! {
     fn a_local_of_a_macro_hides_no_function(x: i32) -> i32 {
         scaled_twice(x)
+    }
+
+    fn a_label_of_a_macro_hides_no_other(x: i32) -> i32 {
+        trips(x)
     }
 
     fn an_item_hides_the_locals_around_its_block(x: i32) -> [i32; 2] {

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Expr, ExprCast, ExprRange, ExprStruct, Member, Path, RangeLimits};
+use syn::{Expr, ExprCast, ExprRange, ExprStruct, Member, Path, RangeLimits, Stmt};
 
 use super::coercion::may_be_reference;
 use super::literal::Literal;
@@ -27,6 +27,19 @@ pub fn bare(expr: &Expr) -> &Expr {
         Expr::Group(it) => bare(&it.expr),
         _ => expr,
     }
+}
+
+/// `{ …; 1.5 } as f32` as `{ …; 1.5 as f32 }`, since a cast gives its type to such a literal too.
+fn with_cast_inside(operand: &Expr, cast: &ExprCast) -> Option<Expr> {
+    let Expr::Block(mut outer) = operand.clone() else { return None };
+    let (None, Some(Stmt::Expr(tail, None))) = (&outer.label, outer.block.stmts.last_mut()) else {
+        return None;
+    };
+    *tail = match Literal::folded(tail) {
+        Some(_) => ExprCast { expr: tail.clone().into(), ..cast.clone() }.into(),
+        None => with_cast_inside(bare(tail), cast)?,
+    };
+    Some(outer.into())
 }
 
 impl Walk<'_> {
@@ -99,6 +112,9 @@ impl Walk<'_> {
         if let Some((literal, false)) = Literal::folded(&cast.expr) {
             let (fact, code) = self.typed(quote!((#cast)));
             return Lowered { code, tree: quote!(__tree::Expr::Literal(#literal, #fact)) };
+        }
+        if let Some(block) = with_cast_inside(bare(&cast.expr), cast) {
+            return self.value(&block);
         }
         let (Lowered { code, tree }, ty) = (self.value(&cast.expr), &cast.ty);
         let (fact, code) = self.typed(quote!((#code as #ty)));

@@ -127,12 +127,17 @@ impl Scopes {
 
     /// What a `break` or a `continue` leaves. If nothing, rustc reports it.
     pub fn target(&self, label: Option<&Lifetime>) -> usize {
-        let found = self.exits.iter().rev().find(|(exit, _)| match (exit, label) {
-            (Exit::Loop(_), None) => true,
-            (Exit::Loop(Some(own)) | Exit::Block(own), Some(label)) => own == label,
-            _ => false,
-        });
-        found.map_or(0, |(_, number)| *number)
+        let context = |label: &Lifetime| Hygiene::of(&label.ident).context;
+        let find = |is_exact: bool| {
+            self.exits.iter().rev().find(|(exit, _)| match (exit, label) {
+                (Exit::Loop(_), None) => true,
+                (Exit::Loop(Some(own)) | Exit::Block(own), Some(label)) => {
+                    own == label && (!is_exact || context(own) == context(label))
+                }
+                _ => false,
+            })
+        };
+        find(true).or_else(|| find(false)).map_or(0, |(_, number)| *number)
     }
 
     /// What a `return` leaves.
