@@ -150,6 +150,12 @@ impl Bits for u32 {
     }
 }
 
+#[device]
+enum Side {
+    Left(u32),
+    Right(u32),
+}
+
 /// What only shows once calls are resolved is refused at the launch, by every device alike.
 macro_rules! refusals {
     ($($test:ident: $advice:literal, |$values:ident| $body:block)*) => {$(
@@ -183,6 +189,17 @@ refusals! {
         let (mut sums, mut counter) = ([Counted(0), Counted(0)], 0);
         sums[advance(&mut counter) as usize] += advance(&mut counter);
         values[0].0 = sums[0].0;
+    }
+    a_renamed_constructor_is_refused: "its own name", |values| {
+        use Side::Left as Right;
+        values[0].0 = matches!(Right(1), Side::Right(_)) as u32;
+    }
+    a_renamed_pattern_is_refused: "its own name", |values| {
+        use Side::{Left as Right, Right as Left};
+        values[0].0 = match &Some(Side::Right(1)) {
+            Some(Left(0) | Right(2)) => 1,
+            _ => 0,
+        };
     }
     a_change_beside_a_closure_is_refused: "each part a `let`", |values| {
         let mut pair = (|| 1, 2);

@@ -74,7 +74,27 @@ impl Tally {
     }
 }
 
+#[device]
+enum Maybe<T> {
+    Just(T),
+    Pair { first: T, second: T },
+    Nothing,
+}
+
 same_as_host! {
+    fn variants_may_be_generic_and_imported(x: i32) -> i32 {
+        use Maybe::{Just, Pair};
+        let mut maybe = if x > 2 { Just(x) } else if x > 0 { Pair { first: x, second: 5 } } else { Maybe::Nothing };
+        if let Just(value) | Pair { first: value, .. } = &mut maybe {
+            *value += 1;
+        }
+        match maybe {
+            Maybe::Nothing => -1,
+            Just(value) => value,
+            Pair { first, second } => first * second,
+        }
+    }
+
     fn a_local_of_a_macro_hides_no_function(x: i32) -> i32 {
         scaled_twice(x)
     }

@@ -140,7 +140,9 @@ impl Expander {
             self.clock.lending_calls += usize::from(is_lent(&argument));
             self.bind(pattern, Place::Value(argument))
         });
-        let result = bound.and_then(|()| self.in_call(|this| this.value(body)));
+        let result = bound
+            .and_then(|()| self.require_own_names())
+            .and_then(|()| self.in_call(|this| this.value(body)));
         self.calls.pop();
         (self.frame, self.origin, self.clock.lending_calls) = (caller, origin, lending_calls);
         result

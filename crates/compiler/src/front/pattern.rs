@@ -6,7 +6,7 @@ use super::constant::literal;
 use super::state::{Expander, Flow, Local, Stop};
 use super::value::{Place, Value};
 use crate::ir::{BinaryOp, CompareOp, Operand, Scalar};
-use crate::syntax::{Binding, BindingMode, Compound, Expr, Fact, Pattern, PointerKind, Type};
+use crate::syntax::{Binding, BindingMode, Compound, Expr, Fact, Pattern, PointerKind, Twin, Type};
 
 /// The patterns inside a pattern, each with the place that it matches.
 type Children = Vec<(&'static Pattern, Place)>;
@@ -60,8 +60,24 @@ impl Expander {
         match compound.variant(name) {
             Some(variant) => Ok(variant.fields.clone()),
             None if compound.variants.is_empty() => Ok(0..compound.fields.len()),
-            None => self.refuse(format!("a kernel needs the variant `{name}` under its own name")),
+            None => self.refuse_renamed(name),
         }
+    }
+
+    fn refuse_renamed<T>(&self, name: &str) -> Flow<T> {
+        self.refuse(format!("a kernel needs the variant `{name}` under its own name"))
+    }
+
+    /// Refuses the current function if it has imported a variant under another name.
+    pub fn require_own_names(&mut self) -> Flow<()> {
+        let Twin::Function(_, facts) = &*self.frame().twin.clone() else { return Ok(()) };
+        facts.iter().try_for_each(|fact| match *fact {
+            Fact::Renamed(Some((name, line))) => {
+                self.at(line);
+                self.refuse_renamed(name)
+            }
+            _ => Ok(()),
+        })
     }
 
     /// Whether a place matches.

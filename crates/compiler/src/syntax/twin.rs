@@ -22,6 +22,8 @@ pub enum Fact {
     Type(Type, &'static str),
     Constant(Data),
     Callee(Describe),
+    /// The name and the line of a path, if it leads to a variant of another name.
+    Renamed(Option<(&'static str, u32)>),
     /// A format, and the type of the values that it takes.
     Message(Message, Type),
 }

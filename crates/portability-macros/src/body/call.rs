@@ -176,6 +176,7 @@ impl Walk<'_> {
         let (name, positions) =
             (last_name(&path.path), (0..fields.len()).map(|position| position.to_string()));
         let (fact, code) = self.typed(code);
+        let code = self.with_variant_test(&path.path, code);
         let fields = quote!(&[#((#positions, #fields)),*]);
         Lowered {
             code,

@@ -110,6 +110,7 @@ impl Walk<'_> {
             Expr::Binary(it) if matches!(it.op, BinOp::And(_)) => self.logical(it),
             Expr::Let(it) => {
                 let (Lowered { code, tree }, keyword) = (self.scrutinee(&it.expr, [&*it.pat]), it.let_token);
+                let code = self.with_variant_tests([&*it.pat], code);
                 let Lowered { code: pattern, tree: pattern_tree } = self.refutable(&it.pat);
                 Lowered {
                     code: quote!(#keyword #pattern = #code),
@@ -136,6 +137,7 @@ impl Walk<'_> {
 
     fn match_arms(&mut self, choice: &ExprMatch) -> Lowered {
         let Lowered { code, tree } = self.scrutinee(&choice.expr, choice.arms.iter().map(|arm| &arm.pat));
+        let code = self.with_variant_tests(choice.arms.iter().map(|arm| &arm.pat), code);
         let mut arms = Vec::new();
         for arm in &choice.arms {
             // Rust tries a guard again for each alternative that matches, with its bindings.

@@ -128,6 +128,7 @@ impl Walk<'_> {
         let members = literal.fields.iter().map(|field| &field.member);
         let names = members.clone().map(member_name);
         let (fact, code) = self.typed(quote!((#path { #(#members: #code,)* #dots #rest })));
+        let code = self.with_variant_test(path, code);
         let fields = quote!(&[#((#names, #trees)),*]);
         Lowered {
             code,

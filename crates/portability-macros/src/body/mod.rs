@@ -22,6 +22,7 @@ mod place;
 mod scope;
 mod statement;
 mod text;
+mod variant;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

@@ -5,10 +5,11 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Pat, PatIdent, RangeLimits, Receiver, Token, parse_quote};
+use syn::{Expr, ExprPath, Pat, PatIdent, RangeLimits, Receiver, Token, parse_quote};
 
 use super::expr::{last_name, member_name};
 use super::literal::Literal;
+use super::variant::is_of_type;
 use super::{Form, Lowered, Walk, optional};
 use crate::names::hidden;
 
@@ -19,10 +20,24 @@ fn is_constant(name: &PatIdent) -> bool {
     is_bare && text.strip_prefix('k').unwrap_or(&text).starts_with(char::is_uppercase)
 }
 
-/// Turns `name` into `name @ _`, which is an error if the name is in fact a constant.
-struct InsistOnBindings;
+/// `Type::Name` is a variant. As a constant, that of a generic enum would have no type.
+fn is_variant(path: &ExprPath) -> bool {
+    let name = last_name(&path.path);
+    let is_camel_case = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+    is_camel_case && path.qself.is_none() && is_of_type(&path.path)
+}
 
-impl VisitMut for InsistOnBindings {
+/// Turns `name` into `name @ _` and `Type::Name` into `Type::Name {}`, which are errors for a constant.
+struct InsistOnConventions;
+
+impl VisitMut for InsistOnConventions {
+    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        match pattern {
+            Pat::Path(path) if is_variant(path) => *pattern = parse_quote!(#path {}),
+            _ => visit_mut::visit_pat_mut(self, pattern),
+        }
+    }
+
     fn visit_field_pat_mut(&mut self, field: &mut syn::FieldPat) {
         field.colon_token.get_or_insert_default();
         visit_mut::visit_field_pat_mut(self, field);
@@ -92,7 +107,7 @@ impl Walk<'_> {
         let tree = self.pattern(pattern, Position { is_refutable: true, first_local: self.scopes.locals() });
         let mut pattern = pattern.clone();
         if self.form == Form::Shadow {
-            InsistOnBindings.visit_pat_mut(&mut pattern);
+            InsistOnConventions.visit_pat_mut(&mut pattern);
         }
         Lowered { code: pattern.to_token_stream(), tree }
     }
@@ -111,6 +126,10 @@ impl Walk<'_> {
             }
             Pat::Ident(it) => self.binding_pattern(it, at),
             Pat::Lit(it) => self.value_pattern(&it.clone().into()),
+            Pat::Path(it) if is_variant(it) => {
+                let name = last_name(&it.path);
+                quote!(__tree::Pattern::Named(#name, &[]))
+            }
             Pat::Path(it) => self.value_pattern(&it.clone().into()),
             Pat::Reference(it) => {
                 let inner = self.pattern(&it.pat, at);

@@ -82,6 +82,11 @@ impl Walk<'_> {
             Some(ty) if !references(pattern).0 => self.coerced(value, ty),
             _ => value,
         });
+        let may_fail = local.init.as_ref().is_some_and(|init| init.diverge.is_some());
+        let value = value.map(|Lowered { code, tree }| Lowered {
+            code: self.with_variant_tests(may_fail.then_some(pattern), code),
+            tree,
+        });
         self.homes.truncate(self.homes.len() - homes.len());
         let otherwise =
             local.init.as_ref().and_then(|init| init.diverge.as_ref()).map(|(_, it)| self.value(it));

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use isokern_compiler::ir::Message;
-use isokern_compiler::syntax::{Data, Describe, Fact, Twin};
+use isokern_compiler::syntax::{Data, Describe, Fact, Twin, Type};
 
 use super::{Reflect, Source};
 use crate::debug::line;
@@ -174,6 +174,30 @@ impl<D: Describes, Function> Slot<(D, Function)> {
             }
             (twin, _) => twin,
         })
+    }
+}
+
+/// `Test` tells whether a value matches a path, and gives the path's name and line.
+impl<T, Test: Fn(&T) -> (bool, &'static str, u32) + Copy> Slot<(T, Test)> {
+    pub fn test_variant(self, value: T, _: Test) -> T {
+        value
+    }
+
+    pub fn variant(&self) -> Fact
+    where
+        T: Reflect,
+    {
+        let mut ty = T::__ty();
+        while let Type::Pointer(_, target) = ty {
+            ty = Arc::unwrap_or_clone(target);
+        }
+        let Type::Compound(compound) = ty else { return Fact::Renamed(None) };
+        Fact::Renamed(compound.variants.iter().find_map(|variant| {
+            let tag = [variant.tag.bits];
+            let mut source = Source::record(&tag);
+            let (matches, name, line) = closure::<Test>()(&T::__rebuild(&mut source));
+            (matches && name != variant.name).then_some((name, line))
+        }))
     }
 }
 
