@@ -1,0 +1,73 @@
+//! How a block decides that none of its threads is still in a loop.
+
+use super::{ENDED, FAULTED, Pass};
+use crate::back::legalise::builtins;
+use crate::back::legalise::rewrite::Shorthand;
+use crate::ir::{
+    Address, AtomicOp, BARRIERS_WITH_A_FAULT, Builder, LabelId, Region, Scalar, Scope, Space, Statement,
+};
+
+/// A loop has a few barriers to each vote, and lavapipe has few iterations to spare.
+const VOTES_WITH_A_FAULT: u32 = BARRIERS_WITH_A_FAULT / 4;
+/// Where the ballot box has the word by which a faulted thread ends its block.
+const VETO: u64 = 8;
+
+impl Pass<'_> {
+    /// Running threads write the vote's number to a shared word. Votes use two words in turn, so
+    /// one barrier is enough: a word is next written after the barrier of the vote between.
+    pub(super) fn leave_unless_any_runs(&mut self, b: &mut Builder, label: LabelId) {
+        let site = self.context.site;
+        let (words, votes) = *self.ballot_box.get_or_insert_with(|| {
+            let words = Region::new("votes", Space::Shared, VETO + 4, 4);
+            (b.kernel.add_region(words), b.kernel.add_variable(Scalar::U32))
+        });
+        let number = b.get(votes);
+        let number = b.add(number, 1_u32);
+        b.set(votes, number);
+        if self.may_fault {
+            let phase = b.rem(number, VOTES_WITH_A_FAULT);
+            let is_due = b.equal(phase, 0_u32);
+            b.when(is_due, |b| self.end_if_any_has_faulted(b, Address::of(words).plus(VETO)));
+        }
+        let word = Address::of(words).indexed(b.and(number, 1_u32), 4);
+        let is_running = self.is_running(b);
+        b.when(is_running, |b| _ = b.atomic(Scalar::U32, AtomicOp::Store, word.clone(), &[number], site));
+        b.push(Statement::Barrier(Scope::Block, site));
+        let found = b.atomic(Scalar::U32, AtomicOp::Load, word, &[], site);
+        let none_runs = b.unequal(found, number);
+        b.break_if(none_runs, label);
+    }
+
+    fn end_if_any_has_faulted(&self, b: &mut Builder, veto: Address) {
+        let (site, state) = (self.context.site, b.get(self.state));
+        let has_faulted = b.equal(state, FAULTED);
+        b.when(has_faulted, |b| {
+            _ = b.atomic(Scalar::U32, AtomicOp::Store, veto.clone(), &[1_u32.into()], site)
+        });
+        b.push(Statement::Barrier(Scope::Block, site));
+        let found = b.atomic(Scalar::U32, AtomicOp::Load, veto, &[], site);
+        let goes_on = b.equal(found, 0_u32);
+        let state = b.select(goes_on, state, ENDED.into());
+        b.set(self.state, state);
+    }
+
+    pub(super) fn prepare_votes(&self, b: &mut Builder) {
+        let Some((words, votes)) = self.ballot_box else { return };
+        let site = self.context.site;
+        b.set(votes, 0_u32);
+        let rank = builtins::thread_rank(b, self.context);
+        let is_first = b.equal(rank, 0_u32);
+        b.when(is_first, |b| {
+            for offset in [0, 4, VETO] {
+                b.atomic(
+                    Scalar::U32,
+                    AtomicOp::Store,
+                    Address::of(words).plus(offset),
+                    &[0_u32.into()],
+                    site,
+                );
+            }
+        });
+        b.push(Statement::Barrier(Scope::Block, site));
+    }
+}
