@@ -260,3 +260,65 @@ fn a_shared_may_be_returned_and_swapped_and_reached_again_once_dropped(
     assert_eq!(out.to_vec()?, [5, 14, 26, 40]);
     Ok(())
 }
+
+#[isokern::test]
+fn the_sides_of_an_update_may_use_and_change_separate_memory(device: &Device) -> isokern::Result<()> {
+    #[device]
+    struct Walker<'a> {
+        steps: &'a mut [float2; 4],
+        count: &'a mut u32,
+    }
+
+    #[device]
+    fn next(count: &mut u32) -> f32 {
+        *count += 1;
+        *count as f32
+    }
+
+    #[device]
+    impl Walker<'_> {
+        fn step(&mut self, t: usize) {
+            self.steps[t] += float2(0.0, 3.0) * next(self.count);
+        }
+    }
+
+    #[kernel(block = 4)]
+    fn push(cells: &[u32], out: &mut Global<float2>) {
+        let (mut order, t) = (shared!([u32; 4]), get_local_id(0));
+        order[t] = cells[t];
+        out[order[t] as usize] += float2(8.0, 0.0) / block::sum(1.0_f32);
+
+        let (mut steps, mut count) = ([float2::default(); 4], 0);
+        Walker { steps: &mut steps, count: &mut count }.step(t);
+        out[cells[t] as usize] += steps[t];
+    }
+
+    let mut out = device.zeros(4)?;
+    push::launch(device, Grid::new(1, 4), &device.upload(&[2, 0, 3, 1])?, &mut out)?;
+    assert_eq!(out.to_vec()?, [float2(2.0, 3.0); 4]);
+    Ok(())
+}
+
+#[isokern::test]
+fn a_reference_may_be_taken_again_on_each_trip(device: &Device) -> isokern::Result<()> {
+    #[kernel(block = 4)]
+    fn sum(array: &mut Global<u32>) {
+        use std::array;
+        let (mut tile, t) = (shared!([u32; 4]), get_local_id(0));
+        tile[t] = array[t];
+        barrier!();
+        let mut cell = &tile[0];
+        let mut total = *cell;
+        for k in array::from_fn::<_, 3, _>(|k| k + 1) {
+            cell = &tile[k];
+            total += *cell;
+            barrier!();
+        }
+        array[t] = total;
+    }
+
+    let mut array = device.upload(&[1, 2, 3, 4])?;
+    sum::launch(device, Grid::new(1, 4), &mut array)?;
+    assert_eq!(array.to_vec()?, [10; 4]);
+    Ok(())
+}

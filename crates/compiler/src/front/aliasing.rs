@@ -23,8 +23,8 @@ pub(super) struct Clock {
     oldest_in_loop: Option<u64>,
     /// How many calls in progress were given such a reference.
     pub lending_calls: usize,
-    /// When the references that lie in locals were taken, by region and offset.
-    stored: BTreeMap<(RegionId, u64), u64>,
+    /// When the references that lie in locals were taken, and when they were stored, by region and offset.
+    stored: BTreeMap<(RegionId, u64), (u64, u64)>,
 }
 
 pub(super) fn is_lent(value: &Value) -> bool {
@@ -55,14 +55,15 @@ impl Expander {
     }
 
     /// `slot` is given a pointer to `target`. That may be on one path of several, so it replaces only a
-    /// reference from before the last barrier, as when that is taken again.
+    /// reference that was stored before the last barrier or loop, as when that is taken again.
     pub fn note_stored(&mut self, slot: &Memory, target: &Memory) {
         let Some(key) = slot.address.known_region().map(|region| (region, slot.address.offset)) else {
             return;
         };
-        let earlier = self.clock.stored.remove(&key).filter(|&taken| taken >= self.clock.last_barrier);
+        let now = self.clock.now;
+        let earlier = self.clock.stored.remove(&key).filter(|&(_, stored)| stored == now).map(|it| it.0);
         let new = if let Sharing::Borrowed(taken) = target.sharing { Some(taken) } else { None };
-        self.clock.stored.extend(earlier.into_iter().chain(new).min().map(|taken| (key, taken)));
+        self.clock.stored.extend(earlier.into_iter().chain(new).min().map(|taken| (key, (taken, now))));
     }
 
     /// How the pointer in `slot` reaches its target.
@@ -70,7 +71,7 @@ impl Expander {
         let Address { terms, offset, .. } = &slot.address;
         let last = if terms.is_empty() { *offset } else { u64::MAX };
         let oldest =
-            |region| self.clock.stored.range((region, *offset)..=(region, last)).map(|it| *it.1).min();
+            |region| self.clock.stored.range((region, *offset)..=(region, last)).map(|(_, it)| it.0).min();
         match slot.address.known_region().and_then(oldest) {
             _ if kind == PointerKind::Shared => Sharing::ByHandle,
             Some(taken) => Sharing::Borrowed(taken),

@@ -180,7 +180,7 @@ impl Expander {
         let target = self.pointee(arguments.remove(0))?;
         let Type::Atomic(ty) = target.ty else { unreachable!("only an `Atomic` has these methods") };
         let operands = arguments.into_iter().map(|argument| self.scalar(argument)).collect::<Flow<_>>()?;
-        self.note_access(&target.address, op != AtomicOp::Load);
+        self.note_access(&target.address, ty, op != AtomicOp::Load);
         let site = self.site();
         let earlier = self.ir.compute(ty, Expr::Atomic(op, target.address, operands, site));
         Ok(if op == AtomicOp::Store { Value::unit() } else { earlier.into() })

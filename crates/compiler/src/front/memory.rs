@@ -60,13 +60,13 @@ impl Expander {
         if let (Some(Space::Table(bytes)), true) = (region, address.terms.is_empty()) {
             return crate::ir::Constant::read(ty, &bytes[address.offset as usize..]).into();
         }
-        self.note_access(&address, false);
+        self.note_access(&address, ty, false);
         let site = self.site();
         self.ir.load(ty, address, site)
     }
 
     fn store_scalar(&mut self, address: Address, value: Operand) {
-        self.note_access(&address, true);
+        self.note_access(&address, self.ir.type_of(value), true);
         let site = self.site();
         self.ir.push(Statement::Store(address, value, site));
     }
@@ -100,6 +100,7 @@ impl Expander {
         let index = self.load_scalar(Scalar::U64, memory.address.plus(INDEX));
         let address = Address { region, terms: Vec::new(), offset: 0 }.indexed(index, target.align());
         let length = target.element().map(|_| self.load_scalar(Scalar::U64, memory.address.plus(LENGTH)));
+        self.pointees.note_load(&memory.address, region);
         if kind == PointerKind::Shared {
             self.shared.note_read(region, memory);
         }
@@ -151,6 +152,7 @@ impl Expander {
     /// The offset is stored in units of the target's alignment, which divides every stride.
     fn store_pointer(&mut self, memory: &Memory, target: &Memory) {
         self.note_stored(memory, target);
+        self.pointees.note_store(&memory.address, &target.address);
         let index = self.offset_in_units(&target.address, target.ty.align());
         self.store_scalar(memory.address.plus(REGION), target.address.region);
         self.store_scalar(memory.address.plus(INDEX), index);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use super::aliasing::Clock;
 use super::control::Exit;
-use super::order::Access;
+use super::order::{Access, Pointees};
 use super::shared::SharedValues;
 use super::value::{Place, Value};
 use crate::Error;
@@ -82,6 +82,7 @@ pub(super) struct Expander {
     /// Whether the call of a routine is in progress, whose result alone is tested for a NaN.
     pub is_in_float_routine: bool,
     pub shared: SharedValues,
+    pub pointees: Pointees,
     pub tables: FxHashMap<(Arc<[u8]>, String), RegionId>,
     twins: FxHashMap<usize, Rc<Twin>>,
     plain_sites: FxHashMap<Location, SiteId>,
@@ -105,6 +106,7 @@ impl Expander {
             may_stray: false,
             is_in_float_routine: false,
             shared: SharedValues::default(),
+            pointees: Pointees::default(),
             tables: FxHashMap::default(),
             twins: FxHashMap::default(),
             plain_sites: FxHashMap::default(),

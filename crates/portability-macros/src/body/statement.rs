@@ -3,7 +3,8 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Block, Item, Local, Pat, Stmt, UseTree};
+use syn::visit::{self, Visit};
+use syn::{Block, Item, Local, Pat, Path, Stmt, UseTree};
 
 use super::place::references;
 use super::{Lowered, Walk, optional};
@@ -28,12 +29,29 @@ fn value_names(item: &Item) -> Vec<&Ident> {
     }
 }
 
+/// An import that does is a module or a type, and hides no local.
+fn begins_a_path(name: &Ident, block: &Block) -> bool {
+    struct Search<'a>(&'a Ident, bool);
+
+    impl Visit<'_> for Search<'_> {
+        fn visit_path(&mut self, path: &Path) {
+            self.1 |= path.segments.len() > 1 && path.segments[0].ident == *self.0;
+            visit::visit_path(self, path);
+        }
+    }
+
+    let mut search = Search(name, false);
+    search.visit_block(block);
+    search.1
+}
+
 impl Walk<'_> {
     pub(super) fn block(&mut self, block: &Block) -> Lowered {
         let (mark, outer_probes) = (self.scopes.mark(), std::mem::take(&mut self.probes));
         for statement in &block.stmts {
             if let Stmt::Item(item) = statement {
-                value_names(item).into_iter().for_each(|name| self.scopes.hide(name));
+                let names = value_names(item).into_iter();
+                names.filter(|name| !begins_a_path(name, block)).for_each(|name| self.scopes.hide(name));
             }
         }
         let (mut code, mut trees, mut tail) = (TokenStream::new(), Vec::new(), None);

@@ -40,6 +40,8 @@ pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layou
     let (private, name) = (private(), &input.ident);
     let [equality, order, default, clone] = ["PartialEq", "PartialOrd", "Default", "Clone"]
         .map(|name| derives.iter().any(|derive| derive == name));
+    // A stored type is `Copy`, even where the probe cannot tell for its parameters.
+    let clone = clone || matches!(layout, Layout::Host);
     let derives = quote!({
         use #private::methods::*;
         let __clone = #clone || (&#private::Slot::<Self>::new()).is_copy();
