@@ -12,6 +12,16 @@ use crate::{Device, DeviceSlice, DeviceType, Result, Stream};
 /// An array in page-locked host memory, for [`Stream::upload_async`] and [`Stream::download_async`].
 ///
 /// Its elements are reached through methods that first wait for the copies in flight.
+///
+/// ```
+/// use isokern::Queue;
+///
+/// let device = isokern::Device::from_env()?;
+/// let (buffer, mut pinned) = (device.upload(&[1_u32, 2])?, device.pinned(2)?);
+/// device.stream().download_async(&buffer, &mut pinned)?;
+/// assert_eq!(pinned.as_slice()?, [1, 2]); // waits for the copy
+/// # Ok::<(), isokern::Error>(())
+/// ```
 pub struct PinnedBuffer<T> {
     extent: Extent,
     len: usize,
@@ -104,11 +114,10 @@ impl Stream {
                 return Ok(());
             }
             let uses = [(from.extent.block(), Access::Read), (to.extent.block(), Access::Write)];
-            self.timeline.submit(&uses, |raw| {
+            self.timeline.submit_copy(to.extent.len, &uses, |raw| {
                 // SAFETY: the pinned block is long enough, and both blocks remember this work.
                 unsafe { raw.write_pinned(from.start().cast(), to.extent.span()) }
-            })?;
-            self.mark_copy()
+            })
         })
     }
 
@@ -130,11 +139,10 @@ impl Stream {
             }
             *to.is_unchecked.lock() = true;
             let uses = [(from.extent.block(), Access::Read), (to.extent.block(), Access::Write)];
-            self.timeline.submit(&uses, |raw| {
+            self.timeline.submit_copy(from.extent.len, &uses, |raw| {
                 // SAFETY: the pinned block is long enough, and both blocks remember this work.
                 unsafe { raw.read_pinned(from.extent.span(), to.start().cast()) }
-            })?;
-            self.mark_copy()
+            })
         })
     }
 
@@ -143,11 +151,6 @@ impl Stream {
         self.forbid_capture("a copy of pinned memory")?;
         self.check_owns(&pinned.extent, "the pinned buffer")?;
         self.check_owns(&buffer.extent, "the buffer")
-    }
-
-    /// Lets whoever needs the copy wait for it alone, and not for all that is queued after it.
-    fn mark_copy(&self) -> Result<()> {
-        self.timeline.mark(false).map(drop)
     }
 }
 

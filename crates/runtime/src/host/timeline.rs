@@ -12,6 +12,8 @@ use crate::backend::{self, Context};
 
 /// How many marks, and how many other streams, a timeline remembers. Forgetting one costs only a longer wait.
 const REMEMBERED: usize = 32;
+/// A mark costs as much as copying some kibibytes, so copies in a row share one up to this size.
+const COPIED_PER_MARK: u64 = 1 << 20;
 
 pub(super) struct Timeline {
     pub id: u64,
@@ -22,6 +24,8 @@ pub(super) struct Timeline {
     queued: AtomicU64,
     finished: AtomicU64,
     marks: Lock<VecDeque<Mark>>,
+    /// The bytes of the pinned copies that are the latest work, and have no mark yet.
+    unmarked: AtomicU64,
     /// For other timelines, by id: how much of their work this one already waits for.
     awaited: Lock<VecDeque<(u64, u64)>>,
 }
@@ -51,6 +55,7 @@ impl Timeline {
             queued: AtomicU64::new(0),
             finished: AtomicU64::new(0),
             marks: Lock::default(),
+            unmarked: AtomicU64::new(0),
             awaited: Lock::default(),
         })
     }
@@ -58,6 +63,35 @@ impl Timeline {
     /// Calls `queue` once this timeline waits for all other work that conflicts with `uses`. During
     /// the call no other thread queues such work, and afterwards the blocks remember this work.
     pub fn submit<R>(
+        self: &Arc<Self>,
+        uses: &[(&Block, Access)],
+        queue: impl FnOnce(&dyn backend::Stream) -> Result<R>,
+    ) -> Result<R> {
+        self.mark_copies()?;
+        self.order(uses, queue)
+    }
+
+    /// [`Timeline::submit`] for a pinned copy. Whoever needs the copy waits for little more than it, and not
+    /// for the kernels that are queued after it.
+    pub fn submit_copy(
+        self: &Arc<Self>,
+        bytes: u64,
+        uses: &[(&Block, Access)],
+        queue: impl FnOnce(&dyn backend::Stream) -> Result<()>,
+    ) -> Result<()> {
+        if self.unmarked.load(SeqCst) + bytes > COPIED_PER_MARK {
+            self.mark_copies()?;
+        }
+        self.order(uses, queue)?;
+        self.unmarked.fetch_add(bytes, SeqCst);
+        Ok(())
+    }
+
+    fn mark_copies(&self) -> Result<()> {
+        if self.unmarked.load(SeqCst) == 0 { Ok(()) } else { self.mark(false).map(drop) }
+    }
+
+    fn order<R>(
         self: &Arc<Self>,
         uses: &[(&Block, Access)],
         queue: impl FnOnce(&dyn backend::Stream) -> Result<R>,
@@ -83,6 +117,7 @@ impl Timeline {
 
     /// Records an event after the work queued so far.
     pub fn mark(&self, timed: bool) -> Result<Mark> {
+        self.unmarked.store(0, SeqCst);
         let number = self.queued.load(SeqCst);
         let mark = Mark { number, event: self.raw.record(timed)?.into() };
         let mut marks = self.marks.lock();
@@ -112,6 +147,7 @@ impl Timeline {
     }
 
     pub fn wait(&self, other: &Self, mark: &Mark) -> Result<()> {
+        self.mark_copies()?;
         self.raw.wait(&*mark.event)?;
         let mut awaited = self.awaited.lock();
         if let Some((_, number)) = awaited.iter_mut().find(|(id, _)| *id == other.id) {
@@ -124,6 +160,7 @@ impl Timeline {
     }
 
     pub fn synchronize(&self) -> Result<()> {
+        self.unmarked.store(0, SeqCst);
         let number = self.queued.load(SeqCst);
         self.raw.synchronize()?;
         self.finished.fetch_max(number, SeqCst);
