@@ -10,7 +10,7 @@ use super::Lock;
 use super::launch::CheckedLaunch;
 use super::log::{self, Topic};
 use super::memory::{Access, Block, Extent};
-use super::timeline::Timeline;
+use super::pool::Pool;
 use crate::backend::{self, Pattern};
 use crate::error::refuse;
 use crate::{Result, Stream};
@@ -43,13 +43,13 @@ impl Command {
 
     /// # Safety
     /// The caller is inside a `submit` that covers [`Command::uses`], or `raw` only captures.
-    unsafe fn queue(&self, raw: &dyn backend::Stream) -> Result<()> {
+    unsafe fn queue(&self, raw: &dyn backend::Stream, pool: &Pool) -> Result<()> {
         // SAFETY: the extents were checked to be this device's when the command was made.
         unsafe {
             match self {
                 Self::Launch(launch, buffers) => {
                     let spans: SmallVec<[_; 16]> = buffers.iter().map(|(extent, _)| extent.span()).collect();
-                    CheckedLaunch::clone(launch).queue(raw, &spans)
+                    CheckedLaunch::clone(launch).queue(raw, pool, &spans)
                 }
                 Self::Fill { to, .. } | Self::Copy { to, .. } if to.len == 0 => Ok(()),
                 Self::Fill { to, pattern } => raw.fill(to.span(), *pattern),
@@ -62,9 +62,9 @@ impl Command {
         }
     }
 
-    pub fn submit(&self, timeline: &Arc<Timeline>) -> Result<()> {
+    pub fn submit(&self, stream: &Stream) -> Result<()> {
         // SAFETY: this is such a `submit`.
-        timeline.submit(&self.uses(), |raw| unsafe { self.queue(raw) })
+        stream.timeline.submit(&self.uses(), |raw| unsafe { self.queue(raw, &stream.device.pool) })
     }
 
     fn hold_written(&self, is_held: bool) {
@@ -112,8 +112,10 @@ impl Stream {
     pub fn capture(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
         let commands = self.record_commands(work)?;
         self.logged(|| {
-            // SAFETY: the stream that `capture` hands out runs nothing.
-            let queue = |raw: &dyn backend::Stream| commands.iter().try_for_each(|c| unsafe { c.queue(raw) });
+            let queue = |raw: &dyn backend::Stream| {
+                // SAFETY: the stream that `capture` hands out runs nothing.
+                commands.iter().try_for_each(|command| unsafe { command.queue(raw, &self.device.pool) })
+            };
             let native = self.timeline.raw.capture(&queue)?;
             if native.is_none() {
                 log::event(Topic::CREATE_DISPATCH, &self.device.info.id, None, |line| {
@@ -136,7 +138,7 @@ impl Stream {
 
     /// Queues a command, or records it during a capture.
     pub(super) fn run(&self, command: Command) -> Result<()> {
-        let Some(recorder) = &self.recorder else { return command.submit(&self.timeline) };
+        let Some(recorder) = &self.recorder else { return command.submit(self) };
         let Some(commands) = &mut *recorder.lock() else {
             refuse!(NotCapturable, "this stream belongs to a capture that has ended");
         };
@@ -176,7 +178,10 @@ impl Graph {
             self.stream.timeline.submit(&uses, |raw| unsafe {
                 match &self.native {
                     Some(graph) => graph.launch(),
-                    None => self.commands.iter().try_for_each(|command| command.queue(raw)),
+                    None => self
+                        .commands
+                        .iter()
+                        .try_for_each(|command| command.queue(raw, &self.stream.device.pool)),
                 }
             })
         })

@@ -10,10 +10,11 @@ use super::argument::Kind;
 use super::graph::Command;
 use super::log::{self, Topic};
 use super::memory::{Access, Extent};
+use super::pool::Pool;
 use super::{Argument, programs};
 use crate::backend::{self, Program, Span, set_words};
 use crate::error::refuse;
-use crate::{Grid, Kernel, Queue, Reason, Result, Stream};
+use crate::{Grid, Kernel, Queue, Result, Stream};
 
 pub(super) const DEFAULT_BLOCK: u32 = 256;
 
@@ -86,13 +87,7 @@ impl Stream {
             spans.push(extent.span());
         }
         // SAFETY: `pack` has matched the buffers with the signature and the device, and `uses` covers them.
-        let queued = self.timeline.submit(&uses, |raw| unsafe { launch.queue(raw, &spans) });
-        // Loading a kernel takes memory too, and the pool's spare blocks may be all that is in the way.
-        queued.inspect_err(|error| {
-            if error.reason() == Reason::OutOfMemory {
-                self.device.pool.trim();
-            }
-        })
+        self.timeline.submit(&uses, |raw| unsafe { launch.queue(raw, &self.device.pool, &spans) })
     }
 
     fn submit_timed(
@@ -166,13 +161,19 @@ impl CheckedLaunch {
 
     /// # Safety
     /// As for [`backend::Stream::launch`]; the spans are as long as those that were packed.
-    pub unsafe fn queue(&mut self, raw: &dyn backend::Stream, buffers: &[Span<'_>]) -> Result<()> {
+    pub unsafe fn queue(
+        &mut self,
+        raw: &dyn backend::Stream,
+        pool: &Pool,
+        buffers: &[Span<'_>],
+    ) -> Result<()> {
         let Self { program, groups, block, min_blocks, .. } = *self;
         let (name, arguments) = (self.kernel.name(), bytemuck::cast_slice_mut(&mut self.arguments));
+        // Loading a kernel takes memory too, and a launch that finds none has queued nothing.
         // SAFETY: the caller's promise.
-        unsafe {
+        pool.making_room(|| unsafe {
             raw.launch(backend::Launch { name, program, groups, block, min_blocks, arguments, buffers })
-        }
+        })
     }
 
     fn describe(&self, line: &mut log::Line, arguments: &[Argument<'_>], was_ready: bool) {

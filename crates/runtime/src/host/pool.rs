@@ -130,16 +130,9 @@ impl Pool {
         if is_bloated {
             self.trim();
         }
-        let ask = || match self.kind {
+        let memory = self.making_room(|| match self.kind {
             Kind::Device => self.context.allocate(size),
             Kind::Pinned => self.context.allocate_pinned(size),
-        };
-        let memory = ask().or_else(|error| match error.reason() {
-            Reason::OutOfMemory => {
-                self.trim();
-                ask()
-            }
-            _ => Err(error),
         })?;
         log::event(Topic::CREATE, &self.device_id, None, |line| {
             line.field(if self.kind == Kind::Pinned { "pinned_bytes" } else { "bytes" }, size);
@@ -149,6 +142,17 @@ impl Pool {
         state.stats.driver_allocations += 1;
         state.lend(size);
         Ok(Block::new(memory, size, timeline))
+    }
+
+    /// If `ask` finds no memory, the spare blocks may be all that is in its way: frees them, and asks again.
+    pub fn making_room<T>(&self, mut ask: impl FnMut() -> Result<T>) -> Result<T> {
+        match ask() {
+            Err(error) if error.reason() == Reason::OutOfMemory => {
+                self.trim();
+                ask()
+            }
+            answer => answer,
+        }
     }
 
     pub fn give_back(&self, block: Block) {

@@ -33,7 +33,7 @@ impl Stream {
             let (extent, _) = self.device.pool.take::<T>(len, self.timeline.id)?;
             let clear = || Command::Fill { to: extent.clone(), pattern: Pattern::Byte(0) };
             // Even in a capture: the buffer may be used before the graph is launched.
-            clear().submit(&self.timeline)?;
+            clear().submit(self)?;
             if self.recorder.is_some() {
                 self.run(clear())?;
             }
@@ -52,9 +52,9 @@ impl Stream {
         self.logged(|| {
             let (extent, is_valid) = self.device.pool.take::<T>(len, self.timeline.id)?;
             if !is_valid {
-                Command::Fill { to: extent.clone(), pattern: Pattern::Byte(0) }.submit(&self.timeline)?;
+                Command::Fill { to: extent.clone(), pattern: Pattern::Byte(0) }.submit(self)?;
             }
-            Command::Discard(extent.clone()).submit(&self.timeline)?;
+            Command::Discard(extent.clone()).submit(self)?;
             if self.recorder.is_some() {
                 self.run(Command::Discard(extent.clone()))?;
             }
