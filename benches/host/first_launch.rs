@@ -6,13 +6,15 @@ use anyhow::{Context, Result, ensure};
 use isokern::prelude::*;
 use isokern_bench::{Benchmark, Implementation, OURS, Suite};
 use isokern_kernels::benchmark::stream::{DOT_BLOCK, dot, triad};
+use isokern_kernels::tracking::{Detector, FitSample, Simulation};
 
 use super::{CUDA, LAUNCH_ELEMENTS, Side, Task};
 use crate::benches::fresh_process::{Figures, Probe, Processes};
 use crate::benches::rivals::cuda;
 use crate::benches::strict_math;
 
-const KERNELS: [&str; 4] = ["accumulate", "triad", "dot", "transcendental"];
+const KERNELS: [&str; 5] = ["accumulate", "triad", "dot", "transcendental", "kalman-fit"];
+const FIT_PARTICLES: usize = 16;
 
 fn name(kernel: &str) -> String {
     format!("host/first-launch/{kernel}")
@@ -61,12 +63,28 @@ pub fn probe(device: &Device) -> Result<Figures> {
         time(strict_math::expected(2.0, 1), &|result| {
             strict_math::sum_f32::launch(device, grid, 1, &x, result)
         })?,
+        first_fit(device)?,
     ];
     let mut figures = Figures::from_iter(KERNELS.map(String::from).into_iter().zip(seconds));
     if let Ok(side) = cuda::host::side(device) {
         figures.insert(CUDA.to_owned(), first_accumulate(&*side).context(CUDA)?);
     }
     Ok(figures)
+}
+
+/// The largest bundled kernel.
+fn first_fit(device: &Device) -> Result<f64> {
+    let detector = Detector::default();
+    let event = Simulation::new(&detector, FIT_PARTICLES, 1)?.next().unwrap_or_default();
+    let mut sample = FitSample::new(device, &detector, &[&event.hits])?;
+    device.sync()?;
+    let start = Instant::now();
+    sample.fit(device)?;
+    device.sync()?;
+    let seconds = start.elapsed().as_secs_f64();
+    let tracks = sample.ranks.to_vec()?.into_iter().filter(|rank| ![0, FitSample::REJECTED].contains(rank));
+    ensure!(2 * tracks.count() > FIT_PARTICLES, "a first fit is wrong");
+    Ok(seconds)
 }
 
 fn first_accumulate(side: &dyn Side) -> Result<f64> {

@@ -6,9 +6,9 @@ use super::{Expansion, Fixed};
 use crate::Error;
 use crate::ir::{
     Access, Address, BufferParameter, Constant, Expr, Location, ParameterKind, Region, RegionId, Scalar,
-    Space,
+    Signature, Space,
 };
-use crate::syntax::{Describe, Fact, Function, Pattern, Twin, Type};
+use crate::syntax::{Describe, Fact, Pattern, Twin, Type};
 
 /// A parameter's name, and that of its type.
 type Names = (&'static str, &'static str);
@@ -16,12 +16,12 @@ type Names = (&'static str, &'static str);
 impl Expander {
     pub fn kernel(mut self, describe: Describe, fixed: &[Fixed]) -> Result<Expansion, Error> {
         let twin = self.twin(describe);
-        let Twin::Function(function, facts) = &*twin else { unreachable!("a kernel is a function") };
+        let Twin::Function(function, _) = &*twin else { unreachable!("a kernel is a function") };
         self.ir.kernel.name = function.name;
         self.ir.kernel.math = self.options.math;
         let location = Location { file: function.file, line: function.line };
         self.origin = (location, function.name);
-        match self.enter(describe, function, facts, fixed) {
+        match self.parameters(&twin, fixed).and_then(|arguments| self.call(describe, arguments)) {
             Err(Stop::Failed(error)) => Err(error),
             _ => Ok(Expansion {
                 kernel: self.ir.finish(),
@@ -35,13 +35,14 @@ impl Expander {
         }
     }
 
-    fn enter(
-        &mut self,
-        describe: Describe,
-        function: &Function,
-        facts: &[Fact],
-        fixed: &[Fixed],
-    ) -> Flow<Value> {
+    pub fn signature(mut self, kernel: &Twin, fixed: &[Fixed]) -> Signature {
+        // A kernel whose parameters are refused fails to expand, too.
+        let _ = self.parameters(kernel, fixed);
+        self.ir.kernel.signature
+    }
+
+    fn parameters(&mut self, kernel: &Twin, fixed: &[Fixed]) -> Flow<Vec<Value>> {
+        let Twin::Function(function, facts) = kernel else { unreachable!("a kernel is a function") };
         let block = Region::new("arguments", Space::Arguments, 0, 16);
         let block = self.ir.kernel.add_region(block);
         let mut arguments = Vec::new();
@@ -54,7 +55,7 @@ impl Expander {
             });
         }
         self.ir.kernel.regions[block.0 as usize].size = self.ir.kernel.signature.size();
-        self.call(describe, arguments)
+        Ok(arguments)
     }
 
     fn parameter(&mut self, block: RegionId, names @ (name, _): Names, ty: &Type) -> Flow<Value> {

@@ -16,6 +16,7 @@ mod message;
 mod nan;
 mod operator;
 mod order;
+mod outline;
 mod pattern;
 mod place;
 mod sequence;
@@ -31,6 +32,7 @@ use crate::Error;
 use crate::ir::{Kernel, Location, MathMode};
 use crate::report::panic_text;
 use crate::syntax::Describe;
+pub use outline::Outline;
 
 /// What the target's float hardware can be trusted with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,7 +75,7 @@ pub struct Options {
 
 /// An argument that a kernel is compiled for: a scalar's value, or the length of a slice, which
 /// then lies in shared memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Fixed {
     /// The parameter's position.
     pub parameter: usize,
@@ -107,9 +109,13 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// Expands a kernel.
 pub fn expand(describe: Describe, fixed: &[Fixed], options: &Options) -> Result<Expansion, Error> {
+    on_deep_stack(|| state::Expander::new(*options).kernel(describe, fixed))
+}
+
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     thread::scope(|scope| {
         let worker = thread::Builder::new().name("isokern-front".into()).stack_size(STACK_BYTES);
-        let worker = worker.spawn_scoped(scope, || state::Expander::new(*options).kernel(describe, fixed));
+        let worker = worker.spawn_scoped(scope, work);
         let worker = worker.map_err(|error| Error::Internal(format!("no thread to compile on: {error}")))?;
         worker.join().unwrap_or_else(|panic| {
             Err(Error::Internal(format!("while expanding the kernel: {}", panic_text(&*panic))))

@@ -117,6 +117,10 @@ impl Expander {
         self.frame.as_mut().expect("expressions only occur in functions")
     }
 
+    pub fn know(&mut self, twins: impl Iterator<Item = (Describe, Twin)>) {
+        self.twins.extend(twins.map(|(describe, twin)| (describe as usize, Rc::new(twin))));
+    }
+
     /// Each instantiation is described once.
     pub fn twin(&mut self, describe: Describe) -> Rc<Twin> {
         self.twins.entry(describe as usize).or_insert_with(|| Rc::new(describe())).clone()

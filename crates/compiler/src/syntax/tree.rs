@@ -12,7 +12,7 @@ type Inner = &'static Expr;
 type List = &'static [Expr];
 
 /// A device function or a kernel.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Function {
     pub name: &'static str,
     pub file: &'static str,
@@ -27,7 +27,7 @@ pub struct Function {
     pub body: Expr,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Literal {
     Bool(bool),
     Integer(i128),
@@ -35,7 +35,7 @@ pub enum Literal {
     Float(u32, u64),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub enum Expr {
     Literal(Literal, FactId),
     /// A path that is not a local.
@@ -155,27 +155,27 @@ pub enum Expr {
 }
 
 /// `println!`, `eprintln!` or `warp_println!`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Destination {
     Output,
     Error,
     Warp,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub enum Statement {
     Let { pattern: Pattern, value: Option<Expr>, otherwise: Option<Expr> },
     Expr(Expr),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Arm {
     pub pattern: Pattern,
     pub guard: Option<Expr>,
     pub body: Expr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BindingMode {
     /// By value, or by reference if the pattern looked through one.
     Plain,
@@ -183,14 +183,14 @@ pub enum BindingMode {
     Reference,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Binding {
     pub local: LocalId,
     pub name: &'static str,
     pub mode: BindingMode,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub enum Pattern {
     Wild,
     /// `name @ pattern`; a bare name has `Wild`.

@@ -9,7 +9,7 @@ pub type Describe = fn() -> Twin;
 
 /// A host value as scalars in order. An enum gives its tag and its own fields, a reference what
 /// it points to, and a slice its length first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Data {
     pub ty: Type,
     pub scalars: Vec<u64>,
@@ -62,7 +62,7 @@ pub struct Overload {
     pub describe: Describe,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Operator {
     Unary(UnaryOp),
     Binary(BinaryOp),
@@ -73,7 +73,7 @@ pub enum Operator {
 }
 
 /// The six indexing helpers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Index {
     GlobalId,
     GlobalSize,
@@ -84,7 +84,7 @@ pub enum Index {
 }
 
 /// A question that the library asks about the target. The answer is a constant.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Query {
     HasFunction(MathFn, Scalar),
     DividesExactly,
@@ -94,7 +94,7 @@ pub enum Query {
 }
 
 /// A method of `Iterator` that gives another.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Adapter {
     IntoIter,
     /// `iter` and `iter_mut` of a slice.
@@ -114,7 +114,7 @@ pub enum Adapter {
 pub const ADDRESS_SPACES: [&str; 4] = ["local", "global", "shared", "constant"];
 
 /// What the library is built from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Intrinsic {
     /// The operation as the IR defines it: without the checks of Rust's operator.
     Unary(UnaryOp),

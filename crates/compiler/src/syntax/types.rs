@@ -10,7 +10,7 @@ const POSITIONS: [&str; 16] =
     ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
 
 /// A Rust type.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[allow(missing_docs)]
 pub enum Type {
     Scalar(Scalar),
@@ -28,7 +28,7 @@ pub enum Type {
 }
 
 /// What dereferences.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum PointerKind {
     Reference,
@@ -38,7 +38,7 @@ pub enum PointerKind {
 }
 
 /// Which traits are known to go field by field.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 #[allow(missing_docs)]
 pub struct Derives {
     pub equality: bool,
@@ -50,7 +50,7 @@ pub struct Derives {
 
 /// A struct, a tuple or an enum. An enum's first field is its tag, and the fields of its variants
 /// lie side by side, so that each byte has one type.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[allow(missing_docs)]
 pub struct Compound {
     pub name: &'static str,
@@ -63,7 +63,7 @@ pub struct Compound {
 }
 
 /// One field of a [`Compound`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[allow(missing_docs)]
 pub struct Field {
     pub name: &'static str,
@@ -72,7 +72,7 @@ pub struct Field {
 }
 
 /// One variant of an enum.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[allow(missing_docs)]
 pub struct Variant {
     pub name: &'static str,

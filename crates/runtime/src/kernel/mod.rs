@@ -86,6 +86,11 @@ impl Kernel {
         self.declaration.math.map(MathMode::in_ir)
     }
 
+    #[cfg(any(feature = "cuda", feature = "hip", feature = "wgpu"))]
+    pub(crate) fn outline(&self, options: Options) -> Result<front::Outline, isokern_compiler::Error> {
+        front::Outline::of(self.describe, self.fixed, options)
+    }
+
     pub(crate) fn expand(&self, options: &Options) -> Result<ir::Kernel, isokern_compiler::Error> {
         front::expand(self.describe, self.fixed, options).map(|expansion| expansion.kernel)
     }

@@ -74,8 +74,9 @@ impl<M: Send + Sync> Generated<M> {
         device: &'static DeviceInfo,
     ) -> Result<Self> {
         let options = Options { math: options.math, hardware, ..Options::default() };
-        let recipe =
-            compile_stage(kernel.name(), || Recipe::new(kernel.expand(&options)?, target.warp_size))?;
+        let recipe = compile_stage(kernel.name(), || {
+            Recipe::new(kernel.outline(options)?, options.math, target.warp_size)
+        })?;
         Ok(Self {
             name: kernel.name(),
             device,

@@ -1,9 +1,10 @@
-//! A kernel between its expansion and its source. The optimiser runs only if the disk cache lacks
+//! A kernel between its outline and its source. It is expanded and optimised only if the disk cache lacks
 //! something.
 
 use std::sync::LazyLock;
 
 use isokern_compiler::Error;
+use isokern_compiler::front::Outline;
 use isokern_compiler::ir::{Kernel, MathMode, Signature};
 use isokern_compiler::passes::{self, Plan, Selector, Variant};
 
@@ -17,7 +18,7 @@ pub(super) struct Recipe {
     pub math: MathMode,
     pub selector: Selector,
     pub shared_bytes: u64,
-    /// Of the expanded kernel, which holds whatever the host has computed for it, and of the summary,
+    /// Of the outline, which holds whatever the host has computed for the kernel, and of the summary,
     /// which gives each variant its meaning.
     key: Option<Key>,
     pub is_from_cache: bool,
@@ -34,16 +35,15 @@ fn unreadable(error: serde_json::Error) -> Error {
 }
 
 impl Recipe {
-    pub fn new(expanded: Kernel, warp_size: u32) -> Result<Self, Error> {
-        let (signature, math, key) =
-            (expanded.signature.clone(), expanded.math, Key::in_this_build(&(&expanded, warp_size)));
-        let plan = move || passes::optimise(passes::with_warp_size(expanded, warp_size));
+    pub fn new(outline: Outline, math: MathMode, warp_size: u32) -> Result<Self, Error> {
+        let (signature, key) = (outline.signature(), Key::in_this_build(&(&outline, warp_size)));
+        let plan = move || Ok(passes::optimise(passes::with_warp_size(outline.expand()?.kernel, warp_size)));
         let stored = key.and_then(disk_cache::load);
         let is_from_cache = stored.is_some();
         let (summary, optimise): (_, Optimise) = match stored {
-            Some(summary) => (summary.clone(), Box::new(move || confirm(plan(), &summary, key))),
+            Some(summary) => (summary.clone(), Box::new(move || confirm(plan()?, &summary, key))),
             None => {
-                let plan = plan();
+                let plan = plan()?;
                 let summary = summarise(&plan)?;
                 key.inspect(|&key| disk_cache::store(key, &summary));
                 (summary, Box::new(|| Ok(plan)))

@@ -1,0 +1,111 @@
+//! All that a kernel's expansion depends on, gathered without inlining anything.
+
+use std::hash::{Hash, Hasher};
+use std::{mem, panic};
+
+use rustc_hash::FxHashMap;
+
+use super::state::Expander;
+use super::{Expansion, Fixed, Options, on_deep_stack};
+use crate::Error;
+use crate::ir::Signature;
+use crate::syntax::{Describe, Fact, Twin};
+
+/// The twin of each function that a kernel names, and so every constant that the host computes for it.
+///
+/// Outlines that hash alike expand alike, so a cache can be asked before the calls are inlined.
+#[derive(Debug)]
+pub struct Outline {
+    fixed: &'static [Fixed],
+    options: Options,
+    /// The kernel's comes first. A twin that panics is left out, since the kernel may never call it.
+    twins: Vec<(Describe, Option<Twin>)>,
+    /// Addresses differ from one process to the next, so a callee is hashed as its place among the twins.
+    places: FxHashMap<usize, usize>,
+}
+
+impl Outline {
+    /// Describes the kernel, and whatever it names.
+    pub fn of(kernel: Describe, fixed: &'static [Fixed], options: Options) -> Result<Self, Error> {
+        on_deep_stack(|| {
+            let mut twins = vec![(kernel, Some(kernel()))];
+            let mut places = FxHashMap::from_iter([(kernel as usize, 0)]);
+            let mut visited = 0;
+            while let Some((_, twin)) = twins.get(visited) {
+                for callee in twin.as_ref().map(callees).unwrap_or_default() {
+                    places.entry(callee as usize).or_insert_with(|| {
+                        twins.push((callee, panic::catch_unwind(callee).ok()));
+                        twins.len() - 1
+                    });
+                }
+                visited += 1;
+            }
+            Ok(Self { fixed, options, twins, places })
+        })
+    }
+
+    /// That of the expanded kernel.
+    pub fn signature(&self) -> Signature {
+        let kernel = self.twins[0].1.as_ref().expect("the kernel's own twin is there");
+        Expander::new(self.options).signature(kernel, self.fixed)
+    }
+
+    /// Expands these very twins: describing them again might give other constants.
+    pub fn expand(self) -> Result<Expansion, Error> {
+        let kernel = self.twins[0].0;
+        on_deep_stack(move || {
+            let mut expander = Expander::new(self.options);
+            expander.know(self.twins.into_iter().filter_map(|(describe, twin)| Some((describe, twin?))));
+            expander.kernel(kernel, self.fixed)
+        })
+    }
+}
+
+fn callees(twin: &Twin) -> Vec<Describe> {
+    let callee = |fact: &Fact| if let Fact::Callee(describe) = *fact { Some(describe) } else { None };
+    match twin {
+        Twin::Function(_, facts) => facts.iter().filter_map(callee).collect(),
+        Twin::Operator(_, overloads) => overloads.iter().map(|overload| overload.describe).collect(),
+        Twin::Subscript(read, write) => [*read].into_iter().chain(*write).collect(),
+        Twin::Intrinsic(_) | Twin::Constant(_) | Twin::OfTheHost(_) | Twin::Newtype(_) | Twin::FromFn(_) => {
+            Vec::new()
+        }
+    }
+}
+
+impl Hash for Outline {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.fixed, self.options).hash(state);
+        for (_, twin) in &self.twins {
+            twin.as_ref().map(mem::discriminant).hash(state);
+            let Some(twin) = twin else { continue };
+            Vec::from_iter(callees(twin).into_iter().map(|it| self.places[&(it as usize)])).hash(state);
+            match twin {
+                Twin::Function(function, facts) => {
+                    function.hash(state);
+                    facts.iter().for_each(|fact| hash_fact(fact, state));
+                }
+                Twin::Operator(operator, overloads) => {
+                    operator.hash(state);
+                    overloads.iter().for_each(|overload| (overload.method, overload.owner).hash(state));
+                }
+                Twin::Intrinsic(intrinsic) => intrinsic.hash(state),
+                Twin::Constant(data) => data.hash(state),
+                Twin::OfTheHost(name) => name.hash(state),
+                Twin::Newtype(ty) | Twin::FromFn(ty) => ty.hash(state),
+                Twin::Subscript(..) => {}
+            }
+        }
+    }
+}
+
+fn hash_fact(fact: &Fact, state: &mut impl Hasher) {
+    mem::discriminant(fact).hash(state);
+    match fact {
+        Fact::Type(ty, name) => (ty, name).hash(state),
+        Fact::Constant(data) => data.hash(state),
+        Fact::Renamed(path) => path.hash(state),
+        Fact::Message(_, arguments) => arguments.hash(state),
+        Fact::Callee(_) => {}
+    }
+}
