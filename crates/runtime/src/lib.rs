@@ -72,8 +72,9 @@ pub use host::{
 pub use isokern_macros::{DeviceType, device, kernel, test};
 pub use kernel::Kernel;
 pub use library::indexing::*;
-pub use library::matrix::{Matrix, Real, SymmetricMatrix, Vector};
+pub use library::matrix::{Matrix, SymmetricMatrix, Vector};
 pub use library::random::Philox;
+pub use library::real::Real;
 pub use library::{block, warp};
 pub use types::vector::*;
 pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Global, Shared, Value, View};

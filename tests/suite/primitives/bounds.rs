@@ -49,3 +49,26 @@ fn reals_have_the_common_methods(device: &Device) -> Result<()> {
     assert_eq!(methods_of(-3.0, 4.0), expected.map(f64::from));
     Ok(())
 }
+
+#[device]
+fn functions_of<T: Real>(mut x: T) -> [T; 6] {
+    x *= T::from_f64(0.25);
+    x += x;
+    let (sin, cos) = x.sin_cos();
+    [sin / cos - x.tan(), x.exp().ln(), x.powi(3), x.atan2(T::ONE), x.clamp(T::ZERO, T::ONE), x.ceil()]
+}
+
+#[isokern::test]
+fn reals_have_constants_and_transcendental_functions(device: &Device) -> Result<()> {
+    #[kernel]
+    fn apply<T: Real>(x: T, out: &mut Global<[T; 6]>) {
+        out[0] = functions_of(x);
+    }
+
+    let mut out = device.zeros(1)?;
+    apply::launch(device, Grid::new(1, 1), 1.0_f32, &mut out)?;
+    let expected = [0.0, 0.5, 0.125, 0.5_f32.atan(), 0.5, 1.0];
+    let found = out.to_vec()?[0];
+    assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6), "{found:?}");
+    Ok(())
+}

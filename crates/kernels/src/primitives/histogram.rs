@@ -65,7 +65,7 @@ pub struct EvenBins<T> {
     scale: T,
 }
 
-impl<T: isokern::Real + std::fmt::Debug> EvenBins<T> {
+impl<T: isokern::Real> EvenBins<T> {
     /// The bins from `low` up to `high`.
     ///
     /// # Errors

@@ -19,6 +19,7 @@ mod math;
 pub(crate) mod matrix;
 mod option;
 pub(crate) mod random;
+pub(crate) mod real;
 mod slice;
 pub mod warp;
 
