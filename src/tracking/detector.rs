@@ -7,12 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use isokern_kernels::tracking::Detector;
 use serde::Deserialize;
-use toml::Spanned;
-use toml::de::{DeTable, Deserializer};
 
 const VERSION: i64 = 1;
 const MAX_BYTES: u64 = 1 << 20;
 
+/// A wrong version says more than the first key that it explains.
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<i64>,
@@ -31,16 +30,12 @@ pub fn read(path: Option<&Path>) -> Result<Detector> {
 }
 
 fn parse(text: &str) -> Result<Detector> {
-    match toml::from_str::<Versioned>(text)?.version {
-        Some(VERSION) => {}
-        Some(other) => bail!("the format's version is {other}, and this isokern reads version {VERSION}"),
-        None => bail!("the file must start with `version = {VERSION}`; see examples/detectors/default.toml"),
-    }
-    let mut table: Spanned<DeTable<'_>> = DeTable::parse(text)?;
-    table.get_mut().remove("version");
-    let detector = Detector::deserialize(Deserializer::from(table)).map_err(|mut error| {
-        error.set_input(Some(text));
-        error
+    let detector: Detector = toml::from_str(text).or_else(|error| match toml::from_str(text)? {
+        Versioned { version: Some(VERSION) } => Err(error.into()),
+        Versioned { version: Some(other) } => {
+            bail!("the format's version is {other}, and this isokern reads version {VERSION}")
+        }
+        _ => bail!("the file must start with `version = {VERSION}`; see examples/detectors/default.toml"),
     })?;
     detector.validate().map_err(|error| anyhow!("{}", error.message()))?;
     Ok(detector)
@@ -55,6 +50,14 @@ mod tests {
     #[test]
     fn the_sample_is_the_built_in_detector() {
         assert_eq!(parse(SAMPLE).unwrap(), Detector::default());
+    }
+
+    #[test]
+    fn the_library_writes_and_reads_the_same_format() {
+        let text = toml::to_string(&Detector::default()).unwrap();
+        assert_eq!(parse(&text).unwrap(), Detector::default());
+        let error = toml::from_str::<Detector>(&text.replace("version = 1", "version = 2")).unwrap_err();
+        assert!(error.to_string().contains("version is 2"), "{error}");
     }
 
     #[test]

@@ -196,10 +196,18 @@ fn a_regression_is_a_loss_beyond_the_noise() {
 }
 
 #[test]
+fn a_report_reads_back_to_its_last_digit() {
+    let mut report = report_of(&[("a", 100)]);
+    for n in 1..200 {
+        report.results[0].median_seconds = 1e-4 / f64::from(n);
+        assert_eq!(Report::from_json(&report.to_json()).unwrap(), report);
+    }
+}
+
+#[test]
 fn damaged_and_newer_files_are_refused() {
     let report = report_of(&[("a", 100)]);
     let json = report.to_json();
-    assert_eq!(Report::from_json(&json).unwrap().to_string(), report.to_string());
     let edited = |edit: fn(&mut Report)| {
         let mut report = report.clone();
         edit(&mut report);

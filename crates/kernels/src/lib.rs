@@ -42,6 +42,8 @@ mod manual {
     mod host_api {}
     #[doc = include_str!("../../../docs/language.md")]
     mod language {}
+    #[doc = include_str!("../../../docs/passes.md")]
+    mod passes {}
     #[doc = include_str!("../../../docs/porting.md")]
     mod porting {}
     #[doc = include_str!("../../../docs/printing.md")]

@@ -20,6 +20,18 @@ fn a_stored_table_opens_and_a_later_version_is_refused() {
 
     let error = serde_json::from_str::<TuningTable>(r#"{"version": 2, "architectures": []}"#).unwrap_err();
     assert!(error.to_string().contains("has version 2, and this isokern reads version 1"), "{error}");
+    let error =
+        serde_json::from_str::<TuningTable>(&version_1.replace("min_blocks", "min_block")).unwrap_err();
+    assert!(error.to_string().contains("unknown field `min_block`"), "{error}");
+}
+
+#[test]
+fn an_empty_block_is_refused() {
+    let mut table = TuningTable::default();
+    table.insert(&Device::open("cpu").unwrap().info().architecture, "block_size", Tuning::new(0, None));
+    let device = Device::open_with("cpu", &DeviceOptions::default().tuning(table)).unwrap();
+    let error = block_size::launch(&device, Grid::covering(1), &mut device.zeros(1).unwrap()).unwrap_err();
+    assert!(error.message().contains("blocks of 0 threads"), "{error}");
 }
 
 #[test]

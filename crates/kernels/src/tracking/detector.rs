@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize};
 use super::{Hit, MAX_LAYERS, MIN_HITS};
 
 /// Coaxial cylinders in a uniform field along +z. Lengths are in cm, and momenta in GeV.
+///
+/// Its serde form, in TOML, is the command's detector file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Detector {
+    version: Version,
     /// The field, in tesla.
     pub field: f64,
     /// The layers, from the inside out.
@@ -17,6 +20,28 @@ pub struct Detector {
     /// What the simulation makes, and the reconstruction looks for.
     #[serde(default)]
     pub acceptance: Acceptance,
+}
+
+/// The version of the stored form, which is 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "i64", into = "i64")]
+struct Version;
+
+impl From<Version> for i64 {
+    fn from(_: Version) -> Self {
+        1
+    }
+}
+
+impl TryFrom<i64> for Version {
+    type Error = String;
+
+    fn try_from(number: i64) -> Result<Self, String> {
+        match i64::from(Self) {
+            known if known == number => Ok(Self),
+            known => Err(format!("the format's version is {number}, and this isokern reads version {known}")),
+        }
+    }
 }
 
 /// A cylinder that measures and scatters.
@@ -68,7 +93,8 @@ impl Default for Detector {
         #[expect(clippy::approx_constant, reason = "3.14 cm is a radius")]
         let inner = [2.34, 3.14, 3.92].map(|radius| Layer::new(radius, 0.005, 5e-4));
         let outer = [19.6, 24.6, 34.4, 39.3].map(|radius| Layer::new(radius, 0.01, 5e-4));
-        Self { field: 0.5, layers: [&inner[..], &outer].concat(), acceptance: Acceptance::default() }
+        let layers = [&inner[..], &outer].concat();
+        Self { version: Version, field: 0.5, layers, acceptance: Acceptance::default() }
     }
 }
 
@@ -120,6 +146,6 @@ fn within(name: &str, value: f64, least: f64, most: f64, unit: &str) -> Result<(
     refuse(format!("{name} is {value}; it must be from {least} to {most} {unit}"))
 }
 
-fn refuse(message: String) -> Result<()> {
+pub(super) fn refuse(message: String) -> Result<()> {
     Err(Error::new(Reason::InvalidArgument, message).logged())
 }

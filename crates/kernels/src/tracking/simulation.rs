@@ -6,11 +6,13 @@ use std::f64::consts::{PI, TAU};
 use fastrand::Rng;
 use isokern::Result;
 
+use super::detector::refuse;
 use super::{Detector, Hit, Layer, Perigee};
 
 const PION_MASS: f64 = 0.139_570_39;
 /// The momentum in GeV that 1 T bends to a radius of 1 cm.
 const GEV_PER_TESLA_CM: f64 = 0.002_997_924_58;
+const MAX_PARTICLES: usize = 10_000_000;
 const LOST_SHARE: f64 = 0.01;
 const NOISE_SHARE: f64 = 0.05;
 
@@ -61,12 +63,15 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// Events of this many particles each. The same seed gives the same events.
+    /// Events of this many particles each. In one build of a program, the same seed gives the same events.
     ///
     /// # Errors
-    /// As for [`Detector::validate`].
+    /// `InvalidArgument` for more than ten million particles, and as for [`Detector::validate`].
     pub fn new(detector: &Detector, particles: usize, seed: u64) -> Result<Self> {
         detector.validate()?;
+        if particles > MAX_PARTICLES {
+            refuse(format!("an event has at most {MAX_PARTICLES} particles, not {particles}"))?;
+        }
         Ok(Self { detector: detector.clone(), particles, random: Rng::with_seed(seed).fork() })
     }
 

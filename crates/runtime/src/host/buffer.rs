@@ -11,6 +11,14 @@ use crate::DeviceSlice;
 /// An array in a device's memory. It dereferences to a [`DeviceSlice`], as a `Vec` does to a slice.
 ///
 /// It can be dropped while queued work still uses it: its memory is reused only after that work.
+///
+/// ```
+/// let device = isokern::Device::from_env()?;
+/// let mut buffer = device.upload(&[1_u32, 2, 3])?;
+/// device.fill(&mut buffer.slice_mut(1..)?, 9)?;
+/// assert_eq!(buffer.to_vec()?, [1, 9, 9]);
+/// # Ok::<(), isokern::Error>(())
+/// ```
 #[repr(C)]
 pub struct Buffer<T> {
     pub(super) extent: Extent,

@@ -56,7 +56,10 @@ impl Grid {
     pub(super) fn resolve(self, open_block: u32, info: &DeviceInfo) -> Result<([u32; 3], [u32; 3])> {
         let (blocks, threads) = match self.0 {
             Shape::Covering(count) => {
-                let block = u64::from(open_block.max(1));
+                let block = u64::from(open_block);
+                if block == 0 {
+                    refuse!(InvalidArgument, "the tuning table gives this kernel blocks of 0 threads");
+                }
                 ([count.div_ceil(block), 1, 1], [block, 1, 1])
             }
             Shape::Exact { blocks, threads } => (blocks, threads),

@@ -9,6 +9,7 @@ use crate::{Device, Kernel, Result};
 
 /// How to launch one kernel on one architecture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Tuning {
     /// The block size for [`Grid::covering`](crate::Grid::covering), unless the kernel declares one.
@@ -30,6 +31,16 @@ impl Tuning {
 ///
 /// An entry is under a kernel's [path](Kernel::path), or under a bare name for all kernels of that name.
 /// The instantiations of a generic kernel share one.
+///
+/// ```
+/// use isokern::{Device, DeviceOptions, Tuning, TuningTable};
+///
+/// let mut table = TuningTable::default();
+/// table.insert("sm_90", "saxpy", Tuning::new(128, None));
+/// let device = Device::open_with("cpu", &DeviceOptions::default().tuning(table))?;
+/// assert_eq!(device.tuning().get("sm_90", "my_crate::saxpy"), Some(Tuning::new(128, None)));
+/// # Ok::<(), isokern::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TuningTable {
     version: Version,

@@ -171,11 +171,18 @@ impl Gpu {
         let warp_size = found.subgroup_size.filter(|&size| !is_hardware(adapter) || widths == (size, size));
         let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(MOST_BYTES);
         let bindings = limits.max_storage_buffers_per_shader_stage.min(limits.max_bindings_per_bind_group);
+        // Stored tuning tables hold these names, so they must not follow wgpu's.
+        let api = match about.backend {
+            wgpu::Backend::Vulkan => "vulkan",
+            wgpu::Backend::Metal => "metal",
+            wgpu::Backend::Dx12 => "dx12",
+            _ => "other",
+        };
         let info = DeviceInfo {
             id: format!("wgpu:{index}"),
             backend: Backend::Wgpu,
             name: about.name,
-            architecture: format!("{}-{:04x}-{:04x}", about.backend, about.vendor, about.device),
+            architecture: format!("{api}-{:04x}-{:04x}", about.vendor, about.device),
             driver: format!("{} {}", about.driver, about.driver_info).trim().into(),
             is_hardware_gpu: is_hardware(adapter),
             compute_units: None,
