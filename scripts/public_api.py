@@ -56,7 +56,7 @@ def members(page: str) -> list[str]:
             line = one_line(markup)
             if level == "3":
                 items = set() if NOT_PROMISED.search(line) else impls.setdefault(line, set())
-            elif kind == "implementations":
+            elif kind == "implementations" or line.startswith("type "):
                 items.add(f"    {line}")
     return [line for header in sorted(impls) for line in [header, *sorted(impls[header])]]
 
