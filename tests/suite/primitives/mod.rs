@@ -5,6 +5,7 @@
 mod atomics;
 mod block;
 mod bounds;
+mod faults;
 mod matrix;
 mod random;
 mod selecting;

@@ -6,12 +6,13 @@
 
 use super::fault_state::{FaultState, NO_FAULT, bits_of};
 use super::rewrite::{Shorthand, redirect, reopen, rewrite};
+use super::uniformity::has_meeting;
 use super::{Context, attendance, builtins, loop_caps};
 use crate::Error;
 use crate::back::Dialect;
 use crate::back::records::{FAULT_WORDS, FAULTS, LINE_WORDS, LINES, PREFIX_WORDS, header};
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, Builder, Builtin, Event, Kernel, Operand, Scalar, Signature, SiteId,
+    Address, AtomicOp, BinaryOp, Builder, Builtin, Event, Kernel, Operand, Scalar, Scope, Signature, SiteId,
     Statement, VariableId, walk,
 };
 
@@ -45,7 +46,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
         None
     });
     let may_end_early =
-        context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(super::uniformity::has_barrier);
+        context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(|it| has_meeting(it, Scope::Warp));
     kernel = attendance::run(kernel, context, fault, &state.variables());
     if arity.is_none() {
         return Ok(kernel);
@@ -160,7 +161,8 @@ impl Writer<'_> {
 
     fn raise_alarm(&mut self) {
         if !self.context.is_wgsl() {
-            self.store(Address::of(self.context.alarm), 1_u32.into());
+            let alarm = Address::of(self.context.alarm);
+            self.b.atomic(Scalar::U32, AtomicOp::Store, alarm, &[1_u32.into()], self.context.site);
         }
     }
 

@@ -10,9 +10,16 @@ pub fn has_barrier(statement: &Statement) -> bool {
     statement.any(&mut |inner| matches!(inner, Statement::Barrier(Scope::Block, _)))
 }
 
+/// Whether a statement is or holds something at which the threads of a `scope`, or more, wait for each other.
+pub fn has_meeting(statement: &Statement, scope: Scope) -> bool {
+    let is_of_warp =
+        |it: &Statement| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..)));
+    if scope == Scope::Warp { statement.any(&mut { is_of_warp }) } else { has_barrier(statement) }
+}
+
 /// What may differ between the threads of a block.
-#[derive(Default)]
 pub struct Varying {
+    scope: Scope,
     values: HashSet<ValueId>,
     pub variables: HashSet<VariableId>,
     /// The labels that only some threads may jump to.
@@ -23,8 +30,10 @@ pub struct Varying {
 
 impl Varying {
     /// Analyses `body`, in which a jump to `fault` ends a thread, and `own` vary whatever they hold.
-    pub fn of(kernel: &Kernel, body: &[Statement], fault: LabelId, own: &[VariableId]) -> Self {
-        let mut varying = Self { variables: own.iter().copied().collect(), ..Self::default() };
+    /// A thread that has ended still walks the meetings of `scope`.
+    pub fn of(kernel: &Kernel, body: &[Statement], fault: LabelId, own: &[VariableId], scope: Scope) -> Self {
+        let (values, labels, variables) = (HashSet::new(), HashSet::new(), own.iter().copied().collect());
+        let mut varying = Self { scope, values, variables, labels, attendance: false };
         loop {
             let known = varying.count();
             varying.scan(kernel, body, fault, false);
@@ -59,9 +68,9 @@ impl Varying {
                     self.variables.insert(variable);
                 }
                 Statement::If(condition, ..) => diverges |= self.has(condition),
-                // Threads that have ended skip a loop without a barrier.
+                // Threads that have ended skip a loop without a meeting.
                 Statement::Loop(label, ..) => {
-                    diverges |= self.labels.contains(&label) || !has_barrier(statement)
+                    diverges |= self.labels.contains(&label) || !has_meeting(statement, self.scope)
                 }
                 Statement::Block(label, _) => diverges |= self.labels.contains(&label),
                 Statement::Return | Statement::Barrier(Scope::Block, _) => self.attendance |= is_divergent,

@@ -1,7 +1,8 @@
 //! Brings every thread of a block to every barrier, as WGSL and HIP demand.
 //!
 //! CUDA needs it too. Its barriers do not wait for a thread that has exited, but a lane that has
-//! left a loop waits there for its warp, and the block deadlocks.
+//! left a loop waits there for its warp, and the block deadlocks. Its warp operations wait for every
+//! lane too, so in C++ they count as barriers.
 //!
 //! Each thread has a state: running, ended, or waiting for the end of some branch or loop. All
 //! threads walk the statements that hold barriers, and only running ones execute what lies between.
@@ -18,9 +19,10 @@ use std::mem;
 
 use super::Context;
 use super::rewrite::{Shorthand, reopen};
-use super::uniformity::{Varying, has_barrier};
+use super::uniformity::{Varying, has_barrier, has_meeting};
 use crate::ir::{
-    Block, Builder, Kernel, LabelId, Operand, RegionId, Scope, SiteId, Statement, ValueId, VariableId, walk,
+    Block, Builder, Expr, Kernel, LabelId, Operand, RegionId, Scope, SiteId, Statement, ValueId, VariableId,
+    WarpOp, walk,
 };
 
 const RUNNING: u32 = 0;
@@ -40,10 +42,18 @@ fn again(label: LabelId) -> u32 {
     3 + 2 * label.0
 }
 
+/// The narrowest scope whose meetings need all their threads.
+fn scope(context: &Context) -> Scope {
+    if context.is_wgsl() { Scope::Block } else { Scope::Warp }
+}
+
 /// A jump to `fault` ends a thread. Only running threads set the variables in `own`.
 pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]) -> Kernel {
-    let Some(last) = kernel.body.iter().rposition(has_barrier) else { return kernel };
-    let varying = Varying::of(&kernel, &kernel.body[..=last], fault, own);
+    let faults = |statement: &Statement| statement.any(&mut |it| *it == Statement::Break(fault));
+    // After the last barrier a lane that returns exits at once, and no warp waits for that.
+    let latest = if kernel.body.iter().any(faults) { scope(context) } else { Scope::Block };
+    let Some(last) = kernel.body.iter().rposition(|it| has_meeting(it, latest)) else { return kernel };
+    let varying = Varying::of(&kernel, &kernel.body[..=last], fault, own, scope(context));
     if !varying.attendance {
         return kernel;
     }
@@ -51,10 +61,10 @@ pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]
     let uses = count_uses(&mut head);
     let mut tail = head.split_off(last + 1);
     let state = b.variable(RUNNING);
-    let may_fault = head.iter().any(|statement| statement.any(&mut |it| *it == Statement::Break(fault)));
     let mut pass = Pass {
         context,
-        may_fault,
+        may_fault: head.iter().any(faults),
+        has_barriers: head.iter().any(has_barrier),
         varying,
         fault,
         state,
@@ -85,6 +95,7 @@ struct Pass<'a> {
     varying: Varying,
     fault: LabelId,
     may_fault: bool,
+    has_barriers: bool,
     state: VariableId,
     uses: HashMap<Operand, usize>,
     /// The loops and blocks that all threads walk, and whether they all take each jump to it.
@@ -124,12 +135,14 @@ impl Pass<'_> {
 
     /// Whether all threads must walk a statement.
     fn is_common(&self, statement: &Statement) -> bool {
-        statement.any(&mut |inner| match inner {
-            Statement::Barrier(Scope::Block, _) => true,
-            Statement::Set(variable, _) => !self.varying.variables.contains(variable),
-            Statement::Break(label) | Statement::Continue(label) => self.enclosing.get(label) == Some(&true),
-            _ => false,
-        })
+        has_meeting(statement, scope(self.context))
+            || statement.any(&mut |inner| match inner {
+                Statement::Set(variable, _) => !self.varying.variables.contains(variable),
+                Statement::Break(label) | Statement::Continue(label) => {
+                    self.enclosing.get(label) == Some(&true)
+                }
+                _ => false,
+            })
     }
 
     fn common(&mut self, b: &mut Builder, statement: Statement, is_divergent: bool) {
@@ -138,10 +151,10 @@ impl Pass<'_> {
                 let label = b.kernel.add_label();
                 let waits = b.select(condition, RUNNING.into(), again(label).into());
                 self.change(b, RUNNING, waits);
-                self.block(b, then, true);
+                self.arm(b, then);
                 self.change(b, RUNNING, after(label));
                 self.change(b, again(label), RUNNING);
-                self.block(b, otherwise, true);
+                self.arm(b, otherwise);
                 self.change(b, after(label), RUNNING);
             }
             Statement::If(condition, then, otherwise) => {
@@ -157,7 +170,22 @@ impl Pass<'_> {
                 self.change(b, after(label), RUNNING);
             }
             Statement::Loop(label, body, site) => self.common_loop(b, label, body, site, is_divergent),
+            Statement::Let(value, Expr::Warp(WarpOp::Ballot, vote, site)) => {
+                let is_running = self.is_running(b);
+                let vote = vec![b.and(vote[0], is_running)];
+                b.push(Statement::Let(value, Expr::Warp(WarpOp::Ballot, vote, site)));
+            }
             other => b.push(other),
+        }
+    }
+
+    /// One side of a branch that parts the threads. Without a barrier, it concerns only the warps that take it.
+    fn arm(&mut self, b: &mut Builder, arm: Block) {
+        if arm.iter().any(|statement| self.is_common(statement)) && !arm.iter().any(has_barrier) {
+            let is_taken = self.any_lane_runs(b);
+            b.when(is_taken, |b| self.block(b, arm, true));
+        } else {
+            self.block(b, arm, true);
         }
     }
 
@@ -179,6 +207,9 @@ impl Pass<'_> {
         let is_uniform = self.enter(label, is_divergent);
         let returns = body.iter().any(|statement| statement.any(&mut |inner| *inner == Statement::Return));
         let iterations = (is_uniform && !returns).then(|| b.variable(0_u32));
+        // What a uniform loop counts may steer later barriers, so one warp cannot leave it alone.
+        let is_for_block = body.iter().any(has_barrier) || (is_uniform && self.has_barriers);
+        let voters = if is_for_block { Scope::Block } else { Scope::Warp };
         let body = b.nested(|b| {
             if let Some(iterations) = iterations {
                 let count = b.get(iterations);
@@ -186,9 +217,9 @@ impl Pass<'_> {
                 b.set(iterations, count);
                 let phase = b.rem(count, ITERATIONS_PER_VOTE);
                 let is_due = b.equal(phase, 0_u32);
-                b.when(is_due, |b| self.leave_unless_any_runs(b, label));
+                b.when(is_due, |b| self.leave_unless_any_runs(b, label, voters));
             } else {
-                self.leave_unless_any_runs(b, label);
+                self.leave_unless_any_runs(b, label, voters);
             }
             self.block(b, body, !is_uniform);
             if !is_uniform {

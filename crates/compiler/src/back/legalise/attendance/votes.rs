@@ -1,10 +1,11 @@
-//! How a block decides that none of its threads is still in a loop.
+//! How a block or a warp decides that none of its threads is still in a loop.
 
 use super::{ENDED, FAULTED, Pass};
 use crate::back::legalise::builtins;
 use crate::back::legalise::rewrite::Shorthand;
 use crate::ir::{
-    Address, AtomicOp, BARRIERS_WITH_A_FAULT, Builder, LabelId, Region, Scalar, Scope, Space, Statement,
+    Address, AtomicOp, BARRIERS_WITH_A_FAULT, Builder, Expr, LabelId, Operand, Region, Scalar, Scope, Space,
+    Statement, WarpOp,
 };
 
 /// A loop has a few barriers to each vote, and lavapipe has few iterations to spare.
@@ -13,9 +14,21 @@ const VOTES_WITH_A_FAULT: u32 = BARRIERS_WITH_A_FAULT / 4;
 const VETO: u64 = 8;
 
 impl Pass<'_> {
+    pub(super) fn leave_unless_any_runs(&mut self, b: &mut Builder, label: LabelId, voters: Scope) {
+        let any_runs = if voters == Scope::Warp { self.any_lane_runs(b) } else { self.any_thread_runs(b) };
+        let none_runs = b.not(any_runs);
+        b.break_if(none_runs, label);
+    }
+
+    pub(super) fn any_lane_runs(&self, b: &mut Builder) -> Operand {
+        let vote = vec![self.is_running(b)];
+        let lanes = b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vote, self.context.site));
+        b.unequal(lanes, 0_u64)
+    }
+
     /// Running threads write the vote's number to a shared word. Votes use two words in turn, so
     /// one barrier is enough: a word is next written after the barrier of the vote between.
-    pub(super) fn leave_unless_any_runs(&mut self, b: &mut Builder, label: LabelId) {
+    fn any_thread_runs(&mut self, b: &mut Builder) -> Operand {
         let site = self.context.site;
         let (words, votes) = *self.ballot_box.get_or_insert_with(|| {
             let words = Region::new("votes", Space::Shared, VETO + 4, 4);
@@ -34,8 +47,7 @@ impl Pass<'_> {
         b.when(is_running, |b| _ = b.atomic(Scalar::U32, AtomicOp::Store, word.clone(), &[number], site));
         b.push(Statement::Barrier(Scope::Block, site));
         let found = b.atomic(Scalar::U32, AtomicOp::Load, word, &[], site);
-        let none_runs = b.unequal(found, number);
-        b.break_if(none_runs, label);
+        b.equal(found, number)
     }
 
     fn end_if_any_has_faulted(&self, b: &mut Builder, veto: Address) {

@@ -4,7 +4,7 @@
 use super::generator::{Generator, Style, THREADS};
 use super::*;
 use crate::back::Coarsening;
-use crate::ir::Statement;
+use crate::ir::{Scope, Statement};
 use crate::report::Record;
 
 const BLOCKS: u32 = 5;
@@ -17,16 +17,35 @@ fn describe(outcome: &Outcome) -> Vec<String> {
 
 #[test]
 fn threads_take_the_same_paths_and_all_attend_each_barrier() {
+    assert_paths_are_kept(Dialect::Wgsl, |seed| {
+        Generator::kernel(seed, Style { has_barriers: true, ..Style::default() })
+    });
+}
+
+#[test]
+fn in_cuda_all_lanes_attend_each_warp_operation() {
+    assert_paths_are_kept(Dialect::Cuda, |seed| {
+        let style = Style { has_barriers: seed % 4 < 2, has_warp_operations: true, ..Style::default() };
+        let mut kernel = Generator::kernel(seed, style);
+        // The interpreter would object to a lane that exits, which CUDA allows.
+        if !kernel.any(|statement| matches!(statement, Statement::Check { .. })) {
+            kernel.body.push(Statement::Barrier(Scope::Block, SITE));
+        }
+        kernel
+    });
+}
+
+fn assert_paths_are_kept(dialect: Dialect, with_meetings: impl Fn(u32) -> Kernel) {
     let (mut faults, mut lines) = (0, 0);
     for seed in 0..90 {
         let mut expected = vec![vec![0; 4 * (BLOCKS * THREADS) as usize]];
         let mut found = expected.clone();
-        // The threads share nothing, so the barriers change no result.
+        // The threads share nothing, so their meetings change no result.
         let reference = interpret(Generator::kernel(seed, Style::default()), BLOCKS, THREADS, &mut expected);
         let features = Features { caps_loops: seed % 5 < 2, int64: seed % 7 != 0, ..Features::NATIVE };
-        let target = target(Dialect::Wgsl, features, THREADS);
-        let kernel = Generator::kernel(seed, Style { has_barriers: true, ..Style::default() });
-        let (_, outcome) = interpret_legal(kernel, &target, BLOCKS, &mut found);
+        let features = if dialect == Dialect::Wgsl { features } else { Features::NATIVE };
+        let target = target(dialect, features, THREADS);
+        let (_, outcome) = interpret_legal(with_meetings(seed), &target, BLOCKS, &mut found);
 
         assert_eq!(describe(&outcome), describe(&reference), "seed {seed}");
         // The interpreter need not run the threads after one that faults.
@@ -44,7 +63,8 @@ fn threads_take_the_same_paths_and_all_attend_each_barrier() {
 fn bundled_blocks_do_what_they_did_apart() {
     let mut in_lockstep = [0; 2];
     for seed in 0..600 {
-        let style = Style { has_barriers: seed % 5 < 2, suits_coarsening: seed % 10 != 9 };
+        let style =
+            Style { has_barriers: seed % 5 < 2, suits_coarsening: seed % 10 != 9, ..Style::default() };
         let apart = target(Dialect::Cuda, Features::NATIVE, THREADS);
         let bundled =
             Target { coarsening: Some(Coarsening { axis: 0, forced: Some(2 + seed % 7 / 3) }), ..apart };

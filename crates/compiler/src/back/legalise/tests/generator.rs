@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::ir::{Address, AtomicOp, LabelId, Message, Scalar, Scope, Statement, VariableId};
+use crate::ir::{Address, AtomicOp, Expr, LabelId, Message, Scalar, Scope, Statement, VariableId, WarpOp};
 
 pub const THREADS: u32 = 12;
 
@@ -11,6 +11,7 @@ pub const THREADS: u32 = 12;
 #[derive(Clone, Copy, Default)]
 pub struct Style {
     pub has_barriers: bool,
+    pub has_warp_operations: bool,
     /// Blocks often agree, jumps and checks are few, nothing is printed, and threads with barriers pass values round.
     pub suits_coarsening: bool,
 }
@@ -103,6 +104,10 @@ impl Generator {
                     let sum = b.add(old, number);
                     latest = self.mix(b, sum);
                     b.push(Statement::Store(self.trace.clone(), latest, SITE));
+                }
+                4 if self.style.has_warp_operations && self.state >> 40 & 3 != 0 => {
+                    b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vec![true.into()], SITE));
+                    b.push(Statement::Barrier(Scope::Warp, SITE));
                 }
                 4 if self.style.has_barriers => b.push(Statement::Barrier(Scope::Block, SITE)),
                 4 => {}

@@ -70,7 +70,8 @@ fn interpret_coarsened(
     arguments[Signature::NUM_GROUPS as usize] = blocks as u8;
     let mut memory: Vec<_> = buffers.iter_mut().map(|bytes| Memory::Write { bytes, written: None }).collect();
     let launched = [blocks.div_ceil(coarsening), 1, 1];
-    Program::new(kernel).run(&Settings::default(), launched, [threads, 1, 1], &arguments, &mut memory)
+    let settings = Settings { warp_size: 4, ..Settings::default() };
+    Program::new(kernel).run(&settings, launched, [threads, 1, 1], &arguments, &mut memory)
 }
 
 /// Interprets what the passes make of a kernel, and decodes what that leaves in the record buffer.
