@@ -25,6 +25,17 @@ fn data_passes_along_streams_with_no_events() {
 }
 
 #[test]
+fn the_buffers_of_a_dropped_stream_are_reused() {
+    for device in support::devices() {
+        for _ in 0..20 {
+            device.create_stream().unwrap().zeros::<u32>(1 << 16).unwrap();
+            device.upload(&[1]).unwrap().to_vec().unwrap();
+        }
+        assert!(device.memory().driver_allocations < 10, "{device}: {:?}", device.memory());
+    }
+}
+
+#[test]
 fn a_dropped_buffer_is_not_reused_under_its_reader() {
     for device in support::devices() {
         let reader = device.create_stream().unwrap();

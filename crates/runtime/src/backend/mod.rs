@@ -236,6 +236,9 @@ pub(crate) trait Stream: Send + Sync {
 
     fn synchronize(&self) -> Result<()>;
 
+    /// Starts work that it has only gathered so far. An error waits for the next call that can report it.
+    fn flush(&self) {}
+
     /// Whether all queued work is known to have finished. It never blocks.
     fn is_idle(&self) -> bool;
 

@@ -105,7 +105,7 @@ impl Device {
         if let Some(kept) = &mut *state.kept_timelines.lock() {
             kept.push(timeline.clone());
         }
-        Stream::new(state.clone(), timeline)
+        Stream::owning(state.clone(), timeline)
     }
 
     /// Runs `work`, then syncs the default stream and each one that was made meanwhile.

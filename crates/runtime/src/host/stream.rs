@@ -72,11 +72,26 @@ pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
     /// Set on the stream that a capture hands out: work is noted here, not queued.
     pub(super) recorder: Option<Arc<Recorder>>,
+    pub(super) _owner: Option<Arc<Owner>>,
+}
+
+/// Shared by the clones of a stream that the user has made. Its buffers keep the timeline itself alive
+/// until their work has finished, so that work must start when nobody can sync it any more.
+pub(super) struct Owner(Arc<Timeline>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.raw.flush();
+    }
 }
 
 impl Stream {
     pub(super) fn new(device: Arc<DeviceState>, timeline: Arc<Timeline>) -> Self {
-        Self { device, timeline, recorder: None }
+        Self { device, timeline, recorder: None, _owner: None }
+    }
+
+    pub(super) fn owning(device: Arc<DeviceState>, timeline: Arc<Timeline>) -> Self {
+        Self { _owner: Some(Arc::new(Owner(timeline.clone()))), ..Self::new(device, timeline) }
     }
 
     /// The device that it runs on.

@@ -146,6 +146,11 @@ impl Stream for WgpuStream {
         unfinished.map_or(Ok(()), |submission| self.gpu.link.wait(Some(submission)))
     }
 
+    fn flush(&self) {
+        // A failure has marked the device as lost.
+        let _ = self.batch.lock().submit();
+    }
+
     fn is_idle(&self) -> bool {
         self.batch.try_lock().is_some_and(|batch| batch.is_idle())
     }
