@@ -270,6 +270,10 @@ fn tensors_index_with_checks(device: &Device) -> isokern::Result<()> {
 
     let (input, mut output) = (device.upload(&[1, 2, 3, 4, 5, 200])?, device.zeros(6)?);
     transpose::launch(device, Grid::new(2, 3), [2, 3], &input, &mut output)?;
+    for shape in [[4, 2], [usize::MAX, 2]] {
+        let refusal = TensorView::from_buffer(&output, shape).err().map(|error| error.reason());
+        assert_eq!(refusal, Some(isokern::Reason::LengthMismatch));
+    }
     assert_eq!(
         TensorView::from_buffer(&output, [3, 2])?.to_string(),
         "[\n    1   4\n    2   5\n    3 200\n]"

@@ -6,6 +6,19 @@ use isokern::prelude::*;
 
 use crate::support;
 
+#[isokern::test]
+fn a_huge_local_is_refused_by_name(device: &Device) {
+    #[kernel]
+    fn hoard(out: &mut Global<u32>) {
+        let mut table = [0; 1 << 18];
+        table[out.len()] = 1;
+        out[0] = table[out[1] as usize];
+    }
+
+    let error = hoard::launch(device, Grid::new(1, 1), &mut device.zeros(2).unwrap()).unwrap_err();
+    assert!(error.message().contains("`table` has 1048576 bytes"), "{error}");
+}
+
 #[test]
 fn a_loop_that_would_not_end_on_zeros_runs_in_a_block_of_any_size() {
     #[kernel]

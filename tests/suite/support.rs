@@ -53,6 +53,7 @@ pub fn skip(what: &str, why: impl Display) {
     if !announced.iter().any(|name| name == what) {
         announced.push(what.into());
         // Not `eprintln!`, which the test harness hides.
-        let _ = writeln!(std::io::stderr(), "skipped: the tests that need {what}, because {why}");
+        let _ = std::io::stderr()
+            .write_all(format!("skipped: the tests that need {what}, because {why}\n").as_bytes());
     }
 }

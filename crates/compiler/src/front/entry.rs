@@ -10,6 +10,9 @@ use crate::ir::{
 };
 use crate::syntax::{Describe, Fact, Pattern, Twin, Type};
 
+/// As on CUDA, for any one local.
+const MAX_LOCAL_BYTES: u64 = 512 << 10;
+
 /// A parameter's name, and that of its type.
 type Names = (&'static str, &'static str);
 
@@ -21,8 +24,17 @@ impl Expander {
         self.ir.kernel.math = self.options.math;
         let location = Location { file: function.file, line: function.line };
         self.origin = (location, function.name);
-        match self.parameters(&twin, fixed).and_then(|arguments| self.call(describe, arguments)) {
-            Err(Stop::Failed(error)) => Err(error),
+        let ended = self.parameters(&twin, fixed).and_then(|arguments| self.call(describe, arguments));
+        // A value is made in a temporary before it has a name.
+        let mut locals = self.ir.kernel.regions.iter().filter(|region| region.space == Space::Local);
+        match (ended, locals.rfind(|local| local.size > MAX_LOCAL_BYTES)) {
+            (Err(Stop::Failed(error)), _) => Err(error),
+            (_, Some(Region { name, size, .. })) => Err(Error::Unsupported {
+                location,
+                reason: format!(
+                    "`{name}` has {size} bytes, and a local may have {MAX_LOCAL_BYTES}: use a buffer"
+                ),
+            }),
             _ => Ok(Expansion {
                 kernel: self.ir.finish(),
                 location,

@@ -17,6 +17,8 @@ pub(super) fn is_long_array(ty: &Type) -> bool {
     matches!(ty, Type::Array(..)) && ty.size() > UNROLLED_BYTES
 }
 
+const TEMPORARY: &str = "temporary";
+
 impl Expander {
     pub fn allocate(&mut self, name: &'static str, space: Space, ty: Type) -> Memory {
         let mut region = Region::new(name, space, ty.size(), ty.align());
@@ -24,6 +26,15 @@ impl Expander {
             region.shape = ty.shape();
         }
         Memory::new(Address::of(self.ir.kernel.add_region(region)), ty)
+    }
+
+    /// A temporary takes the name of the first local that is bound to it.
+    pub fn named(&mut self, memory: Memory, name: &'static str) -> Memory {
+        if let Some(region) = memory.address.known_region().filter(|&it| self.ir.kernel[it].name == TEMPORARY)
+        {
+            self.ir.kernel.regions[region.0 as usize].name = name;
+        }
+        memory
     }
 
     /// The space of some memory, if its region is known.
@@ -43,7 +54,7 @@ impl Expander {
         match place {
             Place::Memory(memory) => Ok(memory),
             Place::Value(Value::Stored(memory)) if self.space(&memory) == Some(&Space::Local) => Ok(memory),
-            Place::Value(value) => self.spill("temporary", value),
+            Place::Value(value) => self.spill(TEMPORARY, value),
         }
     }
 
@@ -80,7 +91,7 @@ impl Expander {
                 if matches!(self.space(memory), Some(Space::Table(_) | Space::Arguments)) {
                     return Ok(Value::Stored(memory.clone()));
                 }
-                let snapshot = self.allocate("temporary", Space::Local, ty.clone());
+                let snapshot = self.allocate(TEMPORARY, Space::Local, ty.clone());
                 self.store(&snapshot, Value::Stored(memory.clone()))?;
                 return Ok(Value::Stored(snapshot));
             }
@@ -178,7 +189,7 @@ impl Expander {
         if !is_long_array(&ty) {
             return Ok(Value::Parts(ty, (0..length).map(|i| element(self, i.into())).collect::<Flow<_>>()?));
         }
-        let array = self.allocate("temporary", Space::Local, ty);
+        let array = self.allocate(TEMPORARY, Space::Local, ty);
         self.count_up(length.into(), &mut |this, i| {
             let element = element(this, i)?;
             this.shared.note_move(&element, Some(&array));

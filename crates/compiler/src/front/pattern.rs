@@ -270,8 +270,11 @@ impl Expander {
         }
         let is_mutable = binding.mode == BindingMode::Mutable || is_alternative;
         let place = match value {
-            Value::Stored(memory) if !is_mutable => Place::Memory(memory),
-            Value::Stored(_) => Place::Memory(self.in_memory(Place::Value(value))?),
+            Value::Stored(memory) if !is_mutable => Place::Memory(self.named(memory, binding.name)),
+            Value::Stored(_) => {
+                let memory = self.in_memory(Place::Value(value))?;
+                Place::Memory(self.named(memory, binding.name))
+            }
             _ if value.is_opaque() => {
                 if binding.mode == BindingMode::Mutable {
                     self.require_changeable(&value)?;

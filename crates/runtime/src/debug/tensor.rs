@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-use crate::{DeviceSlice, DeviceType, Global, Result, device};
+use crate::{DeviceSlice, DeviceType, Error, Global, Reason, Result, device};
 
 /// An axis longer than this is shown by its ends, in a tensor of more than [`MOST_ELEMENTS_SHOWN`].
 const SHOWN_AT_EACH_END: usize = 3;
@@ -87,8 +87,12 @@ impl<T: DeviceType, const N: usize> TensorView<Vec<T>, N> {
     /// Downloads a buffer, and gives it a shape.
     ///
     /// # Errors
-    /// As for [`DeviceSlice::to_vec`].
+    /// `LengthMismatch` if the buffer is too short for the shape, and as for [`DeviceSlice::to_vec`].
     pub fn from_buffer(buffer: &DeviceSlice<T>, shape: [usize; N]) -> Result<Self> {
+        if shape.into_iter().fold(1, usize::saturating_mul) > buffer.len() {
+            let message = format!("the buffer's {} elements do not fill the shape {shape:?}", buffer.len());
+            return Err(Error::new(Reason::LengthMismatch, message).logged());
+        }
         Ok(Self::new(buffer.to_vec()?, shape))
     }
 }

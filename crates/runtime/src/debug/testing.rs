@@ -30,8 +30,9 @@ pub fn on_backend<R>(backend: &'static str, test: impl FnOnce(&Device) -> R) -> 
     let mut announced = ANNOUNCED.lock().unwrap_or_else(PoisonError::into_inner);
     if !announced.contains(&backend) {
         announced.push(backend);
-        // Not `eprintln!`, which the test harness hides.
-        let _ = writeln!(std::io::stderr(), "skipped: the tests on {backend}, because {}", error.message());
+        // Not `eprintln!`, which the test harness hides; and one write, so that the harness's lines stay out of it.
+        let line = format!("skipped: the tests on {backend}, because {}\n", error.message());
+        let _ = std::io::stderr().write_all(line.as_bytes());
     }
     None
 }

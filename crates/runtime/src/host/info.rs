@@ -126,7 +126,7 @@ impl DeviceInfo {
         if bytes > most {
             refuse!(
                 TooMuchSharedMemory,
-                "kernel `{kernel}` needs {bytes} bytes of shared memory, and the limit on `{id}` is {most}"
+                "kernel `{kernel}` needs at least {bytes} bytes of shared memory, and the limit on `{id}` is {most}"
             );
         }
         Ok(())

@@ -20,8 +20,6 @@ use super::threads::{Arguments, Style, Threads};
 use crate::Kernel;
 use crate::workers::{self, cores};
 
-/// As on CUDA, for any one local.
-const MAX_LOCAL_BYTES: u64 = 512 << 10;
 /// A smaller launch is not worth a proof.
 const FEWEST_PROVEN_THREADS: u64 = 2048;
 /// With fewer, one late worker holds up the launch.
@@ -96,15 +94,6 @@ impl Program {
         let options = Options { math, hardware: front::Hardware::HOST, ..Options::default() };
         let expansion = front::expand(kernel.describe, kernel.fixed, &options)?;
         let (ir, origin) = (expansion.kernel, expansion.location);
-        if let Some(local) =
-            ir.regions.iter().find(|region| region.space == Space::Local && region.size > MAX_LOCAL_BYTES)
-        {
-            let reason = format!(
-                "`{}` has {} bytes, and a local may have {MAX_LOCAL_BYTES}: use a buffer",
-                local.name, local.size
-            );
-            return Err(Error::Unsupported { location: origin, reason });
-        }
         let synchronises =
             ir.any(|it| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))));
         let needs_block = synchronises
