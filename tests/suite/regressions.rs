@@ -7,6 +7,35 @@ use isokern::prelude::*;
 use crate::support;
 
 #[isokern::test]
+fn a_loop_gathers_bytes_beside_a_division(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn swapped(pair: [i16; 2]) -> [i16; 2] {
+        let mut gathered = [0_u64; 2];
+        for byte in 0..2 {
+            gathered[0] = gathered[0] << 8 | (pair[0] >> (8 * byte)) as u8 as u64;
+            gathered[1] = gathered[1] << 8 | (pair[1] >> (8 * byte)) as u8 as u64;
+        }
+        gathered.map(|bytes| bytes as i16)
+    }
+
+    #[kernel]
+    fn apply(words: &[u32], divisors: &mut Global<f32>, out: &mut Global<[i32; 2]>) {
+        let i = get_global_id(0);
+        let pair = swapped([words[i] as i16, words[words[i] as usize % 64] as i16]);
+        divisors[i] = 1.0 / divisors[i];
+        out[i] = pair.map(i32::from);
+    }
+
+    let words = Vec::from_iter((1..=64_u32).map(|i| i.wrapping_mul(0x9E37_79B9)));
+    let (mut divisors, mut out) = (device.upload(&[4.0; 64])?, device.zeros(64)?);
+    apply::launch(device, Grid::new(2, 32), &device.upload(&words)?, &mut divisors, &mut out)?;
+    let expected =
+        |&word: &u32| [word, words[word as usize % 64]].map(|it| i32::from((it as i16).swap_bytes()));
+    assert_eq!(out.to_vec()?, Vec::from_iter(words.iter().map(expected)));
+    Ok(())
+}
+
+#[isokern::test]
 fn a_huge_local_is_refused_by_name(device: &Device) {
     #[kernel]
     fn hoard(out: &mut Global<u32>) {

@@ -46,6 +46,16 @@ const INTEGER: &[Row] = &[
     ("rotate_right", "TTw", ""),
     ("reverse_bits", "TT", ""),
     ("swap_bytes", "TT", ""),
+    (
+        "loop that gathers bytes",
+        "TT",
+        "({ let (x, mut a) = ($, 0_u64); for k in 0..@::BITS / 8 { a = a << 8 | (x >> (8 * k)) as u8 as u64; } a as @ })",
+    ),
+    (
+        "loop that places bytes",
+        "TT",
+        "({ let (x, mut a) = ($, 0_@); for k in 0..@::BITS / 8 { a |= (x.rotate_left(8 * k + 8) as u8 as @) << (8 * k); } a })",
+    ),
     ("div_euclid", "TTD", ""),
     ("rem_euclid", "TTD", ""),
     ("pow", "TTs", ""),

@@ -6,6 +6,7 @@ mod atomics;
 mod attendance;
 mod bits;
 mod builtins;
+mod bytes;
 mod coarsen;
 mod conversions;
 mod exits;
@@ -148,6 +149,9 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     }
     if computes_in_words {
         kernel = pairs::run(kernel);
+    }
+    if context.is_wgsl() {
+        kernel = bytes::run(kernel, context);
     }
     kernel = integers::run(kernel, context);
     if context.is_wgsl() {
