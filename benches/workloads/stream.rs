@@ -1,7 +1,6 @@
 //! Memory bandwidth: copy, scale, add, triad and dot.
 
 use std::any::type_name;
-use std::fmt::Debug;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
@@ -19,17 +18,11 @@ use crate::benches::rivals::portable::{self, Portable, Work};
 const ARRAY_BYTES: Sizes<usize> = Sizes { gpu: 512 << 20, host: 128 << 20, check: 4 << 20, quick: 64 << 10 };
 pub const FACTOR: f32 = 3.0;
 
-pub trait Element: portable::Element + Debug + Into<f64> {
-    const EPSILON: f64;
-}
+pub trait Element: portable::Element + Into<f64> {}
 
-impl Element for f32 {
-    const EPSILON: f64 = f32::EPSILON as f64;
-}
+impl Element for f32 {}
 
-impl Element for f64 {
-    const EPSILON: f64 = f64::EPSILON;
-}
+impl Element for f64 {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operation {
@@ -106,7 +99,9 @@ impl<T: Element> Problem<T> {
             Operation::Triad => (1.0, factor),
             Operation::Dot => return self.check_dot(found),
         };
-        ensure_near(found, len, 4.0 * T::EPSILON, |i| of_x * self.x[i].into() + of_y * self.y[i].into())
+        ensure_near(found, len, 4.0 * T::EPSILON.to_f64(), |i| {
+            of_x * self.x[i].into() + of_y * self.y[i].into()
+        })
     }
 
     /// The terms have random signs, so the sum and its rounding error both go with the root of their number.
@@ -115,7 +110,7 @@ impl<T: Element> Problem<T> {
         let dot = |(x, y): (&[T], &[T])| x.iter().zip(y).map(|(&x, &y)| x.into() * y.into()).sum::<f64>();
         let expected: f64 = self.x.par_chunks(CHUNK).zip(self.y.par_chunks(CHUNK)).map(dot).sum();
         let found: f64 = shares.iter().map(|&share| -> f64 { share.into() }).sum();
-        let tolerance = 100.0 * T::EPSILON * (self.x.len() as f64).sqrt();
+        let tolerance = 100.0 * T::EPSILON.to_f64() * (self.x.len() as f64).sqrt();
         ensure!((found - expected).abs() <= tolerance, "the sum is {found}, and should be {expected}");
         Ok(())
     }

@@ -16,7 +16,7 @@ const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt cei
     div_euclid exp exp2 exp_m1 floor fract hypot is_finite is_infinite is_nan is_normal is_sign_negative \
     is_sign_positive is_subnormal ln ln_1p log log10 log2 max midpoint min mul_add powf powi recip rem_euclid \
     round round_ties_even signum sin sin_cos sinh sqrt tan tanh to_bits to_degrees to_radians trunc from_bits \
-    next_down next_up total_cmp";
+    next_down next_up total_cmp from_be_bytes from_le_bytes to_be_bytes to_le_bytes";
 
 const HALF_METHODS: &str = "copysign from_bits from_f32 from_f64 is_finite is_infinite is_nan is_sign_negative \
     is_sign_positive max min to_bits to_f32 to_f64";
@@ -29,7 +29,7 @@ const INTEGER_METHODS: &str = "abs_diff checked_add checked_div checked_div_eucl
     rotate_right saturating_add saturating_div saturating_mul saturating_pow saturating_sub swap_bytes to_be \
     to_be_bytes to_le to_le_bytes trailing_ones trailing_zeros unbounded_shl unbounded_shr wrapping_add \
     wrapping_div wrapping_div_euclid wrapping_mul wrapping_neg wrapping_pow wrapping_rem wrapping_rem_euclid \
-    wrapping_shl wrapping_shr wrapping_sub";
+    wrapping_shl wrapping_shr wrapping_sub from_be from_le";
 
 const SIGNED_METHODS: &str = "abs cast_unsigned checked_abs is_negative is_positive overflowing_abs \
     saturating_abs saturating_neg signum unsigned_abs wrapping_abs wrapping_add_unsigned";
@@ -85,10 +85,13 @@ pub fn is_inherent(owner: &str, name: &Ident) -> bool {
 /// Which argument of this method or `module::function` of the library is a closure, and of how many values.
 pub fn closure_parameter(callee: &str) -> Option<(usize, usize)> {
     let shapes = [
-        ("then unwrap_or_else or_else", (0, 0)),
-        ("map filter any all find position for_each and_then is_some_and is_none_or", (0, 1)),
-        ("min_by_key max_by_key partition_point array::from_fn", (0, 1)),
-        ("reduce min_by max_by Matrix::from_fn SymmetricMatrix::from_fn", (0, 2)),
+        ("then then_with unwrap_or_else or_else ok_or_else", (0, 0)),
+        (
+            "map filter any all find position for_each and_then is_some_and is_none_or is_ok_and map_err",
+            (0, 1),
+        ),
+        ("min_by_key max_by_key sort_by_key binary_search_by partition_point array::from_fn", (0, 1)),
+        ("reduce min_by max_by sort_by sort_unstable_by Matrix::from_fn SymmetricMatrix::from_fn", (0, 2)),
         ("map_or block::sort", (1, 1)),
         ("fold block::reduce block::inclusive_scan warp::reduce warp::inclusive_scan", (1, 2)),
         ("block::exclusive_scan_and_total", (2, 2)),

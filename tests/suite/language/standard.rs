@@ -74,4 +74,46 @@ same_as_host! {
         let array: [i32; 2] = pair.into();
         [some.unwrap(), pair.1, array[0]]
     }
+
+    fn slices_sort_stably_and_are_searched(x: i32) -> [i32; 8] {
+        let mut values = [3, x, -2, 3, x % 4, 7];
+        let mut by_parity = values;
+        by_parity.sort_by_key(|value| value & 1);
+        values.sort();
+        let place = |wanted| values.binary_search(&wanted).map_or(-1, |place| values[place]);
+        let gap = values.binary_search(&6).unwrap_or_else(|place| place) as i32;
+        let (found, lost) = (place(x), place(1000));
+        values.sort_unstable_by(|a, b| b.abs().cmp(&a.abs()).then_with(|| a.cmp(b)));
+        [by_parity[0], by_parity[2], by_parity[5], values[0], values[4], found, lost, gap]
+    }
+
+    fn slices_split_and_rotate(x: i32) -> [i32; 7] {
+        let mut values = [x, 1, 2, 3, 4, 5, 6];
+        values.rotate_left(x.rem_euclid(8) as usize);
+        values[1..].rotate_right(2);
+        values.chunks_mut(3).for_each(|chunk| chunk[0] += 10 * chunk.len() as i32);
+        for pair in values.chunks_exact_mut(2).rev() {
+            pair.swap(0, 1);
+        }
+        if let Some((&first, rest)) = values.split_first()
+            && let Some((&last, middle)) = rest.split_last()
+        {
+            values[3] += first - last + middle.len() as i32;
+        }
+        values
+    }
+
+    fn options_and_results_chain(x: i32) -> [i32; 4] {
+        let mut kept = positive(x).ok();
+        *kept.get_or_insert(9) += 1;
+        let chained = positive(x).and_then(|x| positive(x - 3)).map_err(i32::from);
+        let nested = (x > 3).then_some(positive(x - 5).ok()).flatten().ok_or_else(|| x as u8);
+        let is_odd = chained.is_ok_and(|x| x % 2 == 1);
+        [kept.unwrap(), chained.unwrap_or_else(|code| code), nested.unwrap_or_default(), is_odd as i32]
+    }
+
+    fn numbers_and_strings_have_bytes(x: i32) -> [u32; 3] {
+        let float = f32::from_be_bytes((x as f32).to_le_bytes());
+        [float.to_bits(), u32::from_be(x as u32), b"ACGT"[x as usize & 3].into()]
+    }
 }

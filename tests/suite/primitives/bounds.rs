@@ -72,3 +72,20 @@ fn reals_have_constants_and_transcendental_functions(device: &Device) -> Result<
     assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6), "{found:?}");
     Ok(())
 }
+
+#[isokern::test]
+fn reals_add_up_and_convert(device: &Device) -> Result<()> {
+    #[kernel]
+    fn summarise<T: Real>(x: &[T], out: &mut Global<f32>) {
+        let mean = x.iter().sum::<T>() / T::from_usize(x.len());
+        let squares: T = x.iter().map(|&x| x * x).sum();
+        let summary = [mean, squares % T::from_f64(4.0), x.iter().product(), T::PI.signum()];
+        out.copy_from_slice(&summary.map(T::to_f32));
+        out[3] += out.first().unwrap() - out.last().unwrap();
+    }
+
+    let mut out = device.zeros(4)?;
+    summarise::launch(device, Grid::new(1, 1), &device.upload(&[1.0_f32, -2.0, 10.0])?, &mut out)?;
+    assert_eq!(out.to_vec()?, [3.0, 1.0, -20.0, 3.0]);
+    Ok(())
+}

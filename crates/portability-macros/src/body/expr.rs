@@ -1,8 +1,9 @@
 //! Expressions that give a value. The code of each is parenthesised or otherwise self-contained.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{Expr, ExprCast, ExprRange, ExprStruct, Member, Path, RangeLimits, Stmt};
 
 use super::coercion::may_be_reference;
@@ -49,6 +50,7 @@ impl Walk<'_> {
             return Lowered { code, tree: quote!(__tree::Expr::Literal(#literal, #fact)) };
         }
         match bare(expr) {
+            Expr::Lit(it) if matches!(it.lit, syn::Lit::ByteStr(_)) => self.constant_value(it),
             Expr::Lit(it) => self.reject(it, Literal::of(&it.lit).err().unwrap_or_default()),
             Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => self.read(expr),
             Expr::Unary(it) if matches!(it.op, syn::UnOp::Deref(_)) => self.read(expr),
@@ -92,7 +94,10 @@ impl Walk<'_> {
         &mut self,
         exprs: impl IntoIterator<Item = &'e Expr>,
     ) -> (Vec<TokenStream>, Vec<TokenStream>) {
-        split(exprs.into_iter().map(|expr| self.value(expr)))
+        split(exprs.into_iter().map(|expr| {
+            let Lowered { code, tree } = self.value(expr);
+            Lowered { code: located_at(code, expr.span()), tree }
+        }))
     }
 
     /// The code, if there is an expression, and its tree as an `Option<&Expr>`.
@@ -144,4 +149,13 @@ impl Walk<'_> {
             quote!(__tree::Expr::Range { start: #start_tree, end: #end_tree, is_inclusive: #is_inclusive });
         Lowered { code: quote!((#start #limits #end)), tree }
     }
+}
+
+/// Makes a mismatch of the code's type point at the user's expression, and not at the attribute.
+fn located_at(code: TokenStream, span: Span) -> TokenStream {
+    let tokens: Vec<_> = code.clone().into_iter().take(2).collect();
+    let [TokenTree::Group(whole)] = &tokens[..] else { return code };
+    let mut located = Group::new(whole.delimiter(), whole.stream());
+    located.set_span(span);
+    located.into_token_stream()
 }

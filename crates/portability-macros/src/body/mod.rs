@@ -241,6 +241,7 @@ impl<'a> Walk<'a> {
             return (id, code);
         }
         let (slot, probe) = (hidden("slot", id), syn::Ident::new(probe, code.span()));
+        let slot = quote_spanned!(code.span()=> (#slot));
         (id, quote_spanned!(code.span()=> #slot.#probe(#code)))
     }
 
@@ -251,8 +252,9 @@ impl<'a> Walk<'a> {
 
     /// Records what a call of a sibling resolves to, and gives the call's value.
     fn resolved(&mut self, call: TokenStream) -> (usize, TokenStream) {
+        let span = call.span();
         let (fact, code) = self.probe("callee", "call", call);
-        (fact, if self.form == Form::Native { quote!(#code.value()) } else { code })
+        (fact, if self.form == Form::Native { quote_spanned!(span=> #code.value()) } else { code })
     }
 
     /// Records the value of an expression that rustc can evaluate without the function's locals.
@@ -265,6 +267,13 @@ impl<'a> Walk<'a> {
     fn temporary(&mut self) -> syn::Ident {
         self.temporaries += 1;
         hidden("value", self.temporaries)
+    }
+
+    /// A temporary whose type errors point at the user's code, and not at the attribute.
+    fn temporary_at(&mut self, span: Span) -> syn::Ident {
+        let mut name = self.temporary();
+        name.set_span(span);
+        name
     }
 
     fn reject(&mut self, at: impl ToTokens, message: &str) -> Lowered {

@@ -57,7 +57,8 @@ impl Walk<'_> {
     }
 
     pub(super) fn unary(&mut self, unary: &ExprUnary) -> Lowered {
-        let (Lowered { code, tree }, op, a) = (self.value(&unary.expr), unary.op, self.temporary());
+        let (Lowered { code, tree }, op, a) =
+            (self.value(&unary.expr), unary.op, self.temporary_at(unary.op.span()));
         let method = if matches!(op, UnOp::Neg(_)) { "neg" } else { "not" };
         let ((fact, call), line) =
             (self.operator_call(method, op.span(), quote!(#op #a), quote!(#a)), line(op.span()));
@@ -85,7 +86,7 @@ impl Walk<'_> {
         };
         let (Lowered { code: left, tree: left_tree }, Lowered { code: right, tree: right_tree }) =
             (operand(&binary.left), operand(&binary.right));
-        let (a, b, line) = (self.temporary(), self.temporary(), line(op.span()));
+        let (a, b, line) = (self.temporary_at(op.span()), self.temporary_at(op.span()), line(op.span()));
         let arguments = if is_comparison { quote!(&#a, &#b) } else { quote!(#a, #b) };
         let (fact, call) = self.operator_call(method, op.span(), quote!(#a #op #b), arguments);
         let arguments = quote!(&[#left_tree, #right_tree]);
@@ -109,7 +110,7 @@ impl Walk<'_> {
     fn update(&mut self, binary: &ExprBinary) -> Lowered {
         let (Lowered { code: value, tree: value_tree }, place) =
             (self.value(&binary.right), self.place_within(&binary.left, true));
-        let (op, b, line) = (binary.op, self.temporary(), line(binary.op.span()));
+        let (op, b, line) = (binary.op, self.temporary_at(binary.op.span()), line(binary.op.span()));
         let (code, tree, is_racy) = (&place.code, &place.tree, place.is_racy());
         let (fact, call) =
             self.operator_call(method(op), op.span(), quote!(#code #op #b), quote!(&mut #code, #b, #is_racy));

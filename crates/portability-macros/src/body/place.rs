@@ -132,7 +132,7 @@ impl Walk<'_> {
             }
         }
         let Lowered { code, tree } = self.value(&index.index);
-        let (unchecked, checked) = (self.temporary(), self.temporary());
+        let (unchecked, checked) = (self.temporary_at(span), self.temporary_at(span));
         let (fact, check) =
             self.resolved(quote_spanned!(span=> #base.__subscript(#unchecked, #name, #context)));
         let tree = quote!(__tree::Expr::Index { base: &#base_tree, index: &#tree, subscript: #fact, name: #name, line: #line });
@@ -167,7 +167,7 @@ impl Walk<'_> {
         let place = self.place(expr);
         let (code, tree, mutability) = (&place.code, &place.tree, is_mutable.then(|| quote!(mut)));
         let tree = quote!(__tree::Expr::Borrow { place: &#tree, is_mutable: #is_mutable });
-        Lowered { code: place.around(quote!((&#mutability #code))), tree }
+        Lowered { code: place.around(quote_spanned!(expr.span()=> (&#mutability #code))), tree }
     }
 
     /// What patterns are matched against. An element is read first, unless they refer into it.
@@ -206,7 +206,8 @@ impl Walk<'_> {
         if !is_indexed(target) {
             return Lowered { code: quote!((#code = #value)), tree };
         }
-        let (name, private, is_racy) = (self.temporary(), private_at(target.span()), place.is_racy());
+        let (name, private, is_racy) =
+            (self.temporary_at(target.span()), private_at(target.span()), place.is_racy());
         let write = place.around(quote!(#private::write(&mut #code, #name, #is_racy)));
         Lowered { code: quote!((match #value { #name => #write })), tree }
     }

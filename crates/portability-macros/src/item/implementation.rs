@@ -90,7 +90,8 @@ pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors)
         }
         // The host runs `default` and `fmt` on a kernel's behalf.
         "Default" | "Debug" | "Display" | "Copy" | "Eq" | "Hash" => return block.into_token_stream(),
-        "Drop" | "Deref" | "DerefMut" | "Iterator" | "IntoIterator" | "Into" | "Sum" | "Product" => {
+        "Drop" | "Deref" | "DerefMut" | "Iterator" | "IntoIterator" | "Into" | "TryFrom" | "TryInto"
+        | "AsRef" | "AsMut" | "Sum" | "Product" => {
             errors.add(&path, format!("a kernel cannot use an impl of `{name}`: write an ordinary method"));
             return block.into_token_stream();
         }

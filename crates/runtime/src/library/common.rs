@@ -91,4 +91,8 @@ impl Ordering {
     fn then(self, other: Ordering) -> Ordering {
         if self.is_eq() { other } else { self }
     }
+
+    fn then_with(self, other: impl FnOnce() -> Ordering) -> Ordering {
+        if self.is_eq() { other() } else { self }
+    }
 }

@@ -211,6 +211,22 @@ macro_rules! floats {
                     <$real>::from_bits(bits)
                 }
 
+                fn to_le_bytes(self) -> [u8; size_of::<$real>()] {
+                    self.to_bits().to_le_bytes()
+                }
+
+                fn to_be_bytes(self) -> [u8; size_of::<$real>()] {
+                    self.to_bits().to_be_bytes()
+                }
+
+                fn from_le_bytes(bytes: [u8; size_of::<$real>()]) -> $real {
+                    <$real>::from_bits(<$bits>::from_le_bytes(bytes))
+                }
+
+                fn from_be_bytes(bytes: [u8; size_of::<$real>()]) -> $real {
+                    <$real>::from_bits(<$bits>::from_be_bytes(bytes))
+                }
+
                 fn copysign(self, sign: $real) -> $real {
                     <$real>::from_bits(self.to_bits() & !SIGN | sign.to_bits() & SIGN)
                 }

@@ -21,6 +21,7 @@ mod option;
 pub(crate) mod random;
 pub(crate) mod real;
 mod slice;
+mod sorting;
 pub mod warp;
 
 /// The traits that carry the siblings of those methods.
@@ -39,8 +40,9 @@ pub mod methods {
         Adapters as _, Consumers as _, InclusiveRangeMethods as _, IntoIterMethods as _, RangeMethods as _,
     };
     pub use super::option::{
-        BoolMethods as _, ErrorMethods as _, NoneMethods as _, OptionMethods as _,
+        BoolMethods as _, ErrorMethods as _, NestedOptionMethods as _, NoneMethods as _, OptionMethods as _,
         OptionOfReferenceMethods as _, ResultMethods as _,
     };
     pub use super::slice::{ArrayMethods as _, GlobalMethods as _, SliceMethods as _};
+    pub use super::sorting::SortingMethods as _;
 }

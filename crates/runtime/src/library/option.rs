@@ -118,6 +118,17 @@ impl<T> Option<T> {
         if let Some(value) = self { Ok(value) } else { Err(error) }
     }
 
+    fn ok_or_else<E>(self, error: impl FnOnce() -> E) -> Result<T, E> {
+        if let Some(value) = self { Ok(value) } else { Err(error()) }
+    }
+
+    fn get_or_insert(&mut self, value: T) -> &mut T {
+        if self.is_none() {
+            *self = Some(value);
+        }
+        self.as_mut().unwrap()
+    }
+
     fn take(&mut self) -> Option<T> {
         mem::replace(self, None)
     }
@@ -135,6 +146,13 @@ impl<'a, T: Copy> Option<&'a T> {
 
     fn cloned(self) -> Option<T> {
         self.copied()
+    }
+}
+
+#[device(__extends = NestedOptionMethods)]
+impl<T> Option<Option<T>> {
+    fn flatten(self) -> Option<T> {
+        self?
     }
 }
 
@@ -193,6 +211,35 @@ impl<T, E> Result<T, E> {
             Ok(value) => Ok(transform(value)),
             Err(error) => Err(error),
         }
+    }
+
+    fn map_err<F>(self, transform: impl FnOnce(E) -> F) -> Result<T, F> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(transform(error)),
+        }
+    }
+
+    fn map_or<U>(self, default: U, transform: impl FnOnce(T) -> U) -> U {
+        self.ok().map_or(default, transform)
+    }
+
+    fn and_then<U>(self, next: impl FnOnce(T) -> Result<U, E>) -> Result<U, E> {
+        match self {
+            Ok(value) => next(value),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn is_ok_and(self, test: impl FnOnce(T) -> bool) -> bool {
+        self.map_or(false, test)
+    }
+
+    fn unwrap_or_default(self) -> T
+    where
+        T: Default,
+    {
+        self.ok().unwrap_or_default()
     }
 }
 

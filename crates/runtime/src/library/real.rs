@@ -1,12 +1,21 @@
 //! The bound for code that works on `f32` and `f64` alike.
 
 use std::fmt::{Debug, Display};
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+use std::iter::{Product, Sum};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
 
 use crate::{DeviceType, device};
 
 mod sealed {
-    pub trait Sealed {}
+    use std::ops::{Add, Mul};
+
+    use crate::library::iterator::Number;
+
+    /// With what `sum` and `product` need in a kernel.
+    pub trait Sealed:
+        Number + for<'a> Add<&'a Self, Output = Self> + for<'a> Mul<&'a Self, Output = Self>
+    {
+    }
 }
 
 /// Declares the trait, and gives it to both types, with methods that call those of the same name.
@@ -35,20 +44,37 @@ macro_rules! real {
             + Sub<Output = Self>
             + Mul<Output = Self>
             + Div<Output = Self>
+            + Rem<Output = Self>
             + Neg<Output = Self>
             + AddAssign
             + SubAssign
             + MulAssign
             + DivAssign
+            + Sum
+            + Product
+            + for<'a> Sum<&'a Self>
+            + for<'a> Product<&'a Self>
             + sealed::Sealed
         {
             /// 0
             const ZERO: Self;
             /// 1
             const ONE: Self;
+            /// π
+            const PI: Self;
+            /// As [`f32::EPSILON`].
+            const EPSILON: Self;
+            /// ∞
+            const INFINITY: Self;
 
             /// `value as Self`. For a constant, the device needs no `f64`.
             fn from_f64(value: f64) -> Self;
+            /// `value as Self`
+            fn from_usize(value: usize) -> Self;
+            /// `self as f32`
+            fn to_f32(self) -> f32;
+            /// `self as f64`
+            fn to_f64(self) -> f64;
 
             $(
                 #[doc = concat!("As [`f32::", stringify!($name), "`].")]
@@ -66,9 +92,24 @@ macro_rules! real {
         impl Real for $real {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
+            const PI: Self = std::$real::consts::PI;
+            const EPSILON: Self = $real::EPSILON;
+            const INFINITY: Self = $real::INFINITY;
 
             fn from_f64(value: f64) -> Self {
                 value as $real
+            }
+
+            fn from_usize(value: usize) -> Self {
+                value as $real
+            }
+
+            fn to_f32(self) -> f32 {
+                self as f32
+            }
+
+            fn to_f64(self) -> f64 {
+                self as f64
             }
 
             $(
@@ -82,6 +123,7 @@ macro_rules! real {
 
 real! {
     fn abs(self) -> Self;
+    fn signum(self) -> Self;
     fn copysign(self, sign: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;

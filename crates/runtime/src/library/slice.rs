@@ -57,6 +57,25 @@ macro_rules! elements {
                 }
             }
 
+            fn first(&self) -> Option<&T> {
+                self.get(0)
+            }
+
+            fn last(&self) -> Option<&T> {
+                self.get(self.len() - 1)
+            }
+
+            fn copy_from_slice(&mut self, source: &[T])
+            where
+                T: Copy,
+            {
+                let (from, to) = (source.len(), self.len());
+                assert!(from == to, "source slice length ({from}) does not match destination slice length ({to})");
+                for i in 0..to {
+                    self[i] = source[i];
+                }
+            }
+
             $($rest)*
         }
     };
@@ -81,20 +100,20 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
         if selection.fits(self.len()) { Some(selection.of_mut(self)) } else { None }
     }
 
-    fn first(&self) -> Option<&T> {
-        self.get(0)
-    }
-
     fn first_mut(&mut self) -> Option<&mut T> {
         self.get_mut(0)
     }
 
-    fn last(&self) -> Option<&T> {
-        self.get(self.len() - 1)
-    }
-
     fn last_mut(&mut self) -> Option<&mut T> {
         self.get_mut(self.len() - 1)
+    }
+
+    fn split_first(&self) -> Option<(&T, &[T])> {
+        Some((self.first()?, &self[1..]))
+    }
+
+    fn split_last(&self) -> Option<(&T, &[T])> {
+        Some((self.last()?, &self[..self.len() - 1]))
     }
 
     fn split_at(&self, middle: usize) -> (&[T], &[T]) {
@@ -138,30 +157,41 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
         (0..self.len() / size).map(move |i| &self[i * size..][..size])
     }
 
+    fn chunks_mut<'a>(&'a mut self, size: usize) -> impl DoubleEndedIterator<Item = &'a mut [T]> + ExactSizeIterator
+    where
+        T: 'a,
+    {
+        assert!(size != 0, "chunk size must be non-zero");
+        let length = self.len();
+        // The chunks do not overlap, and an iterator gives each once.
+        (0..length.div_ceil(size)).map(move |i| &mut duplicate(&self)[i * size..][..size.min(length - i * size)])
+    }
+
+    fn chunks_exact_mut<'a>(&'a mut self, size: usize) -> impl DoubleEndedIterator<Item = &'a mut [T]> + ExactSizeIterator
+    where
+        T: 'a,
+    {
+        assert!(size != 0, "chunk size must be non-zero");
+        let whole = self.len() - self.len() % size;
+        self[..whole].chunks_mut(size)
+    }
+
     fn reverse(&mut self) {
         for i in 0..self.len() / 2 {
             self.swap(i, self.len() - 1 - i);
         }
     }
 
-    fn copy_from_slice(&mut self, source: &[T])
-    where
-        T: Copy,
-    {
-        let (from, to) = (source.len(), self.len());
-        assert!(from == to, "source slice length ({from}) does not match destination slice length ({to})");
-        for i in 0..to {
-            self[i] = source[i];
-        }
+    fn rotate_left(&mut self, count: usize) {
+        self[..count].reverse();
+        self[count..].reverse();
+        self.reverse();
     }
 
-    fn partition_point(&self, mut is_before: impl FnMut(&T) -> bool) -> usize {
-        let (mut low, mut high) = (0, self.len());
-        while low < high {
-            let middle = low + (high - low) / 2;
-            if is_before(&self[middle]) { low = middle + 1 } else { high = middle }
-        }
-        low
+    fn rotate_right(&mut self, count: usize) {
+        self.reverse();
+        self[..count].reverse();
+        self[count..].reverse();
     }
 });
 

@@ -167,7 +167,10 @@ fn require<X: Context>(
 }
 
 /// An index or a range.
-#[diagnostic::on_unimplemented(message = "an index is a `usize` or a range of them, not a `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "an index is a `usize` or a range of them, not a `{Self}`",
+    note = "convert another integer with `as usize`"
+)]
 pub trait Selector {
     /// For Rust's own indexing.
     type Plain: Checked;

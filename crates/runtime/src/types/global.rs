@@ -76,6 +76,16 @@ impl<T> Global<T> {
         (index < self.len()).then(|| &mut self[index])
     }
 
+    /// The first element, if there is one.
+    pub fn first(&self) -> Option<&T> {
+        self.get(0)
+    }
+
+    /// The last element, if there is one.
+    pub fn last(&self) -> Option<&T> {
+        self.iter().next_back()
+    }
+
     /// The element at `index`, without a check.
     ///
     /// # Safety
@@ -118,6 +128,18 @@ impl<T> Global<T> {
         T: Copy,
     {
         self.iter_mut().for_each(|element| *element = value);
+    }
+
+    /// Sets the elements to those of a slice.
+    ///
+    /// # Panics
+    /// As a slice does, unless the lengths are equal.
+    pub fn copy_from_slice(&mut self, source: &[T])
+    where
+        T: Copy,
+    {
+        assert_eq!(source.len(), self.len(), "the source and the destination differ in length");
+        self.iter_mut().zip(source).for_each(|(element, &value)| *element = value);
     }
 }
 

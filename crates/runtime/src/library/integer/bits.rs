@@ -55,6 +55,14 @@ impl<T: Integer> T {
         self
     }
 
+    fn from_le(value: T) -> T {
+        value
+    }
+
+    fn from_be(value: T) -> T {
+        value.swap_bytes()
+    }
+
     fn to_be(self) -> T {
         self.swap_bytes()
     }

@@ -1,0 +1,65 @@
+//! The methods that put a slice in order, and search one that is.
+
+use std::cmp::Ordering;
+
+use crate::device;
+
+#[device(__extends = SortingMethods)]
+impl<T> [T] {
+    /// By insertion, which needs no memory and suits the short arrays of a thread.
+    fn sort_by(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
+        for next in 1..self.len() {
+            let mut place = next;
+            while place > 0 && compare(&self[place], &self[place - 1]).is_lt() {
+                self.swap(place, place - 1);
+                place -= 1;
+            }
+        }
+    }
+
+    fn sort_by_key<K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
+        self.sort_by(|a, b| key(a).cmp(&key(b)));
+    }
+
+    fn sort(&mut self)
+    where
+        T: Ord,
+    {
+        self.sort_by(|a, b| a.cmp(b));
+    }
+
+    fn sort_unstable_by(&mut self, compare: impl FnMut(&T, &T) -> Ordering) {
+        self.sort_by(compare);
+    }
+
+    fn sort_unstable(&mut self)
+    where
+        T: Ord,
+    {
+        self.sort();
+    }
+
+    /// Of several matches it finds the last, as std does today.
+    fn binary_search_by(&self, mut compare: impl FnMut(&T) -> Ordering) -> Result<usize, usize> {
+        match self.partition_point(|element| compare(element).is_le()) {
+            end if end > 0 && compare(&self[end - 1]).is_eq() => Ok(end - 1),
+            end => Err(end),
+        }
+    }
+
+    fn binary_search(&self, wanted: &T) -> Result<usize, usize>
+    where
+        T: Ord,
+    {
+        self.binary_search_by(|element| element.cmp(wanted))
+    }
+
+    fn partition_point(&self, mut is_before: impl FnMut(&T) -> bool) -> usize {
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if is_before(&self[middle]) { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+}
