@@ -82,3 +82,42 @@ fn the_fault_is_reported_and_other_blocks_finish(device: &Device) -> Result<()> 
     }
     Ok(())
 }
+
+#[isokern::test]
+fn a_warp_that_waits_for_a_faulted_lane_ends(device: &Device) -> Result<()> {
+    #[kernel]
+    fn take_rows(rows: &[u32], taken: &[Atomic<u32>], out: &mut Global<u32>) {
+        loop {
+            let row = warp::broadcast(if warp::lane() == 0 { taken[0].fetch_add(1) } else { 0 }, 0);
+            if row as usize >= rows.len() {
+                break;
+            }
+            if warp::lane() == 0 {
+                out[rows[row as usize] as usize] = 1;
+            }
+        }
+    }
+
+    let (rows, mut taken) = (device.upload(&[999, 1, 2, 3])?, device.zeros(1)?);
+    take_rows::launch(device, Grid::new(1, 4), &rows, &mut taken, &mut device.zeros(4)?)?;
+    let error = device.sync().unwrap_err();
+    assert!(error.message().contains("index 999 is out of bounds"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_loop_of_warp_operations_brings_no_barrier() {
+    #[kernel]
+    fn count_positive(x: &[i32], rounds: usize, out: &mut Global<u32>) {
+        barrier!();
+        for round in 0..rounds {
+            out[get_local_id(0)] += warp::ballot(x[round * warp::size() + warp::lane()] > 0).count_ones();
+        }
+    }
+
+    // Another warp may be spinning until this one has finished.
+    match count_positive::kernel().emit(isokern::Target::Cuda) {
+        Ok(source) => assert_eq!(source.matches("__syncthreads").count(), 1, "{source}"),
+        Err(error) => crate::support::skip("the cuda feature", error.message()),
+    }
+}

@@ -29,5 +29,5 @@ pub use statement::{Block, Expr, Operand, Scope, Statement};
 pub use validate::validate;
 
 /// A block's other threads may wait in a loop for what a faulted one would have written. So a block with a
-/// fault is ended when its barriers come to a multiple of this.
+/// fault is ended when its barriers, or a warp's operations between two of them, come to a multiple of this.
 pub const BARRIERS_WITH_A_FAULT: u32 = 16_384;

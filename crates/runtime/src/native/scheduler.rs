@@ -60,16 +60,23 @@ impl Scheduler {
             let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, thread) };
             self.threads.push(Thread { coroutine, local_id, waits_for: Some(Scope::Block) });
         }
+        let is_stuck = |meetings: &mut u32| {
+            *meetings = (*meetings + 1) % BARRIERS_WITH_A_FAULT;
+            *meetings == 0 && has_fault.get()
+        };
         let mut barriers = 0;
         while self.threads.iter().any(|thread| thread.waits_for.is_some()) {
-            for warp in self.threads.chunks_mut(WARP_SIZE as usize) {
-                let mut scope = Scope::Block;
+            let has_stuck_warp = self.threads.chunks_mut(WARP_SIZE as usize).any(|warp| {
+                let (mut scope, mut meetings) = (Scope::Block, 0);
                 while resume_all(block, warp, scope) {
+                    if is_stuck(&mut meetings) {
+                        return true;
+                    }
                     scope = Scope::Warp;
                 }
-            }
-            barriers = (barriers + 1) % BARRIERS_WITH_A_FAULT;
-            if barriers == 0 && has_fault.get() {
+                false
+            });
+            if has_stuck_warp || is_stuck(&mut barriers) {
                 is_ending.set(true);
                 self.threads.iter_mut().for_each(|thread| thread.coroutine.force_unwind());
                 break;

@@ -10,7 +10,6 @@ mod bytes;
 mod coarsen;
 mod conversions;
 mod exits;
-mod fault_state;
 mod features;
 mod floats;
 mod integers;

@@ -1,7 +1,7 @@
 //! Finds what is the same for all threads of a block, even for one that has ended and no longer
 //! reads memory.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::ir::{Builtin, Expr, Kernel, LabelId, Operand, Scope, Statement, ValueId, VariableId, walk};
 
@@ -10,16 +10,24 @@ pub fn has_barrier(statement: &Statement) -> bool {
     statement.any(&mut |inner| matches!(inner, Statement::Barrier(Scope::Block, _)))
 }
 
-/// Whether a statement is or holds something at which the threads of a `scope`, or more, wait for each other.
-pub fn has_meeting(statement: &Statement, scope: Scope) -> bool {
-    let is_of_warp =
-        |it: &Statement| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..)));
-    if scope == Scope::Warp { statement.any(&mut { is_of_warp }) } else { has_barrier(statement) }
+/// Whether a statement is or holds something at which the lanes of a warp, or more, wait for each other.
+pub fn has_meeting(statement: &Statement) -> bool {
+    statement.any(&mut |inner| matches!(inner, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))))
+}
+
+fn count_reads(block: &[Statement]) -> HashMap<VariableId, usize> {
+    let mut reads = HashMap::new();
+    walk::each(block, &mut |statement| {
+        if let Statement::Let(_, Expr::Get(variable)) = *statement {
+            *reads.entry(variable).or_default() += 1;
+        }
+    });
+    reads
 }
 
 /// What may differ between the threads of a block.
+#[derive(Default)]
 pub struct Varying {
-    scope: Scope,
     values: HashSet<ValueId>,
     pub variables: HashSet<VariableId>,
     /// The labels that only some threads may jump to.
@@ -30,10 +38,14 @@ pub struct Varying {
 
 impl Varying {
     /// Analyses `body`, in which a jump to `fault` ends a thread, and `own` vary whatever they hold.
-    /// A thread that has ended still walks the meetings of `scope`.
-    pub fn of(kernel: &Kernel, body: &[Statement], fault: LabelId, own: &[VariableId], scope: Scope) -> Self {
-        let (values, labels, variables) = (HashSet::new(), HashSet::new(), own.iter().copied().collect());
-        let mut varying = Self { scope, values, variables, labels, attendance: false };
+    pub fn of(kernel: &Kernel, body: &[Statement], fault: LabelId, own: &[VariableId]) -> Self {
+        let mut varying = Self { variables: own.iter().copied().collect(), ..Self::default() };
+        let reads = count_reads(body);
+        walk::each(body, &mut |statement| {
+            if matches!(statement, Statement::Loop(..)) && !has_barrier(statement) && has_meeting(statement) {
+                varying.add_what_leaves(statement, &reads);
+            }
+        });
         loop {
             let known = varying.count();
             varying.scan(kernel, body, fault, false);
@@ -41,6 +53,23 @@ impl Varying {
                 return varying;
             }
         }
+    }
+
+    /// A warp whose lanes have all ended leaves a loop without a barrier by itself. So only what stays
+    /// within such a loop can be the same for the block. `reads` counts those of the whole kernel.
+    fn add_what_leaves(&mut self, warp_loop: &Statement, reads: &HashMap<VariableId, usize>) {
+        let whole = std::slice::from_ref(warp_loop);
+        let (own_reads, mut own_labels) = (count_reads(whole), HashSet::new());
+        walk::each(whole, &mut |statement| match *statement {
+            Statement::Loop(label, ..) | Statement::Block(label, _) => _ = own_labels.insert(label),
+            Statement::Set(variable, _) if own_reads.get(&variable) != reads.get(&variable) => {
+                self.variables.insert(variable);
+            }
+            Statement::Break(label) | Statement::Continue(label) if !own_labels.contains(&label) => {
+                self.labels.insert(label);
+            }
+            _ => {}
+        });
     }
 
     pub fn has(&self, operand: Operand) -> bool {
@@ -70,7 +99,7 @@ impl Varying {
                 Statement::If(condition, ..) => diverges |= self.has(condition),
                 // Threads that have ended skip a loop without a meeting.
                 Statement::Loop(label, ..) => {
-                    diverges |= self.labels.contains(&label) || !has_meeting(statement, self.scope)
+                    diverges |= self.labels.contains(&label) || !has_meeting(statement)
                 }
                 Statement::Block(label, _) => diverges |= self.labels.contains(&label),
                 Statement::Return | Statement::Barrier(Scope::Block, _) => self.attendance |= is_divergent,

@@ -115,7 +115,7 @@ impl<'a> Block<'a> {
 
     /// Runs for one turn, and returns whether the block has ended.
     pub fn run(&mut self, mut turn: Turn, launch: &mut Launch<'a, '_>) -> bool {
-        let threads = launch.grid.threads.len();
+        let (threads, mut warp_meetings) = (launch.grid.threads.len(), 0);
         while !launch.is_abandoned {
             let changes = launch.changes;
             for batch in &mut self.batches {
@@ -126,10 +126,15 @@ impl<'a> Block<'a> {
                 for first in (0..threads).step_by(launch.grid.warp_size) {
                     self.meet(Scope::Warp, first..threads.min(first + launch.grid.warp_size), launch);
                 }
+                warp_meetings = (warp_meetings + 1) % BARRIERS_WITH_A_FAULT;
+                if warp_meetings == 0 && self.any(|batch| batch.faulted) {
+                    break;
+                }
             }
             if !self.any(|batch| batch.ready) {
                 self.meet(Scope::Block, 0..threads, launch);
                 launch.verdict.end_phase();
+                warp_meetings = 0;
                 self.barriers = (self.barriers + 1) % BARRIERS_WITH_A_FAULT;
                 if !self.any(|batch| batch.ready) || (self.barriers == 0 && self.any(|batch| batch.faulted)) {
                     break;

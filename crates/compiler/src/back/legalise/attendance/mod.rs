@@ -2,7 +2,7 @@
 //!
 //! CUDA needs it too. Its barriers do not wait for a thread that has exited, but a lane that has
 //! left a loop waits there for its warp, and the block deadlocks. Its warp operations wait for every
-//! lane too, so in C++ they count as barriers.
+//! lane too, so each lane is brought to those as well.
 //!
 //! Each thread has a state: running, ended, or waiting for the end of some branch or loop. All
 //! threads walk the statements that hold barriers, and only running ones execute what lies between.
@@ -42,18 +42,13 @@ fn again(label: LabelId) -> u32 {
     3 + 2 * label.0
 }
 
-/// The narrowest scope whose meetings need all their threads.
-fn scope(context: &Context) -> Scope {
-    if context.is_wgsl() { Scope::Block } else { Scope::Warp }
-}
-
 /// A jump to `fault` ends a thread. Only running threads set the variables in `own`.
 pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]) -> Kernel {
     let faults = |statement: &Statement| statement.any(&mut |it| *it == Statement::Break(fault));
     // After the last barrier a lane that returns exits at once, and no warp waits for that.
-    let latest = if kernel.body.iter().any(faults) { scope(context) } else { Scope::Block };
-    let Some(last) = kernel.body.iter().rposition(|it| has_meeting(it, latest)) else { return kernel };
-    let varying = Varying::of(&kernel, &kernel.body[..=last], fault, own, scope(context));
+    let is_attended = if kernel.body.iter().any(faults) { has_meeting } else { has_barrier };
+    let Some(last) = kernel.body.iter().rposition(is_attended) else { return kernel };
+    let varying = Varying::of(&kernel, &kernel.body[..=last], fault, own);
     if !varying.attendance {
         return kernel;
     }
@@ -64,7 +59,6 @@ pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]
     let mut pass = Pass {
         context,
         may_fault: head.iter().any(faults),
-        has_barriers: head.iter().any(has_barrier),
         varying,
         fault,
         state,
@@ -72,6 +66,7 @@ pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]
         enclosing: HashMap::new(),
         copies: HashMap::new(),
         ballot_box: None,
+        warp_votes: None,
     };
     let head = b.nested(|b| pass.block(b, head, false));
     pass.prepare_votes(&mut b);
@@ -95,7 +90,6 @@ struct Pass<'a> {
     varying: Varying,
     fault: LabelId,
     may_fault: bool,
-    has_barriers: bool,
     state: VariableId,
     uses: HashMap<Operand, usize>,
     /// The loops and blocks that all threads walk, and whether they all take each jump to it.
@@ -104,6 +98,8 @@ struct Pass<'a> {
     copies: HashMap<Operand, Operand>,
     /// Two shared words and the veto, and the number of the last vote.
     ballot_box: Option<(RegionId, VariableId)>,
+    /// The number of the warp's last vote.
+    warp_votes: Option<VariableId>,
 }
 
 impl Pass<'_> {
@@ -135,7 +131,7 @@ impl Pass<'_> {
 
     /// Whether all threads must walk a statement.
     fn is_common(&self, statement: &Statement) -> bool {
-        has_meeting(statement, scope(self.context))
+        has_meeting(statement)
             || statement.any(&mut |inner| match inner {
                 Statement::Set(variable, _) => !self.varying.variables.contains(variable),
                 Statement::Break(label) | Statement::Continue(label) => {
@@ -207,9 +203,7 @@ impl Pass<'_> {
         let is_uniform = self.enter(label, is_divergent);
         let returns = body.iter().any(|statement| statement.any(&mut |inner| *inner == Statement::Return));
         let iterations = (is_uniform && !returns).then(|| b.variable(0_u32));
-        // What a uniform loop counts may steer later barriers, so one warp cannot leave it alone.
-        let is_for_block = body.iter().any(has_barrier) || (is_uniform && self.has_barriers);
-        let voters = if is_for_block { Scope::Block } else { Scope::Warp };
+        let voters = if body.iter().any(has_barrier) { Scope::Block } else { Scope::Warp };
         let body = b.nested(|b| {
             if let Some(iterations) = iterations {
                 let count = b.get(iterations);

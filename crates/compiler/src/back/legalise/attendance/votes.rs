@@ -5,7 +5,7 @@ use crate::back::legalise::builtins;
 use crate::back::legalise::rewrite::Shorthand;
 use crate::ir::{
     Address, AtomicOp, BARRIERS_WITH_A_FAULT, Builder, Expr, LabelId, Operand, Region, Scalar, Scope, Space,
-    Statement, WarpOp,
+    Statement, VariableId, WarpOp,
 };
 
 /// A loop has a few barriers to each vote, and lavapipe has few iterations to spare.
@@ -13,17 +13,46 @@ const VOTES_WITH_A_FAULT: u32 = BARRIERS_WITH_A_FAULT / 4;
 /// Where the ballot box has the word by which a faulted thread ends its block.
 const VETO: u64 = 8;
 
+/// The number of this vote, and whether a faulted thread can veto it.
+fn count_vote(b: &mut Builder, votes: VariableId) -> (Operand, Operand) {
+    let last = b.get(votes);
+    let number = b.add(last, 1_u32);
+    b.set(votes, number);
+    let phase = b.rem(number, VOTES_WITH_A_FAULT);
+    (number, b.equal(phase, 0_u32))
+}
+
 impl Pass<'_> {
     pub(super) fn leave_unless_any_runs(&mut self, b: &mut Builder, label: LabelId, voters: Scope) {
+        if voters == Scope::Warp && self.may_fault {
+            self.end_warp_if_stuck(b);
+        }
         let any_runs = if voters == Scope::Warp { self.any_lane_runs(b) } else { self.any_thread_runs(b) };
         let none_runs = b.not(any_runs);
         b.break_if(none_runs, label);
     }
 
     pub(super) fn any_lane_runs(&self, b: &mut Builder) -> Operand {
-        let vote = vec![self.is_running(b)];
-        let lanes = b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vote, self.context.site));
+        let is_running = self.is_running(b);
+        self.any_lane(b, is_running)
+    }
+
+    fn any_lane(&self, b: &mut Builder, vote: Operand) -> Operand {
+        let lanes = b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vec![vote], self.context.site));
         b.unequal(lanes, 0_u64)
+    }
+
+    /// Now and then, a faulted lane's state passes to its whole warp.
+    fn end_warp_if_stuck(&mut self, b: &mut Builder) {
+        let votes = *self.warp_votes.get_or_insert_with(|| b.kernel.add_variable(Scalar::U32));
+        let (_, is_due) = count_vote(b, votes);
+        b.when(is_due, |b| {
+            let state = b.get(self.state);
+            let has_faulted = b.equal(state, FAULTED);
+            let is_stuck = self.any_lane(b, has_faulted);
+            let state = b.select(is_stuck, FAULTED.into(), state);
+            b.set(self.state, state);
+        });
     }
 
     /// Running threads write the vote's number to a shared word. Votes use two words in turn, so
@@ -34,12 +63,8 @@ impl Pass<'_> {
             let words = Region::new("votes", Space::Shared, VETO + 4, 4);
             (b.kernel.add_region(words), b.kernel.add_variable(Scalar::U32))
         });
-        let number = b.get(votes);
-        let number = b.add(number, 1_u32);
-        b.set(votes, number);
+        let (number, is_due) = count_vote(b, votes);
         if self.may_fault {
-            let phase = b.rem(number, VOTES_WITH_A_FAULT);
-            let is_due = b.equal(phase, 0_u32);
             b.when(is_due, |b| self.end_if_any_has_faulted(b, Address::of(words).plus(VETO)));
         }
         let word = Address::of(words).indexed(b.and(number, 1_u32), 4);
@@ -64,6 +89,7 @@ impl Pass<'_> {
     }
 
     pub(super) fn prepare_votes(&self, b: &mut Builder) {
+        self.warp_votes.inspect(|&votes| b.set(votes, 0_u32));
         let Some((words, votes)) = self.ballot_box else { return };
         let site = self.context.site;
         b.set(votes, 0_u32);

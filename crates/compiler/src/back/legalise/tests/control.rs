@@ -23,7 +23,7 @@ fn threads_take_the_same_paths_and_all_attend_each_barrier() {
 }
 
 #[test]
-fn in_cuda_all_lanes_attend_each_warp_operation() {
+fn all_lanes_attend_each_warp_operation() {
     assert_paths_are_kept(Dialect::Cuda, |seed| {
         let style = Style { has_barriers: seed % 4 < 2, has_warp_operations: true, ..Style::default() };
         let mut kernel = Generator::kernel(seed, style);
@@ -37,7 +37,7 @@ fn in_cuda_all_lanes_attend_each_warp_operation() {
 
 fn assert_paths_are_kept(dialect: Dialect, with_meetings: impl Fn(u32) -> Kernel) {
     let (mut faults, mut lines) = (0, 0);
-    for seed in 0..90 {
+    for seed in 0..150 {
         let mut expected = vec![vec![0; 4 * (BLOCKS * THREADS) as usize]];
         let mut found = expected.clone();
         // The threads share nothing, so their meetings change no result.

@@ -106,8 +106,7 @@ impl Generator {
                     b.push(Statement::Store(self.trace.clone(), latest, SITE));
                 }
                 4 if self.style.has_warp_operations && self.state >> 40 & 3 != 0 => {
-                    b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vec![true.into()], SITE));
-                    b.push(Statement::Barrier(Scope::Warp, SITE));
+                    latest = through_the_warp(b, latest);
                 }
                 4 if self.style.has_barriers => b.push(Statement::Barrier(Scope::Block, SITE)),
                 4 => {}
@@ -162,4 +161,17 @@ impl Generator {
         self.labels.pop();
         b.push(if is_loop { Statement::Loop(label, body, SITE) } else { Statement::Block(label, body) });
     }
+}
+
+/// The same value, if each warp operation treats the thread's own lane rightly.
+fn through_the_warp(b: &mut Builder, value: Operand) -> Operand {
+    let thread = b.builtin(Builtin::LocalId(0));
+    let lane = b.rem(thread, WARP_SIZE);
+    let votes = b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vec![true.into()], SITE));
+    let [votes, _] = b.split(votes);
+    let votes = b.shr(votes, lane);
+    let own_vote = b.and(votes, 1_u32);
+    b.push(Statement::Barrier(Scope::Warp, SITE));
+    let value = b.compute(Scalar::U32, Expr::Warp(WarpOp::Shuffle, vec![value, lane], SITE));
+    b.mul(value, own_vote)
 }

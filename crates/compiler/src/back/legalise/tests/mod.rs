@@ -16,6 +16,8 @@ use crate::ir::{
 use crate::report::Outcome;
 
 const SITE: SiteId = SiteId(0);
+/// Small blocks have several warps of this width.
+const WARP_SIZE: u32 = 4;
 
 fn start() -> Builder {
     let mut b = Builder::new(Kernel { name: "test", ..Kernel::default() });
@@ -70,7 +72,7 @@ fn interpret_coarsened(
     arguments[Signature::NUM_GROUPS as usize] = blocks as u8;
     let mut memory: Vec<_> = buffers.iter_mut().map(|bytes| Memory::Write { bytes, written: None }).collect();
     let launched = [blocks.div_ceil(coarsening), 1, 1];
-    let settings = Settings { warp_size: 4, ..Settings::default() };
+    let settings = Settings { warp_size: WARP_SIZE, ..Settings::default() };
     Program::new(kernel).run(&settings, launched, [threads, 1, 1], &arguments, &mut memory)
 }
 

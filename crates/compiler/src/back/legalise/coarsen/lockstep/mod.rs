@@ -14,8 +14,8 @@ use crate::back::legalise::Context;
 use crate::back::legalise::rewrite::Shorthand;
 use crate::back::legalise::uniformity::{Varying, has_barrier};
 use crate::ir::{
-    Address, BinaryOp, Block, Builder, Builtin, Expr, Kernel, LabelId, Operand, RegionId, Scope, Space,
-    Statement, ValueId, VariableId, walk,
+    Address, BinaryOp, Block, Builder, Builtin, Expr, Kernel, LabelId, Operand, RegionId, Space, Statement,
+    ValueId, VariableId, walk,
 };
 
 /// Nested branches and loops are each built several times.
@@ -25,7 +25,7 @@ const MOST_STEPS: u32 = 20_000;
 pub fn build(kernel: &mut Kernel, context: &Context, bundle: Bundle) -> Option<(LabelId, Block)> {
     let restart = kernel.add_label();
     let synchronises = kernel.body.iter().any(has_barrier);
-    if synchronises && Varying::of(kernel, &kernel.body, restart, &[], Scope::Block).attendance {
+    if synchronises && Varying::of(kernel, &kernel.body, restart, &[]).attendance {
         return None;
     }
     let mut regions = HashMap::new();

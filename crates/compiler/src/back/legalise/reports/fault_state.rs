@@ -5,8 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::Context;
-use super::rewrite::Shorthand;
+use crate::back::legalise::Context;
+use crate::back::legalise::rewrite::Shorthand;
 use crate::ir::{Builder, Expr, Kernel, Operand, Scalar, Signature, SiteId, Statement, VariableId, walk};
 
 /// The code of a thread that has not faulted.

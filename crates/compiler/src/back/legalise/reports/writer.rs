@@ -1,102 +1,20 @@
-//! Turns checks and prints into writes to the record buffer. All checks share one epilogue.
-//!
-//! ```text
-//! check(c, x); …    ⇒    'fault: { if !c { site = 7; argument = x; break 'fault } … }  report(site, argument)
-//! ```
+//! Builds the code that writes a record.
 
-use super::fault_state::{FaultState, NO_FAULT, bits_of};
-use super::rewrite::{Shorthand, redirect, reopen, rewrite};
-use super::uniformity::has_meeting;
-use super::{Context, attendance, builtins, loop_caps};
-use crate::Error;
-use crate::back::Dialect;
+use super::fault_state::bits_of;
+use crate::back::legalise::rewrite::Shorthand;
+use crate::back::legalise::{Context, builtins};
 use crate::back::records::{FAULT_WORDS, FAULTS, LINE_WORDS, LINES, PREFIX_WORDS, header};
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, Builder, Builtin, Event, Kernel, Operand, Scalar, Scope, Signature, SiteId,
-    Statement, VariableId, walk,
+    Address, AtomicOp, BinaryOp, Builder, Builtin, Event, Operand, Scalar, Signature, SiteId, Statement,
+    VariableId,
 };
 
 /// The cursor of a record that is not being written.
 const NOWHERE: u32 = 0;
-/// The ring holds a few faults of even this many arguments.
-const MAX_ARGUMENTS: usize = 4096;
 
-pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
-    let (kernel, canary) = loop_caps::run(kernel, context);
-    let arity = fault_arity(&kernel)?;
-    let (mut b, body) = reopen(kernel);
-    let fault = b.kernel.add_label();
-    let mut state = FaultState::new(&mut b.kernel, &body, arity.unwrap_or(0));
-    let mut cursor = None;
-
-    let mut kernel = rewrite(b, body, |b, statement| {
-        match statement {
-            Statement::Check { holds, arguments, site } => {
-                let fails = b.not(holds);
-                b.when(fails, |b| {
-                    state.note(b, site, &arguments);
-                    b.push(Statement::Break(fault));
-                });
-            }
-            Statement::Print { arguments, site } => {
-                Writer { b, context }.print(site, &arguments, &mut cursor)
-            }
-            other => b.push(other),
-        }
-        None
-    });
-    let may_end_early =
-        context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(|it| has_meeting(it, Scope::Warp));
-    kernel = attendance::run(kernel, context, fault, &state.variables());
-    if arity.is_none() {
-        return Ok(kernel);
-    }
-
-    let (mut b, mut body) = reopen(kernel);
-    state.clear(&mut b);
-    if may_end_early {
-        body.push(Statement::Return);
-    } else if canary.is_some() {
-        redirect(&mut body, &Statement::Return, &Statement::Break(fault));
-    }
-    b.push(Statement::Block(fault, body));
-    let mut code = b.get(state.code);
-    if let Some(canary) = canary {
-        // Whatever else went wrong after a loop was cut short may be its consequence.
-        let place = b.sub(code, canary.sites.start);
-        let is_noticed = b.less(place, canary.sites.len() as u32);
-        let survives = canary.survives(&mut b, context, 3);
-        let is_right = b.or(is_noticed, survives);
-        code = b.select(is_right, code, canary.sites.start.into());
-    }
-    let has_faulted = b.unequal(code, NO_FAULT);
-    b.when(has_faulted, |b| {
-        let (site, arguments) = state.recall(b, context, code);
-        Writer { b, context }.fault(site, &arguments);
-    });
-    Ok(b.finish())
-}
-
-/// The most arguments of any check, if there is one.
-fn fault_arity(kernel: &Kernel) -> Result<Option<usize>, Error> {
-    let (mut arity, mut too_long) = (None, None);
-    walk::each(&kernel.body, &mut |statement| match statement {
-        Statement::Check { arguments, site, .. } if arguments.len() > MAX_ARGUMENTS => too_long = Some(*site),
-        Statement::Check { arguments, .. } => arity = arity.max(Some(arguments.len())),
-        _ => {}
-    });
-    too_long.map_or(Ok(arity), |site| {
-        Err(Error::Unsupported {
-            location: kernel[site].location,
-            reason: format!("a panic's message can show at most {MAX_ARGUMENTS} numbers: show fewer"),
-        })
-    })
-}
-
-/// Builds the code that writes a record.
-struct Writer<'a> {
-    b: &'a mut Builder,
-    context: &'a Context,
+pub struct Writer<'a> {
+    pub b: &'a mut Builder,
+    pub context: &'a Context,
 }
 
 impl Writer<'_> {
@@ -167,7 +85,7 @@ impl Writer<'_> {
     }
 
     /// `cursor` holds where the next attached arguments go, among the lines.
-    fn print(&mut self, site: SiteId, arguments: &[Operand], cursor: &mut Option<VariableId>) {
+    pub fn print(&mut self, site: SiteId, arguments: &[Operand], cursor: &mut Option<VariableId>) {
         let mut cursor = |b: &mut Builder| *cursor.get_or_insert_with(|| b.kernel.add_variable(Scalar::U32));
         match self.b.kernel[site].event {
             Event::LongLine(_) => {
@@ -256,7 +174,7 @@ impl Writer<'_> {
 
     /// Only a thread that is the lowest so far writes, so the ring seldom wraps, and the lowest of
     /// all is among the last to write.
-    fn fault(&mut self, site: Operand, arguments: &[Operand]) {
+    pub fn fault(&mut self, site: Operand, arguments: &[Operand]) {
         self.if_lowest(|w| {
             let count = w.atomic(AtomicOp::Add, header::FAULT_COUNT, &[1_u32.into()]);
             let slot = w.b.rem(count, FAULT_WORDS / length(arguments));
