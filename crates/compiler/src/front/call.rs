@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::aliasing::is_lent;
 use super::constant::may_have_own_default;
+use super::refusals::aliasing::is_lent;
 use super::state::{Expander, Flow, Frame};
 use super::value::{Place, Value};
 use crate::syntax::{Adapter, Describe, Expr, Fact, FactId, Intrinsic, Pattern, PointerKind, Twin, Type};

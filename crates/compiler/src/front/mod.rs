@@ -1,7 +1,6 @@
 //! From a kernel's [`Twin`](crate::syntax::Twin) to the IR: inlines every call, and turns
 //! structs, references, patterns, closures and iterators into scalars, regions and branches.
 
-mod aliasing;
 mod call;
 mod closure;
 mod compare;
@@ -15,12 +14,11 @@ mod memory;
 mod message;
 mod nan;
 mod operator;
-mod order;
 mod outline;
 mod pattern;
 mod place;
+mod refusals;
 mod sequence;
-mod shared;
 mod shuffle;
 mod state;
 mod value;

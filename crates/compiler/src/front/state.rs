@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Options;
-use super::aliasing::Clock;
 use super::control::Exit;
-use super::order::{Access, Pointees};
-use super::shared::SharedValues;
+use super::refusals::aliasing::Clock;
+use super::refusals::order::{Access, Pointees};
+use super::refusals::shared::SharedValues;
 use super::value::{Place, Value};
 use crate::Error;
 use crate::ir::{Builder, Event, Location, Operand, RegionId, Site, SiteId, Statement};

@@ -2,7 +2,7 @@
 //!
 //! Handles belong to the device's primary context, which is the one that the vendors' runtimes use.
 
-use super::memory::{Access, Block, Extent};
+use super::memory::block::{Access, Block, Extent};
 use crate::error::refuse;
 use crate::{Buffer, Device, DeviceSlice, DeviceType, Result, Stream};
 

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use tracing::Level;
 
-use super::options::variable;
-use super::output::print_line;
+use super::device::options::variable;
+use super::stream::output::print_line;
 use crate::error::refuse;
 use crate::{Error, Reason, Result};
 

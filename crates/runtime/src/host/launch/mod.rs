@@ -1,17 +1,23 @@
 //! The path of a launch. Once its kernel is compiled, a launch of ordinary size allocates nothing.
 
+pub(super) mod argument;
+pub(super) mod autotune;
+pub(super) mod grid;
+pub(super) mod programs;
+pub(super) mod tuning;
+
 use std::fmt::Write;
 use std::time::Instant;
 
 use isokern_compiler::ir::{self, ParameterKind, Signature};
 use smallvec::{SmallVec, smallvec};
 
-use super::argument::Kind;
-use super::graph::Command;
+use self::argument::Kind;
+use super::Argument;
 use super::log::{self, Topic};
-use super::memory::{Access, Extent};
-use super::pool::Pool;
-use super::{Argument, programs};
+use super::memory::block::{Access, Extent};
+use super::memory::pool::Pool;
+use super::stream::graph::Command;
 use crate::backend::{self, Program, Span, set_words};
 use crate::error::refuse;
 use crate::{Grid, Kernel, Queue, Result, Stream};

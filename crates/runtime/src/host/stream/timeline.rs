@@ -4,18 +4,19 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use super::log::{self, Topic};
-use super::memory::{Access, Block};
-use super::{Lock, output};
+use super::output;
 use crate::Result;
 use crate::backend::{self, Context};
+use crate::host::Lock;
+use crate::host::log::{self, Topic};
+use crate::host::memory::block::{Access, Block};
 
 /// How many marks, and how many other streams, a timeline remembers. Forgetting one costs only a longer wait.
 const REMEMBERED: usize = 32;
 /// A mark costs as much as copying some kibibytes, so copies in a row share one up to this size.
 const COPIED_PER_MARK: u64 = 1 << 20;
 
-pub(super) struct Timeline {
+pub(in crate::host) struct Timeline {
     pub id: u64,
     pub raw: Box<dyn backend::Stream>,
     pub device_id: String,
@@ -32,14 +33,14 @@ pub(super) struct Timeline {
 
 /// An event that comes after the work up to a number.
 #[derive(Clone)]
-pub(super) struct Mark {
+pub(in crate::host) struct Mark {
     pub number: u64,
     pub event: Arc<dyn backend::Event>,
 }
 
 /// One piece of queued work.
 #[derive(Clone)]
-pub(super) struct Work {
+pub(in crate::host) struct Work {
     pub timeline: Arc<Timeline>,
     pub number: u64,
 }

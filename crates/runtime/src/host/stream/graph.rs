@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Lock;
-use super::launch::CheckedLaunch;
-use super::log::{self, Topic};
-use super::memory::{Access, Block, Extent};
-use super::pool::Pool;
 use crate::backend::{self, Pattern};
 use crate::error::refuse;
+use crate::host::Lock;
+use crate::host::launch::CheckedLaunch;
+use crate::host::log::{self, Topic};
+use crate::host::memory::block::{Access, Block, Extent};
+use crate::host::memory::pool::Pool;
 use crate::{Result, Stream};
 
 /// One piece of work, which keeps its memory alive.
-pub(super) enum Command {
+pub(in crate::host) enum Command {
     Launch(Box<CheckedLaunch>, Vec<(Extent, Access)>),
     Fill {
         to: Extent,
@@ -77,7 +77,7 @@ impl Command {
 }
 
 /// The commands of a capture, until it ends.
-pub(super) type Recorder = Lock<Option<Vec<Command>>>;
+pub(in crate::host) type Recorder = Lock<Option<Vec<Command>>>;
 
 /// Launches, fills and copies that [`Stream::capture`] has recorded.
 ///
@@ -126,7 +126,10 @@ impl Stream {
         })
     }
 
-    pub(super) fn record_commands(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Vec<Command>> {
+    pub(in crate::host) fn record_commands(
+        &self,
+        work: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Vec<Command>> {
         self.logged(|| self.forbid_capture("another capture"))?;
         let recorder = Arc::new(Lock::new(Some(Vec::new())));
         let stream = Self { recorder: Some(recorder.clone()), ..self.clone() };
@@ -137,7 +140,7 @@ impl Stream {
     }
 
     /// Queues a command, or records it during a capture.
-    pub(super) fn run(&self, command: Command) -> Result<()> {
+    pub(in crate::host) fn run(&self, command: Command) -> Result<()> {
         let Some(recorder) = &self.recorder else { return command.submit(self) };
         let Some(commands) = &mut *recorder.lock() else {
             refuse!(NotCapturable, "this stream belongs to a capture that has ended");

@@ -2,21 +2,21 @@
 
 use std::marker::PhantomData;
 
-use super::memory::{Access, Extent};
+use crate::host::memory::block::{Access, Extent};
 use crate::{DeviceSlice, DeviceType, Value};
 
 /// One argument, as the code that `#[kernel]` generates passes it.
 #[derive(Clone, Copy)]
-pub struct Argument<'a>(pub(super) Kind<'a>);
+pub struct Argument<'a>(pub(in crate::host) Kind<'a>);
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind<'a> {
+pub(in crate::host) enum Kind<'a> {
     Value(ErasedValue<'a>),
     Buffer { extent: &'a Extent, len: u64, element_size: u64, access: Access },
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct ErasedValue<'a> {
+pub(in crate::host) struct ErasedValue<'a> {
     value: *const (),
     write: unsafe fn(*const (), &mut [u8]),
     borrow: PhantomData<&'a ()>,

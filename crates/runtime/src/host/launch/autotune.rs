@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::graph::Command;
-use super::launch::CheckedLaunch;
-use super::memory::{Access, Extent};
+use super::CheckedLaunch;
+use crate::host::memory::block::{Access, Extent};
+use crate::host::stream::graph::Command;
 use crate::{Backend, Device, Result, Stream, Tuning, TuningTable};
 
 /// The autotuner keeps the best of so many timed runs, after one that compiles.

@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::control::ExitId;
-use super::state::{Expander, Flow};
-use super::value::{Memory, Sharing, Value};
+use crate::front::control::ExitId;
+use crate::front::state::{Expander, Flow};
+use crate::front::value::{Memory, Sharing, Value};
 use crate::ir::{Location, Operand, Space};
 use crate::syntax::{FactId, PointerKind, Type};
 
@@ -20,7 +20,7 @@ const TWO_HANDLES: &str = "this `shared!` is reached again while its earlier val
     would be the same memory: write a `shared!` for each, or let the earlier one go out of scope first";
 
 #[derive(Default)]
-pub(super) struct SharedValues {
+pub(in crate::front) struct SharedValues {
     /// By function, place in it, and type.
     regions: FxHashMap<(usize, usize, String), Memory>,
     /// The handles that may be alive, in the order in which they were made.

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::state::{Expander, Flow};
-use super::value::{Place, Value};
+use crate::front::state::{Expander, Flow};
+use crate::front::value::{Place, Value};
 use crate::ir::{Address, Operand, RegionId, Scalar};
 use crate::syntax::{Expr, Type};
 
@@ -16,7 +16,7 @@ type Regions = BTreeSet<RegionId>;
 
 /// What the pointers in locals have been given to point into, so far.
 #[derive(Default)]
-pub(super) struct Pointees {
+pub(in crate::front) struct Pointees {
     /// By the local's region and offset.
     stored: BTreeMap<(RegionId, u64), Regions>,
     /// By the region of a pointer that was read from a local.
@@ -49,7 +49,7 @@ impl Pointees {
 
 /// A load, or a store.
 #[derive(Clone)]
-pub(super) struct Access {
+pub(in crate::front) struct Access {
     address: Address,
     regions: Regions,
     ty: Scalar,

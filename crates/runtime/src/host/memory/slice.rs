@@ -4,10 +4,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
+use super::block::{Access, Extent};
 use super::buffer::{BufferRange, BufferRangeMut};
-use super::log;
-use super::memory::{Access, Extent};
 use crate::error::refuse;
+use crate::host::log;
 use crate::{Buffer, DeviceType, Result};
 
 /// Elements in a device's memory: all of a [`Buffer`], or a range of one.
@@ -24,7 +24,7 @@ use crate::{Buffer, DeviceType, Result};
 /// ```
 #[repr(C)]
 pub struct DeviceSlice<T> {
-    pub(super) extent: Extent,
+    pub(in crate::host) extent: Extent,
     len: usize,
     element: PhantomData<T>,
     /// Makes the type unsized. Assigning or swapping it would move a handle, and write no element.
@@ -117,7 +117,7 @@ impl<T: DeviceType> DeviceSlice<T> {
 ///
 /// # Safety
 /// `start` points to the bytes of `len` elements, which nothing writes.
-pub(super) unsafe fn validate<T: DeviceType>(start: *const T, len: usize) -> Result<()> {
+pub(in crate::host) unsafe fn validate<T: DeviceType>(start: *const T, len: usize) -> Result<()> {
     if T::IS_PLAIN || size_of::<T>() == 0 {
         return Ok(());
     }

@@ -1,8 +1,8 @@
 //! Finding devices, and choosing one.
 
-use super::log::{self, Topic};
 use super::options::variable;
 use crate::error::refuse;
+use crate::host::log::{self, Topic};
 use crate::{AbsentBackend, Backend, Device, DeviceList, DeviceOptions, Error, Result, backend};
 
 /// Where launchers put a process's rank among those on its machine: Open MPI, MPICH, MVAPICH, Slurm.

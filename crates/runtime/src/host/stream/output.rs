@@ -10,7 +10,7 @@ use crate::debug::line::cut;
 use crate::{Error, Result};
 
 /// Prints through `println!` on the calling thread, which is what `cargo test` captures.
-pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
+pub(in crate::host) fn deliver(reports: Vec<Report>) -> Result<()> {
     let (mut first_fault, mut dropped, mut last_was_error) = (None, 0, false);
     for Report { kernel, outcome } in reports {
         let (lines, unprintable) = report::lines(&outcome.lines);
@@ -29,7 +29,7 @@ pub(super) fn deliver(reports: Vec<Report>) -> Result<()> {
 }
 
 /// `println!` panics on a closed pipe, and has then said so once.
-pub(super) fn print_line(text: &str, is_error: bool) {
+pub(in crate::host) fn print_line(text: &str, is_error: bool) {
     static IS_CLOSED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
     let is_closed = &IS_CLOSED[usize::from(is_error)];
     let print = || if is_error { eprintln!("{text}") } else { println!("{text}") };

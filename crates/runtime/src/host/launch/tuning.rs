@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::device::DeviceState;
+use crate::host::device::DeviceState;
 use crate::{Device, Kernel, Result};
 
 /// How to launch one kernel on one architecture.
@@ -83,7 +83,7 @@ impl TuningTable {
 }
 
 impl DeviceState {
-    pub(super) fn tuning_for(&self, kernel: Kernel) -> Option<Tuning> {
+    pub(in crate::host) fn tuning_for(&self, kernel: Kernel) -> Option<Tuning> {
         self.tuning.lock().get(&self.info.architecture, kernel.path())
     }
 }

@@ -1,13 +1,18 @@
 //! Streams, and the trait that lets a device stand in for one.
 
+pub(super) mod event;
+pub(super) mod graph;
+pub(super) mod output;
+pub(super) mod timeline;
+
 use std::fmt;
 use std::sync::Arc;
 
+use self::graph::Recorder;
+use self::timeline::Timeline;
 use super::device::DeviceState;
-use super::graph::Recorder;
 use super::log;
-use super::memory::Extent;
-use super::timeline::Timeline;
+use super::memory::block::Extent;
 use crate::error::refuse;
 use crate::{Device, Result};
 

@@ -6,21 +6,21 @@
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-use super::Lock;
 use super::pool::Pool;
-use super::timeline::{Timeline, Work};
 use crate::Result;
 use crate::backend::{Memory, Span};
 use crate::error::refuse;
+use crate::host::Lock;
+use crate::host::stream::timeline::{Timeline, Work};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Access {
+pub(in crate::host) enum Access {
     Read,
     Write,
 }
 
 /// One allocation of the driver's. Its history stays with it when the pool hands it out again.
-pub(super) struct Block {
+pub(in crate::host) struct Block {
     pub memory: Box<dyn Memory>,
     /// The bytes that the pool counts for it: none if it is someone else's.
     pub size: u64,
@@ -129,7 +129,7 @@ impl Drop for Block {
 }
 
 /// A block on loan from a pool.
-pub(super) struct Lease {
+pub(in crate::host) struct Lease {
     block: ManuallyDrop<Block>,
     pool: Arc<Pool>,
     /// The bytes that were asked for.
@@ -145,7 +145,7 @@ impl Drop for Lease {
 
 /// A stretch of a block, in bytes. It keeps the block out of the pool.
 #[derive(Clone)]
-pub(super) struct Extent {
+pub(in crate::host) struct Extent {
     lease: Arc<Lease>,
     offset: u64,
     pub len: u64,

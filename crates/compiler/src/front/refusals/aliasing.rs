@@ -6,8 +6,8 @@
 
 use std::collections::BTreeMap;
 
-use super::state::{Expander, Flow};
-use super::value::{Memory, Sharing, Value};
+use crate::front::state::{Expander, Flow};
+use crate::front::value::{Memory, Sharing, Value};
 use crate::ir::{Access, Address, RegionId, Space};
 use crate::syntax::{PointerKind, Type};
 
@@ -16,7 +16,7 @@ const ACROSS_BARRIER: &str = "a plain reference into shared or global memory is 
 
 /// Orders borrows, barriers and loop entries as the source does.
 #[derive(Default)]
-pub(super) struct Clock {
+pub(in crate::front) struct Clock {
     now: u64,
     last_barrier: u64,
     /// When the oldest reference that the current loop uses was taken.
@@ -27,7 +27,7 @@ pub(super) struct Clock {
     stored: BTreeMap<(RegionId, u64), (u64, u64)>,
 }
 
-pub(super) fn is_lent(value: &Value) -> bool {
+pub(in crate::front) fn is_lent(value: &Value) -> bool {
     match value {
         Value::Parts(_, parts) => parts.iter().any(is_lent),
         _ => matches!(value, Value::Pointer(_, Memory { sharing: Sharing::Borrowed(_), .. })),

@@ -66,7 +66,7 @@ impl DeviceOptions {
     }
 
     /// Fills the gaps from the environment, and validates the result.
-    pub(super) fn resolve(&self) -> Result<Self> {
+    pub(in crate::host) fn resolve(&self) -> Result<Self> {
         let mut options = self.clone();
         if let Some(name) = variable("ISOKERN_MATH")? {
             let Ok(math) = name.parse() else {
@@ -133,7 +133,7 @@ pub(crate) fn forced_coarsening() -> Result<Option<u32>> {
 }
 
 /// The value of an environment variable. An empty one counts as unset.
-pub(super) fn variable(name: &str) -> Result<Option<String>> {
+pub(in crate::host) fn variable(name: &str) -> Result<Option<String>> {
     match env::var(name) {
         Ok(value) => Ok(Some(value.trim().to_owned()).filter(|value| !value.is_empty())),
         Err(env::VarError::NotPresent) => Ok(None),

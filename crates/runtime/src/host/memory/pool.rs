@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Lock;
-use super::log::{self, Topic};
-use super::memory::{Block, Extent};
+use super::block::{Block, Extent};
 use crate::backend::{ALIGNMENT, Context};
 use crate::error::refuse;
+use crate::host::Lock;
+use crate::host::log::{self, Topic};
 use crate::{DeviceInfo, DeviceType, Reason, Result};
 
 /// The pool holds at most this much, plus four times the most that was ever in use.
@@ -35,12 +35,12 @@ pub struct MemoryStats {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(in crate::host) enum Kind {
     Device,
     Pinned,
 }
 
-pub(super) struct Pool {
+pub(in crate::host) struct Pool {
     pub device_id: String,
     context: &'static dyn Context,
     kind: Kind,

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
 
-use super::memory::Extent;
+use super::block::Extent;
 use crate::DeviceSlice;
 
 /// An array in a device's memory. It dereferences to a [`DeviceSlice`], as a `Vec` does to a slice.
@@ -21,14 +21,14 @@ use crate::DeviceSlice;
 /// ```
 #[repr(C)]
 pub struct Buffer<T> {
-    pub(super) extent: Extent,
+    pub(in crate::host) extent: Extent,
     len: usize,
     element: PhantomData<T>,
 }
 
 impl<T> Buffer<T> {
     /// The extent must be written before the buffer reaches the user.
-    pub(super) fn new(extent: Extent, len: usize) -> Self {
+    pub(in crate::host) fn new(extent: Extent, len: usize) -> Self {
         Self { extent, len, element: PhantomData }
     }
 }
@@ -59,11 +59,11 @@ impl<T> fmt::Debug for Buffer<T> {
 
 /// A borrowed range of a [`Buffer`], to read. It dereferences to a [`DeviceSlice`].
 #[derive(Debug)]
-pub struct BufferRange<'a, T>(pub(super) Buffer<T>, pub(super) PhantomData<&'a [T]>);
+pub struct BufferRange<'a, T>(pub(in crate::host) Buffer<T>, pub(in crate::host) PhantomData<&'a [T]>);
 
 /// A borrowed range of a [`Buffer`], to read and write. It dereferences to a [`DeviceSlice`].
 #[derive(Debug)]
-pub struct BufferRangeMut<'a, T>(pub(super) Buffer<T>, pub(super) PhantomData<&'a mut [T]>);
+pub struct BufferRangeMut<'a, T>(pub(in crate::host) Buffer<T>, pub(in crate::host) PhantomData<&'a mut [T]>);
 
 impl<T> Deref for BufferRange<'_, T> {
     type Target = DeviceSlice<T>;

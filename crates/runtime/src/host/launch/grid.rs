@@ -48,12 +48,12 @@ impl Grid {
         Self(Shape::Exact { blocks: widen(blocks), threads: widen(threads) })
     }
 
-    pub(super) fn leaves_block_open(self) -> bool {
+    pub(in crate::host) fn leaves_block_open(self) -> bool {
         matches!(self.0, Shape::Covering(_))
     }
 
     /// The blocks and the threads on each axis, checked against the device's limits.
-    pub(super) fn resolve(self, open_block: u32, info: &DeviceInfo) -> Result<([u32; 3], [u32; 3])> {
+    pub(in crate::host) fn resolve(self, open_block: u32, info: &DeviceInfo) -> Result<([u32; 3], [u32; 3])> {
         let (blocks, threads) = match self.0 {
             Shape::Covering(count) => {
                 let block = u64::from(open_block);

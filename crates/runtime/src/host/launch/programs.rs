@@ -2,11 +2,11 @@
 
 use std::time::Instant;
 
-use super::OnceMap;
-use super::device::DeviceState;
-use super::log::{self, Topic};
 use crate::backend::{Program, ProgramOptions};
 use crate::error::refuse;
+use crate::host::OnceMap;
+use crate::host::device::DeviceState;
+use crate::host::log::{self, Topic};
 use crate::{Backend, Kernel, Result};
 
 /// The backend, the address of the context, the kernel, and its options.
@@ -15,7 +15,7 @@ type Key = (Backend, usize, usize, ProgramOptions);
 static PROGRAMS: OnceMap<Key, Box<dyn Program>> = OnceMap::new();
 
 /// The kernel's program for this device, and whether it was ready.
-pub(super) fn get(device: &DeviceState, kernel: Kernel) -> Result<(&'static dyn Program, bool)> {
+pub(in crate::host) fn get(device: &DeviceState, kernel: Kernel) -> Result<(&'static dyn Program, bool)> {
     let math = kernel.math().unwrap_or(device.program_options.math);
     let options = ProgramOptions { math, ..device.program_options };
     let key = (device.info.backend, std::ptr::from_ref(device.context).addr(), kernel.key(), options);

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::memory::{Access, Extent};
+use super::block::{Access, Extent};
 use super::slice::validate;
 use super::transfer::check_lengths;
-use super::{Lock, log};
+use crate::host::{Lock, log};
 use crate::{Device, DeviceSlice, DeviceType, Result, Stream};
 
 /// An array in page-locked host memory, for [`Stream::upload_async`] and [`Stream::download_async`].

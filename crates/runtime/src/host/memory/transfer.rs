@@ -1,9 +1,9 @@
 //! Making buffers, and moving data into and between them.
 
-use super::graph::Command;
-use super::memory::{Access, Extent};
+use super::block::{Access, Extent};
 use crate::backend::Pattern;
 use crate::error::refuse;
+use crate::host::stream::graph::Command;
 use crate::{Buffer, DeviceSlice, DeviceType, Result, Stream};
 
 /// Elements with padding are staged in pieces of about this size, and so is the pattern of a fill.
@@ -162,7 +162,7 @@ fn pattern_of(bytes: &[u8]) -> Option<Pattern> {
     repeats.then(|| Pattern::Word(u32::from_ne_bytes(words[0])))
 }
 
-pub(super) fn check_lengths(from: usize, to: usize) -> Result<()> {
+pub(in crate::host) fn check_lengths(from: usize, to: usize) -> Result<()> {
     if from != to {
         refuse!(LengthMismatch, "the source has {from} elements, and the destination has {to}");
     }

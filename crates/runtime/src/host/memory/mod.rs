@@ -1,0 +1,8 @@
+//! Buffers, and the allocations behind them.
+
+pub(super) mod block;
+pub(super) mod buffer;
+pub(super) mod pinned;
+pub(super) mod pool;
+pub(super) mod slice;
+pub(super) mod transfer;
