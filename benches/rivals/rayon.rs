@@ -108,7 +108,7 @@ fn dot<T: Element>(shares: &mut [T], x: &[T], y: &[T]) {
                 let mut sums = [T::ZERO; LANES];
                 for (x, y) in x.iter().zip(y) {
                     for lane in 0..LANES {
-                        sums[lane] = sums[lane] + x[lane] * y[lane];
+                        sums[lane] += x[lane] * y[lane];
                     }
                 }
                 let rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| x * y);

@@ -52,7 +52,7 @@ pub fn dot<T: Real>(x: &[T], y: &[T], shares: &mut Global<T>) {
 
     let mut sum = T::ZERO;
     for i in (get_global_id(0)..x.len()).step_by(get_global_size(0)) {
-        sum = sum + x[i] * y[i];
+        sum += x[i] * y[i];
     }
     sums[thread] = sum;
 

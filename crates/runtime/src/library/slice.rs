@@ -189,6 +189,7 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
     }
 
     fn rotate_right(&mut self, count: usize) {
+        assert!(count <= self.len());
         self.reverse();
         self[..count].reverse();
         self[count..].reverse();

@@ -25,7 +25,7 @@ pub(super) fn translate(text: &str, features: Features) -> Option<Vec<u32>> {
     Some(words)
 }
 
-/// WGSL clears each local array, which a kernel writes before it reads. Lavapipe takes seconds to compile
+/// WGSL clears each local array, though a kernel uses only what it has written. Lavapipe takes seconds to compile
 /// that for a few hundred words.
 fn without_cleared_arrays(module: &[u32]) -> Vec<u32> {
     const HEADER_WORDS: usize = 5;

@@ -103,7 +103,7 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
             for j in 0..i {
                 let mut sum = unit[i][j];
                 for k in j + 1..i {
-                    sum = sum + unit[i][k] * w[k][j];
+                    sum += unit[i][k] * w[k][j];
                 }
                 w[i][j] = -sum;
             }
@@ -112,7 +112,7 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
         let inverse = Self::from_fn(|i, j| {
             let mut sum = w[i][j] * reciprocals[i];
             for k in i + 1..N {
-                sum = sum + w[k][i] * (w[k][j] * reciprocals[k]);
+                sum += w[k][i] * (w[k][j] * reciprocals[k]);
             }
             sum
         });
@@ -133,7 +133,7 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
             for i in j + 1..N {
                 unit[i][j] = rest[i][j] * reciprocal;
                 for k in j + 1..i + 1 {
-                    rest[i][k] = rest[i][k] - unit[i][j] * rest[k][j];
+                    rest[i][k] -= unit[i][j] * rest[k][j];
                 }
             }
         }
