@@ -89,7 +89,7 @@ macro_rules! floats {
             use super::*;
 
             fn edges() -> Vec<$ty> {
-                let values = [0.0, 0.3, 2.5, 127.5, 2147483648.0, 4294967296.0, 1.5e13, 1e20, <$ty>::INFINITY, <$ty>::NAN];
+                let values = [0.0, 0.3, 2.5, 127.5, 2147483648.0, 4294967296.0, 1.5e13 + 0.5, 1.1e17, 1e20, <$ty>::INFINITY, <$ty>::NAN];
                 values.into_iter().flat_map(|x| [x, -x]).collect()
             }
 
@@ -100,7 +100,7 @@ macro_rules! floats {
             }
 
             #[device]
-            fn results(x: $ty, y: $ty) -> [u64; 20] {
+            fn results(x: $ty, y: $ty) -> [u64; 22] {
                 [
                     bits((x + y) - x),
                     bits(x - x),
@@ -112,6 +112,8 @@ macro_rules! floats {
                     // The host leaves open which of two zeros is the greater.
                     bits(x.max(y).abs()),
                     bits(x.floor()),
+                    bits(x.ceil()),
+                    bits(x.trunc()),
                     bits(x.round_ties_even()),
                     bits(if x < y { x } else { y }),
                     (x != y) as u64,
@@ -126,7 +128,7 @@ macro_rules! floats {
                 ]
             }
 
-            agree_with_the_host!($ty, 20, [MathMode::Precise, MathMode::Strict]);
+            agree_with_the_host!($ty, 22, [MathMode::Precise, MathMode::Strict]);
         }
     )*};
 }

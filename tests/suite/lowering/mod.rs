@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod control;
+mod fast_math;
 mod memory;
 mod source;
 mod speed;

@@ -6,6 +6,8 @@
 //! a * b + c    ⇒    hide(hide(a * b) + c)      where hide(x) = from_bits(to_bits(x) | OPAQUE_ZERO)
 //! ```
 
+use std::collections::HashSet;
+
 use super::Context;
 use super::rewrite::{Shorthand, constant, reopen, rewrite};
 use crate::ir::{
@@ -16,7 +18,7 @@ use crate::ir::{
 /// Hides each float result, and compares floats by their bits.
 pub fn hide_results(kernel: Kernel, context: &Context) -> Kernel {
     let (mut b, body) = reopen(kernel);
-    let pass = Pass::new(&mut b, context);
+    let mut pass = Pass::new(&mut b, context);
     rewrite(b, body, |b, statement| match statement {
         Statement::Let(_, Expr::Compare(op, x, y)) if b.type_of(x).is_float() => {
             Some(pass.compare(b, op, x, y))
@@ -60,11 +62,13 @@ fn sign_bit(ty: Scalar) -> u64 {
 struct Pass {
     mode: MathMode,
     zero: Operand,
+    /// The results of additions that `fast` has left in sight.
+    sums: HashSet<Operand>,
 }
 
 impl Pass {
     fn new(b: &mut Builder, context: &Context) -> Self {
-        Self { mode: b.kernel.math, zero: context.argument(b, Signature::OPAQUE_ZERO) }
+        Self { mode: b.kernel.math, zero: context.argument(b, Signature::OPAQUE_ZERO), sums: HashSet::new() }
     }
 
     fn hide(&self, b: &mut Builder, a: Operand) -> Operand {
@@ -82,14 +86,14 @@ impl Pass {
         if a.constant().is_some() { self.hide(b, a) } else { a }
     }
 
-    fn compute(&self, b: &mut Builder, ty: Scalar, expr: Expr) -> Operand {
+    fn compute(&mut self, b: &mut Builder, ty: Scalar, expr: Expr) -> Operand {
         let expr = match expr {
             // naga refuses a constant expression whose value is not finite.
             Expr::Math(function, operands) => {
                 let operands = operands.into_iter().map(|a| self.hide_constant(b, a)).collect();
                 return b.compute(ty, Expr::Math(function, operands));
             }
-            _ if self.mode == MathMode::Fast => return b.compute(ty, expr),
+            _ if self.mode == MathMode::Fast => return self.compute_fast(b, ty, expr),
             Expr::Unary(UnaryOp::Neg, a) => {
                 return on_bits(b, BinaryOp::Xor, a, constant(ty.unsigned(), sign_bit(ty)));
             }
@@ -109,6 +113,24 @@ impl Pass {
         };
         let result = b.compute(ty, expr);
         self.hide(b, result)
+    }
+
+    /// Hides only a sum that the driver could cancel against what is taken from it. `(x + c) - c`
+    /// rounds `x`, and the math routines and compensated sums rest on that.
+    fn compute_fast(&mut self, b: &mut Builder, ty: Scalar, expr: Expr) -> Operand {
+        let expr = match expr {
+            Expr::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), x, y)
+                if op == BinaryOp::Sub || x.constant().or(y.constant()).is_some() =>
+            {
+                let [x, y] = [x, y].map(|a| if self.sums.contains(&a) { self.hide(b, a) } else { a });
+                Expr::Binary(op, x, y)
+            }
+            other => other,
+        };
+        let is_sum = matches!(expr, Expr::Binary(BinaryOp::Add | BinaryOp::Sub, ..) | Expr::Fma(..));
+        let result = b.compute(ty, expr);
+        self.sums.extend(is_sum.then_some(result));
+        result
     }
 
     fn compare(&self, b: &mut Builder, op: CompareOp, x: Operand, y: Operand) -> Operand {

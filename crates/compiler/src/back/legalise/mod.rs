@@ -22,6 +22,7 @@ mod nesting;
 mod pairs;
 mod reports;
 mod rewrite;
+mod rounding;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -144,7 +145,7 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     kernel = bits::run(kernel, context);
     kernel = narrow::run(kernel);
     if context.is_wgsl() {
-        kernel = floats::hide_results(kernel, context);
+        kernel = floats::hide_results(rounding::run(kernel), context);
     }
     if computes_in_words {
         kernel = pairs::run(kernel);

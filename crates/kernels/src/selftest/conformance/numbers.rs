@@ -128,7 +128,7 @@ integers! {
 
 macro_rules! floats {
     ($($test:ident: $ty:ty;)*) => {$(
-        on_all_pairs!($test: $ty, [0.0, -0.0, <$ty>::next_down(0.5), 1.0, -1.5, 2.5, -5.5, 3.0, 1e20, -8388609.0, <$ty>::INFINITY, <$ty>::NEG_INFINITY, <$ty>::NAN], |a, b| [
+        on_all_pairs!($test: $ty, [0.0, -0.0, <$ty>::next_down(0.5), 1.0, -1.5, 2.5, -5.5, 3.0, 1e20, -8388609.0, 1e12 + 0.5, <$ty>::INFINITY, <$ty>::NEG_INFINITY, <$ty>::NAN], |a, b| [
             a + b, a - b, a * b, a / b, a % b, -a, a < b, a == b, a != b, a >= b, a.sqrt(), a.round(), a.round_ties_even(), a.floor(),
             a.ceil(), a.trunc(), a.fract(), a.abs(), a.signum(), a.copysign(b), a.min(b) + 0.0, a.max(b) + 0.0, a.clamp(-2.0, 2.0),
             a.mul_add(b, 0.1), a.rem_euclid(b), a.div_euclid(b), a.recip(), a.to_degrees(), a.to_radians(), a.midpoint(b), a.is_finite(),

@@ -12,8 +12,9 @@ const TYPES: [Scalar; 11] = [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F6
 fn edges(ty: Scalar) -> Vec<Constant> {
     if ty.is_float() {
         let powers = [7, 8, 31, 32, 63, 64].map(|exponent| 2_f64.powi(exponent));
-        let values =
-            [0.0, 1e-40, 0.5, 127.5, 1_234_567_890_123.7, f64::INFINITY, f64::NAN].into_iter().chain(powers);
+        let ties = [0.5, 1.5, 2.5, 127.5, 2_f64.powi(52) - 0.5];
+        let others = [0.0, 1e-40, 0.7, 1_234_567_890_123.7, 2_f64.powi(52) + 1.0, f64::INFINITY, f64::NAN];
+        let values = others.into_iter().chain(ties).chain(powers);
         return values.flat_map(|x| [x, -x]).map(|x| eval::cast(x.into(), ty)).collect();
     }
     let (all, half) = (ty.mask(), ty.mask() >> 1);
@@ -28,7 +29,7 @@ fn results(b: &mut Builder, x: Operand, y: Operand, has_f64: bool) -> Vec<(Strin
     let ty = b.type_of(x);
     let (unary, binary): (&[_], &[_]) = match ty {
         Bool => (&[Not], &[And, Or, Xor]),
-        F32 | F64 => (&[Neg, Abs, Floor], &[Add, Sub, Mul, Div, Min, Max]),
+        F32 | F64 => (&[Neg, Abs, Floor, Ceil, Trunc, RoundTiesEven], &[Add, Sub, Mul, Div, Min, Max]),
         _ => (
             &[Neg, Not, CountOnes, LeadingZeros, TrailingZeros, ReverseBits],
             &[Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Min, Max],
