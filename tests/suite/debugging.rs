@@ -253,7 +253,11 @@ fn a_trace_that_is_off_leaves_no_source() {
                     values[i] += 1;
                 }
             }
-            isokern::Target::ALL.iter().map(|&target| count::kernel().emit(target).ok()).collect::<Vec<_>>()
+            let emit = |&target| match count::kernel().emit(target) {
+                Err(error) if error.reason() == isokern::Reason::BackendDisabled => None,
+                source => Some(source.unwrap()),
+            };
+            Vec::from_iter(isokern::Target::ALL.iter().map(emit))
         }};
     }
     assert_eq!(source!(device_trace!(u32::MAX, "{}", get_global_id(0).pow(3));), source!());

@@ -97,6 +97,25 @@ fn a_huge_buffer_is_refused_and_the_device_lives_on() {
 }
 
 #[test]
+fn a_full_device_gives_up_its_spare_blocks_and_names_its_limit() {
+    for device in support::devices() {
+        // On `wgpu` the limit of one buffer comes first.
+        let limits = device.info().limits;
+        if limits.memory_bytes != Some(limits.buffer_bytes) {
+            continue;
+        }
+        let kept = device.upload(&[7_u32]).unwrap();
+        drop(device.zeros::<u8>(1 << 20).unwrap());
+        assert!(device.memory().reserved > 1 << 20, "{device}");
+
+        let error = refused(device.uninit::<u32>(limits.buffer_bytes as usize / 4), Reason::OutOfMemory);
+        assert!(error.message().contains(&limits.buffer_bytes.to_string()), "{error}");
+        assert_eq!(device.memory().reserved, device.memory().in_use, "{device}");
+        assert_eq!(kept.to_vec().unwrap(), [7], "{device}");
+    }
+}
+
+#[test]
 fn a_buffer_stays_on_its_device() {
     for (device, other) in support::devices().iter().zip(support::devices().iter().rev()) {
         refused(other.fill(&mut device.zeros::<u32>(1).unwrap(), 1), Reason::WrongDevice);

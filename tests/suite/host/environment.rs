@@ -4,8 +4,8 @@
 use std::process::Command;
 use std::{env, fs, thread};
 
-use isokern::Backend;
 use isokern::prelude::*;
+use isokern::{Backend, Reason, Target};
 
 use super::kernels::{accumulate, store_at};
 use crate::support;
@@ -25,11 +25,16 @@ fn is_child(body: impl FnOnce(&Device) -> isokern::Result<()>) -> bool {
 
 /// The child's standard output, then its standard error.
 fn run_child(variables: &[(&str, &str)]) -> String {
+    run_child_with("--nocapture", variables)
+}
+
+/// `flag` is for the child's test harness.
+fn run_child_with(flag: &str, variables: &[(&str, &str)]) -> String {
     let mut command = Command::new(env::current_exe().unwrap());
     for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ISOKERN_")) {
         command.env_remove(name);
     }
-    command.args(["--exact", "--nocapture", "--quiet", thread::current().name().unwrap()]);
+    command.args(["--exact", flag, "--quiet", thread::current().name().unwrap()]);
     let output = command.env(CHILD, "1").envs(variables.iter().copied()).output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(output.status.success(), "{text}");
@@ -143,35 +148,79 @@ fn the_log_shows_what_is_selected() {
 }
 
 #[test]
-fn printed_lines_come_in_order_and_a_flood_is_counted() {
+fn the_log_tells_of_devices_and_of_faults_that_nothing_collected() {
+    if is_child(|device| {
+        device.capture(|queue| queue.fill(&mut queue.zeros(1)?, 1_u32))?;
+        store_at::kernel().compile_for(Target::Wgsl, "sm_90").unwrap_err();
+        store_at::launch(&device.create_stream()?, Grid::new(1, 1), 1, &mut device.zeros(1)?)
+    }) {
+        return;
+    }
+    for (selection, wanted) in [
+        ("create", "kind=create device=cpu bytes=256"),
+        ("dispatch", "subtype=dispatch device=cpu message=\"the driver has no graph"),
+        ("debuginfo", "kind=debuginfo device=cpu architecture="),
+        ("error", "kernel=store_at code=invalid-argument"),
+        ("warn", "kind=warn device=cpu kernel=store_at code=kernel-fault"),
+    ] {
+        assert_has(&run_child(&[("ISOKERN_DEVICE", "cpu"), ("ISOKERN_VERBOSE", selection)]), wanted);
+    }
+}
+
+/// The loss of a `wgpu` device is a unit test of that backend.
+#[test]
+fn a_wild_store_loses_a_cuda_device_for_every_later_call() {
+    #[kernel]
+    fn stray(i: usize, output: &mut Global<u32>) {
+        // SAFETY: none. The driver ends the context of the child process.
+        unsafe { *output.get_unchecked_mut(i) = 1 };
+    }
+
+    if is_child(|device| {
+        let mut buffer = device.zeros(1)?;
+        stray::launch(device, Grid::new(1, 1), 1 << 42, &mut buffer)?;
+        let errors = [
+            device.sync().err(),
+            buffer.to_vec().err(),
+            device.zeros::<u32>(1).err(),
+            store_at::launch(device, Grid::new(1, 1), 0, &mut buffer).err(),
+            Device::from_env().err(),
+        ];
+        println!("{:?}", errors.map(|error| error.map(|error| error.reason())));
+        Ok(())
+    }) {
+        return;
+    }
+    if support::open("cuda").is_some() {
+        assert_has(
+            &run_child(&[("ISOKERN_DEVICE", "cuda")]),
+            &format!("{:?}", [Some(Reason::DeviceLost); 5]),
+        );
+    }
+}
+
+#[test]
+fn printed_lines_come_in_order_and_the_test_harness_captures_them() {
     #[kernel]
     fn greet(round: u32) {
         println!("round {round}, thread {}", get_global_id(0));
     }
 
-    const FLOOD: usize = 1 << 18;
     if is_child(|device| {
         let graph = device.capture(|queue| greet::launch(queue, Grid::new(2, 1), 1))?;
         greet::launch(device, Grid::new(1, 2), 0)?;
         graph.launch()?;
         graph.launch()?;
         println!("queued");
-        device.sync()?;
-        greet::launch(device, Grid::covering(FLOOD), 9)?;
         device.sync()
     }) {
         return;
     }
     for device in support::devices() {
-        let text = run_child(&[("ISOKERN_DEVICE", &device.info().id)]);
+        let run = |flag| run_child_with(flag, &[("ISOKERN_DEVICE", &device.info().id)]);
         let rounds = [0, 1, 1].map(|round| format!("round {round}, thread 0\nround {round}, thread 1\n"));
-        assert!(text.contains(&format!("queued\n{}", rounds.concat())), "{device}: {text:.500}");
-        let dropped = text.lines().find_map(|line| line.strip_suffix(" more lines were dropped]")).unwrap();
-        assert_eq!(
-            text.matches("round 9").count() + dropped[1..].parse::<usize>().unwrap(),
-            FLOOD,
-            "{device}"
-        );
+        assert_has(&run("--show-output"), &format!("stdout ----\nqueued\n{}", rounds.concat()));
+        assert!(!run("--test-threads=1").contains("round"), "{device}");
     }
 }
 

@@ -186,6 +186,41 @@ fn a_launch_past_a_limit_names_it() {
     }
 }
 
+#[isokern::test]
+fn a_kernel_takes_as_many_buffers_as_the_limit_says(device: &Device) {
+    /// Each `+` adds eight inputs, whose names hygiene keeps apart.
+    macro_rules! launch_with {
+        (+ $($rest:tt)*) => { launch_with!($($rest)* a b c d e f g h) };
+        ($($input:ident)*) => {{
+            #[kernel]
+            #[allow(clippy::too_many_arguments)]
+            fn total($($input: &[u32],)* sum: &mut Global<u32>) {
+                $(sum[0] += $input[0];)*
+            }
+
+            let (one, mut sum) = (device.upload(&[1]).unwrap(), device.zeros(1).unwrap());
+            $(let $input = &one;)*
+            let launched = total::launch(device, Grid::new(1, 1), $($input,)* &mut sum);
+            ([$(stringify!($input)),*].len() as u32, launched.and_then(|()| sum.to_vec()))
+        }};
+    }
+
+    // Around the limit of lavapipe, and that of the other devices.
+    let limit = device.info().limits.buffers_per_launch;
+    for (inputs, sum) in [
+        launch_with!(+++ a b c d e),
+        launch_with!(+++ a b c d e f),
+        launch_with!(+++++ +++++ +++++ a b c d e f g),
+        launch_with!(+++++ +++++ +++++ +),
+    ] {
+        if inputs < limit {
+            assert_eq!(sum.unwrap(), [inputs]);
+        } else {
+            assert!(refused(sum, Reason::TooManyBuffers).message().ends_with(&format!(" is {limit}")));
+        }
+    }
+}
+
 #[test]
 fn a_kernel_compiles_with_no_device() {
     let cases = [(Target::Cuda, "nvrtc", "sm_90"), (Target::Hip, "hiprtc", "gfx942")];

@@ -1,6 +1,7 @@
 //! Many host threads on one device.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
 
 use isokern::Reason;
@@ -18,7 +19,7 @@ fn random_buffers_on_random_streams_give_right_results_in_flat_memory() {
     let launches = std::env::var("ISOKERN_TEST_LAUNCHES").map_or(4000, |count| count.parse().unwrap());
     for device in support::devices() {
         let streams = [0; 4].map(|_| device.create_stream().unwrap());
-        let ones = device.upload(&[1; 512]).unwrap();
+        let (ones, made) = (device.upload(&[1; 512]).unwrap(), AtomicU64::new(0));
         let work = |mut state: u64| {
             let mut random = |below: usize| {
                 state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -29,7 +30,10 @@ fn random_buffers_on_random_streams_give_right_results_in_flat_memory() {
                 let (stream, (buffer, count)) = (&streams[random(4)], &mut live[random(4)]);
                 match random(50) {
                     0 => assert!(buffer.to_vec().unwrap().iter().all(|value| value == count), "{device}"),
-                    1..5 => (*buffer, *count) = (stream.zeros(1 + random(512)).unwrap(), 0),
+                    1..20 => {
+                        (*buffer, *count) = (stream.zeros(1 + random(512)).unwrap(), 0);
+                        made.fetch_add(1, Relaxed);
+                    }
                     _ => {}
                 }
                 accumulate::launch(&streams[random(4)], Grid::covering(buffer.len()), &ones, buffer).unwrap();
@@ -40,8 +44,13 @@ fn random_buffers_on_random_streams_give_right_results_in_flat_memory() {
             }
         };
         thread::scope(|scope| (0..THREADS).for_each(|seed| _ = scope.spawn(move || work(seed))));
-        // Eight sizes of up to 2 KiB, five streams, and five buffers for each thread.
-        assert!(device.memory().reserved <= 8 * 2048 * 5 * 5 * THREADS, "{device}: {:?}", device.memory());
+        // A pool that reused nothing would hold a block for each buffer ever made. At worst, each
+        // stream keeps one of each size for each buffer that lives at once.
+        let (made, memory) = (made.into_inner(), device.memory());
+        assert!(
+            memory.driver_allocations <= (made / 2).min(8 * 5 * 5 * THREADS),
+            "{device}: {memory:?} for {made}"
+        );
     }
 }
 

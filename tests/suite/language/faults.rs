@@ -50,6 +50,21 @@ faults! {
     asserting: FIRST + 8, Panic, "assertion failed: i < 3", |i, _values| assert!(i < 3);
     asserting_equality: FIRST + 9, Panic, "assertion `left == right` failed: at 6\n  left: [1, 2]\n right: [1, 3]", |i, values| assert_eq!([1, values[2]], [1, 3], "at {i}");
     panicking_with_a_format: FIRST + 10, Panic, "  0x6 Some(-0.25) true", |i, values| if i > 0 { panic!("{i:#5x} {:.2?} {}", Some(values[5] as f32 / 4.0), i > 1) };
+    asserting_inequality: FIRST + 11, Panic, "assertion `left != right` failed\n  left: 2\n right: 2", |_i, values| assert_ne!(values[2], 2);
+    reaching_the_unreachable: FIRST + 12, Panic, "internal error: entered unreachable code: at 6", |i, _values| if i > 0 { unreachable!("at {i}") };
+}
+
+#[isokern::test]
+fn a_debug_assertion_follows_the_build(device: &Device) -> isokern::Result<()> {
+    #[kernel]
+    fn doubt(count: u32) {
+        debug_assert!(count > 3, "only {count}");
+    }
+
+    doubt::launch(device, Grid::new(1, 1), 2)?;
+    let message = device.sync().err().map(|error| error.fault().unwrap().message.clone());
+    assert_eq!(message.as_deref(), cfg!(debug_assertions).then_some("only 2"));
+    Ok(())
 }
 
 #[derive(Clone, Copy, Default, PartialEq, DeviceType)]

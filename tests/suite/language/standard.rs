@@ -103,6 +103,16 @@ same_as_host! {
         values
     }
 
+    fn slices_fill_and_iterators_end(x: i32) -> [i32; 5] {
+        let mut values = [x, 1, 2, 3, 4, 5];
+        values[4..].fill(x / 2);
+        let old = std::mem::replace(&mut values[1], x % 7);
+        let (front, back) = values.split_at(x.rem_euclid(7) as usize);
+        let folded = front.iter().copied().reduce(|a, b| a.wrapping_mul(3) ^ b);
+        let last_odd = back.iter().copied().filter(|value| value & 1 == 1).last();
+        [old, values[5], back.len() as i32, folded.unwrap_or(-1), last_odd.unwrap_or(-1)]
+    }
+
     fn options_and_results_chain(x: i32) -> [i32; 4] {
         let mut kept = positive(x).ok();
         *kept.get_or_insert(9) += 1;

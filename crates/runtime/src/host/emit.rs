@@ -9,6 +9,7 @@ use isokern_compiler::ir::MathMode;
 use isokern_compiler::passes::{self, Variant};
 
 use super::launch::DEFAULT_BLOCK;
+use super::log;
 use crate::backend::compile_stage;
 use crate::error::refuse;
 use crate::{DeviceOptions, Error, Kernel, Result};
@@ -80,7 +81,7 @@ impl Kernel {
     /// if the kernel cannot be translated.
     pub fn emit(&self, target: Target) -> Result<String> {
         let warp_size = if target == Target::Hip { 64 } else { 32 };
-        Ok(self.translate(target, warp_size)?.0)
+        log::outcome("", Some(self.name()), || Ok(self.translate(target, warp_size)?.0))
     }
 
     /// Compiles the kernel with NVRTC or hipRTC for an architecture such as `sm_90` or `gfx942`, and
@@ -90,6 +91,10 @@ impl Kernel {
     /// As for [`Kernel::emit`]; also `InvalidArgument` for WGSL or a malformed architecture,
     /// `CompilerMissing` and `CompileFailed`.
     pub fn compile_for(&self, target: Target, architecture: &str) -> Result<Vec<u8>> {
+        log::outcome("", Some(self.name()), || self.machine_code(target, architecture))
+    }
+
+    fn machine_code(&self, target: Target, architecture: &str) -> Result<Vec<u8>> {
         let (prefix, example) = match target {
             Target::Cuda => ("sm_", "sm_90"),
             Target::Hip => ("gfx", "gfx942"),

@@ -58,6 +58,35 @@ pub(super) fn candidates() -> Result<Vec<Candidate>> {
 }
 
 pub(super) fn context(index: usize) -> Result<&'static dyn Context> {
+    Ok(gpu(index)?)
+}
+
+fn gpu(index: usize) -> Result<&'static Gpu> {
     static GPUS: OnceMap<usize, Gpu> = OnceMap::new();
-    Ok(GPUS.get_or_make(index, || Gpu::open(&ADAPTERS[index], index))?)
+    GPUS.get_or_make(index, || Gpu::open(&ADAPTERS[index], index))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::__private::on_backend;
+    use crate::Reason;
+
+    /// The loss lasts as long as the process, so no other unit test may use `wgpu`.
+    #[test]
+    fn a_lost_device_gives_no_stale_data() {
+        let Some(device) = on_backend("wgpu", Clone::clone) else { return };
+        let mut buffer = device.upload(&[1_u32]).unwrap();
+        device.sync().unwrap();
+        device.fill(&mut buffer, 2).unwrap();
+
+        super::gpu(0).unwrap().link.device.destroy();
+        let errors = [
+            buffer.to_vec().err(),
+            device.sync().err(),
+            device.zeros::<u32>(1).err(),
+            device.fill(&mut buffer, 3).err(),
+            crate::Device::open("wgpu").err(),
+        ];
+        assert_eq!(errors.map(|error| error.map(|error| error.reason())), [Some(Reason::DeviceLost); 5]);
+    }
 }

@@ -137,3 +137,40 @@ impl<T> fmt::Debug for DeviceSlice<T> {
         write!(f, "[{}; {}] on {device}", std::any::type_name::<T>(), self.len)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::validate;
+    use crate::DeviceType;
+
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(u8)]
+    enum Kind {
+        Noise = 0,
+        Signal = 7,
+    }
+
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C)]
+    struct Sample {
+        charge: u8,
+        kind: Kind,
+        flags: [bool; 2],
+    }
+
+    #[test]
+    fn the_first_element_with_a_bad_bool_or_enum_is_named() {
+        let refusal = |second: [u8; 4]| {
+            let bytes = [[255, Kind::Noise as u8, 0, 1], second];
+            // SAFETY: those are the bytes of two elements.
+            unsafe { validate(bytes.as_ptr().cast::<Sample>(), 2) }.err().map(|error| error.to_string())
+        };
+        assert_eq!(refusal([9, Kind::Signal as u8, 1, 0]), None);
+        for bytes in [[0, 1, 0, 0], [0, 0, 2, 0], [0, 7, 0, 255]] {
+            assert!(
+                refusal(bytes).is_some_and(|text| text.starts_with("[invalid-value] element 1 ")),
+                "{bytes:?}"
+            );
+        }
+    }
+}
