@@ -29,6 +29,8 @@ pub struct Features {
     pub fence: bool,
     /// The driver silently ends a thread's loops after a fixed number of iterations.
     pub caps_loops: bool,
+    /// The driver silently ignores conditions that nest more than 80 deep.
+    pub caps_nesting: bool,
     /// How many bytes a WGSL `var<immediate>` may hold; 0 if there is none.
     pub immediate_bytes: u32,
 }
@@ -42,6 +44,7 @@ impl Features {
         subgroups: true,
         fence: true,
         caps_loops: false,
+        caps_nesting: false,
         immediate_bytes: 0,
     };
 }

@@ -121,7 +121,7 @@ impl Pass<'_> {
         walk::each(body, &mut |s| {
             exits += usize::from(matches!(s, Statement::Break(_) | Statement::Continue(_)))
         });
-        if exits <= FEW_EXITS || !self.context.target.features.caps_loops {
+        if exits <= FEW_EXITS || !self.context.target.features.caps_nesting {
             return b.push(Statement::Break(label));
         }
         let zero = self.context.argument(b, Signature::OPAQUE_ZERO);

@@ -122,8 +122,8 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
 
     kernel = nesting::run(kernel);
     kernel = atomics::run(kernel, context);
-    // NVIDIA's Vulkan driver miscompiles 64-bit integers, their division above all. Lavapipe's are
-    // sound, and it has few loop iterations to spare for long division.
+    // NVIDIA's Vulkan driver miscompiles 64-bit integers, their division above all. An old lavapipe's
+    // are sound, and it has few loop iterations to spare for long division.
     let computes_in_words = !target.features.int64 || context.is_wgsl() && !target.features.caps_loops;
     if computes_in_words {
         kernel = long_division::run(kernel, context);

@@ -247,6 +247,7 @@ impl Context for Gpu {
             subgroups: warps,
             fence,
             caps_loops: self.info.limits.loop_iterations.is_some(),
+            caps_nesting: self.info.driver.starts_with("llvmpipe"),
             immediate_bytes: self.immediate_bytes,
         };
         let warp_size = self.info.warp_size;

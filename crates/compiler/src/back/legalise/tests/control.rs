@@ -42,7 +42,12 @@ fn assert_paths_are_kept(dialect: Dialect, with_meetings: impl Fn(u32) -> Kernel
         let mut found = expected.clone();
         // The threads share nothing, so their meetings change no result.
         let reference = interpret(Generator::kernel(seed, Style::default()), BLOCKS, THREADS, &mut expected);
-        let features = Features { caps_loops: seed % 5 < 2, int64: seed % 7 != 0, ..Features::NATIVE };
+        let features = Features {
+            caps_loops: seed % 5 < 2,
+            caps_nesting: seed % 5 < 3,
+            int64: seed % 7 != 0,
+            ..Features::NATIVE
+        };
         let features = if dialect == Dialect::Wgsl { features } else { Features::NATIVE };
         let target = target(dialect, features, THREADS);
         let (_, outcome) = interpret_legal(with_meetings(seed), &target, BLOCKS, &mut found);
