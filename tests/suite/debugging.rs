@@ -199,7 +199,11 @@ fn a_fault_shows_the_slices_of_the_lowest_thread(device: &Device) -> isokern::Re
 #[test]
 fn a_warp_prints_one_line_and_references_show_their_space() {
     for device in support::devices_with(&DeviceOptions::default().warp_size(7)) {
-        let idle = ",_".repeat(device.info().warp_size as usize - 4);
+        let Some(idle_lanes) = device.info().warp_size.checked_sub(4) else {
+            support::skip("warps", format_args!("{device} has none"));
+            continue;
+        };
+        let idle = ",_".repeat(idle_lanes as usize);
         let expected = [
             format!("value [a,b,_,d{idle}], round [0,0,_,0{idle}]"),
             "global+0xc shared+0x4 local+0x0".into(),

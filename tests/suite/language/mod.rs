@@ -30,6 +30,7 @@ macro_rules! same_as_host {
 
 mod closures;
 mod control;
+mod corners;
 mod data;
 mod faults;
 mod generics;

@@ -156,3 +156,59 @@ fn a_long_loop_is_never_cut_short_in_silence() -> isokern::Result<()> {
     }
     Ok(())
 }
+
+#[isokern::test]
+fn deep_nesting_is_right_or_refused(device: &Device) -> isokern::Result<()> {
+    /// Five levels for each `+`.
+    macro_rules! launch_nested {
+        ($limit:ident $counts:ident { $($inner:tt)* } + $($rest:tt)*) => {
+            launch_nested!($limit $counts {
+                if enter($limit, $counts) { if enter($limit, $counts) { if enter($limit, $counts) {
+                    if enter($limit, $counts) { if enter($limit, $counts) { $($inner)*
+                    $counts[1] += 1 } $counts[1] += 1 }
+                $counts[1] += 1 } $counts[1] += 1 } $counts[1] += 1 }
+            } $($rest)*)
+        };
+        ($limit:ident $counts:ident $body:block) => {{
+            #[kernel]
+            fn nested($limit: u32, $counts: &mut Global<u32>) $body
+
+            |limit| {
+                let mut counts = device.zeros(2)?;
+                nested::launch(device, Grid::new(1, 1), limit, &mut counts)?;
+                counts.to_vec()
+            }
+        }};
+    }
+
+    #[device]
+    fn enter(limit: u32, counts: &mut Global<u32>) -> bool {
+        counts[0] += 1;
+        counts[0] < limit
+    }
+
+    assert_eq!(launch_nested!(limit counts {} +++++ +++++ +++)(62)?, [62, 61]);
+    match launch_nested!(limit counts {} +++++ +++++ +++++ +++)(88) {
+        Ok(counts) => assert_eq!(counts, [88, 87]),
+        Err(error) => assert!(error.message().contains("deep, and this device takes 72"), "{error}"),
+    }
+    Ok(())
+}
+
+/// Lavapipe fills up a vector with lanes that are no threads, and that load zeros.
+#[isokern::test]
+fn a_loop_that_would_not_end_on_zeros_ends_in_a_small_block(device: &Device) -> isokern::Result<()> {
+    #[kernel]
+    fn walk(steps: &[u32], out: &mut Global<u32>) {
+        let (i, mut position) = (get_global_id(0), 0);
+        while position < 100 {
+            position += steps[i];
+        }
+        out[i] = position;
+    }
+
+    let mut out = device.zeros(3)?;
+    walk::launch(device, Grid::new(1, 3), &device.upload(&[7, 30, 100])?, &mut out)?;
+    assert_eq!(out.to_vec()?, [105, 120, 100]);
+    Ok(())
+}

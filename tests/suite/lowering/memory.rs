@@ -143,3 +143,35 @@ fn names_that_a_target_reserves_or_cannot_spell_are_safe() -> isokern::Result<()
     compiles(核::kernel());
     Ok(())
 }
+
+/// CI has no GPU, so this is where the vendors' compilers meet these spellings.
+#[test]
+fn fences_swaps_and_large_shared_arrays_compile() {
+    #[kernel]
+    fn exchange(flags: &[Atomic<u32>], out: &mut Global<u32>) {
+        let (i, mut tile) = (get_local_id(0), shared!([u32; 14_000]));
+        tile[i * 50] = flags[i].swap(1);
+        fence!();
+        warp_barrier!();
+        out[i] = tile[(i ^ 1) * 50];
+    }
+
+    compiles(exchange::kernel());
+}
+
+#[isokern::test]
+fn an_array_crosses_lanes_whole(device: &Device) -> isokern::Result<()> {
+    #[kernel]
+    fn from_the_first_lane(slot: usize, out: &mut Global<[u16; 40]>) {
+        let mut own = [get_local_id(0) as u16; 40];
+        own[slot] = 999;
+        out[get_local_id(0)] = warp::broadcast(own, 0);
+    }
+
+    let (mut out, lanes) = (device.zeros(64)?, device.info().warp_size as usize);
+    from_the_first_lane::launch(device, Grid::new(1, 64), 7, &mut out)?;
+    for (i, found) in out.to_vec()?.into_iter().enumerate() {
+        assert_eq!(found, std::array::from_fn(|k| if k == 7 { 999 } else { (i - i % lanes) as u16 }));
+    }
+    Ok(())
+}

@@ -139,6 +139,10 @@ impl Case {
 fn twins_give_one_result_on_every_device() {
     for device in support::devices() {
         let info = device.info();
+        if info.warp_size == 1 {
+            support::skip("warps", format_args!("{device} has none"));
+            continue;
+        }
         for case in all().filter(|case| info.features.fence || !case.settings.contains(&Setting::Fence)) {
             let wanted = case.run(&case.check_device(0, info.warp_size), false).unwrap();
             assert_eq!(case.run(&device, false).unwrap(), wanted, "{} on {}", case.name, info.id);

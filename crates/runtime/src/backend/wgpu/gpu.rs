@@ -56,6 +56,10 @@ impl Link {
             | Wgpu::IMMEDIATES
             | Wgpu::TIMESTAMP_QUERY;
         wanted.set(Wgpu::PASSTHROUGH_SHADERS, adapter.get_info().backend == wgpu::Backend::Vulkan);
+        // So that the tests can reach what the poorest driver gets.
+        if std::env::var_os("ISOKERN_TEST_BARE_WGPU").is_some() {
+            wanted = Wgpu::empty();
+        }
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("isokern"),
             required_features: adapter.features() & wanted,
