@@ -1,10 +1,7 @@
-//! The main function of a batch: runs each program as plain Rust and on each device, and compares.
-//!
-//! Usage: `batch [DEVICE]... [SEED]...`. Without a device it takes all that are present.
+//! Runs each program of a batch as plain Rust and on each device, and compares.
 
 use std::cell::Cell;
 use std::panic;
-use std::process::ExitCode;
 
 use isokern::{Buffer, Device, DeviceOptions, Grid, MathMode};
 
@@ -16,6 +13,11 @@ pub const INPUTS: usize = 6;
 pub const OUTPUTS: usize = 8;
 const BLOCKS: usize = 2;
 const THREADS: usize = 20;
+
+// The lines that the supervisor reads.
+pub const RUNNING: &str = "running: ";
+pub const DIFFERENCE: &str = "difference: ";
+pub const FAULTS: &str = "the host panics";
 
 type Plain = fn(&[u64], &[f32], &[f64]) -> [u64; OUTPUTS];
 type Launch =
@@ -55,30 +57,25 @@ thread_local! {
     static PANIC: Cell<Option<(Option<u32>, String)>> = const { Cell::new(None) };
 }
 
-pub fn main(cases: &[Case]) -> ExitCode {
-    let (seeds, mut names): (Vec<_>, Vec<_>) =
-        std::env::args().skip(1).partition(|word| word.parse::<u64>().is_ok());
+/// Prints each difference, and what it is about to run.
+pub fn run(cases: &[&Case], names: &[String]) -> isokern::Result<()> {
+    let mut names = names.to_vec();
     if names.is_empty() {
         names = Device::list().devices.into_iter().map(|device| device.id).collect();
     }
     let options = DeviceOptions::default().math(MathMode::Strict).check_overflow(false);
     let devices =
-        match names.iter().map(|name| Device::open_with(name, &options)).collect::<Result<Vec<_>, _>>() {
-            Ok(devices) => devices,
-            Err(error) => {
-                eprintln!("{error}");
-                return ExitCode::FAILURE;
-            }
-        };
-    let cases: Vec<_> =
-        cases.iter().filter(|case| seeds.is_empty() || seeds.contains(&case.seed.to_string())).collect();
-    let (mut differences, mut faulting) = (0, 0);
-    for case in &cases {
+        names.iter().map(|name| Device::open_with(name, &options)).collect::<Result<Vec<_>, _>>()?;
+    for case in cases {
+        println!("{RUNNING}p{} on the host", case.seed);
         let inputs = Inputs::new(case.seed);
         let (on_host, met_subnormals) = inputs.run_on_host(case);
-        faulting += usize::from(on_host.fault.is_some());
+        if on_host.fault.is_some() {
+            println!("{FAULTS}");
+        }
         let mut reference = (!case.is_transcendental).then_some(("the host", on_host, true));
         for (name, device) in names.iter().zip(&devices) {
+            println!("{RUNNING}p{} on {name}", case.seed);
             let keeps_subnormals = device.info().features.subnormals;
             let difference = match (inputs.run_on(device, case), &reference) {
                 (Err(error), _) => Some(error.to_string()),
@@ -94,17 +91,12 @@ pub fn main(cases: &[Case]) -> ExitCode {
                 }
             };
             if let Some(difference) = difference {
-                differences += 1;
-                println!("difference: p{} on {name}: {difference}", case.seed);
+                println!("{DIFFERENCE}p{} on {name}: {difference}", case.seed);
             }
         }
     }
-    println!(
-        "{} programs ({faulting} with a fault) on {}: {differences} differences",
-        cases.len(),
-        names.join(", ")
-    );
-    if differences == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    println!("{RUNNING}the closing of the devices");
+    Ok(())
 }
 
 impl Inputs {

@@ -6,6 +6,8 @@
 
 #[allow(dead_code, reason = "it runs in a batch's binary, and is only type-checked here")]
 mod compare;
+#[allow(dead_code, reason = "likewise")]
+mod supervise;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -70,6 +72,7 @@ impl Batch<'_> {
             fs::write(self.folder.join(format!("kernels/p{seed}.rs")), text + KERNEL)?;
         }
         fs::write(self.folder.join("kernels/compare.rs"), include_str!("compare.rs"))?;
+        fs::write(self.folder.join("kernels/supervise.rs"), include_str!("supervise.rs"))?;
         fs::write(self.folder.join("kernels/random.rs"), include_str!("../random.rs"))?;
 
         let library = std::path::absolute(self.library)?;
@@ -99,9 +102,10 @@ impl Batch<'_> {
     }
 
     fn kernels_root(&self) -> String {
-        let mut text = format!("{LINTS}mod compare;\nmod random;\nuse compare::{{Case, INPUTS, OUTPUTS}};\n");
+        let mut text = format!("{LINTS}mod compare;\nmod random;\nmod supervise;\n");
+        text += "use compare::{Case, INPUTS, OUTPUTS};\n";
         text += &format!("use isokern::prelude::*;\n{HELPERS}{}", self.modules());
-        text += "fn main() -> std::process::ExitCode {\n    compare::main(&[\n";
+        text += "fn main() -> std::process::ExitCode {\n    supervise::main(&[\n";
         for Program { seed, is_transcendental, .. } in &self.programs {
             let launch =
                 format!("|device, grid, a, b, c, out| p{seed}::entry::launch(device, grid, a, b, c, out)");
