@@ -3,35 +3,76 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use isokern::prelude::*;
+use isokern::{DeviceOptions, MathMode};
 
 use crate::support;
 
-#[isokern::test]
-fn a_loop_gathers_bytes_beside_a_division(device: &Device) -> isokern::Result<()> {
+#[test]
+fn swapped_bytes_outlive_a_wide_division() -> isokern::Result<()> {
     #[device]
-    fn swapped(pair: [i16; 2]) -> [i16; 2] {
-        let mut gathered = [0_u64; 2];
-        for byte in 0..2 {
-            gathered[0] = gathered[0] << 8 | (pair[0] >> (8 * byte)) as u8 as u64;
-            gathered[1] = gathered[1] << 8 | (pair[1] >> (8 * byte)) as u8 as u64;
+    fn swap(half: u16, form: usize) -> u16 {
+        match form {
+            0 => half.rotate_right(8),
+            1 => half.swap_bytes(),
+            2 => u16::from_be_bytes(half.to_le_bytes()),
+            3 => half.wrapping_mul(256) + half / 256,
+            _ => {
+                let mut gathered = 0;
+                for byte in 0..2 {
+                    gathered = gathered << 8 | (half as i16 >> (8 * byte)) as u8 as u64;
+                }
+                gathered as u16
+            }
         }
-        gathered.map(|bytes| bytes as i16)
     }
 
     #[kernel]
-    fn apply(words: &[u32], divisors: &mut Global<f32>, out: &mut Global<[i32; 2]>) {
-        let i = get_global_id(0);
-        let pair = swapped([words[i] as i16, words[words[i] as usize % 64] as i16]);
-        divisors[i] = 1.0 / divisors[i];
-        out[i] = pair.map(i32::from);
+    fn apply<const FORM: usize>(words: &[u64], out: &mut Global<[u64; 2]>) {
+        let word = words[get_global_id(0)];
+        let swapped = swap(word as u16, FORM);
+        let quotient = 1.0 / f64::from_bits(word);
+        out[get_global_id(0)] = [swapped as u64, quotient.to_bits()];
     }
 
-    let words = Vec::from_iter((1..=64_u32).map(|i| i.wrapping_mul(0x9E37_79B9)));
-    let (mut divisors, mut out) = (device.upload(&[4.0; 64])?, device.zeros(64)?);
-    apply::launch(device, Grid::new(2, 32), &device.upload(&words)?, &mut divisors, &mut out)?;
-    let expected =
-        |&word: &u32| [word, words[word as usize % 64]].map(|it| i32::from((it as i16).swap_bytes()));
-    assert_eq!(out.to_vec()?, Vec::from_iter(words.iter().map(expected)));
+    let words = Vec::from_iter((1..=64_u64).map(|i| i.wrapping_mul(0x9E37_79B9_7F4A_7C15)));
+    let expected = Vec::from_iter(words.iter().map(|&word| u64::from((word as u16).swap_bytes())));
+    for math in [MathMode::Precise, MathMode::Fast] {
+        for device in support::devices_with(&DeviceOptions::default().math(math)) {
+            if !support::has_f64(&device) {
+                continue;
+            }
+            let (grid, words, mut out) = (Grid::new(2, 32), device.upload(&words)?, device.zeros(64)?);
+            macro_rules! try_forms {
+                ($($form:literal)*) => {$(
+                    apply::launch::<$form>(&device, grid, &words, &mut out)?;
+                    let swapped = Vec::from_iter(out.to_vec()?.into_iter().map(|[swapped, _]| swapped));
+                    assert_eq!(swapped, expected, "form {} in {math:?} on {device}", $form);
+                )*};
+            }
+            try_forms!(0 1 2 3 4);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn an_infinity_that_only_the_driver_can_fold_does_not_cancel() -> isokern::Result<()> {
+    #[kernel]
+    fn subtract(words: &[u32], out: &mut Global<f64>) {
+        let zero = (words[0] | 1).trailing_zeros();
+        out[0] = f64::INFINITY - f64::from_bits(f64::INFINITY.to_bits() | zero as u64);
+    }
+
+    for math in [MathMode::Precise, MathMode::Strict] {
+        for device in support::devices_with(&DeviceOptions::default().math(math)) {
+            if !support::has_f64(&device) {
+                continue;
+            }
+            let mut out = device.zeros(1)?;
+            subtract::launch(&device, Grid::new(1, 1), &device.upload(&[6])?, &mut out)?;
+            assert!(out.to_vec()?[0].is_nan(), "{math:?} on {device}");
+        }
+    }
     Ok(())
 }
 

@@ -40,7 +40,7 @@ pub fn hide_constants(kernel: Kernel, context: &Context) -> Kernel {
     rewrite(b, body, |b, mut statement| {
         statement.operands_mut(&mut |operand| {
             if operand.constant().is_some_and(is_special) {
-                *operand = pass.hide(b, *operand);
+                *operand = pass.hide_constant(b, *operand);
             }
         });
         b.keep(statement)
@@ -76,14 +76,16 @@ impl Pass {
         on_bits(b, BinaryOp::Or, a, zero)
     }
 
-    /// A copy that the driver cannot tell is equal to `a`, even if `a` is hidden already.
+    /// A copy that the driver cannot tell is equal to `a`, or to `a` hidden. It needs another zero: with
+    /// the same one, any operation on a low word that is known to be 0 gives what hiding gives.
     fn disguise(&self, b: &mut Builder, a: Operand) -> Operand {
-        let zero = b.cast(self.zero, b.type_of(a).unsigned());
-        on_bits(b, BinaryOp::Add, a, zero)
+        let other_zero = b.shr(self.zero, 1_u32);
+        flip(b, a, other_zero)
     }
 
+    /// An OR would leave a word of ones in sight.
     fn hide_constant(&self, b: &mut Builder, a: Operand) -> Operand {
-        if a.constant().is_some() { self.hide(b, a) } else { a }
+        if a.constant().is_some() { flip(b, a, self.zero) } else { a }
     }
 
     fn compute(&mut self, b: &mut Builder, ty: Scalar, expr: Expr) -> Operand {
@@ -154,6 +156,11 @@ impl Pass {
         let (holds, is_ordered) = (b.compare(op, x_key, y_key), b.and(x.is_number, y.is_number));
         b.and(holds, is_ordered)
     }
+}
+
+fn flip(b: &mut Builder, a: Operand, word: Operand) -> Operand {
+    let bits = b.cast(word, b.type_of(a).unsigned());
+    on_bits(b, BinaryOp::Xor, a, bits)
 }
 
 fn on_bits(b: &mut Builder, op: BinaryOp, a: Operand, operand: Operand) -> Operand {

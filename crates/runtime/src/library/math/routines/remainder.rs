@@ -4,10 +4,9 @@ use super::bits::{
     EXPONENT_BITS, FRACTION_BITS, INFINITY, NAN, SIGN, is_positive_finite, magnitude, mantissa, pack,
     power_of_two, sign, unpack,
 };
-use super::repairs::{mantissa_of, nearest_multiple, refine_reciprocal};
+use super::repairs::{guess_reciprocal, mantissa_of, nearest_multiple, refine_reciprocal};
 use super::{Bits, Real};
 use crate::device;
-use crate::library::hardware;
 
 /// How many bits of the quotient an inexact reciprocal gives to within one.
 const BITS_PER_STEP: i32 = FRACTION_BITS as i32 - 8;
@@ -15,7 +14,7 @@ const BITS_PER_STEP: i32 = FRACTION_BITS as i32 - 8;
 /// Rust's `a % b`. It loops at most 19 times for `f32`, and 48 times for `f64`.
 #[device]
 pub fn fmod(a: Real, b: Real) -> Real {
-    fmod_from_guess(a, b, hardware::divide(1.0, mantissa_of(b)))
+    fmod_from_guess(a, b, guess_reciprocal(mantissa_of(b)))
 }
 
 /// `a % b`, given a guess at the reciprocal of the mantissa of `b`.

@@ -12,6 +12,13 @@ use super::{Bits, Real, SignedBits, wide};
 use crate::device;
 use crate::library::hardware;
 
+/// Guesses are made in `f32`. For `f64`, NVIDIA's Vulkan driver calls a subroutine, and can lose values
+/// across the call.
+#[device(inline)]
+pub fn guess_reciprocal(x: Real) -> Real {
+    hardware::divide(1.0, x as f32) as Real
+}
+
 /// Makes a guess at `1 / x` that is as good as an `f32` about as good as a `Real`.
 #[device(inline)]
 pub fn refine_reciprocal(x: Real, guess: Real) -> Real {
@@ -42,7 +49,7 @@ pub fn mantissa_of(x: Real) -> Real {
 
 #[device]
 pub fn divide(a: Real, b: Real) -> Real {
-    divide_from_guess(a, b, hardware::divide(1.0, mantissa_of(b)))
+    divide_from_guess(a, b, guess_reciprocal(mantissa_of(b)))
 }
 
 /// `a / b`, given a guess at the reciprocal of the mantissa of `b`.
@@ -86,8 +93,8 @@ pub fn radicand(x: Real) -> Real {
 
 #[device]
 pub fn sqrt(x: Real) -> Real {
-    let guess = hardware::sqrt(radicand(x));
-    sqrt_from_guess(x, guess, hardware::divide(1.0, guess))
+    let guess = hardware::sqrt(radicand(x) as f32) as Real;
+    sqrt_from_guess(x, guess, guess_reciprocal(guess))
 }
 
 /// `sqrt(x)`, given guesses at the root of its [`radicand`] and at the reciprocal of that root.
