@@ -5,6 +5,7 @@ mod control;
 mod factors;
 mod generator;
 mod stores;
+mod swaps;
 
 use super::rewrite::Shorthand;
 use crate::back::{Dialect, Features, Target, records};
