@@ -76,6 +76,26 @@ fn an_infinity_that_only_the_driver_can_fold_does_not_cancel() -> isokern::Resul
     Ok(())
 }
 
+#[test]
+fn a_number_that_is_not_finite_does_not_cancel_its_negative() -> isokern::Result<()> {
+    #[kernel]
+    fn cancel(x: &[f32], out: &mut Global<[f32; 2]>) {
+        let x = x[get_global_id(0)];
+        out[get_global_id(0)] = [x + -x, x + f32::from_bits(x.to_bits() ^ 0x8000_0000)];
+    }
+
+    for math in [MathMode::Precise, MathMode::Strict] {
+        for device in support::devices_with(&DeviceOptions::default().math(math)) {
+            let (x, mut out) = (device.upload(&[f32::INFINITY, f32::NAN])?, device.zeros(2)?);
+            cancel::launch(&device, Grid::new(1, 2), &x, &mut out)?;
+            for sums in out.to_vec()? {
+                assert!(sums.iter().all(|sum| sum.is_nan()), "{sums:?} in {math:?} on {device}");
+            }
+        }
+    }
+    Ok(())
+}
+
 #[isokern::test]
 fn a_huge_local_is_refused_by_name(device: &Device) {
     #[kernel]

@@ -26,6 +26,12 @@ pub fn hide_results(kernel: Kernel, context: &Context) -> Kernel {
         Statement::Let(value, expr) if b.kernel[value].is_float() => {
             Some(pass.compute(b, b.kernel[value], expr))
         }
+        Statement::Let(value, Expr::Binary(BinaryOp::Xor, x, y))
+            if x.constant().or(y.constant()).is_some_and(|mask| mask.bits == sign_bit(mask.ty)) =>
+        {
+            pass.flipped.insert(Operand::Value(value));
+            b.keep(statement)
+        }
         other => b.keep(other),
     })
 }
@@ -64,11 +70,14 @@ struct Pass {
     zero: Operand,
     /// The results of additions that `fast` has left in sight.
     sums: HashSet<Operand>,
+    /// The integers whose top bit has just been flipped.
+    flipped: HashSet<Operand>,
 }
 
 impl Pass {
     fn new(b: &mut Builder, context: &Context) -> Self {
-        Self { mode: b.kernel.math, zero: context.argument(b, Signature::OPAQUE_ZERO), sums: HashSet::new() }
+        let zero = context.argument(b, Signature::OPAQUE_ZERO);
+        Self { mode: b.kernel.math, zero, sums: HashSet::new(), flipped: HashSet::new() }
     }
 
     fn hide(&self, b: &mut Builder, a: Operand) -> Operand {
@@ -96,9 +105,12 @@ impl Pass {
                 return b.compute(ty, Expr::Math(function, operands));
             }
             _ if self.mode == MathMode::Fast => return self.compute_fast(b, ty, expr),
+            // A driver knows a flipped sign for a negation, and folds `x + -x`.
             Expr::Unary(UnaryOp::Neg, a) => {
-                return on_bits(b, BinaryOp::Xor, a, constant(ty.unsigned(), sign_bit(ty)));
+                let negated = on_bits(b, BinaryOp::Xor, a, constant(ty.unsigned(), sign_bit(ty)));
+                return self.hide(b, negated);
             }
+            Expr::Bitcast(bits) if self.flipped.contains(&bits) => expr,
             Expr::Unary(UnaryOp::Abs, a) => {
                 return on_bits(b, BinaryOp::And, a, constant(ty.unsigned(), !sign_bit(ty)));
             }
@@ -107,6 +119,9 @@ impl Pass {
             // and rounds a product of constants.
             Expr::Binary(BinaryOp::Sub, x, y) if x == y || self.mode == MathMode::Strict => {
                 Expr::Binary(BinaryOp::Sub, x, self.disguise(b, y))
+            }
+            Expr::Binary(BinaryOp::Add, x, y) if self.mode == MathMode::Strict => {
+                Expr::Binary(BinaryOp::Add, x, self.disguise(b, y))
             }
             Expr::Binary(BinaryOp::Div, x, y) => Expr::Binary(BinaryOp::Div, x, self.disguise(b, y)),
             Expr::Fma(x, y, z) => Expr::Fma(self.hide_constant(b, x), self.hide_constant(b, y), z),
