@@ -85,6 +85,16 @@ impl Pass {
         on_bits(b, BinaryOp::Or, a, zero)
     }
 
+    fn needs_disguise(&self, op: BinaryOp, x: Operand, y: Operand) -> bool {
+        let is_strict = self.mode == MathMode::Strict;
+        match op {
+            BinaryOp::Add => is_strict,
+            BinaryOp::Sub => is_strict || x == y,
+            BinaryOp::Div => true,
+            _ => false,
+        }
+    }
+
     /// A copy that the driver cannot tell is equal to `a`, or to `a` hidden. It needs another zero: with
     /// the same one, any operation on a low word that is known to be 0 gives what hiding gives.
     fn disguise(&self, b: &mut Builder, a: Operand) -> Operand {
@@ -107,7 +117,7 @@ impl Pass {
             _ if self.mode == MathMode::Fast => return self.compute_fast(b, ty, expr),
             // A driver knows a flipped sign for a negation, and folds `x + -x`.
             Expr::Unary(UnaryOp::Neg, a) => {
-                let negated = on_bits(b, BinaryOp::Xor, a, constant(ty.unsigned(), sign_bit(ty)));
+                let negated = flip(b, a, constant(ty.unsigned(), sign_bit(ty)));
                 return self.hide(b, negated);
             }
             Expr::Bitcast(bits) if self.flipped.contains(&bits) => expr,
@@ -117,13 +127,9 @@ impl Pass {
             Expr::Binary(op @ (BinaryOp::Min | BinaryOp::Max), x, y) => return extreme(b, op, x, y),
             // A driver folds `x - x`, `x / x` and `x * -1 + x`, multiplies by a constant's reciprocal,
             // and rounds a product of constants.
-            Expr::Binary(BinaryOp::Sub, x, y) if x == y || self.mode == MathMode::Strict => {
-                Expr::Binary(BinaryOp::Sub, x, self.disguise(b, y))
+            Expr::Binary(op, x, y) if self.needs_disguise(op, x, y) => {
+                Expr::Binary(op, x, self.disguise(b, y))
             }
-            Expr::Binary(BinaryOp::Add, x, y) if self.mode == MathMode::Strict => {
-                Expr::Binary(BinaryOp::Add, x, self.disguise(b, y))
-            }
-            Expr::Binary(BinaryOp::Div, x, y) => Expr::Binary(BinaryOp::Div, x, self.disguise(b, y)),
             Expr::Fma(x, y, z) => Expr::Fma(self.hide_constant(b, x), self.hide_constant(b, y), z),
             Expr::Unary(..) | Expr::Binary(..) | Expr::Cast(_) => expr,
             moves_bits => return b.compute(ty, moves_bits),
@@ -173,8 +179,8 @@ impl Pass {
     }
 }
 
-fn flip(b: &mut Builder, a: Operand, word: Operand) -> Operand {
-    let bits = b.cast(word, b.type_of(a).unsigned());
+fn flip(b: &mut Builder, a: Operand, mask: Operand) -> Operand {
+    let bits = b.cast(mask, b.type_of(a).unsigned());
     on_bits(b, BinaryOp::Xor, a, bits)
 }
 

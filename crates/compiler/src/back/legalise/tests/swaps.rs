@@ -20,7 +20,10 @@ fn a_swap_shows_no_constant_that_raises_a_byte() {
             let (target, mut buffers) = (target(Dialect::Wgsl, Features::NATIVE, 1), vec![vec![1, 2, 3, 4]]);
             let (legal, _) = interpret_legal(b.finish(), &target, 1, &mut buffers);
             assert_eq!(buffers[0], [2, 1, 0, 0], "{raise:?} and {merge:?}");
-            let is_in_sight = |statement: &Statement| matches!(*statement, Statement::Let(_, Expr::Binary(op, _, y)) if op == raise && y.constant().is_some());
+            let is_in_sight = |statement: &Statement| match *statement {
+                Statement::Let(_, Expr::Binary(op, _, y)) => op == raise && y.constant().is_some(),
+                _ => false,
+            };
             assert!(!legal.any(is_in_sight), "{raise:?} and {merge:?}");
         }
     }
