@@ -58,6 +58,23 @@ fn ranges_at_any_byte_leave_their_neighbours_alone() {
 }
 
 #[test]
+fn a_long_copy_may_start_at_any_byte_of_either_buffer() {
+    let pattern = Vec::from_iter((0..5010).map(|i| (i % 251) as u8));
+    for device in support::devices() {
+        let source = device.upload(&pattern).unwrap();
+        for (from, to) in (0..4).flat_map(|from| (0..4).map(move |to| (from, to))) {
+            let (mut buffer, mut model) = (device.upload(&[255; 5010]).unwrap(), vec![255; 5010]);
+            let (from, to) = (from..from + 5001, to..to + 5001);
+            model[to.clone()].copy_from_slice(&pattern[from.clone()]);
+            device
+                .copy(&source.slice(from.clone()).unwrap(), &mut buffer.slice_mut(to.clone()).unwrap())
+                .unwrap();
+            assert!(buffer.to_vec().unwrap() == model, "{device}: {from:?} to {to:?}");
+        }
+    }
+}
+
+#[test]
 fn any_value_fills_a_buffer() {
     fn check<T: isokern::DeviceType + PartialEq>(device: &Device, value: T, len: usize) {
         let mut buffer = device.uninit(len).unwrap();

@@ -10,25 +10,28 @@ struct Job {
 
 @group(0) @binding(0) var<storage, read_write> destination: array<u32>;
 @group(0) @binding(1) var<storage, read> source: array<u32>;
-@group(0) @binding(2) var<storage, read> job: Job;
+@group(0) @binding(2) var<storage, read> given: Job;
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    let last = (job.start + job.length - 1u) / 4u;
-    for (var word = job.start / 4u + id.x; word <= last; word += 64u * groups.x) {
-        var value = destination[word];
-        for (var byte = 0u; byte < 4u; byte++) {
-            // This wraps for a byte before the start.
-            let offset = 4u * word + byte - job.start;
-            if offset < job.length {
-                var bits = job.pattern >> (8u * byte);
-                if job.is_copy != 0u {
-                    let at = job.source_start + offset;
-                    bits = source[at / 4u] >> (8u * (at % 4u));
-                }
-                value = insertBits(value, bits, 8u * byte, 8u);
+    let job = given;
+    let first = job.start / 4u;
+    let last_byte = job.start + job.length - 1u;
+    for (var word = first + id.x; word <= last_byte / 4u; word += 64u * groups.x) {
+        // The job covers `count` bytes of this word, after the first `skip`.
+        let skip = select(0u, job.start % 4u, word == first);
+        let count = min(last_byte - 4u * word, 3u) + 1u - skip;
+        var bits = job.pattern >> (8u * skip);
+        if job.is_copy != 0u {
+            let at = job.source_start + (4u * word + skip - job.start);
+            bits = source[at / 4u] >> (8u * (at % 4u));
+            if at % 4u + count > 4u {
+                bits |= source[at / 4u + 1u] << (32u - 8u * (at % 4u));
             }
         }
-        destination[word] = value;
+        if count < 4u {
+            bits = insertBits(destination[word], bits, 8u * skip, 8u * count);
+        }
+        destination[word] = bits;
     }
 }

@@ -12,6 +12,9 @@ use super::stream::WgpuStream;
 use crate::Result;
 use crate::backend::{Pattern, Span, bulk, own};
 
+/// Eight words a thread, which then reads its job once for all of them.
+const BYTES_PER_GROUP: u64 = 64 * 32;
+
 pub(super) fn storage(span: Span<'_>) -> &Storage {
     &own::<Allocation>(span.memory).storage
 }
@@ -155,7 +158,7 @@ impl WgpuStream {
             Ok((unsafe { Pipeline::new(&self.gpu.link, shader)? }, self.gpu.link.storage(4)?))
         })?;
         let buffers = [(storage(to), 0), (from.map_or(no_source, storage), 0)];
-        let groups = (to.len / 256 + 1).min(self.gpu.groups_per_dispatch.into()) as u32;
+        let groups = (to.len / BYTES_PER_GROUP + 1).min(self.gpu.groups_per_dispatch.into()) as u32;
         self.batch.lock().dispatch(pipeline, &buffers, bytemuck::cast_slice(&job), [groups, 1, 1])
     }
 }
