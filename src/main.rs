@@ -11,6 +11,7 @@ mod points;
 mod table;
 mod tracking;
 
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -59,8 +60,22 @@ fn run(command: Command) -> Result<()> {
     }
 }
 
+/// clap itself would ignore a failure to write.
+fn show_help(help: &clap::Error) -> Result<()> {
+    match help.print() {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(()),
+    }
+}
+
 fn main() -> ExitCode {
-    let result = run(Command::parse());
+    let result = match Command::try_parse() {
+        Ok(command) => run(command),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => show_help(&help),
+    };
     interrupt::end_if_interrupted();
     match result {
         Err(error) => {

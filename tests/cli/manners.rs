@@ -64,6 +64,13 @@ fn a_closed_pipe_ends_a_command_quietly() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn help_that_cannot_be_written_is_an_error() {
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    fail(isokern("--help").stdout(full), "standard output");
+}
+
+#[test]
 fn a_closed_pipe_hides_no_failure() {
     fail(isokern("demo --points 300").env("ISOKERN_CHECK", "steps=1").stdout(closed_pipe()), "error: check");
 }
