@@ -89,3 +89,37 @@ fn reals_add_up_and_convert(device: &Device) -> Result<()> {
     assert_eq!(out.to_vec()?, [3.0, 1.0, -20.0, 3.0]);
     Ok(())
 }
+
+#[device]
+fn by_reference<T: Real>(values: &[T; 2]) -> [T; 10] {
+    let (mut x, y) = (values[0], &values[1]);
+    let plain = [x - y, x / y, x % y, x.rem_euclid(*y), x.fract(), x.round_ties_even()];
+    x -= y;
+    x *= y;
+    let limits = [T::MAX.min(T::NAN), T::MIN.max(T::NEG_INFINITY)];
+    [
+        plain[0],
+        plain[1],
+        plain[2],
+        plain[3],
+        plain[4],
+        plain[5],
+        x,
+        limits[0],
+        limits[1],
+        x.fract().exp_m1().atanh(),
+    ]
+}
+
+#[isokern::test]
+fn reals_have_limits_and_take_references(device: &Device) -> Result<()> {
+    #[kernel]
+    fn apply<T: Real>(values: &[T; 2], out: &mut Global<[T; 10]>) {
+        out[0] = by_reference(values);
+    }
+
+    let mut out = device.zeros(1)?;
+    apply::launch(device, Grid::new(1, 1), &[-2.5_f32, 2.0], &mut out)?;
+    assert_eq!(out.to_vec()?, [[-4.5, -1.25, -0.5, 1.5, -0.5, -2.0, -9.0, f32::MAX, f32::MIN, 0.0]]);
+    Ok(())
+}

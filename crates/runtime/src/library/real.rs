@@ -2,20 +2,15 @@
 
 use std::fmt::{Debug, Display};
 use std::iter::{Product, Sum};
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
 use crate::{DeviceType, device};
 
 mod sealed {
-    use std::ops::{Add, Mul};
-
     use crate::library::iterator::Number;
 
     /// With what `sum` and `product` need in a kernel.
-    pub trait Sealed:
-        Number + for<'a> Add<&'a Self, Output = Self> + for<'a> Mul<&'a Self, Output = Self>
-    {
-    }
+    pub trait Sealed: Number {}
 }
 
 /// Declares the trait, and gives it to both types, with methods that call those of the same name.
@@ -50,6 +45,17 @@ macro_rules! real {
             + SubAssign
             + MulAssign
             + DivAssign
+            + RemAssign
+            + for<'a> Add<&'a Self, Output = Self>
+            + for<'a> Sub<&'a Self, Output = Self>
+            + for<'a> Mul<&'a Self, Output = Self>
+            + for<'a> Div<&'a Self, Output = Self>
+            + for<'a> Rem<&'a Self, Output = Self>
+            + for<'a> AddAssign<&'a Self>
+            + for<'a> SubAssign<&'a Self>
+            + for<'a> MulAssign<&'a Self>
+            + for<'a> DivAssign<&'a Self>
+            + for<'a> RemAssign<&'a Self>
             + Sum
             + Product
             + for<'a> Sum<&'a Self>
@@ -66,6 +72,16 @@ macro_rules! real {
             const EPSILON: Self;
             /// ∞
             const INFINITY: Self;
+            /// -∞
+            const NEG_INFINITY: Self;
+            /// As [`f32::NAN`].
+            const NAN: Self;
+            /// As [`f32::MIN`].
+            const MIN: Self;
+            /// As [`f32::MAX`].
+            const MAX: Self;
+            /// As [`f32::MIN_POSITIVE`].
+            const MIN_POSITIVE: Self;
 
             /// `value as Self`. For a constant, the device needs no `f64`.
             fn from_f64(value: f64) -> Self;
@@ -95,6 +111,11 @@ macro_rules! real {
             const PI: Self = std::$real::consts::PI;
             const EPSILON: Self = $real::EPSILON;
             const INFINITY: Self = $real::INFINITY;
+            const NEG_INFINITY: Self = $real::NEG_INFINITY;
+            const NAN: Self = $real::NAN;
+            const MIN: Self = $real::MIN;
+            const MAX: Self = $real::MAX;
+            const MIN_POSITIVE: Self = $real::MIN_POSITIVE;
 
             fn from_f64(value: f64) -> Self {
                 value as $real
@@ -131,9 +152,20 @@ real! {
     fn floor(self) -> Self;
     fn ceil(self) -> Self;
     fn round(self) -> Self;
+    fn round_ties_even(self) -> Self;
     fn trunc(self) -> Self;
+    fn fract(self) -> Self;
+    fn div_euclid(self, rhs: Self) -> Self;
+    fn rem_euclid(self, rhs: Self) -> Self;
+    fn midpoint(self, other: Self) -> Self;
+    fn to_degrees(self) -> Self;
+    fn to_radians(self) -> Self;
     fn is_nan(self) -> bool;
     fn is_finite(self) -> bool;
+    fn is_infinite(self) -> bool;
+    fn is_normal(self) -> bool;
+    fn is_sign_negative(self) -> bool;
+    fn is_sign_positive(self) -> bool;
     fn mul_add(self, a: Self, b: Self) -> Self;
     fn recip(self) -> Self;
     fn sqrt(self) -> Self;
@@ -142,7 +174,11 @@ real! {
     fn powi(self, n: i32) -> Self;
     fn powf(self, n: Self) -> Self;
     fn exp(self) -> Self;
+    fn exp2(self) -> Self;
+    fn exp_m1(self) -> Self;
     fn ln(self) -> Self;
+    fn ln_1p(self) -> Self;
+    fn log(self, base: Self) -> Self;
     fn log2(self) -> Self;
     fn log10(self) -> Self;
     fn sin(self) -> Self;
@@ -157,4 +193,6 @@ real! {
     fn cosh(self) -> Self;
     fn tanh(self) -> Self;
     fn asinh(self) -> Self;
+    fn acosh(self) -> Self;
+    fn atanh(self) -> Self;
 }
