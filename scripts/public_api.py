@@ -104,7 +104,7 @@ def keys(value: object, path: str = "") -> set[str]:
     """The path of each key in some JSON, as jq writes it."""
     if isinstance(value, list):
         return {key for item in value for key in keys(item, f"{path}[]")} or {f"{path}[]"}
-    if isinstance(value, dict) and not path.endswith(".measures"):
+    if isinstance(value, dict) and not path.endswith((".measures", ".step_seconds")):
         return {key for name, item in value.items() for key in keys(item, f"{path}.{name}")}
     return {path}
 
