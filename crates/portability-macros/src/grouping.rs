@@ -3,15 +3,20 @@
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
+use syn::token::Brace;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprGroup, Macro, parse_quote};
+use syn::{Expr, ExprBlock, ExprGroup, Macro, parse_quote};
 
 pub struct KeepGrouping;
 
 impl VisitMut for KeepGrouping {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
-        if let Expr::Group(ExprGroup { expr: inner, .. }) = expr {
+        if let Expr::Group(ExprGroup { expr: inner, group_token, .. }) = expr {
+            if let Expr::Block(ExprBlock { block, .. }) = &mut **inner {
+                // Lints pass over braces that come from a macro.
+                block.brace_token = Brace(group_token.span);
+            }
             let is_whole = matches!(**inner, Expr::Path(_) | Expr::Lit(_) | Expr::Block(_) | Expr::Paren(_));
             *expr = if is_whole { Expr::clone(inner) } else { parse_quote!((#inner)) };
         }

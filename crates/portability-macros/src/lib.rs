@@ -6,6 +6,7 @@
 mod body;
 mod configure;
 mod errors;
+mod fragments;
 mod grouping;
 mod item;
 mod names;

@@ -82,21 +82,33 @@ pub fn is_inherent(owner: &str, name: &Ident) -> bool {
     lists.iter().any(|list| is_in(list, &name))
 }
 
-/// Which argument of this method or `module::function` of the library is a closure, and of how many values.
-pub fn closure_parameter(callee: &str) -> Option<(usize, usize)> {
+/// The module and the number of arguments, if the library has a form of a free function of std by this name.
+pub fn function_of_std(name: &str) -> Option<(&'static str, usize)> {
+    match name {
+        "swap" | "replace" => Some(("mem", 2)),
+        "take" => Some(("mem", 1)),
+        "min" | "max" => Some(("cmp", 2)),
+        "from_fn" => Some(("array", 1)),
+        _ => None,
+    }
+}
+
+/// Which arguments of this method or `module::function` of the library are closures, and of how many values.
+pub fn closure_parameters(callee: &str) -> impl Iterator<Item = (usize, usize)> {
     let shapes = [
-        ("then then_with unwrap_or_else or_else ok_or_else", (0, 0)),
+        ("then then_with unwrap_or_else or_else ok_or_else map_or_else", (0, 0)),
         (
             "map filter any all find position for_each and_then is_some_and is_none_or is_ok_and map_err",
             (0, 1),
         ),
-        ("min_by_key max_by_key sort_by_key binary_search_by partition_point array::from_fn", (0, 1)),
+        ("min_by_key max_by_key sort_by_key sort_unstable_by_key", (0, 1)),
+        ("binary_search_by partition_point array::from_fn", (0, 1)),
         ("reduce min_by max_by sort_by sort_unstable_by Matrix::from_fn SymmetricMatrix::from_fn", (0, 2)),
-        ("map_or block::sort", (1, 1)),
+        ("map_or map_or_else block::sort", (1, 1)),
         ("fold block::reduce block::inclusive_scan warp::reduce warp::inclusive_scan", (1, 2)),
         ("block::exclusive_scan_and_total", (2, 2)),
     ];
-    shapes.into_iter().find_map(|(callees, shape)| is_in(callees, callee).then_some(shape))
+    shapes.into_iter().filter_map(|(callees, shape)| is_in(callees, callee).then_some(shape))
 }
 
 /// The sibling of an associated function. rustc shows this name when `#[device]` is missing.

@@ -24,15 +24,26 @@ pub use crate::reflect::compound::{
 };
 pub use crate::reflect::host_function;
 pub use crate::reflect::overload::{Caller, announce, apply, caller};
-pub use crate::reflect::slot::{Call, Describes, Never, Slot, describe, describe_call, diverge, never};
+pub use crate::reflect::slot::{
+    Call, Describes, Never, Slot, describe, describe_call, diverge, never, repeat,
+};
 pub use crate::reflect::{Reflect, Scalars, Source};
 pub use crate::types::{Storable, Value};
+
+/// The macros of std that an expansion replaces with code of its own.
+pub mod std_macros {
+    pub use std::{
+        assert, assert_eq, assert_ne, dbg, debug_assert, debug_assert_eq, debug_assert_ne, eprintln, matches,
+        println, todo, unimplemented, unreachable,
+    };
+}
 
 /// The traits whose methods every expansion may call.
 pub mod methods {
     pub use crate::library::methods::*;
     pub use crate::native::access::{BorrowsTemporary as _, Subscript as _};
     pub use crate::reflect::compound::{EqualAsTags as _, NeverCompared as _, OrderedAsTags as _};
+    pub use crate::reflect::host_function::Allocates as _;
     pub use crate::reflect::question::{
         Fallback as _, HasMutableSubscript as _, HasNumber as _, HasType as _, IsCopy as _,
     };

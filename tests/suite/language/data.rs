@@ -188,3 +188,26 @@ same_as_host! {
         v + int4((a * 4.0) as i32, (b * 4.0) as i32, (v == int4::default()) as i32, 0)
     }
 }
+
+#[device]
+struct Barrel {
+    radius: i32,
+    staves: std::ops::Range<i32>,
+}
+
+static BARRELS: [Barrel; 2] = [Barrel { radius: 3, staves: 0..4 }, Barrel { radius: 7, staves: 4..12 }];
+const NO_BARREL: Option<Barrel> = None;
+
+same_as_host! {
+    fn a_static_table_need_not_be_copy(x: i32) -> [i32; 3] {
+        let barrel = &BARRELS[x as usize % 2];
+        [barrel.radius, BARRELS[1].staves.contains(&x) as i32, BARRELS.iter().map(|it| it.radius).sum()]
+    }
+
+    fn a_constant_that_is_repeated_need_not_be_copy(x: i32) -> [i32; 2] {
+        let (mut named, mut inline) = ([NO_BARREL; 3], [const { None }; 3]);
+        named[x as usize % 3] = Some(Barrel { radius: x, staves: 0..1 });
+        inline[1] = named[1].take();
+        [&named[0], &inline[1]].map(|it| it.as_ref().map_or(-1, |it| it.radius))
+    }
+}

@@ -120,6 +120,12 @@ fn with_tile(mut work: impl FnMut(&mut Shared<[u32; 4]>)) {
     work(&mut new_tile());
 }
 
+mod cmp {
+    pub fn min(a: u32, _: u32) -> u32 {
+        a + 5
+    }
+}
+
 impl OfTheHost {
     fn default() -> Self {
         Self(7)
@@ -195,6 +201,7 @@ refusals! {
     a_host_operator_around_a_device_one_is_refused: "#[device]", |values| { values[0] = values[0] - values[1]; }
     an_unmarked_comparison_is_refused: "#[device]", |values| { values[0].0 = (values[0] == values[1]) as u32; }
     a_host_function_beside_that_of_a_trait_is_refused: "#[device]", |values| { values[0] = OfTheHost::default(); }
+    a_host_function_named_like_that_of_std_is_refused: "#[device]", |values| { values[0].0 = cmp::min(1, 2); }
     a_derived_clone_around_a_written_one_is_refused: "impl Clone", |values| { values[0].0 = Holder(Counted(1)).clone().0.0; }
     a_contested_method_through_a_reference_is_refused: "(*x).count_ones", |values| {
         let number = &values[1].0;

@@ -81,7 +81,63 @@ enum Maybe<T> {
     Nothing,
 }
 
+#[device]
+impl Tally {
+    fn to_vec(&self) -> [i32; 2] {
+        [self.sum, self.step]
+    }
+
+    fn expect(&self, steps: i32) -> i32 {
+        self.sum + steps * self.step
+    }
+}
+
+/// Named as std's modules and functions are.
+mod own {
+    pub mod cmp {
+        #[isokern::device]
+        pub fn max(a: i32, b: i32) -> i32 {
+            if a.abs() > b.abs() { a } else { b }
+        }
+    }
+
+    pub mod mem {
+        #[isokern::device]
+        pub fn take(place: &mut i32) -> i32 {
+            *place -= 1;
+            *place
+        }
+    }
+
+    pub mod array {
+        #[isokern::device]
+        pub fn from_fn(element: impl Fn(usize) -> i32) -> [i32; 2] {
+            [element(1), element(0)]
+        }
+    }
+}
+
 same_as_host! {
+    fn a_module_of_the_user_is_not_taken_for_that_of_std(x: i32) -> [i32; 5] {
+        use own::{array, cmp};
+        let ([first, second], mut left) = (array::from_fn(|i| x + i as i32), x);
+        [cmp::max(x, 3), own::mem::take(&mut left), left, first, second]
+    }
+
+    fn the_functions_of_std_may_be_imported(x: i32) -> [i32; 6] {
+        use std::array::{self, from_fn};
+        use std::{cmp, mem};
+        let [mut a, mut b] = from_fn(|i| x + i as i32);
+        let [c, d] = array::from_fn(|i| i.pow(2) as i32 - x);
+        mem::swap(&mut a, &mut b);
+        [mem::take(&mut a), a, mem::replace(&mut b, 9), cmp::max(b, c), cmp::min(c, d), core::cmp::min(x, 2)]
+    }
+
+    fn a_method_of_the_user_may_have_the_name_of_one_that_is_refused(x: i32) -> [i32; 2] {
+        let tally = Tally { sum: x, step: 3 };
+        [tally.to_vec()[0], tally.expect(2)]
+    }
+
     fn variants_may_be_generic_and_imported(x: i32) -> i32 {
         use Maybe::{Just, Pair};
         let mut maybe = if x > 2 { Just(x) } else if x > 0 { Pair { first: x, second: 5 } } else { Maybe::Nothing };

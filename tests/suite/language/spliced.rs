@@ -50,3 +50,33 @@ fn a_fragment_of_macro_rules_stays_one_operand(device: &Device) -> Result<()> {
     assert_eq!(out.to_vec()?, [6, 5, 4, 3, 2, 1]);
     Ok(())
 }
+
+macro_rules! with_statements {
+    ($x:ident, $label:lifetime, $step:block, $value:block, $($statement:stmt),*) => {
+        #[device]
+        fn ended(mut $x: i32) -> i32 {
+            $($statement;)*
+            $x += $value;
+            $x
+        }
+
+        #[device]
+        fn unended(mut $x: i32) -> i32 {
+            $($statement)*
+            $label: loop {
+                $step
+                if $x % 4 == 0 {
+                    break $label $x;
+                }
+            }
+        }
+    };
+}
+
+with_statements!(x, 'search, { x += 1 }, { x * 2 }, let y: i32 = x + 1, x *= y, let z = 7, x -= z);
+
+same_as_host! {
+    fn statements_blocks_and_labels_may_be_fragments(x: i32) -> [i32; 2] {
+        [ended(x), unended(x)]
+    }
+}

@@ -127,3 +127,22 @@ same_as_host! {
         [float.to_bits(), u32::from_be(x as u32), b"ACGT"[x as usize & 3].into()]
     }
 }
+
+same_as_host! {
+    fn get_takes_every_kind_of_range(x: i32) -> [i32; 5] {
+        let (values, i) = ([3, 1, 4, 1, 5], x as usize);
+        let parts = [values.get(2..=i), values.get(i..=3), values.get(..=i), values.get(i..=i), values.get(..)];
+        parts.map(|part| part.map_or(-1, |part| part.iter().sum()))
+    }
+
+    fn an_inclusive_range_gives_its_ends(x: i32) -> [i32; 3] {
+        let range = 3..=x;
+        [*range.start(), *range.end(), range.is_empty() as i32]
+    }
+
+    fn keys_and_fallbacks_may_be_named_functions(x: i32) -> [i32; 4] {
+        let mut values = [x, -6, 9];
+        values.sort_unstable_by_key(|value| value.abs());
+        [values[0], values[1], values[2], (x < 0).then_some(x).map_or_else(i32::default, i32::abs)]
+    }
+}

@@ -95,6 +95,12 @@ impl Expander {
                 let bounds = Bounds::of(&self.read(range)?).expect("only ranges have `contains`");
                 self.contains(bounds, arguments.remove(0)).map(Value::Scalar)
             }
+            Intrinsic::Bound { is_end } => {
+                let range = self.deref_fully(Place::Value(arguments.remove(0)))?;
+                let bounds = Bounds::of(&self.read(range)?).expect("only ranges have bounds");
+                let bound = if is_end { bounds.end } else { bounds.start };
+                self.reference(PointerKind::Reference, Place::Value(bound.expect("`a..=b` has both")))
+            }
             Intrinsic::Adapter(adapter) => self.adapt(adapter, arguments),
             _ => {
                 let operands =

@@ -145,5 +145,9 @@ pub enum Intrinsic {
     Address,
     /// Whether a range holds a value.
     Contains,
+    /// A reference to one end of an inclusive range.
+    Bound {
+        is_end: bool,
+    },
     Adapter(Adapter),
 }

@@ -63,4 +63,9 @@ impl Norm for [u32] {
     }
 }
 
+#[device]
+fn copies_to_the_heap(values: &[u32]) -> usize {
+    values.to_vec().len()
+}
+
 fn main() {}

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::token::Comma;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, PathArguments, parse_quote_spanned};
+use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, Lit, PathArguments, parse_quote_spanned};
 
 use super::expr::{bare, last_name};
 use super::{Form, Lowered, Owner, Walk, line};
@@ -20,6 +20,10 @@ fn qualifier(path: &ExprPath) -> Option<String> {
         Some(qself) if qself.position == 0 => Some(qself.ty.to_token_stream().to_string()),
         _ => path.path.segments.iter().rev().nth(1).map(|segment| segment.ident.unraw().to_string()),
     }
+}
+
+fn is_closure(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Closure(_))
 }
 
 impl Walk<'_> {
@@ -45,20 +49,27 @@ impl Walk<'_> {
         let qualified = format!("{}::{name}", qualifier(path).unwrap_or_default());
         let arguments = self.with_closures(&qualified, span, &call.args);
         let (callee, (arguments, trees), context) =
-            (self.callee(path, call.args.len(), span), self.values(&arguments), context());
-        let is_in_doubt = self.may_be_of_std(path) || self.may_be_inherent(path, call);
-        let (fact, code) = if self.form == Form::Shadow && is_in_doubt {
-            // Only the function's type can tell which function the name leads to.
+            (self.callee(path, call, span), self.values(&arguments), context());
+        let direct = quote_spanned!(span=> (#callee)(#(#arguments,)* #context));
+        let is_like_std = self.may_be_of_std(path, call);
+        // Only the function's type can tell which function the name leads to.
+        let (fact, code) = if self.form == Form::Native || !(is_like_std || self.may_be_inherent(path, call))
+        {
+            self.resolved(direct)
+        } else if is_like_std && call.args.iter().any(is_closure) {
+            // A closure takes its signature from the call that it is written in, so it cannot be shared.
+            let private = private();
+            let beside = quote!({ let it = #path; (it, it(#private::never::<fn(usize) -> _>())) });
+            self.probe("imported_callee", "call_beside", quote!(#direct, #beside))
+        } else {
             let names: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
             let call = quote_spanned!(span=> (#callee)(#(#names,)* #context));
             let (fact, code) = self.probe(
-                if self.may_be_of_std(path) { "imported_callee" } else { "associated_callee" },
+                if is_like_std { "imported_callee" } else { "associated_callee" },
                 "call_beside",
                 quote!(#call, { let it = #path; (it, it(#(#names),*)) }),
             );
             (fact, quote!((match (#(#arguments,)*) { (#(#names,)*) => #code })))
-        } else {
-            self.resolved(quote_spanned!(span=> (#callee)(#(#arguments,)* #context)))
         };
         let line = line(span);
         let receiver = quote!(::core::option::Option::None);
@@ -79,10 +90,27 @@ impl Walk<'_> {
             }
     }
 
-    fn may_be_of_std(&self, path: &ExprPath) -> bool {
+    /// Whether the path is one of std's functions, whatever is in scope.
+    fn is_of_std(&self, path: &ExprPath) -> bool {
+        let is_rooted = path.path.segments.len() == 3 && name_in_std(&path.path, 0).is_some();
+        names::function_of_std(&last_name(&path.path)).is_some_and(|(module, _)| {
+            (is_rooted || self.function.is_builtin) && qualifier(path).is_some_and(|it| it == module)
+        })
+    }
+
+    /// Whether the call could be of one of std's functions, or as well of a user's with that name.
+    fn may_be_of_std(&self, path: &ExprPath, call: &ExprCall) -> bool {
+        let name = last_name(&path.path);
+        let fits = |argument: &Expr| match bare(argument) {
+            Expr::Closure(closure) => name == "from_fn" && closure.inputs.len() == 1,
+            _ => true,
+        };
         !self.function.is_builtin
-            && qualifier(path).is_none()
-            && names::is_in("swap replace take min max", &last_name(&path.path))
+            && !self.is_of_std(path)
+            && call.args.iter().all(fits)
+            && names::function_of_std(&name).is_some_and(|(module, arity)| {
+                arity == call.args.len() && qualifier(path).is_none_or(|it| it == module)
+            })
     }
 
     /// Whether `Type::name` may be an inherent function without `#[device]`, whose sibling would be a trait's.
@@ -91,12 +119,13 @@ impl Walk<'_> {
             && qualifier(path).is_some_and(|it| it.starts_with(char::is_uppercase))
             && path.qself.as_ref().is_none_or(|it| it.position == 0)
             && names::is_in("default from clone min max clamp", &last_name(&path.path))
-            && !call.args.iter().any(|argument| matches!(bare(argument), Expr::Closure(_)))
+            && !call.args.iter().any(is_closure)
     }
 
     /// The sibling of the function at `path`.
-    fn callee(&self, path: &ExprPath, arity: usize, span: Span) -> TokenStream {
-        let private = private_at(span);
+    fn callee(&self, path: &ExprPath, call: &ExprCall, span: Span) -> TokenStream {
+        let (private, arity) = (private_at(span), call.args.len());
+        let (is_of_std, is_like_std) = (self.is_of_std(path), self.may_be_of_std(path, call));
         let mut path = path.clone();
         let qualifier = match (qualifier(&path), self.function.owner) {
             (Some(qualifier), Owner::Trait(owner)) if qualifier == "Self" && names::is_type_like(owner) => {
@@ -134,10 +163,7 @@ impl Walk<'_> {
         }
 
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-        if names::is_in(
-            "mem::swap mem::replace mem::take cmp::min cmp::max array::from_fn",
-            &format!("{qualifier}::{name}"),
-        ) {
+        if is_of_std {
             return quote_spanned!(span=> #private::functions::#name::__call #generics);
         }
         let cannot_be_imported =
@@ -148,7 +174,6 @@ impl Walk<'_> {
         // A device function is also a type. A host function is not, so the import leaves the
         // outer type in view, whose error says what to do.
         let host = quote::format_ident!("Arity{arity}", span = span);
-        let is_like_std = self.may_be_of_std(&path) && arity == if name == "take" { 1 } else { 2 };
         let otherwise = if is_like_std {
             quote!(functions::#name)
         } else {
@@ -195,12 +220,14 @@ impl Walk<'_> {
         // A user's own methods may have these names too.
         let allocates = match call.method.to_string().as_str() {
             "collect" => matches!(bare(&call.receiver), Expr::MethodCall(_) | Expr::Range(_)),
-            name => names::is_in("to_vec to_owned to_string into_boxed_slice", name),
+            name => names::is_in("to_owned to_string into_boxed_slice", name),
         };
         if allocates && call.args.is_empty() {
             return self.reject(&call.method, NO_HEAP);
         }
-        if let (true, Some(text @ Expr::Lit(_))) = (call.method == "expect", call.args.first().map(bare)) {
+        if call.method == "expect"
+            && let Some(text @ Expr::Lit(ExprLit { lit: Lit::Str(_), .. })) = call.args.first().map(bare)
+        {
             let (option, value) = (&call.receiver, self.temporary());
             return self.value(&parse_quote_spanned! {call.method.span()=>
                 match #option.__into_option() { ::core::option::Option::Some(#value) => #value, _ => panic!("{}", #text) }
@@ -236,17 +263,18 @@ impl Walk<'_> {
         // Elsewhere a capital is more likely a variant without fields, as in `order.then(Ordering::Less)`.
         let is_constructor = |name: &str| {
             names::is_in("Some Ok Err", name)
-                || (names::is_in("map map_or array::from_fn", callee) && name != "None")
+                || (names::is_in("map map_or map_or_else array::from_fn", callee) && name != "None")
         };
         let mut arguments: Vec<_> = arguments.iter().cloned().collect();
-        if let Some((position, arity)) = names::closure_parameter(callee)
-            && let Some(Expr::Path(path)) = arguments.get(position).map(bare)
-            && let name = last_name(&path.path)
-            && self.local(path).is_none()
-            && (name.starts_with(char::is_lowercase) || is_constructor(&name))
-        {
-            let values: Vec<_> = (0..arity).map(|_| self.temporary()).collect();
-            arguments[position] = parse_quote_spanned!(span=> |#(#values),*| #path(#(#values),*));
+        for (position, arity) in names::closure_parameters(callee) {
+            if let Some(Expr::Path(path)) = arguments.get(position).map(bare)
+                && let name = last_name(&path.path)
+                && self.local(path).is_none()
+                && (name.starts_with(char::is_lowercase) || is_constructor(&name))
+            {
+                let values: Vec<_> = (0..arity).map(|_| self.temporary()).collect();
+                arguments[position] = parse_quote_spanned!(span=> |#(#values),*| #path(#(#values),*));
+            }
         }
         arguments
     }

@@ -4,11 +4,12 @@ use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCast, ExprRange, ExprStruct, Member, Path, RangeLimits, Stmt};
+use syn::{Expr, ExprCast, ExprRange, ExprRepeat, ExprStruct, Member, Path, RangeLimits, Stmt};
 
 use super::coercion::may_be_reference;
 use super::literal::Literal;
-use super::{Lowered, Walk, optional, split};
+use super::{Form, Lowered, Walk, optional, split};
+use crate::names::private;
 
 pub fn member_name(member: &Member) -> String {
     match member {
@@ -77,11 +78,7 @@ impl Walk<'_> {
                 let (fact, code) = self.typed(quote!([#(#code),*]));
                 Lowered { code, tree: quote!(__tree::Expr::Array(&[#(#trees),*], #fact)) }
             }
-            Expr::Repeat(it) => {
-                let (Lowered { code, tree }, length) = (self.value(&it.expr), &it.len);
-                let (fact, code) = self.typed(quote!([#code; #length]));
-                Lowered { code, tree: quote!(__tree::Expr::Repeat(&#tree, #fact)) }
-            }
+            Expr::Repeat(it) => self.repeat(it),
             Expr::Async(_) | Expr::Await(_) => self.reject(expr, "a kernel cannot be `async`"),
             Expr::RawAddr(_) => {
                 self.reject(expr, "a kernel cannot use raw pointers: use references and slices")
@@ -109,6 +106,21 @@ impl Walk<'_> {
     pub(super) fn constant_value(&mut self, code: impl ToTokens) -> Lowered {
         let (fact, code) = self.constant(code);
         Lowered { code, tree: quote!(__tree::Expr::Constant(#fact)) }
+    }
+
+    fn repeat(&mut self, repeat: &ExprRepeat) -> Lowered {
+        let is_constant = match bare(&repeat.expr) {
+            Expr::Path(path) => self.local_number(path).is_none(),
+            other => matches!(other, Expr::Const(_)),
+        };
+        let (Lowered { code, tree }, length, private) = (self.value(&repeat.expr), &repeat.len, private());
+        // Rust repeats a constant that is not `Copy`, but in the shadow it has passed through a slot.
+        let (fact, code) = self.typed(match bare(length) {
+            _ if !is_constant || self.form == Form::Native => quote!([#code; #length]),
+            Expr::Infer(_) => quote!(#private::repeat(#code)),
+            _ => quote!(#private::repeat::<_, { #length }>(#code)),
+        });
+        Lowered { code, tree: quote!(__tree::Expr::Repeat(&#tree, #fact)) }
     }
 
     fn cast(&mut self, cast: &ExprCast) -> Lowered {

@@ -11,8 +11,12 @@ use super::expr::{bare, last_name};
 use super::format::{Destination, Format};
 use super::text::source_text;
 use super::{Form, Lowered, Walk, line};
-use crate::errors::NO_HEAP;
-use crate::names::{context, private_at};
+use crate::errors::{NO_HEAP, name_in_std};
+use crate::names::{self, context, private_at};
+
+/// Those in `__private::std_macros`. `panic!` is left out, since `core` and `std` each have their own.
+const OF_STD: &str = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq debug_assert_ne eprintln \
+    matches println todo unimplemented unreachable";
 
 const UNKNOWN: &str = "a kernel cannot see inside this macro: call a `#[device]` function, \
     or have the macro produce the whole function";
@@ -31,10 +35,30 @@ fn leading(call: &Macro, count: usize) -> syn::Result<(Vec<Expr>, Format)> {
 
 impl Walk<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Lowered {
-        let lowered = self.known_macro(call, call.path.span());
+        let lowered = self.check_is_of_std(call).and_then(|()| self.known_macro(call, call.path.span()));
         self.errors
             .keep(lowered)
             .unwrap_or_else(|| Lowered { code: TokenStream::new(), tree: TokenStream::new() })
+    }
+
+    /// Refuses a user's macro that has the name of one of std's. rustc finds an import from a glob
+    /// ambiguous if the name also means something else.
+    fn check_is_of_std(&mut self, call: &Macro) -> syn::Result<()> {
+        if self.function.is_builtin || !names::is_in(OF_STD, &last_name(&call.path)) {
+            return Ok(());
+        }
+        match call.path.get_ident() {
+            Some(name) if self.form == Form::Shadow => {
+                let private = private_at(name.span());
+                self.probes
+                    .push(quote_spanned!(name.span()=> { use #private::std_macros::*; use #name as _; }));
+            }
+            None if name_in_std(&call.path, 0).is_none() => {
+                return Err(syn::Error::new_spanned(call, UNKNOWN));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn known_macro(&mut self, call: &Macro, span: Span) -> syn::Result<Lowered> {
@@ -63,7 +87,7 @@ impl Walk<'_> {
             }
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let assertion = syn::Ident::new(&name["debug_".len()..], span);
-                parse_quote_spanned!(span=> if cfg!(debug_assertions) { #assertion!(#tokens) })
+                parse_quote_spanned!(span=> if cfg!(debug_assertions) { std::#assertion!(#tokens) })
             }
             "assert" => {
                 let (exprs, format) = leading(call, 1)?;
@@ -128,7 +152,7 @@ impl Walk<'_> {
         Ok(parse_quote_spanned! {span=>
             if __on_host!(#private::trace::is_on(const { #level })) {
                 if let Some((#own_block, #own_thread)) = #private::trace::chosen(__on_host!(#private::trace::settings()), #block, #thread) {
-                    println!(#format);
+                    std::println!(#format);
                 }
             }
         })
@@ -139,12 +163,12 @@ impl Walk<'_> {
         let shown = exprs.iter().map(|expr| {
             let (value, text) = (self.temporary(), source_text(bare(expr)));
             quote_spanned!(span=> match #expr {
-                #value => { eprintln!("[{}:{}:{}] {} = {:#?}", #place, #text, #value); #value }
+                #value => { std::eprintln!("[{}:{}:{}] {} = {:#?}", #place, #text, #value); #value }
             })
         });
         let shown: Vec<_> = shown.collect();
         match shown.len() {
-            0 => parse_quote_spanned!(span=> eprintln!("[{}:{}:{}]", #place)),
+            0 => parse_quote_spanned!(span=> std::eprintln!("[{}:{}:{}]", #place)),
             _ => parse_quote_spanned!(span=> (#(#shown),*)),
         }
     }

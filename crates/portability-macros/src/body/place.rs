@@ -9,7 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprIndex, Pat, UnOp, parse_quote};
 
 use super::coercion::may_be_reference;
-use super::expr::{bare, member_name};
+use super::expr::{bare, last_name, member_name};
 use super::lifetime::temporary_under_fields;
 use super::text::source_text;
 use super::{Form, Lowered, Walk, line};
@@ -98,7 +98,8 @@ impl Walk<'_> {
             Expr::Index(it) => return self.index(it),
             Expr::Path(it) => match self.local(it) {
                 Some(local) => (true, local),
-                None => (self.form == Form::Native, self.constant_value(it)),
+                None if self.form == Form::Native => (true, self.constant_value(it)),
+                None => (false, self.item_value(it)),
             },
             other => (false, self.value(other)),
         };
@@ -107,6 +108,15 @@ impl Walk<'_> {
         }
         let name = self.temporary();
         Place { code: name.to_token_stream(), tree, setup: vec![(name, code)], subscripts }
+    }
+
+    /// What is named like a `static` is copied, since it cannot be moved.
+    fn item_value(&mut self, path: &syn::ExprPath) -> Lowered {
+        if last_name(&path.path).contains(char::is_lowercase) {
+            return self.constant_value(path);
+        }
+        let private = private_at(path.span());
+        self.constant_value(quote_spanned!(path.span()=> #private::read(&#path, false)))
     }
 
     pub(super) fn local_number(&mut self, path: &syn::ExprPath) -> Option<usize> {

@@ -18,10 +18,10 @@ use syn::{DeriveInput, Item};
 use crate::errors::Errors;
 use crate::grouping::{self, KeepGrouping};
 use crate::options::{DeviceOptions, KernelOptions};
-use crate::{configure, names};
+use crate::{configure, fragments, names};
 
 fn parse(item: TokenStream) -> syn::Result<Item> {
-    let mut item = syn::parse2(item)?;
+    let mut item = syn::parse2(fragments::write_out(item))?;
     KeepGrouping.visit_item_mut(&mut item);
     Ok(item)
 }
@@ -70,7 +70,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
         let options = errors.keep(DeviceOptions::parse(options.clone())).unwrap_or_default();
         match item {
             Item::Fn(it) if it.sig.receiver().is_some() => {
-                errors.add(&it.sig, "put `#[device]` on the `impl` or the trait that holds this method");
+                errors.add(&it.sig, "put `#[device]` on the `impl` or the trait that holds this method; a macro has to produce the whole of that");
                 quote!(#it)
             }
             Item::Fn(it) => function::expand(it, &options, errors),

@@ -243,6 +243,20 @@ impl<T: PartialOrd + Copy> RangeInclusive<T> {
         self.contains(value)
     }
 
+    #[twin(Intrinsic::Bound { is_end: false })]
+    fn start(&self) -> &T {
+        self.start()
+    }
+
+    #[twin(Intrinsic::Bound { is_end: true })]
+    fn end(&self) -> &T {
+        self.end()
+    }
+
+    fn is_empty(&self) -> bool {
+        !(self.start() <= self.end())
+    }
+
     fn clone(&self) -> RangeInclusive<T> {
         duplicate(self)
     }

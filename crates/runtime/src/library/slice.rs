@@ -237,6 +237,9 @@ selections! {
     std::ops::Range<usize> => [T], |range, length| range.start <= range.end && range.end <= length;
     std::ops::RangeFrom<usize> => [T], |range, length| range.start <= length;
     std::ops::RangeTo<usize> => [T], |range, length| range.end <= length;
+    std::ops::RangeInclusive<usize> => [T], |range, length| *range.end() < length && *range.start() <= *range.end() + 1;
+    std::ops::RangeToInclusive<usize> => [T], |range, length| range.end < length;
+    std::ops::RangeFull => [T], |_range, _length| true;
 }
 
 #[device(__extends = ArrayMethods)]

@@ -32,6 +32,10 @@ impl<T> [T] {
         self.sort_by(compare);
     }
 
+    fn sort_unstable_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
+        self.sort_by_key(key);
+    }
+
     fn sort_unstable(&mut self)
     where
         T: Ord,

@@ -55,6 +55,11 @@ pub fn never<T>() -> T {
     diverge()
 }
 
+/// `[value; N]` for code that never runs.
+pub fn repeat<T, const N: usize>(_value: T) -> [T; N] {
+    diverge()
+}
+
 /// Only called with the types of closures that the macros wrote, which capture nothing but slots.
 fn closure<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0, "a kernel mentions a local that the macro did not see declared") };

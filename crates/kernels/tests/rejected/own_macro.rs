@@ -1,0 +1,23 @@
+use isokern::prelude::*;
+
+macro_rules! matches {
+    ($a:expr, $b:expr) => {
+        $a.abs_diff($b) <= 1
+    };
+}
+
+#[device]
+fn is_near_four(x: u32) -> bool {
+    matches!(x, 4)
+}
+
+mod lenient {
+    pub(crate) use std::debug_assert as assert;
+}
+
+#[device]
+fn is_checked(x: u32) {
+    lenient::assert!(x > 0);
+}
+
+fn main() {}
