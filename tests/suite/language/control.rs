@@ -141,3 +141,36 @@ same_as_host! {
         hygienic(x)
     }
 }
+
+const WEIGHTS: [i32; 8] = [9, 8, 1, 7, 6, 5, 2, 0];
+
+same_as_host! {
+    fn a_thread_that_leaves_a_loop_early_keeps_what_it_computed(x: i32) -> [i32; 4] {
+        let (mut rest, mut digit) = (x.abs() * 37 + 5, 0);
+        let leading = loop {
+            let before = digit;
+            digit = rest % 10;
+            rest /= 10;
+            if rest == 0 {
+                break digit * 10 + before;
+            }
+        };
+        let mut i = x as usize % 8;
+        let light = loop {
+            let weight = WEIGHTS[i % 8] * 3;
+            i += 1;
+            if weight < 7 {
+                break weight + 1;
+            }
+        };
+        let mut power = x.abs() + 1;
+        for _ in 0..x.abs() % 6 {
+            let next = power * 3;
+            if next > 100 {
+                break;
+            }
+            power = next;
+        }
+        [leading, digit, light, power]
+    }
+}

@@ -26,6 +26,9 @@ impl Generator {
 
     /// `while` or `loop`, in a block with its counter.
     pub fn counted_loop(&mut self, value: Option<&Type>, depth: u32) -> String {
+        if self.chance(25) {
+            return self.loop_with_one_exit(value, depth);
+        }
         let (label, counter, limit) = (self.name("'l"), self.name("n"), 1 + self.random.below(5));
         self.scoped(|this| {
             this.scope.declare(&counter, &USIZE, false);
@@ -41,6 +44,23 @@ impl Generator {
             };
             lines.extend(this.loop_body(&label, value, depth));
             braces(&[format!("let mut {counter} = 0_usize;"), format!("{label}: {head} {}", braces(&lines))])
+        })
+    }
+
+    /// Threads leave it at its end, each after trips of its own, with what the last trip computed.
+    fn loop_with_one_exit(&mut self, value: Option<&Type>, depth: u32) -> String {
+        self.note("loop with its exit last");
+        let (counter, trips) = (self.name("n"), self.pure(|this| this.expression(&USIZE, 1)));
+        self.scoped(|this| {
+            (this.scope.targets, this.scope.result) = (Vec::new(), None);
+            this.scope.declare(&counter, &USIZE, false);
+            let mut lines = this.lines(depth);
+            let value = value.map(|ty| this.pure(|this| this.expression(ty, depth))).unwrap_or_default();
+            lines.extend([format!("{counter} /= 3;"), format!("if {counter} == 0 {{ break {value}; }}")]);
+            braces(&[
+                format!("let mut {counter}: usize = {trips} % 100;"),
+                format!("loop {}", braces(&lines)),
+            ])
         })
     }
 

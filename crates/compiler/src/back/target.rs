@@ -27,7 +27,8 @@ pub struct Features {
     pub subgroups: bool,
     /// A fence between blocks.
     pub fence: bool,
-    /// The driver silently ends a thread's loops after a fixed number of iterations.
+    /// The driver silently ends a thread's loops after a fixed number of iterations. Such a driver, an old
+    /// lavapipe, also loses values that leave a loop anywhere but at its top.
     pub caps_loops: bool,
     /// The driver silently ignores conditions that nest more than 80 deep.
     pub caps_nesting: bool,

@@ -12,8 +12,8 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use super::Context;
 use super::rewrite::{Shorthand, leaves, redirect, reopen};
+use super::{Context, loop_exits};
 use crate::ir::{Block, Builder, Kernel, LabelId, Scalar, Signature, SiteId, Statement, VariableId, walk};
 
 /// The deepest level to which blocks are turned into nested branches.
@@ -103,10 +103,10 @@ impl Pass<'_> {
                     } else {
                         let end = b.nested(|b| self.end_only_trip(b, label, &body));
                         body.extend(end);
-                        self.repeat(b, label, body, self.context.site, depth);
+                        self.repeat(b, label, body, None, depth);
                     }
                 }
-                Statement::Loop(label, body, site) => self.repeat(b, label, body, site, depth),
+                Statement::Loop(label, body, site) => self.repeat(b, label, body, Some(site), depth),
                 Statement::Break(label) => return self.jump(b, (label, false)),
                 Statement::Continue(label) => return self.jump(b, (label, true)),
                 other => b.push(other),
@@ -129,14 +129,19 @@ impl Pass<'_> {
         b.break_if(always, label);
     }
 
-    fn repeat(&mut self, b: &mut Builder, label: LabelId, body: Block, site: SiteId, depth: usize) {
+    /// A loop that stands for a block has no site.
+    fn repeat(&mut self, b: &mut Builder, label: LabelId, body: Block, site: Option<SiteId>, depth: usize) {
         let outer = (self.innermost.replace(label), mem::take(&mut self.passing));
-        let body = b.nested(|b| self.block(b, body, depth + 1));
+        let mut body = b.nested(|b| self.block(b, body, depth + 1));
         self.innermost = outer.0;
         let passing = mem::replace(&mut self.passing, outer.1);
 
         passing.values().for_each(|&flag| b.set(flag, false));
-        b.push(Statement::Loop(label, body, site));
+        let lanes_may_part = site.is_some_and(|site| site != self.context.canary_site);
+        if lanes_may_part && self.context.target.features.caps_loops {
+            body = loop_exits::at_the_top(b, label, body);
+        }
+        b.push(Statement::Loop(label, body, site.unwrap_or(self.context.site)));
         for (jump, flag) in passing {
             let is_set = b.get(flag);
             b.when(is_set, |b| self.jump(b, jump));

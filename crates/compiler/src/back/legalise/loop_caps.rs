@@ -28,7 +28,7 @@ impl Canary {
         let zero = context.argument(b, Signature::OPAQUE_ZERO);
         let (start, distance) = (b.get(self.counter), b.add(zero, iterations));
         let end = b.add(start, distance);
-        b.repeat_until(context.site, |b| {
+        b.repeat_until(context.canary_site, |b| {
             let count = b.get(self.counter);
             let count = b.add(count, 1_u32);
             b.set(self.counter, count);

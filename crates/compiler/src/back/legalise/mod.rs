@@ -16,6 +16,7 @@ mod integers;
 mod jumps;
 mod long_division;
 mod loop_caps;
+mod loop_exits;
 mod memory;
 mod narrow;
 mod nesting;
@@ -79,6 +80,8 @@ struct Context {
     tables: RegionId,
     /// The site of statements that have none in the user's source.
     site: SiteId,
+    /// The site of the loops that test a driver's cap, in which all lanes make the same trips.
+    canary_site: SiteId,
 }
 
 impl Context {
@@ -87,6 +90,7 @@ impl Context {
         let size = kernel.signature.size();
         let unknown = Location { file: "", line: 0 };
         let location = kernel.sites.first().map_or(unknown, |site| site.location);
+        let site = Site { location, function: kernel.name, event: Event::None };
         let mut add = |name, space, size, align| kernel.add_region(Region::new(name, space, size, align));
         Self {
             target: *target,
@@ -96,7 +100,8 @@ impl Context {
             tables: add("tables", Space::Table([].into()), 0, WIDEST_ACCESS),
             // Vulkan only lays the lanes of a warp out in order along one row.
             is_flat: target.dialect == Dialect::Wgsl && kernel.any(features::needs_warps),
-            site: kernel.add_site(Site { location, function: kernel.name, event: Event::None }),
+            site: kernel.add_site(site.clone()),
+            canary_site: kernel.add_site(site),
         }
     }
 
