@@ -4,7 +4,7 @@
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::Parser;
-use syn::{Block, Expr, Lifetime, Pat};
+use syn::{Block, Expr, Ident, Lifetime, Pat, Type};
 
 use crate::names;
 
@@ -38,7 +38,9 @@ pub fn write_out(tokens: TokenStream) -> TokenStream {
 /// What follows `name!` or `macro_rules! name` has a syntax of its own.
 fn ends_with_a_macro(tokens: &[TokenTree]) -> bool {
     match tokens {
-        [.., TokenTree::Ident(_), TokenTree::Punct(mark)] => mark.as_char() == '!',
+        [.., word, TokenTree::Punct(mark)] => {
+            mark.as_char() == '!' && syn::parse2::<Ident>(quote!(#word)).is_ok()
+        }
         [.., TokenTree::Ident(word), _, _] => word == "macro_rules",
         _ => false,
     }
@@ -50,17 +52,18 @@ fn is_let(fragment: &TokenStream) -> bool {
 
 /// Whether the fragment is an expression from which `next` cannot go on.
 fn is_statement_before(fragment: TokenStream, next: &TokenTree) -> bool {
+    let Ok(expr) = syn::parse2::<Expr>(fragment.clone()) else { return false };
     let is_apart = match next {
+        // A block may be the body of `if $condition`.
         TokenTree::Group(it) => {
-            it.delimiter() == Delimiter::None && syn::parse2::<Block>(it.stream()).is_err()
+            it.delimiter() == Delimiter::None
+                && (matches!(expr, Expr::Block(_)) || syn::parse2::<Block>(it.stream()).is_err())
         }
-        // These also follow a pattern, or a type that looks like one.
-        TokenTree::Ident(word) if names::is_in("for if in where", &word.to_string()) => {
-            Pat::parse_multi.parse2(fragment.clone()).is_err()
-        }
-        TokenTree::Ident(word) => word != "as" && word != "else",
+        TokenTree::Ident(word) if word == "if" => Pat::parse_multi.parse2(fragment).is_err(),
+        TokenTree::Ident(word) if word == "for" => syn::parse2::<Type>(fragment).is_err(),
+        TokenTree::Ident(word) => !names::is_in("as else in where", &word.to_string()),
         TokenTree::Literal(_) => true,
-        TokenTree::Punct(_) => false,
+        TokenTree::Punct(it) => it.as_char() == '\'',
     };
-    is_apart && syn::parse2(fragment).is_ok_and(|expr| !matches!(expr, Expr::Path(_) | Expr::Lit(_)))
+    is_apart && !matches!(expr, Expr::Path(_) | Expr::Lit(_))
 }

@@ -16,7 +16,8 @@ const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt cei
     div_euclid exp exp2 exp_m1 floor fract hypot is_finite is_infinite is_nan is_normal is_sign_negative \
     is_sign_positive is_subnormal ln ln_1p log log10 log2 max midpoint min mul_add powf powi recip rem_euclid \
     round round_ties_even signum sin sin_cos sinh sqrt tan tanh to_bits to_degrees to_radians trunc from_bits \
-    next_down next_up total_cmp from_be_bytes from_le_bytes to_be_bytes to_le_bytes";
+    next_down next_up total_cmp from_be_bytes from_le_bytes to_be_bytes to_le_bytes \
+    from_ne_bytes to_ne_bytes";
 
 const HALF_METHODS: &str = "copysign from_bits from_f32 from_f64 is_finite is_infinite is_nan is_sign_negative \
     is_sign_positive max min to_bits to_f32 to_f64";
@@ -29,14 +30,16 @@ const INTEGER_METHODS: &str = "abs_diff checked_add checked_div checked_div_eucl
     rotate_right saturating_add saturating_div saturating_mul saturating_pow saturating_sub swap_bytes to_be \
     to_be_bytes to_le to_le_bytes trailing_ones trailing_zeros unbounded_shl unbounded_shr wrapping_add \
     wrapping_div wrapping_div_euclid wrapping_mul wrapping_neg wrapping_pow wrapping_rem wrapping_rem_euclid \
-    wrapping_shl wrapping_shr wrapping_sub from_be from_le";
+    wrapping_shl wrapping_shr wrapping_sub from_be from_le from_ne_bytes to_ne_bytes checked_ilog checked_ilog10";
 
 const SIGNED_METHODS: &str = "abs cast_unsigned checked_abs is_negative is_positive overflowing_abs \
-    saturating_abs saturating_neg signum unsigned_abs wrapping_abs wrapping_add_unsigned";
+    saturating_abs saturating_neg signum unsigned_abs wrapping_abs wrapping_add_unsigned \
+    checked_add_unsigned checked_isqrt checked_sub_unsigned saturating_add_unsigned saturating_sub_unsigned \
+    wrapping_sub_unsigned";
 
 const UNSIGNED_METHODS: &str = "cast_signed checked_add_signed checked_next_power_of_two div_ceil \
     is_multiple_of is_power_of_two next_multiple_of next_power_of_two saturating_add_signed \
-    wrapping_add_signed";
+    wrapping_add_signed checked_next_multiple_of checked_sub_signed saturating_sub_signed wrapping_sub_signed";
 
 pub fn is_in(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|entry| entry == name)
@@ -96,15 +99,15 @@ pub fn function_of_std(name: &str) -> Option<(&'static str, usize)> {
 /// Which arguments of this method or `module::function` of the library are closures, and of how many values.
 pub fn closure_parameters(callee: &str) -> impl Iterator<Item = (usize, usize)> {
     let shapes = [
-        ("then then_with unwrap_or_else or_else ok_or_else map_or_else", (0, 0)),
+        ("then then_with unwrap_or_else or_else ok_or_else map_or_else get_or_insert_with fill_with", (0, 0)),
         (
             "map filter any all find position for_each and_then is_some_and is_none_or is_ok_and map_err",
             (0, 1),
         ),
-        ("min_by_key max_by_key sort_by_key sort_unstable_by_key", (0, 1)),
+        ("filter_map find_map min_by_key max_by_key sort_by_key sort_unstable_by_key", (0, 1)),
         ("binary_search_by partition_point array::from_fn", (0, 1)),
         ("reduce min_by max_by sort_by sort_unstable_by Matrix::from_fn SymmetricMatrix::from_fn", (0, 2)),
-        ("map_or map_or_else block::sort", (1, 1)),
+        ("map_or map_or_else binary_search_by_key block::sort", (1, 1)),
         ("fold block::reduce block::inclusive_scan warp::reduce warp::inclusive_scan", (1, 2)),
         ("block::exclusive_scan_and_total", (2, 2)),
     ];

@@ -34,7 +34,7 @@ pub use crate::types::{Storable, Value};
 pub mod std_macros {
     pub use std::{
         assert, assert_eq, assert_ne, dbg, debug_assert, debug_assert_eq, debug_assert_ne, eprintln, matches,
-        println, todo, unimplemented, unreachable,
+        panic, println, todo, unimplemented, unreachable,
     };
 }
 

@@ -124,3 +124,14 @@ fn the_library_takes_a_function_by_name(device: &Device) -> isokern::Result<()> 
     assert_eq!(out.to_vec()?, [[0, 1, 2, 7], [1, 2, 2, 0], [5, 6, 2, 7], [14, 15, 2, 0]]);
     Ok(())
 }
+
+#[device]
+fn magnitudes(values: &[i32]) -> impl Iterator<Item = i32> {
+    values.iter().map(|value| value.abs())
+}
+
+same_as_host! {
+    fn a_function_may_return_an_iterator(x: i32) -> i32 {
+        magnitudes(&[x, -3, 2 - x]).sum()
+    }
+}

@@ -133,6 +133,22 @@ same_as_host! {
         [mem::take(&mut a), a, mem::replace(&mut b, 9), cmp::max(b, c), cmp::min(c, d), core::cmp::min(x, 2)]
     }
 
+    fn names_of_std_may_mean_other_things(x: i32) -> [i32; 2] {
+        #[device]
+        fn from_fn(element: impl Fn(i32) -> i32) -> i32 {
+            element(1) + element(2)
+        }
+
+        #[device]
+        fn is_small(matches: i32, panic: bool) -> bool {
+            if panic {
+                panic!("it was told to");
+            }
+            matches!(matches, 0..4)
+        }
+        [from_fn(|k| k * x), is_small(x, false) as i32]
+    }
+
     fn a_method_of_the_user_may_have_the_name_of_one_that_is_refused(x: i32) -> [i32; 2] {
         let tally = Tally { sum: x, step: 3 };
         [tally.to_vec()[0], tally.expect(2)]

@@ -80,3 +80,26 @@ same_as_host! {
         [ended(x), unended(x)]
     }
 }
+
+macro_rules! with_type_and_blocks {
+    ($ty:ty, $x:ident, $($step:block)*) => {
+        #[device]
+        fn stepped<T>(mut $x: i32, value: T) -> $ty
+        where
+            T: Copy,
+        {
+            $($step)*
+            'once: {
+                break 'once ($x, [value; 2]);
+            }
+        }
+    };
+}
+
+with_type_and_blocks!((i32, [T; 2]), x, { x += 1; } { x *= 3; });
+
+same_as_host! {
+    fn blocks_may_follow_one_another(x: i32) -> i32 {
+        stepped(x, 1_u8).0
+    }
+}

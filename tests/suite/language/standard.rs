@@ -146,3 +146,57 @@ same_as_host! {
         [values[0], values[1], values[2], (x < 0).then_some(x).map_or_else(i32::default, i32::abs)]
     }
 }
+
+same_as_host! {
+    fn signed_and_unsigned_numbers_meet(x: i32) -> [[i32; 11]; 3] {
+        [0, 100, 200].map(|shift| {
+            let (signed, unsigned) = (x as i8, (x + shift) as u8);
+            [
+                signed.checked_add_unsigned(unsigned).map_or(-999, i32::from),
+                signed.checked_sub_unsigned(unsigned).map_or(-999, i32::from),
+                signed.saturating_add_unsigned(unsigned) as i32,
+                signed.saturating_sub_unsigned(unsigned) as i32,
+                signed.wrapping_sub_unsigned(unsigned) as i32,
+                unsigned.checked_sub_signed(signed / 2 - 60).map_or(-999, i32::from),
+                unsigned.saturating_sub_signed(signed / 2 - 60) as i32,
+                (unsigned / 3).saturating_sub_signed(signed) as i32,
+                unsigned.wrapping_sub_signed(signed) as i32,
+                unsigned.checked_next_multiple_of(x as u8).map_or(-999, i32::from),
+                signed.checked_isqrt().map_or(-999, i32::from),
+            ]
+        })
+    }
+
+    fn logarithms_may_be_checked(x: i32) -> [u32; 2] {
+        [x.checked_ilog10().unwrap_or(99), 100_i32.checked_ilog(x).unwrap_or(99)]
+    }
+
+    fn a_slice_of_bytes_becomes_a_number(x: i32) -> [u32; 4] {
+        let bytes = (x as i64 * 0x0102_0304_0506).to_ne_bytes();
+        let word = u32::from_le_bytes(bytes[x as usize % 4..][..4].try_into().unwrap());
+        let pair = <[u8; 2]>::try_from(&bytes[..x as usize % 4]).map_or(0, u16::from_ne_bytes);
+        let rest: &[u8] = &bytes[5..];
+        let last: [u8; 3] = rest.try_into().expect("three are left");
+        [word, pair as u32, last[0] as u32, f32::from_ne_bytes((x as f32).to_ne_bytes()).to_bits()]
+    }
+
+    fn slices_are_compared_and_searched(x: i32) -> [i32; 5] {
+        let (mut values, mut next) = ([0; 4], x);
+        values.fill_with(|| {
+            next = next * 2 - 3;
+            next
+        });
+        let found = [(1, 9), (3, 5), (7, 6)].binary_search_by_key(&x, |pair| pair.0);
+        let [starts, ends] = [values.starts_with(&[3, 3]), values[..x as usize % 5].ends_with(&[3, 3])];
+        [values[3], values.is_sorted() as i32, starts as i32, ends as i32, found.map_or(-1, |at| at as i32)]
+    }
+
+    fn options_are_filled_and_filtered(x: i32) -> [i32; 4] {
+        let mut kept = (x > 2).then_some(x);
+        let first = *kept.get_or_insert_with(|| -x);
+        *kept.insert(4) += x;
+        let quotients = (-2..3).filter_map(|divisor| x.checked_div(divisor)).map(i32::abs).sum();
+        let factor = [2, 3, 5].iter().find_map(|&prime| (x % prime == 0).then_some(x / prime));
+        [first, kept.unwrap(), quotients, factor.unwrap_or(-1)]
+    }
+}

@@ -77,6 +77,8 @@ const SIGNED: &[Row] = &[
     ("signum", "TT", ""),
     ("is_negative", "bT", ""),
     ("is_positive", "bT", ""),
+    ("checked_add_unsigned", "OTU", ""),
+    ("checked_sub_unsigned", "OTU", ""),
 ];
 
 const UNSIGNED: &[Row] = &[
@@ -85,6 +87,7 @@ const UNSIGNED: &[Row] = &[
     ("is_multiple_of", "bTT", ""),
     ("is_power_of_two", "bT", ""),
     ("next_power_of_two", "TT", ""),
+    ("checked_next_multiple_of", "OTT", ""),
 ];
 
 /// Rust leaves open which zero `min` and `max` return, so adding zero makes both positive.

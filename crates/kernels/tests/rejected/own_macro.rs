@@ -11,6 +11,17 @@ fn is_near_four(x: u32) -> bool {
     matches!(x, 4)
 }
 
+macro_rules! panic {
+    () => {
+        return
+    };
+}
+
+#[device]
+fn gives_up() {
+    panic!()
+}
+
 mod lenient {
     pub(crate) use std::debug_assert as assert;
 }

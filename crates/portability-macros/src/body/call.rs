@@ -46,20 +46,22 @@ impl Walk<'_> {
             _ => {}
         }
         let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
-        let qualified = format!("{}::{name}", qualifier(path).unwrap_or_default());
+        let is_like_std = self.may_be_of_std(path, call);
+        let module = names::function_of_std(&name).filter(|_| is_like_std).map(|(module, _)| module.into());
+        let qualified = format!("{}::{name}", qualifier(path).or(module).unwrap_or_default());
         let arguments = self.with_closures(&qualified, span, &call.args);
+        let has_closure = arguments.iter().any(is_closure);
         let (callee, (arguments, trees), context) =
             (self.callee(path, call, span), self.values(&arguments), context());
         let direct = quote_spanned!(span=> (#callee)(#(#arguments,)* #context));
-        let is_like_std = self.may_be_of_std(path, call);
         // Only the function's type can tell which function the name leads to.
         let (fact, code) = if self.form == Form::Native || !(is_like_std || self.may_be_inherent(path, call))
         {
             self.resolved(direct)
-        } else if is_like_std && call.args.iter().any(is_closure) {
+        } else if is_like_std && has_closure {
             // A closure takes its signature from the call that it is written in, so it cannot be shared.
             let private = private();
-            let beside = quote!({ let it = #path; (it, it(#private::never::<fn(usize) -> _>())) });
+            let beside = quote!({ let it = #path; (it, it(|_| #private::never())) });
             self.probe("imported_callee", "call_beside", quote!(#direct, #beside))
         } else {
             let names: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
@@ -152,7 +154,9 @@ impl Walk<'_> {
                         return quote_spanned!(span=> #private::functions::#name::__call::<#(#owner)*>);
                     }
                     ("From", None) => last.ident = names::sibling(&syn::Ident::new("into", span)),
-                    ("TryFrom", None) => last.ident = names::sibling(&syn::Ident::new("try_into", span)),
+                    ("TryFrom" | "TryInto", None) => {
+                        return quote_spanned!(span=> #private::functions::try_from::__call);
+                    }
                     _ => {}
                 }
                 let last = last.clone();
@@ -230,7 +234,7 @@ impl Walk<'_> {
         {
             let (option, value) = (&call.receiver, self.temporary());
             return self.value(&parse_quote_spanned! {call.method.span()=>
-                match #option.__into_option() { ::core::option::Option::Some(#value) => #value, _ => panic!("{}", #text) }
+                match #option.__into_option() { ::core::option::Option::Some(#value) => #value, _ => std::panic!("{}", #text) }
             });
         }
         let (span, receiver) = (call.method.span(), self.place(&call.receiver));

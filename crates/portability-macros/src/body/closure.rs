@@ -42,10 +42,12 @@ impl Walk<'_> {
         self.scopes.restore(mark);
 
         let uses = self.scopes.uses[earlier_uses..].iter().copied();
-        let moved: BTreeSet<_> =
-            uses.filter(|local| closure.capture.is_some() && *local < outer_locals).collect();
-        let state = moved.iter().filter(|local| self.scopes.is_mutable(**local));
-        let (capture, output) = (closure.capture, &closure.output);
+        let captured: BTreeSet<_> = uses.filter(|local| *local < outer_locals).collect();
+        let moved = Vec::from_iter(captured.iter().filter(|_| closure.capture.is_some()));
+        let state = moved.iter().filter(|local| self.scopes.is_mutable(***local));
+        // One that borrows nothing may outlive its function, so it must not borrow the context either.
+        let owns_context = captured.is_empty() && self.form == Form::Native;
+        let (capture, output) = (closure.capture.or(owns_context.then(Default::default)), &closure.output);
         Lowered {
             code: quote!((#capture |#(#parameters),*| #output { #(#prologue)* #code })),
             tree: quote!(__tree::Expr::Closure {

@@ -115,10 +115,10 @@ impl Walk<'_> {
         };
         let (Lowered { code, tree }, length, private) = (self.value(&repeat.expr), &repeat.len, private());
         // Rust repeats a constant that is not `Copy`, but in the shadow it has passed through a slot.
-        let (fact, code) = self.typed(match bare(length) {
-            _ if !is_constant || self.form == Form::Native => quote!([#code; #length]),
-            Expr::Infer(_) => quote!(#private::repeat(#code)),
-            _ => quote!(#private::repeat::<_, { #length }>(#code)),
+        let (fact, code) = self.typed(if is_constant && self.form == Form::Shadow {
+            quote!(#private::repeat(#code, [(); #length]))
+        } else {
+            quote!([#code; #length])
         });
         Lowered { code, tree: quote!(__tree::Expr::Repeat(&#tree, #fact)) }
     }

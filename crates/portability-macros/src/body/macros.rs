@@ -14,9 +14,9 @@ use super::{Form, Lowered, Walk, line};
 use crate::errors::{NO_HEAP, name_in_std};
 use crate::names::{self, context, private_at};
 
-/// Those in `__private::std_macros`. `panic!` is left out, since `core` and `std` each have their own.
+/// Those in `__private::std_macros`.
 const OF_STD: &str = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq debug_assert_ne eprintln \
-    matches println todo unimplemented unreachable";
+    matches panic println todo unimplemented unreachable";
 
 const UNKNOWN: &str = "a kernel cannot see inside this macro: call a `#[device]` function, \
     or have the macro produce the whole function";
@@ -41,8 +41,7 @@ impl Walk<'_> {
             .unwrap_or_else(|| Lowered { code: TokenStream::new(), tree: TokenStream::new() })
     }
 
-    /// Refuses a user's macro that has the name of one of std's. rustc finds an import from a glob
-    /// ambiguous if the name also means something else.
+    /// Refuses a user's macro that has the name of one of std's: rustc finds the import here ambiguous then.
     fn check_is_of_std(&mut self, call: &Macro) -> syn::Result<()> {
         if self.function.is_builtin || !names::is_in(OF_STD, &last_name(&call.path)) {
             return Ok(());
@@ -50,8 +49,13 @@ impl Walk<'_> {
         match call.path.get_ident() {
             Some(name) if self.form == Form::Shadow => {
                 let private = private_at(name.span());
-                self.probes
-                    .push(quote_spanned!(name.span()=> { use #private::std_macros::*; use #name as _; }));
+                // A glob also conflicts with the user's imports, and `core::panic` is not `std::panic`.
+                let which = if name == "panic" { quote!(#name) } else { quote!(*) };
+                // With this span, the import cannot see a local of that name.
+                let name = syn::Ident::new(&name.to_string(), Span::mixed_site().located_at(name.span()));
+                self.probes.push(
+                    quote_spanned!(name.span()=> { use #private::std_macros::#which; use #name as _; }),
+                );
             }
             None if name_in_std(&call.path, 0).is_none() => {
                 return Err(syn::Error::new_spanned(call, UNKNOWN));
@@ -95,7 +99,7 @@ impl Walk<'_> {
                 let text = source_text(bare(condition));
                 let default = quote!("assertion failed: {}", #text);
                 let message = if format.is_empty() { default } else { quote!(#format) };
-                parse_quote_spanned!(span=> if #condition {} else { panic!(#message) })
+                parse_quote_spanned!(span=> if #condition {} else { std::panic!(#message) })
             }
             "assert_eq" | "assert_ne" => {
                 let (exprs, format) = leading(call, 2)?;
@@ -103,7 +107,7 @@ impl Walk<'_> {
                 let (left, right, a, b) = (&exprs[0], &exprs[1], self.temporary(), self.temporary());
                 let format = format.after(&format!("assertion `left {sign} right` failed")).showing(&a, &b);
                 parse_quote_spanned!(span=> match (__copy!(#left), __copy!(#right)) {
-                    (#a, #b) => if #a #op #b {} else { panic!(#format) }
+                    (#a, #b) => if #a #op #b {} else { std::panic!(#format) }
                 })
             }
             "__on_host" => return Ok(self.constant_value(tokens)),

@@ -1,5 +1,6 @@
-//! `From` and `Into`, and `TryFrom` and `TryInto` between integers.
+//! `From` and `Into`, and `TryFrom` and `TryInto` between integers and from a slice to an array.
 
+use std::array::TryFromSliceError;
 use std::num::TryFromIntError;
 
 use isokern_compiler::syntax::{Operator, Twin};
@@ -51,5 +52,25 @@ impl<A: Integer, B: Integer + TryFrom<A, Error = TryFromIntError>> B {
 impl<A: Integer, B: Integer + TryFrom<A, Error = TryFromIntError>> A {
     fn try_into(self) -> Result<B, TryFromIntError> {
         B::try_from(self)
+    }
+}
+
+#[device(__builtin)]
+#[twin(Twin::Constant(data(&wrong_length())))]
+pub fn wrong_length() -> TryFromSliceError {
+    <[u8; 1]>::try_from(&[][..]).expect_err("the slice is empty")
+}
+
+#[device(__extends = ArrayFromSliceMethods)]
+impl<T: Copy, const N: usize> [T; N] {
+    fn try_from(elements: &[T]) -> Result<[T; N], TryFromSliceError> {
+        if elements.len() == N { Ok(std::array::from_fn(|i| elements[i])) } else { Err(wrong_length()) }
+    }
+}
+
+#[device(__extends = SliceIntoArrayMethods)]
+impl<T: Copy, const N: usize> [T] {
+    fn try_into(&self) -> Result<[T; N], TryFromSliceError> {
+        <[T; N]>::try_from(self)
     }
 }

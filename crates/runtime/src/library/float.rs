@@ -223,6 +223,14 @@ macro_rules! floats {
                     <$real>::from_bits(<$bits>::from_le_bytes(bytes))
                 }
 
+                fn to_ne_bytes(self) -> [u8; size_of::<$real>()] {
+                    self.to_le_bytes()
+                }
+
+                fn from_ne_bytes(bytes: [u8; size_of::<$real>()]) -> $real {
+                    <$real>::from_bits(<$bits>::from_le_bytes(bytes))
+                }
+
                 fn from_be_bytes(bytes: [u8; size_of::<$real>()]) -> $real {
                     <$real>::from_bits(<$bits>::from_be_bytes(bytes))
                 }

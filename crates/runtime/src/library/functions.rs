@@ -1,10 +1,12 @@
 //! Free functions that the macros call on a kernel's behalf.
 
+use std::num::TryFromIntError;
 use std::sync::atomic::{self, Ordering};
 
 use isokern_compiler::ir::Scope;
 use isokern_compiler::syntax::{Intrinsic, Twin};
 
+use super::integer::Integer;
 use crate::device;
 use crate::native::access::read;
 use crate::native::context::Context;
@@ -94,6 +96,13 @@ pub fn default<T: Default>() -> T {
 #[device(__builtin)]
 pub fn take<T: Reflect + Default>(place: &mut T) -> T {
     replace(place, T::default())
+}
+
+#[device(__builtin)]
+pub fn try_from<A: Integer, B: Integer + TryFrom<A, Error = TryFromIntError>>(
+    value: A,
+) -> Result<B, TryFromIntError> {
+    B::try_from(value)
 }
 
 #[device(__builtin)]

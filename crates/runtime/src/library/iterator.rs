@@ -200,6 +200,19 @@ impl<I: Iterator<Item: Reflect>> I {
         None
     }
 
+    fn find_map<U>(self, mut transform: impl FnMut(I::Item) -> Option<U>) -> Option<U> {
+        for item in self {
+            if let Some(found) = transform(item) {
+                return Some(found);
+            }
+        }
+        None
+    }
+
+    fn filter_map<U>(self, transform: impl FnMut(I::Item) -> Option<U>) -> impl Iterator<Item = U> {
+        self.map(transform).filter(|item| item.is_some()).map(|item| item.unwrap())
+    }
+
     fn any(self, mut test: impl FnMut(I::Item) -> bool) -> bool {
         for item in self {
             if test(item) {

@@ -29,7 +29,10 @@ pub mod methods {
     pub use super::common::{
         CloneMethods as _, DefaultMethods as _, OrdMethods as _, OrderingMethods as _, PartialOrdMethods as _,
     };
-    pub use super::convert::{FromMethods as _, IntoMethods as _, TryFromMethods as _, TryIntoMethods as _};
+    pub use super::convert::{
+        ArrayFromSliceMethods as _, FromMethods as _, IntoMethods as _, SliceIntoArrayMethods as _,
+        TryFromMethods as _, TryIntoMethods as _,
+    };
     pub use super::float::{double::Methods as _, single::Methods as _};
     pub use super::half_float::{binary16::Methods as _, brain::Methods as _};
     pub use super::integer::{

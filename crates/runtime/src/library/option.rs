@@ -129,6 +129,18 @@ impl<T> Option<T> {
         self.as_mut().unwrap()
     }
 
+    fn get_or_insert_with(&mut self, value: impl FnOnce() -> T) -> &mut T {
+        if self.is_none() {
+            *self = Some(value());
+        }
+        self.as_mut().unwrap()
+    }
+
+    fn insert(&mut self, value: T) -> &mut T {
+        *self = Some(value);
+        self.as_mut().unwrap()
+    }
+
     fn take(&mut self) -> Option<T> {
         mem::replace(self, None)
     }

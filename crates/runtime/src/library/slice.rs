@@ -133,6 +133,26 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
         self.iter().any(|element| element == wanted)
     }
 
+    fn starts_with(&self, start: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        start.len() <= self.len() && self.iter().zip(start).all(|(a, b)| a == b)
+    }
+
+    fn ends_with(&self, end: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        end.len() <= self.len() && self[self.len() - end.len()..].starts_with(end)
+    }
+
+    fn fill_with(&mut self, mut value: impl FnMut() -> T) {
+        for i in 0..self.len() {
+            self[i] = value();
+        }
+    }
+
     fn windows<'a>(&'a self, size: usize) -> impl DoubleEndedIterator<Item = &'a [T]> + ExactSizeIterator
     where
         T: 'a,

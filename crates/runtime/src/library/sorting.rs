@@ -58,6 +58,17 @@ impl<T> [T] {
         self.binary_search_by(|element| element.cmp(wanted))
     }
 
+    fn binary_search_by_key<K: Ord>(&self, wanted: &K, mut key: impl FnMut(&T) -> K) -> Result<usize, usize> {
+        self.binary_search_by(|element| key(element).cmp(wanted))
+    }
+
+    fn is_sorted(&self) -> bool
+    where
+        T: PartialOrd,
+    {
+        (1..self.len()).all(|i| self[i - 1] <= self[i])
+    }
+
     fn partition_point(&self, mut is_before: impl FnMut(&T) -> bool) -> usize {
         let (mut low, mut high) = (0, self.len());
         while low < high {

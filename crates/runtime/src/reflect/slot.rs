@@ -56,7 +56,7 @@ pub fn never<T>() -> T {
 }
 
 /// `[value; N]` for code that never runs.
-pub fn repeat<T, const N: usize>(_value: T) -> [T; N] {
+pub fn repeat<T, const N: usize>(_value: T, _length: [(); N]) -> [T; N] {
     diverge()
 }
 

@@ -1,5 +1,6 @@
 //! `Reflect` for the types of std and `half`.
 
+use std::array::TryFromSliceError;
 use std::cmp::Ordering;
 use std::num::TryFromIntError;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
@@ -225,6 +226,7 @@ products! {
     <T> RangeToInclusive<T> => Type::range(None, Some(T::__ty()), true), |it| (&it.end), |s| ..=T::__rebuild(s);
     <> RangeFull => Type::range(None, None, false), |_| (), |_s| ..;
     <> Ordering => Type::ordering(), |it| (&(*it as i32)), |s| i32::__rebuild(s).cmp(&0);
+    <> TryFromSliceError => local_struct::<Self>(Derives::ALL, Vec::new()), |_| (), |_s| crate::library::convert::wrong_length();
     <> TryFromIntError => local_struct::<Self>(Derives::ALL, Vec::new()), |_| (), |_s| crate::library::convert::out_of_range();
     <> () => Type::tuple([]), |_| (), |_s| ();
 }

@@ -128,6 +128,30 @@ impl<T: Signed> T {
         self + cast::<_, T>(other)
     }
 
+    fn checked_add_unsigned(self, other: T::Unsigned) -> Option<T> {
+        Some(self.wrapping_add_unsigned(other)).filter(|sum| *sum >= self)
+    }
+
+    fn saturating_add_unsigned(self, other: T::Unsigned) -> T {
+        self.checked_add_unsigned(other).unwrap_or(T::MAX)
+    }
+
+    fn wrapping_sub_unsigned(self, other: T::Unsigned) -> T {
+        self - cast::<_, T>(other)
+    }
+
+    fn checked_sub_unsigned(self, other: T::Unsigned) -> Option<T> {
+        Some(self.wrapping_sub_unsigned(other)).filter(|difference| *difference <= self)
+    }
+
+    fn saturating_sub_unsigned(self, other: T::Unsigned) -> T {
+        self.checked_sub_unsigned(other).unwrap_or(T::MIN)
+    }
+
+    fn checked_isqrt(self) -> Option<T> {
+        if self < T::ZERO { None } else { Some(self.isqrt()) }
+    }
+
     fn signum(self) -> T {
         cast((self > T::ZERO) as i32 - (self < T::ZERO) as i32)
     }
@@ -150,6 +174,10 @@ impl<T: Unsigned> T {
     fn next_multiple_of(self, other: T) -> T {
         inherit_overflow_checks();
         self.div_ceil(other) * other
+    }
+
+    fn checked_next_multiple_of(self, other: T) -> Option<T> {
+        if other == T::ZERO { None } else { self.div_ceil(other).checked_mul(other) }
     }
 
     fn is_multiple_of(self, other: T) -> bool {
@@ -184,5 +212,17 @@ impl<T: Unsigned> T {
 
     fn saturating_add_signed(self, other: T::Signed) -> T {
         self.checked_add_signed(other).unwrap_or(if other.is_negative() { T::ZERO } else { T::MAX })
+    }
+
+    fn wrapping_sub_signed(self, other: T::Signed) -> T {
+        self - cast::<_, T>(other)
+    }
+
+    fn checked_sub_signed(self, other: T::Signed) -> Option<T> {
+        Some(self.wrapping_sub_signed(other)).filter(|difference| (*difference > self) == other.is_negative())
+    }
+
+    fn saturating_sub_signed(self, other: T::Signed) -> T {
+        self.checked_sub_signed(other).unwrap_or(if other.is_negative() { T::MAX } else { T::ZERO })
     }
 }

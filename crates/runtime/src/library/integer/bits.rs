@@ -99,6 +99,14 @@ impl<T: Bytes<N>, const N: usize> T {
         value
     }
 
+    fn to_ne_bytes(self) -> [u8; N] {
+        self.to_le_bytes()
+    }
+
+    fn from_ne_bytes(bytes: [u8; N]) -> T {
+        T::from_le_bytes(bytes)
+    }
+
     fn from_be_bytes(bytes: [u8; N]) -> T {
         T::from_le_bytes(bytes).swap_bytes()
     }

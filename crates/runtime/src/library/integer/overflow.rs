@@ -176,6 +176,14 @@ impl<T: Integer> T {
         if self > T::ZERO { Some(self.ilog2()) } else { None }
     }
 
+    fn checked_ilog10(self) -> Option<u32> {
+        self.checked_ilog(cast(10))
+    }
+
+    fn checked_ilog(self, base: T) -> Option<u32> {
+        if self > T::ZERO && base > T::ONE { Some(self.ilog(base)) } else { None }
+    }
+
     fn saturating_add(self, other: T) -> T {
         saturated(self.overflowing_add(other), other < T::ZERO)
     }
