@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashSet;
 
 use super::inputs::{Launch, Smallness};
+use super::latest::Latest;
 use crate::ir::{BinaryOp, Expr, Kernel, Scalar, Statement, walk};
 use crate::passes::ranges::analysis::Analysis;
 use crate::passes::ranges::graph::{Graph, Input, NodeId, Ranges, Slice};
@@ -38,6 +39,8 @@ pub struct Assumptions {
     /// The part of the kernel's graph that they need, and the node of each in it.
     graph: Graph,
     nodes: Vec<NodeId>,
+    #[serde(skip)]
+    latest: Latest,
 }
 
 impl Assumptions {
@@ -59,7 +62,12 @@ impl Assumptions {
             }
         }
         let (graph, renumber) = slice.finish();
-        Self { nodes: list.iter().map(|it| renumber(it.node)).collect(), list, graph }
+        Self {
+            nodes: list.iter().map(|it| renumber(it.node)).collect(),
+            list,
+            graph,
+            latest: Latest::default(),
+        }
     }
 
     pub fn all(&self) -> u64 {
@@ -78,10 +86,12 @@ impl Assumptions {
         if self.list.is_empty() {
             return 0;
         }
-        // A launch from a thread-local's destructor may find the scratch space gone.
-        SCRATCH
-            .try_with(|ranges| test(&mut ranges.borrow_mut()))
-            .unwrap_or_else(|_| test(&mut Ranges::default()))
+        self.latest.answer(&self.graph, launch, || {
+            // A launch from a thread-local's destructor may find the scratch space gone.
+            SCRATCH
+                .try_with(|ranges| test(&mut ranges.borrow_mut()))
+                .unwrap_or_else(|_| test(&mut Ranges::default()))
+        })
     }
 
     /// The nodes that these bits confine, with their ranges.

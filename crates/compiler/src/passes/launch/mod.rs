@@ -4,6 +4,7 @@ mod assumptions;
 mod disjoint;
 mod history;
 mod inputs;
+mod latest;
 mod plan;
 mod selector;
 mod shape;

@@ -159,6 +159,12 @@ impl Graph {
         self.nodes[node.0 as usize].rule
     }
 
+    pub fn inputs(&self) -> impl Iterator<Item = Input> {
+        self.nodes
+            .iter()
+            .filter_map(|node| if let Rule::Input(input) = node.rule { Some(input) } else { None })
+    }
+
     pub fn fixed(&mut self, interval: Interval) -> NodeId {
         self.add(Rule::Fixed(interval), &[])
     }

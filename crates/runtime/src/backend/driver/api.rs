@@ -84,6 +84,7 @@ functions!(Api {
 enum Own {
     Cuda {
         retain_context: unsafe extern "C" fn(*mut Handle, c_int) -> Status,
+        get_context: unsafe extern "C" fn(*mut Handle) -> Status,
         set_context: unsafe extern "C" fn(Handle) -> Status,
         set_function_attribute: unsafe extern "C" fn(Handle, c_int, c_int) -> Status,
         error_text: unsafe extern "C" fn(Status, *mut *const c_char) -> Status,
@@ -134,6 +135,7 @@ impl Driver {
             match vendor {
                 Vendor::Cuda => Own::Cuda {
                     retain_context: library.function("cuDevicePrimaryCtxRetain")?,
+                    get_context: library.function("cuCtxGetCurrent")?,
                     set_context: library.function("cuCtxSetCurrent")?,
                     set_function_attribute: library.function("cuFuncSetAttribute")?,
                     error_text: library.function("cuGetErrorString")?,
@@ -254,7 +256,15 @@ impl Driver {
         // SAFETY: the caller's promise.
         unsafe {
             match self.own {
-                Own::Cuda { set_context, .. } => set_context(context),
+                Own::Cuda { get_context, set_context, .. } => {
+                    // Other code on this thread may have changed it, so it cannot be remembered.
+                    let mut current = 0;
+                    if get_context(&mut current) == 0 && current == context {
+                        0
+                    } else {
+                        set_context(context)
+                    }
+                }
                 Own::Hip { set_device, .. } => set_device(context as c_int),
             }
         }

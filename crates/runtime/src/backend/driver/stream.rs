@@ -138,8 +138,8 @@ impl Stream for DriverStream {
             });
         }
         let by_value = listing.arguments_inline.then_some(launch.arguments.as_mut_ptr().cast());
-        let mut parameters: SmallVec<[*mut c_void; 24]> =
-            pointers.iter_mut().map(|pointer| ptr::from_mut(pointer).cast()).chain(by_value).collect();
+        let mut parameters = SmallVec::<[*mut c_void; 24]>::new();
+        parameters.extend(pointers.iter_mut().map(|pointer| ptr::from_mut(pointer).cast()).chain(by_value));
         let ([x, y, z], [width, height, depth]) = (launch.groups, launch.block);
         let (function, shared, parameters) =
             (module.compiled.0, listing.shared_bytes, parameters.as_mut_ptr());

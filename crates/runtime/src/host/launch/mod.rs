@@ -10,7 +10,7 @@ use std::fmt::Write;
 use std::time::Instant;
 
 use isokern_compiler::ir::{self, ParameterKind, Signature};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use self::argument::Kind;
 use super::Argument;
@@ -61,8 +61,10 @@ impl Stream {
                 program,
                 groups: [0; 3],
                 block: [0; 3],
-                arguments: smallvec![0; program.signature().size() as usize / size_of::<u128>()],
+                arguments: SmallVec::new(),
             };
+            // In place, since moving it copies all of its room.
+            launch.arguments.resize(program.signature().size() as usize / size_of::<u128>(), 0);
             self.pack(&mut launch, arguments)?;
             let tuning = self.device.tuning_for(kernel);
             launch.shape(kernel.block().or(tuning.map(|tuning| tuning.block)), self)?;
