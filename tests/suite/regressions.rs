@@ -7,6 +7,59 @@ use isokern::{DeviceOptions, MathMode};
 
 use crate::support;
 
+#[isokern::test]
+fn the_absolute_value_of_the_least_integer_wraps(device: &Device) {
+    macro_rules! try_types {
+        ($($signed:ident $unsigned:ident),*) => {$({
+            #[device]
+            fn magnitude(x: $signed, form: usize) -> $signed {
+                let sign = x >> ($signed::BITS - 1);
+                match form {
+                    0 => x.wrapping_abs(),
+                    1 => x.unsigned_abs() as $signed,
+                    2 => (x ^ sign).wrapping_sub(sign),
+                    3 => if x < 0 { (!x).wrapping_add(1) } else { x },
+                    4 => if x < 0 { x.wrapping_mul(-1) } else { x },
+                    _ => {
+                        let mut distance = 0;
+                        for from in (0..3).rev() {
+                            distance = x.abs_diff(from);
+                        }
+                        distance as $signed
+                    }
+                }
+            }
+
+            #[device]
+            fn uses(x: $signed, form: usize) -> [f32; 3] {
+                let magnitude = magnitude(x, form);
+                let is_large = magnitude as $unsigned > $signed::MAX as $unsigned;
+                [magnitude as $unsigned as f32, f32::from(magnitude < 0), f32::from(is_large)]
+            }
+
+            #[kernel]
+            fn apply(x: &[$signed], out: &mut Global<[[f32; 3]; 6]>) {
+                // Each form reads a number of its own, so that the compiler cannot share their work.
+                let x = &x[6 * get_global_id(0)..];
+                out[get_global_id(0)] = [
+                    uses(x[0], 0), uses(x[1], 1), uses(x[2], 2), uses(x[3], 3), uses(x[4], 4), uses(x[5], 5),
+                ];
+            }
+
+            let numbers = [$signed::MIN, $signed::MIN + 1, -1, 0, $signed::MAX];
+            let x = device.upload(numbers.map(|x| [x; 6]).as_flattened()).unwrap();
+            let mut out = device.zeros(numbers.len()).unwrap();
+            apply::launch(device, Grid::new(1, numbers.len()), &x, &mut out).unwrap();
+            let expected = numbers.map(|x| {
+                let has_wrapped = f32::from(x == $signed::MIN);
+                [[x.unsigned_abs() as f32, has_wrapped, has_wrapped]; 6]
+            });
+            assert_eq!(out.to_vec().unwrap(), expected, stringify!($signed));
+        })*};
+    }
+    try_types!(i8 u8, i16 u16, i32 u32, i64 u64);
+}
+
 #[test]
 fn swapped_bytes_outlive_a_wide_division() -> isokern::Result<()> {
     #[device]
@@ -56,11 +109,13 @@ fn swapped_bytes_outlive_a_wide_division() -> isokern::Result<()> {
 }
 
 #[test]
-fn an_infinity_that_only_the_driver_can_fold_does_not_cancel() -> isokern::Result<()> {
+fn numbers_that_only_the_driver_can_fold_do_not_cancel() -> isokern::Result<()> {
     #[kernel]
     fn subtract(words: &[u32], out: &mut Global<f64>) {
         let zero = (words[0] | 1).trailing_zeros();
         out[0] = f64::INFINITY - f64::from_bits(f64::INFINITY.to_bits() | zero as u64);
+        let nan = 0.92 * (f64::NEG_INFINITY - f64::NEG_INFINITY);
+        out[1] = (0.0 - nan) - nan.recip();
     }
 
     for math in [MathMode::Precise, MathMode::Strict] {
@@ -68,9 +123,10 @@ fn an_infinity_that_only_the_driver_can_fold_does_not_cancel() -> isokern::Resul
             if !support::has_f64(&device) {
                 continue;
             }
-            let mut out = device.zeros(1)?;
-            subtract::launch(&device, Grid::new(1, 1), &device.upload(&[6])?, &mut out)?;
-            assert!(out.to_vec()?[0].is_nan(), "{math:?} on {device}");
+            let mut out = device.zeros(2)?;
+            subtract::launch(&device, Grid::new(1, 1), &device.upload(&[6_f32.to_bits()])?, &mut out)?;
+            let out = out.to_vec()?;
+            assert!(out.iter().all(|difference| difference.is_nan()), "{out:?} in {math:?} on {device}");
         }
     }
     Ok(())

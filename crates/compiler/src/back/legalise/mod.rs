@@ -19,6 +19,7 @@ mod loop_caps;
 mod loop_exits;
 mod memory;
 mod narrow;
+mod negations;
 mod nesting;
 mod pairs;
 mod reports;
@@ -158,7 +159,7 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     if context.is_wgsl() {
         kernel = bytes::run(kernel, context);
     }
-    kernel = integers::run(kernel, context);
+    kernel = negations::run(integers::run(kernel, context), context);
     if context.is_wgsl() {
         kernel = floats::hide_constants(kernel, context);
     }

@@ -4,6 +4,7 @@ mod arithmetic;
 mod control;
 mod factors;
 mod generator;
+mod negations;
 mod stores;
 mod swaps;
 
