@@ -11,7 +11,6 @@ mod points;
 mod table;
 mod tracking;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -60,21 +59,12 @@ fn run(command: Command) -> Result<()> {
     }
 }
 
-/// clap itself would ignore a failure to write.
-fn show_help(help: &clap::Error) -> Result<()> {
-    match help.print() {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write to standard output")
-        }
-        _ => Ok(()),
-    }
-}
-
 fn main() -> ExitCode {
     let result = match Command::try_parse() {
         Ok(command) => run(command),
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
-        Err(help) => show_help(&help),
+        // clap itself would ignore a failure to write.
+        Err(help) => output::Output::Standard.write(|_| help.print()),
     };
     interrupt::end_if_interrupted();
     match result {

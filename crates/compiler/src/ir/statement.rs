@@ -81,7 +81,7 @@ pub enum Statement {
     Block(LabelId, Block),
     Break(LabelId),
     Continue(LabelId),
-    /// Ends the thread. Barriers no longer wait for it.
+    /// Ends the thread. Later barriers do not wait for it.
     Return,
     /// Unless `holds`, the thread faults with the site's event and these arguments, and ends.
     Check {

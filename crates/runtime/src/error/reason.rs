@@ -64,7 +64,7 @@ catalogue! {
     CompileFailed = "compile-failed",
         "check that the compiler supports the architecture; otherwise report this with the kernel's source";
     /// The device has no room for an allocation.
-    OutOfMemory = "out-of-memory", "drop buffers that are no longer needed, or work in smaller batches";
+    OutOfMemory = "out-of-memory", "drop buffers that are not in use, or work in smaller batches";
     /// A buffer is larger than the device allows, or its size overflows.
     BufferTooLarge = "buffer-too-large", "split the data over several buffers";
     /// A block is larger than the device allows.

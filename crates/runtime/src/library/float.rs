@@ -228,7 +228,7 @@ macro_rules! floats {
                 }
 
                 fn from_ne_bytes(bytes: [u8; size_of::<$real>()]) -> $real {
-                    <$real>::from_bits(<$bits>::from_le_bytes(bytes))
+                    <$real>::from_le_bytes(bytes)
                 }
 
                 fn from_be_bytes(bytes: [u8; size_of::<$real>()]) -> $real {

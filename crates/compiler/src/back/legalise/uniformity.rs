@@ -1,5 +1,5 @@
-//! Finds what is the same for all threads of a block, even for one that has ended and no longer
-//! reads memory.
+//! Finds what is the same for all threads of a block, even for one that has ended and
+//! reads no memory.
 
 use std::collections::{HashMap, HashSet};
 

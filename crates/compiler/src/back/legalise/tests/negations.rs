@@ -1,7 +1,7 @@
 //! Negations, which a GPU's compiler must not be able to merge into an absolute value.
 
 use super::*;
-use crate::ir::{Address, Expr, Scalar, Statement, UnaryOp, walk};
+use crate::ir::{Address, Expr, Scalar, Statement, UnaryOp};
 
 #[test]
 fn no_form_of_negation_is_left_in_sight() {
@@ -25,11 +25,9 @@ fn no_form_of_negation_is_left_in_sight() {
             let (target, mut buffers) = (target(dialect, Features::NATIVE, 1), vec![vec![5, 0, 0, 0]]);
             let (legal, _) = interpret_legal(b.finish(), &target, 1, &mut buffers);
             assert_eq!(buffers[0], (-5_i32).to_le_bytes(), "form {form} in {dialect:?}");
-            let mut reads_the_zero = false;
-            walk::each(&legal.body, &mut |statement| {
-                if let Statement::Let(_, Expr::Load(address, _)) = statement {
-                    reads_the_zero |= address.offset == Signature::OPAQUE_ZERO;
-                }
+            let reads_the_zero = legal.any(|statement| match statement {
+                Statement::Let(_, Expr::Load(address, _)) => address.offset == Signature::OPAQUE_ZERO,
+                _ => false,
             });
             assert!(reads_the_zero, "form {form} in {dialect:?}");
         }
