@@ -1,6 +1,6 @@
 //! A differential fuzzer: random kernels must give plain Rust's answer on every device.
 //!
-//! See `docs/fuzzing.md`.
+//! See `docs/internals/fuzzing.md`.
 
 mod batch;
 mod generator;

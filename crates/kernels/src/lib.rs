@@ -42,7 +42,7 @@ mod manual {
     mod host_api {}
     #[doc = include_str!("../../../docs/language.md")]
     mod language {}
-    #[doc = include_str!("../../../docs/passes.md")]
+    #[doc = include_str!("../../../docs/internals/passes.md")]
     mod passes {}
     #[doc = include_str!("../../../docs/porting.md")]
     mod porting {}
