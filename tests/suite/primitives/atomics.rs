@@ -3,7 +3,7 @@ use std::fmt::Debug;
 use isokern::prelude::*;
 use isokern::{AtomicInteger, AtomicNumber, Reason, Result};
 
-use super::{name, seeded};
+use super::{bits, name, seeded};
 use crate::support::devices;
 
 const THREADS: usize = 256;
@@ -107,4 +107,22 @@ fn on_floats() -> Result<()> {
         |a, b| a + b,
         |a, b| a - b,
     )
+}
+
+#[test]
+fn float_additions_keep_subnormals() -> Result<()> {
+    #[kernel]
+    fn add(values: &[f32], sums: &[Atomic<f32>]) {
+        sums[get_global_id(0)].fetch_add(values[get_global_id(0)]);
+    }
+    let least = f32::MIN_POSITIVE;
+    let sums = [0.0, least / 4.0, 1.5 * least, -0.0, least / 2.0, -least / 2.0];
+    let values = [least / 8.0, 0.0, -least, 0.0, 4.0 * least, least * (1 << 26) as f32];
+    for device in devices().into_iter().filter(|device| device.info().features.subnormals) {
+        let mut found = device.upload(&sums)?;
+        add::launch(&device, Grid::new(1, sums.len()), &device.upload(&values)?, &mut found)?;
+        let expected = Vec::from_iter(sums.iter().zip(values).map(|(sum, value)| sum + value));
+        assert_eq!(bits(&found.to_vec()?), bits(&expected), "{device}");
+    }
+    Ok(())
 }

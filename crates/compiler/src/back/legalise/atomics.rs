@@ -9,7 +9,8 @@ use std::collections::HashSet;
 use super::Context;
 use super::rewrite::{Shorthand, rewrite_exprs};
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, Builder, Expr, Kernel, MathMode, Operand, SiteId, Statement, UnaryOp, walk,
+    Address, AtomicOp, BinaryOp, Builder, Expr, Kernel, MathMode, Operand, Scalar, SiteId, Statement,
+    UnaryOp, walk,
 };
 
 pub fn run(kernel: Kernel, context: &Context) -> Kernel {
@@ -23,8 +24,8 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             compared_unsigned.insert(address.region);
         }
     });
-    // The hardware's addition flushes subnormals.
     let adds_floats = !context.is_wgsl() && kernel.math != MathMode::Strict;
+    let may_flush = kernel.math == MathMode::Fast;
 
     rewrite_exprs(kernel, |b, ty, expr| {
         let &Expr::Atomic(mut op, ref address, ref operands, site) = expr else { return None };
@@ -41,6 +42,9 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             _ => None,
         };
         Some(match arithmetic {
+            Some((BinaryOp::Add, true)) if ty == Scalar::F32 && !may_flush => {
+                add_keeping_subnormals(b, address, operands[0], site)
+            }
             Some((_, true)) => b.atomic(ty, op, address.clone(), &operands, site),
             Some((op, false)) => by_exchange(b, op, address, operands[0], site),
             None => {
@@ -50,6 +54,26 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             }
         })
     })
+}
+
+/// The hardware's addition flushes subnormals, which cannot show once the addend is this large: a subnormal
+/// is then under half an ulp of the sum, and a difference is a multiple of 2⁻¹²⁴.
+const LEAST_SAFE_ADDEND: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
+
+fn add_keeping_subnormals(b: &mut Builder, address: &Address, addend: Operand, site: SiteId) -> Operand {
+    let old = b.kernel.add_variable(Scalar::F32);
+    let magnitude = b.unary(UnaryOp::Abs, addend);
+    let is_tiny = b.less(magnitude, LEAST_SAFE_ADDEND);
+    let exactly = b.nested(|b| {
+        let found = by_exchange(b, BinaryOp::Add, address, addend, site);
+        b.set(old, found);
+    });
+    let in_hardware = b.nested(|b| {
+        let found = b.atomic(Scalar::F32, AtomicOp::Add, address.clone(), &[addend], site);
+        b.set(old, found);
+    });
+    b.push(Statement::If(is_tiny, exactly, in_hardware));
+    b.get(old)
 }
 
 fn by_exchange(b: &mut Builder, op: BinaryOp, address: &Address, operand: Operand, site: SiteId) -> Operand {
@@ -62,8 +86,13 @@ fn by_exchange(b: &mut Builder, op: BinaryOp, address: &Address, operand: Operan
         let old = b.bitcast(expected, ty);
         let new = b.binary(op, old, operand);
         let new = b.bitcast(new, word);
-        let found = b.atomic(word, AtomicOp::CompareExchange, address.clone(), &[expected, new], site);
-        b.set(seen, found);
+        // Adding 0, or offering a lesser maximum, need not contend for the word.
+        let changes = b.unequal(new, expected);
+        b.when(changes, |b| {
+            let found = b.atomic(word, AtomicOp::CompareExchange, address.clone(), &[expected, new], site);
+            b.set(seen, found);
+        });
+        let found = b.get(seen);
         b.equal(found, expected)
     });
     let old = b.get(seen);
