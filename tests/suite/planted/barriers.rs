@@ -1,28 +1,35 @@
-//! Barriers and warp operations that only some threads reach, and loops that do not end.
+//! Barriers that a thread skips without having returned, and loops that do not end.
 
 use isokern::prelude::*;
 
 cases! {
-    return_before_a_barrier(1, 64) => "ends without it";
+    helper_returns_before_its_barrier(1, 64) => "goes on without it";
     barrier_in_each_branch(1, 64) => "waits at the barrier";
     barrier_in_an_uneven_loop(1, 64) => "only some threads of the block";
     continue_skips_a_barrier(1, 64) => "another iteration";
     warp_barrier_in_a_branch(1, 64) => "reach this warp barrier";
-    warp_sum_of_some_lanes(1, 64) => "only some threads reach this call of `sum`";
+    block_sum_of_some_threads(1, 64) => "only some threads reach this call of `sum`";
+    shuffle_from_a_lane_that_left(1, 64) => "from lane 3, which has returned";
     walk_that_steps_over_its_goal(1, 4, Endless) => "step limit";
     waiting_for_a_flag_that_nobody_sets(1, 1, Endless) => "step limit";
 }
 
 #[kernel]
-fn return_before_a_barrier(planted: bool, input: &[u32], out: &mut Global<u32>, _counters: &[Atomic<u32>]) {
+fn helper_returns_before_its_barrier(
+    planted: bool,
+    input: &[u32],
+    out: &mut Global<u32>,
+    _counters: &[Atomic<u32>],
+) {
     let i = get_global_id(0);
-    if planted && i >= 50 {
-        return;
-    }
-    barrier!(); // <-
-    if i < 50 {
-        out[i] = input[i];
-    }
+    let wait = || {
+        if planted && i >= 50 {
+            return;
+        }
+        barrier!(); // <-
+    };
+    wait();
+    out[i] = input[i];
 }
 
 #[kernel]
@@ -45,6 +52,7 @@ fn barrier_in_an_uneven_loop(planted: bool, input: &[u32], out: &mut Global<u32>
         out[k] = input[k];
         barrier!(); // <-
     }
+    out[i] += 1;
 }
 
 #[kernel]
@@ -64,17 +72,32 @@ fn warp_barrier_in_a_branch(planted: bool, input: &[u32], out: &mut Global<u32>,
     let i = get_global_id(0);
     if warp::lane() < 3 || !planted {
         warp_barrier!(); // <-
-        out[i] = input[i];
     }
+    out[i] = input[i];
 }
 
 #[kernel]
-fn warp_sum_of_some_lanes(planted: bool, input: &[u32], out: &mut Global<u32>, _counters: &[Atomic<u32>]) {
+fn block_sum_of_some_threads(planted: bool, input: &[u32], out: &mut Global<u32>, _counters: &[Atomic<u32>]) {
     let i = get_global_id(0);
-    let is_chosen = input[i] % 3 == 1;
+    let (is_chosen, mut sum) = (input[i] % 3 == 1, 0);
     if is_chosen || !planted {
-        out[i] = warp::sum(u32::from(is_chosen)); // <-
+        sum = block::sum(u32::from(is_chosen)); // <-
     }
+    out[i] = sum;
+}
+
+#[kernel]
+fn shuffle_from_a_lane_that_left(
+    planted: bool,
+    input: &[u32],
+    out: &mut Global<u32>,
+    _counters: &[Atomic<u32>],
+) {
+    let i = get_global_id(0);
+    if planted && i >= 3 {
+        return;
+    }
+    out[i] = warp::shuffle_down(input[i], 1); // <-
 }
 
 #[kernel]

@@ -2,6 +2,7 @@
 
 #![allow(clippy::redundant_closure, reason = "a kernel passes a function as a closure")]
 
+mod absent;
 mod atomics;
 mod block;
 mod bounds;

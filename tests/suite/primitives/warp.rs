@@ -1,8 +1,7 @@
+use isokern::Result;
 use isokern::prelude::*;
-use isokern::{FaultKind, Result};
 
 use super::{any_map, compose, devices_at_every_width, name, seeded};
-use crate::support;
 
 /// Whole warps of a power of two, partial last warps, and less than one warp.
 const BLOCKS: [usize; 3] = [128, 77, 3];
@@ -118,22 +117,6 @@ fn votes_reductions_and_scans_match_std() -> Result<()> {
             assert_eq!(found, expected, "thread {rank} of {threads} on {}", name(device));
         }
     }
-    Ok(())
-}
-
-#[test]
-fn check_reports_an_operation_that_only_some_lanes_reach() -> Result<()> {
-    #[kernel]
-    fn odd_lanes_only(output: &mut Global<u32>) {
-        if warp::lane() % 2 == 1 {
-            output[block::rank()] = warp::sum(1);
-        }
-    }
-    let line = line!() - 3;
-    let device = support::open("check").unwrap();
-    let launched = odd_lanes_only::launch(&device, Grid::new(1, 32), &mut device.zeros(32)?);
-    let error = launched.and_then(|()| device.sync()).unwrap_err();
-    assert_eq!(error.fault().map(|fault| (fault.kind, fault.line)), Some((FaultKind::Divergence, line)));
     Ok(())
 }
 

@@ -56,6 +56,7 @@ impl Expander {
                 let source = self.scalar(arguments.remove(1))?;
                 self.shuffle(arguments.remove(0), source)
             }
+            Intrinsic::Uniform(scope) => Ok(self.uniform(scope, arguments.remove(0))),
             Intrinsic::Read => {
                 self.deref(Place::Value(arguments.remove(0))).and_then(|place| self.read(place))
             }
@@ -134,10 +135,11 @@ impl Expander {
                 self.builtin(builtin)
             }
             Intrinsic::Query(query) => query.answer(self.options.math, self.options.hardware).into(),
-            Intrinsic::Warp(WarpOp::Ballot) => {
+            Intrinsic::AllAttend(scope) => self.ir.compute(Scalar::Bool, Expr::AllAttend(scope)),
+            Intrinsic::Warp(op) => {
                 self.note_barrier()?;
                 let site = self.meeting_site();
-                self.ir.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, x, site))
+                self.ir.compute(Scalar::U64, Expr::Warp(op, x, site))
             }
             other => unreachable!("{other:?} takes more than scalars"),
         })

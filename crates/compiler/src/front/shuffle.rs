@@ -1,8 +1,8 @@
-//! Shuffles a value of any type, a word at a time.
+//! Applies what the IR does to one scalar across a warp to a value of any type.
 
 use super::state::{Expander, Flow};
 use super::value::Value;
-use crate::ir::{BinaryOp, CompareOp, Expr, Operand, Scalar, WarpOp};
+use crate::ir::{BinaryOp, CompareOp, Expr, Operand, Scalar, Scope, WarpOp};
 
 impl Expander {
     /// The `value` of lane `source`.
@@ -18,6 +18,19 @@ impl Expander {
             }),
             Value::Absent => Ok(Value::Absent),
             _ => self.refuse("a reference, a closure or an iterator cannot be sent to another lane"),
+        }
+    }
+
+    /// The same value, with a hint on each scalar. An array is not worth the copy that it would take.
+    pub fn uniform(&mut self, scope: Scope, value: Value) -> Value {
+        match value {
+            Value::Scalar(scalar @ Operand::Value(_)) => {
+                self.ir.compute(self.ir.type_of(scalar), Expr::Uniform(scope, scalar)).into()
+            }
+            Value::Parts(ty, parts) => {
+                Value::Parts(ty, parts.into_iter().map(|part| self.uniform(scope, part)).collect())
+            }
+            other => other,
         }
     }
 

@@ -59,11 +59,21 @@ pub struct Settings {
     pub stop_at_nan: bool,
     /// Whether to report more than failed checks.
     pub sanitize: bool,
+    /// Whether a thread that misses a barrier or a warp operation is always reported. A GPU demands
+    /// that much of generated code.
+    pub needs_everyone: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { warp_size: 32, seed: 0, step_limit: 10_000_000, stop_at_nan: false, sanitize: true }
+        Self {
+            warp_size: 32,
+            seed: 0,
+            step_limit: 10_000_000,
+            stop_at_nan: false,
+            sanitize: true,
+            needs_everyone: false,
+        }
     }
 }
 

@@ -59,6 +59,8 @@ impl Display for Expr {
                 write!(f, "Atomic{op:?} {address} ({})", list(operands))
             }
             Self::Warp(op, operands, _) => write!(f, "{op:?}({})", list(operands)),
+            Self::AllAttend(scope) => write!(f, "AllAttend({scope:?})"),
+            Self::Uniform(scope, a) => write!(f, "Uniform({scope:?}, {a})"),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::{Block, MathMode, Operand, Scalar, Shape, Signature, Site, Statement};
+use super::{Attendance, Block, MathMode, Operand, Scalar, Shape, Signature, Site, Statement};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident $(in $table:ident: $entry:ty)?;)*) => {$(
@@ -85,6 +85,8 @@ pub struct Kernel {
     /// How many labels have been given out.
     pub labels: u32,
     pub body: Block,
+    /// Known once the passes have seen a kernel with collectives. Until then, anybody may be missing.
+    pub attendance: Option<Attendance>,
 }
 
 fn push<T>(table: &mut Vec<T>, entry: T) -> u32 {

@@ -4,6 +4,7 @@
 //! Each operation means what it means in Rust without overflow checks; [`eval`] is the definition.
 
 mod address;
+mod attendance;
 mod builder;
 mod display;
 pub mod eval;
@@ -18,6 +19,7 @@ mod validate;
 pub(crate) mod walk;
 
 pub use address::{Address, Term};
+pub use attendance::{Attendance, Missing};
 pub use builder::Builder;
 pub use kernel::{Kernel, LabelId, Region, RegionId, SiteId, Space, ValueId, VariableId};
 pub use operation::{AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, MathMode, UnaryOp, WarpOp};

@@ -127,13 +127,16 @@ pub enum AtomicOp {
     CompareExchange,
 }
 
-/// An exchange among the lanes of a warp, which all of its live lanes reach together.
+/// An exchange among those lanes of a warp that reach this statement in the same iteration of each
+/// loop around it. So no pass may copy one into several branches, or merge two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WarpOp {
-    /// `(value: U32, lane: U32) -> U32`. A lane that does not exist gives any value.
+    /// `(value: U32, lane: U32) -> U32`. A lane that is not here gives any value.
     Shuffle,
     /// `(vote: Bool) -> U64`, a bit for each lane.
     Ballot,
+    /// `() -> U64`, a bit for each lane that is here or has faulted.
+    HereOrFaulted,
 }
 
 /// What a thread knows of its place in the launch. Each is a `U32`; the number is the axis.

@@ -53,14 +53,18 @@ pub enum Expr {
     /// `Store` defines a value too, which nothing uses.
     Atomic(AtomicOp, Address, Vec<Operand>, SiteId),
     Warp(WarpOp, Vec<Operand>, SiteId),
+    /// True only if every thread of the scope gets here together, faulted ones aside. It may always be false.
+    AllAttend(Scope),
+    /// The operand, with the library's word that it is the same for all threads of the scope that get here.
+    Uniform(Scope, Operand),
 }
 
-/// The threads that a barrier gathers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// The threads that a barrier gathers. The wider scope is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs)]
 pub enum Scope {
-    Block,
     Warp,
+    Block,
 }
 
 /// Statements in order. A value is visible from its `Let` to the end of the block that holds it.
@@ -74,6 +78,8 @@ pub enum Statement {
     /// A variable that is read before it is set has any value.
     Set(VariableId, Operand),
     Store(Address, Operand, SiteId),
+    /// Where threads part, the side without a barrier, or with only a warp's, comes
+    /// first. So the other side's barrier orders what threads did there before they returned.
     If(Operand, Block, Block),
     /// Repeats until something leaves it.
     Loop(LabelId, Block, SiteId),
@@ -111,17 +117,20 @@ impl Address {
 impl Expr {
     /// Whether the result depends on the operands alone, and computing it has no effect.
     pub fn is_pure(&self) -> bool {
-        !matches!(self, Self::Get(_) | Self::Load(..) | Self::Atomic(..) | Self::Warp(..))
+        !matches!(
+            self,
+            Self::Get(_) | Self::Load(..) | Self::Atomic(..) | Self::Warp(..) | Self::AllAttend(_)
+        )
     }
 
     /// Visits each operand.
     pub fn operands_mut(&mut self, visit: &mut impl FnMut(&mut Operand)) {
         match self {
-            Self::Unary(_, a) | Self::Cast(a) | Self::Bitcast(a) => visit(a),
+            Self::Unary(_, a) | Self::Cast(a) | Self::Bitcast(a) | Self::Uniform(_, a) => visit(a),
             Self::Binary(_, a, b) | Self::Compare(_, a, b) => [a, b].into_iter().for_each(visit),
             Self::Select(a, b, c) | Self::Fma(a, b, c) => [a, b, c].into_iter().for_each(visit),
             Self::Math(_, operands) | Self::Warp(_, operands, _) => operands.iter_mut().for_each(visit),
-            Self::Builtin(_) | Self::Length(_) | Self::Get(_) => {}
+            Self::Builtin(_) | Self::Length(_) | Self::Get(_) | Self::AllAttend(_) => {}
             Self::Load(address, _) => address.operands_mut(visit),
             Self::Atomic(_, address, operands, _) => {
                 address.operands_mut(visit);

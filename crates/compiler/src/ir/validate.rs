@@ -161,8 +161,11 @@ impl Validator<'_> {
                 match op {
                     WarpOp::Shuffle => self.are(operands, &[Scalar::U32; 2])? && ty == Scalar::U32,
                     WarpOp::Ballot => self.are(operands, &[Scalar::Bool])? && ty == Scalar::U64,
+                    WarpOp::HereOrFaulted => operands.is_empty() && ty == Scalar::U64,
                 }
             }
+            Expr::AllAttend(_) => ty == Scalar::Bool,
+            Expr::Uniform(_, a) => self.type_of(a)? == ty,
         };
         require(fits, "the types do not fit the operation")
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Address, Block, Expr, Kernel, Operand, Scalar, Space, Statement, ValueId};
+use super::{Address, Block, Expr, Kernel, Operand, Scalar, Scope, Space, Statement, ValueId};
 
 /// Visits every statement, each before those inside it.
 pub fn each<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
@@ -52,7 +52,7 @@ pub fn uses(statement: &Statement, visit: &mut impl FnMut(ValueId)) {
         address.terms.iter().for_each(|term| one(&term.index));
     }
     match statement {
-        Statement::Let(_, Expr::Unary(_, a) | Expr::Cast(a) | Expr::Bitcast(a))
+        Statement::Let(_, Expr::Unary(_, a) | Expr::Cast(a) | Expr::Bitcast(a) | Expr::Uniform(_, a))
         | Statement::Set(_, a)
         | Statement::If(a, ..)
         | Statement::Store(_, a, _) => one(a),
@@ -125,6 +125,22 @@ pub fn diverges(block: &[Statement]) -> bool {
         Some(Statement::If(_, then, otherwise)) => diverges(then) && diverges(otherwise),
         _ => false,
     }
+}
+
+/// Whether a statement is or holds something at which the lanes of a warp, or more, wait for each other.
+pub fn has_meeting(statement: &Statement) -> bool {
+    statement.any(&mut |inner| matches!(inner, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))))
+}
+
+/// The widest scope of any barrier in a block. Of the two sides of an `If`, the lesser comes first.
+pub fn widest_barrier(block: &[Statement]) -> Option<Scope> {
+    let mut widest = None;
+    each(block, &mut |statement| {
+        if let Statement::Barrier(scope, _) = *statement {
+            widest = widest.max(Some(scope));
+        }
+    });
+    widest
 }
 
 /// An expression that only gives an operand another name. The `forward` pass removes it.

@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod control;
+mod divergence;
 mod forward;
 mod launch;
 mod loops;
@@ -23,6 +24,7 @@ use memory::resolve::{self, Ambiguity};
 /// Keeps every shared and global access, every check that can fail, and every site. Afterwards each
 /// address has a constant region, and local memory that no run-time index reaches is gone.
 pub fn simplify(mut kernel: Kernel) -> Kernel {
+    divergence::settle(&mut kernel, None);
     converge(&mut kernel, Licence::Observed);
     compact::run(&mut kernel);
     kernel

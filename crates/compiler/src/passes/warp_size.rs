@@ -15,11 +15,13 @@ use crate::ir::{BinaryOp, Block, Builtin, Expr, Kernel, Operand, Scalar, Scope, 
 /// The kernel for a device whose warps always have `size` lanes. Call it before
 /// [`optimise`](super::optimise).
 pub fn with_warp_size(mut kernel: Kernel, size: u32) -> Kernel {
-    let mut body = mem::take(&mut kernel.body);
     if size.is_power_of_two() {
+        let mut body = mem::take(&mut kernel.body);
         replace(&mut kernel, &mut body, size);
+        kernel.body = body;
+        super::divergence::settle(&mut kernel, Some(size));
     }
-    Kernel { body, ..kernel }
+    kernel
 }
 
 fn replace(kernel: &mut Kernel, block: &mut Block, size: u32) {
@@ -49,6 +51,8 @@ fn in_one_lane(expr: &Expr) -> Option<Expr> {
         Expr::Builtin(Builtin::Lane) => Some(walk::copy_of(0_u32.into())),
         Expr::Warp(WarpOp::Shuffle, operands, _) => Some(walk::copy_of(operands[0])),
         Expr::Warp(WarpOp::Ballot, operands, _) => Some(Expr::Cast(operands[0])),
+        Expr::Warp(WarpOp::HereOrFaulted, ..) => Some(walk::copy_of(1_u64.into())),
+        Expr::AllAttend(Scope::Warp) => Some(walk::copy_of(true.into())),
         _ => None,
     }
 }

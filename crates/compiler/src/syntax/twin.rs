@@ -128,6 +128,8 @@ pub enum Intrinsic {
     Atomic(AtomicOp),
     Warp(WarpOp),
     Barrier(Scope),
+    AllAttend(Scope),
+    Uniform(Scope),
     Fence,
     Query(Query),
     /// From here on, the function's operators check for overflow if its caller's do.

@@ -27,6 +27,7 @@ fn settings(options: &DeviceOptions) -> Settings {
         step_limit: options.step_limit.unwrap_or(default.step_limit),
         stop_at_nan: options.stop_at_nan.unwrap_or(default.stop_at_nan),
         sanitize: true,
+        needs_everyone: false,
     }
 }
 

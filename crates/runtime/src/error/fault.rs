@@ -49,7 +49,7 @@ pub enum FaultKind {
     UnwrittenRead,
     /// On `check`: two accesses to one place, one of them a write, that nothing orders.
     DataRace,
-    /// On `check`: only some threads reached a barrier or a warp operation.
+    /// On `check`: a thread that had not returned skipped a barrier, or a function of `block`.
     Divergence,
 }
 
@@ -78,9 +78,9 @@ impl FaultKind {
                 "within a block, put a `barrier!()` between the two accesses (in a loop, also at its end); \
                  otherwise use an `Atomic`, or give each thread a place of its own",
             ),
-            Self::Divergence => {
-                Some("move the call out of any branch or loop that only some of the threads take")
-            }
+            Self::Divergence => Some(
+                "move the call out of any branch or loop that only some of the threads take, or have the others return first",
+            ),
             _ => None,
         }
     }

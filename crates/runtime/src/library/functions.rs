@@ -14,8 +14,8 @@ use crate::reflect::Reflect;
 
 /// Waits for all threads of the block, and orders their accesses to shared and global memory.
 ///
-/// Every thread of the block must reach the same barrier. One that has returned or faulted is no
-/// longer waited for, though `check` reports an early return.
+/// Every thread that has not returned must reach the same barrier, and `check` reports one that skips it.
+/// What a thread wrote before it returned is ordered too.
 #[macro_export]
 #[doc(alias("GPUbarrier", "__syncthreads"))]
 macro_rules! barrier {
@@ -24,7 +24,7 @@ macro_rules! barrier {
     };
 }
 
-/// Waits for all threads of the warp, and orders their accesses to shared and global memory.
+/// Like [`barrier!`], for the threads of one warp.
 #[macro_export]
 #[doc(alias("GPUbarrierWarp", "__syncwarp"))]
 macro_rules! warp_barrier {

@@ -43,6 +43,7 @@ pub struct Block<'a> {
     pub(super) local_id: Cell<[usize; 3]>,
     group: Cell<Position>,
     pub(super) yielder: Cell<*const Yielder<(), Scope>>,
+    pub(super) has_fault: Cell<bool>,
     offers: Offers,
     shared: RefCell<Vec<SharedValue>>,
 }
@@ -90,6 +91,7 @@ impl<'a> Block<'a> {
             local_id: Cell::new([0; 3]),
             group: Cell::new(launch.position(0)),
             yielder: Cell::new(ptr::null()),
+            has_fault: Cell::new(false),
             offers,
             shared,
         }
@@ -131,6 +133,21 @@ impl<'a> Block<'a> {
         memory
     }
 
+    /// Whether the IR shows that the scope's threads all reach each of the kernel's collectives.
+    #[inline]
+    pub(crate) fn all_attend(&self, scope: Scope) -> bool {
+        match scope {
+            Scope::Block => self.launch.has_whole_blocks,
+            Scope::Warp => self.launch.has_whole_warps,
+        }
+    }
+
+    /// Whether a thread of this block has faulted.
+    #[inline]
+    pub(crate) fn has_fault(&self) -> bool {
+        self.has_fault.get()
+    }
+
     /// Lets the other threads run, until all of the scope's have got here or ended.
     #[inline]
     pub(crate) fn wait(&self, scope: Scope) {
@@ -151,6 +168,13 @@ impl<'a> Block<'a> {
         self.wait(Scope::Warp);
         own.set(None);
         result
+    }
+
+    #[inline]
+    pub(crate) fn ballot(&self, vote: bool) -> u64 {
+        self.exchange(vote, |offers| {
+            (0..WARP_SIZE as usize).map(|lane| u64::from(offers.of(lane) == Some(true)) << lane).sum()
+        })
     }
 }
 

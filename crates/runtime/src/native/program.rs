@@ -8,11 +8,12 @@ use isokern_compiler::Error;
 use isokern_compiler::front::{self, Options};
 use isokern_compiler::interpreter;
 use isokern_compiler::ir::{
-    self, Access, Event, Expr, Location, MathMode, Signature, Site, Space, Statement,
+    self, Access, Attendance, Event, Expr, Location, MathMode, Missing, Signature, Site, Space, Statement,
 };
 use isokern_compiler::passes::{self, Plan, Variant};
 use isokern_compiler::report::{Outcome, Record};
 
+use super::WARP_SIZE;
 use super::context::Position;
 use super::shares::Shares;
 use super::stack_store::MAX_STACKS;
@@ -41,8 +42,12 @@ pub(crate) struct Program {
     /// Through them a block may wait for an earlier one.
     has_atomics: bool,
     borrowed_buffers: BTreeSet<u32>,
-    /// Runs in place of the native form, which cannot print what this kernel does.
-    interpreter: Option<interpreter::Program>,
+    shared_bytes: u64,
+    /// `None` for a kernel without collectives.
+    attendance: Option<Attendance>,
+    /// Whether the native form cannot do what this kernel does.
+    needs_interpreter: bool,
+    interpreter: OnceLock<interpreter::Program>,
     plan: OnceLock<Plan>,
     is_checked: Mutex<HashMap<(Variant, [u32; 3]), bool>>,
 }
@@ -53,6 +58,8 @@ pub(super) struct Launch<'a> {
     pub math: MathMode,
     groups: [u32; 3],
     block: [u32; 3],
+    pub has_whole_blocks: bool,
+    pub has_whole_warps: bool,
     pub printed: AtomicU64,
     outcome: Mutex<Outcome>,
 }
@@ -73,6 +80,10 @@ impl Launch<'_> {
 
 fn volume(extent: [u32; 3]) -> u64 {
     extent.into_iter().fold(1, |volume, side| volume.saturating_mul(side.into()))
+}
+
+fn bytes_in(kernel: &ir::Kernel, space: &Space) -> u64 {
+    kernel.regions.iter().filter(|region| region.space == *space).map(|region| region.size).sum()
 }
 
 fn divided([x, y, z]: [u32; 3], [width, height, depth]: [u32; 3], parts: u32) -> ([u32; 3], [u32; 3]) {
@@ -100,10 +111,14 @@ impl Program {
             || expansion.operator_asks_position
             || ir.regions.iter().any(|region| region.space == Space::Shared)
             || ir.any(|it| matches!(it, Statement::Print { .. }));
-        let has_atomics = ir.any(|it| matches!(it, Statement::Let(_, Expr::Atomic(..))));
-        let (plan, is_checked) = Default::default();
-        let interpreter =
-            expansion.needs_interpreter.then(|| interpreter::Program::new(passes::simplify(ir.clone())));
+        // The library's collectives shed their atomics and shared memory where nobody can be absent.
+        let has_collective =
+            ir.any(|it| matches!(it, Statement::Let(_, Expr::Warp(..) | Expr::AllAttend(_))));
+        let settled = has_collective.then(|| passes::simplify(passes::with_warp_size(ir.clone(), WARP_SIZE)));
+        let as_run = settled.as_ref().unwrap_or(&ir);
+        let has_atomics = as_run.any(|it| matches!(it, Statement::Let(_, Expr::Atomic(..))));
+        let (shared_bytes, attendance) = (bytes_in(as_run, &Space::Shared), as_run.attendance);
+        let (plan, is_checked, interpreter) = Default::default();
         Ok(Self {
             kernel,
             ir,
@@ -114,6 +129,9 @@ impl Program {
             sees_block_width: expansion.sees_block_width,
             has_atomics,
             borrowed_buffers: expansion.borrowed_buffers,
+            shared_bytes,
+            attendance,
+            needs_interpreter: expansion.needs_interpreter,
             interpreter,
             plan,
             is_checked,
@@ -125,11 +143,7 @@ impl Program {
     }
 
     pub fn shared_bytes(&self) -> u64 {
-        self.bytes_in(&Space::Shared)
-    }
-
-    fn bytes_in(&self, space: &Space) -> u64 {
-        self.ir.regions.iter().filter(|region| region.space == *space).map(|region| region.size).sum()
+        self.shared_bytes
     }
 
     pub(super) fn site(&self, location: Option<Location>, event: Event) -> Site {
@@ -211,7 +225,15 @@ impl Program {
         if volume(groups) == 0 || volume(block) == 0 {
             return Outcome::default();
         }
-        if let Some(interpreter) = &self.interpreter {
+        let missing_lanes = self.attendance.map_or(Missing::Nobody, |it| it.of_warp(block, WARP_SIZE));
+        // Coroutines cannot tell which of two warp operations that their lanes wait at comes first.
+        if self.needs_interpreter || missing_lanes == Missing::Anybody {
+            let interpreter = self.interpreter.get_or_init(|| {
+                interpreter::Program::new(passes::simplify(passes::with_warp_size(
+                    self.ir.clone(),
+                    WARP_SIZE,
+                )))
+            });
             // SAFETY: The caller vouches for the buffers.
             return unsafe { super::interpreted::run(interpreter, groups, block, arguments, buffers) };
         }
@@ -219,9 +241,9 @@ impl Program {
         let (groups, block) = divided(groups, block, parts);
         let blocks = volume(groups);
         let style = match self.synchronises {
-            true => {
-                Style::Coroutines { stack_bytes: super::scheduler::stack_bytes(self.bytes_in(&Space::Local)) }
-            }
+            true => Style::Coroutines {
+                stack_bytes: super::scheduler::stack_bytes(bytes_in(&self.ir, &Space::Local)),
+            },
             false if parts > 1 || self.is_proven(groups, block, arguments) => {
                 Style::Proven { is_fused: !self.sees_block_width }
             }
@@ -240,7 +262,16 @@ impl Program {
         };
 
         let (printed, outcome) = Default::default();
-        let launch = Launch { program: self, math: self.ir.math, groups, block, printed, outcome };
+        let launch = Launch {
+            program: self,
+            math: self.ir.math,
+            groups,
+            block,
+            has_whole_blocks: self.attendance.is_none_or(|it| it.threads == Missing::Nobody),
+            has_whole_warps: missing_lanes == Missing::Nobody,
+            printed,
+            outcome,
+        };
         let arguments = &Arguments::new(self.signature(), arguments, buffers);
         let shares = &Shares::new(blocks, workers, self.has_atomics);
         let work = || (self.kernel.native)(&Threads { launch: &launch, arguments, style, shares });

@@ -42,7 +42,8 @@ impl Scheduler {
             Ok(stacks) => stacks,
             Err(error) => return block.note_fault(Box::new(format!("no stack for a thread: {error}"))),
         };
-        let (has_fault, is_ending) = (&Cell::new(false), &Cell::new(false));
+        let (has_fault, is_ending) = (&block.has_fault, &Cell::new(false));
+        has_fault.set(false);
         let ids = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
         for (local_id, stack) in ids.zip(std::iter::from_fn(|| stacks.pop())) {
             let thread = move |yielder: &Yielder<(), Scope>, ()| {

@@ -25,6 +25,10 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     rewrite_exprs(kernel, |b, _, expr| match *expr {
         Expr::Length(region) => Some(length(b, context, region)),
         Expr::Builtin(builtin) => lower(b, context, builtin),
+        // `attendance` has dealt with each one that a faulted lane could miss.
+        Expr::Warp(WarpOp::HereOrFaulted, _, site) => {
+            Some(b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vec![true.into()], site)))
+        }
         // A shuffle from past the warp's end is undefined in Vulkan, and wraps elsewhere.
         Expr::Warp(WarpOp::Shuffle, ref operands, site) if context.is_wgsl() => {
             let size = b.builtin(Builtin::WarpSize);

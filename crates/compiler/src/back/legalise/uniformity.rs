@@ -3,16 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::ir::walk::has_meeting;
 use crate::ir::{Builtin, Expr, Kernel, LabelId, Operand, Scope, Statement, ValueId, VariableId, walk};
 
 /// Whether a statement is or holds a barrier of the whole block.
 pub fn has_barrier(statement: &Statement) -> bool {
     statement.any(&mut |inner| matches!(inner, Statement::Barrier(Scope::Block, _)))
-}
-
-/// Whether a statement is or holds something at which the lanes of a warp, or more, wait for each other.
-pub fn has_meeting(statement: &Statement) -> bool {
-    statement.any(&mut |inner| matches!(inner, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))))
 }
 
 fn count_reads(block: &[Statement]) -> HashMap<VariableId, usize> {

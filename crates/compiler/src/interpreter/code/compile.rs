@@ -7,35 +7,41 @@ use std::collections::HashMap;
 use std::mem;
 
 use super::layout::Survey;
+use super::marks::{self, Marks};
 use super::registers::Registers;
 use super::{
-    Access, AccessKind, Code, Exchange, Function, Input, Instruction, Meeting, RegionSource, Register,
-    Repeat, arithmetic,
+    Access, AccessKind, Code, Exchange, Function, Input, Instruction, Iteration, Meeting, Place,
+    RegionSource, Register, Repeat, arithmetic,
 };
 use crate::ir::{
     Address, Expr, Kernel, LabelId, Location, Operand, Scalar, Scope, SiteId, Space, Statement, ValueId,
-    VariableId,
+    VariableId, walk,
 };
 
 pub fn compile(mut kernel: Kernel) -> Code {
     let body = mem::take(&mut kernel.body);
+    let mut registers = Registers::default();
     let mut compiler = Compiler {
         kernel: &kernel,
         instructions: Vec::new(),
-        registers: Registers::default(),
+        marks: Marks::new(registers.input()),
+        registers,
         survey: Survey::new(&kernel),
         inputs: HashMap::new(),
         values: vec![None; kernel.values.len()],
         variables: vec![None; kernel.variables.len()],
         breaks: HashMap::new(),
         continues: HashMap::new(),
-        counters: Vec::new(),
+        loops: Vec::new(),
         lines: Vec::new(),
         line_numbers: HashMap::new(),
     };
+    if walk::widest_barrier(&body).is_some() {
+        compiler.mark();
+    }
     compiler.block(&body);
     compiler.emit(Instruction::Return);
-    let Compiler { instructions, registers, survey, inputs, lines, .. } = compiler;
+    let Compiler { instructions, registers, survey, inputs, lines, marks, .. } = compiler;
     let (rows, row_count) = registers.allocate();
     Code {
         has_fence: instructions.iter().any(|instruction| matches!(instruction, Instruction::Fence)),
@@ -46,13 +52,16 @@ pub fn compile(mut kernel: Kernel) -> Code {
         rows,
         row_count,
         lines,
+        marks: marks.places,
+        last_mark: marks.last,
     }
 }
 
-struct Compiler<'a> {
+pub(super) struct Compiler<'a> {
     kernel: &'a Kernel,
     instructions: Vec<Instruction>,
-    registers: Registers,
+    pub registers: Registers,
+    pub marks: Marks,
     survey: Survey,
     inputs: HashMap<Input, Register>,
     values: Vec<Option<Register>>,
@@ -60,8 +69,8 @@ struct Compiler<'a> {
     /// The jumps that wait for their target.
     breaks: HashMap<LabelId, Vec<usize>>,
     continues: HashMap<LabelId, Vec<usize>>,
-    /// The counters of the enclosing loops.
-    counters: Vec<Register>,
+    /// The enclosing loops that hold a meeting.
+    loops: Vec<Iteration>,
     lines: Vec<Location>,
     line_numbers: HashMap<Location, u16>,
 }
@@ -71,7 +80,11 @@ impl Compiler<'_> {
         self.instructions.len()
     }
 
-    fn emit(&mut self, instruction: Instruction) -> usize {
+    pub fn place(&self) -> Place {
+        Place { loops: self.loops.clone(), at: self.here() }
+    }
+
+    pub fn emit(&mut self, instruction: Instruction) -> usize {
         self.instructions.push(instruction);
         self.here() - 1
     }
@@ -88,7 +101,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn input(&mut self, input: Input) -> Register {
+    pub fn input(&mut self, input: Input) -> Register {
         *self.inputs.entry(input).or_insert_with(|| self.registers.input())
     }
 
@@ -133,7 +146,16 @@ impl Compiler<'_> {
     }
 
     fn block(&mut self, block: &[Statement]) {
-        block.iter().for_each(|statement| self.statement(statement));
+        let mut is_mark_due = walk::widest_barrier(block).is_some();
+        let has_barrier = is_mark_due;
+        for statement in block {
+            if is_mark_due && marks::is_visible(statement, self.kernel) {
+                self.mark();
+                is_mark_due = false;
+            }
+            self.statement(statement);
+            is_mark_due |= has_barrier && statement.blocks().any(|it| walk::widest_barrier(it).is_some());
+        }
     }
 
     fn statement(&mut self, statement: &Statement) {
@@ -148,12 +170,18 @@ impl Compiler<'_> {
             }
             Statement::If(condition, ref then, ref otherwise) => {
                 let condition = self.operand(condition);
-                let skip_then = self.emit(Instruction::JumpUnless(condition, 0));
-                self.block(then);
-                let skip_otherwise = (!otherwise.is_empty()).then(|| self.emit(Instruction::Jump(0)));
-                self.land([skip_then]);
-                self.block(otherwise);
-                self.land(skip_otherwise);
+                let mut skip_first = self.emit(Instruction::JumpUnless(condition, 0));
+                let (mut first, mut second) = (then, otherwise);
+                if !otherwise.is_empty() && walk::widest_barrier(otherwise) < walk::widest_barrier(then) {
+                    let to_otherwise = mem::replace(&mut skip_first, self.emit(Instruction::Jump(0)));
+                    self.land([to_otherwise]);
+                    (first, second) = (otherwise, then);
+                }
+                self.block(first);
+                let skip_second = (!second.is_empty()).then(|| self.emit(Instruction::Jump(0)));
+                self.land([skip_first]);
+                self.block(second);
+                self.land(skip_second);
             }
             Statement::Loop(label, ref body, site) => self.repeat(label, body, site),
             Statement::Block(label, ref body) => {
@@ -185,37 +213,38 @@ impl Compiler<'_> {
     }
 
     fn repeat(&mut self, label: LabelId, body: &[Statement], site: SiteId) {
-        let holds = |mut test: fn(&Statement) -> bool| body.iter().any(|statement| statement.any(&mut test));
-        let yields = holds(|statement| matches!(statement, Statement::Let(_, Expr::Atomic(..))));
-        let meets = holds(|statement| {
-            matches!(statement, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..)))
-        });
-        let counter = meets.then(|| {
+        let is_atomic = |statement: &Statement| matches!(statement, Statement::Let(_, Expr::Atomic(..)));
+        let yields = body.iter().any(|statement| statement.any(&mut { is_atomic }));
+        let counter = body.iter().any(walk::has_meeting).then(|| {
             let zero = self.zero();
             self.compute(arithmetic::copy(), [zero; 3])
         });
-        let (start, outer_counters) = (self.here(), self.counters.len());
-        self.counters.extend(counter);
+        let (start, outer_loops) = (self.here(), self.loops.len());
+        self.loops.extend(counter.map(|counter| Iteration { start, counter }));
         self.registers.enter_loop(start);
         self.block(body);
         let continues = self.continues.remove(&label);
         self.land(continues.into_iter().flatten());
         let counter = counter.map(|counter| self.mention(counter));
-        let end = self.emit(Instruction::Repeat(Repeat { start, counter, yields, site }));
+        // The counter has moved on by then, so the lane is before everything in that iteration.
+        let place = Place { at: if counter.is_some() { 0 } else { start }, ..self.place() };
+        let end = self.emit(Instruction::Repeat(Repeat { start, counter, yields, place, site }));
         self.registers.leave_loop(end);
-        self.counters.truncate(outer_counters);
+        self.loops.truncate(outer_loops);
         let breaks = self.breaks.remove(&label);
         self.land(breaks.into_iter().flatten());
     }
 
     fn meet(&mut self, scope: Scope, exchange: Option<Exchange>, site: SiteId) {
-        self.emit(Instruction::Meet(Meeting { scope, exchange, counters: self.counters.clone(), site }));
+        self.emit(Instruction::Meet(Meeting { scope, exchange, place: self.place(), site }));
     }
 
     fn expr(&mut self, value: ValueId, expr: &Expr) -> Register {
         let ty = self.kernel[value];
         match *expr {
             Expr::Builtin(builtin) => self.input(Input::Builtin(builtin)),
+            Expr::AllAttend(_) => self.zero(),
+            Expr::Uniform(_, operand) => self.operand(operand),
             Expr::Length(region) => self.input(Input::Length(region)),
             Expr::Get(variable) => {
                 let variable = self.variable(variable);

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod compile;
 mod layout;
+mod marks;
 mod registers;
 
 pub use arithmetic::{Function, atomic_result};
@@ -42,6 +43,9 @@ pub struct Code {
     /// The distinct lines of the accesses.
     pub lines: Vec<Location>,
     pub has_fence: bool,
+    /// The places at which a thread notes how far it has come, and the register that says which it passed last.
+    pub marks: Vec<Place>,
+    pub last_mark: Register,
 }
 
 /// A value that is known before a block starts.
@@ -87,6 +91,8 @@ pub struct Repeat {
     pub counter: Option<Register>,
     /// The loop holds an atomic, so it may be waiting for another thread, and must let that one run.
     pub yields: bool,
+    /// Where a lane is that has just passed it.
+    pub place: Place,
     pub site: SiteId,
 }
 
@@ -117,9 +123,23 @@ pub enum AccessKind {
 pub struct Meeting {
     pub scope: Scope,
     pub exchange: Option<Exchange>,
-    /// The counters of the loops around it, on which the threads must agree.
-    pub counters: Vec<Register>,
+    pub place: Place,
     pub site: SiteId,
+}
+
+/// Tells how far a thread has come. Two are compared by the start and then the iteration of each
+/// loop, from the outermost in, and last by the instruction.
+pub struct Place {
+    /// The loops around it that hold a meeting.
+    pub loops: Vec<Iteration>,
+    pub at: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Iteration {
+    /// The loop's first instruction.
+    pub start: usize,
+    pub counter: Register,
 }
 
 pub struct Exchange {

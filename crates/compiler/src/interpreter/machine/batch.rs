@@ -93,6 +93,8 @@ pub struct Batch<'a> {
     pub steps: [u64; LANES],
     /// By lane, where it goes on once it is ready. A waiting lane is just past its meeting.
     pub resume_at: [usize; LANES],
+    /// By lane, the `Repeat` at which it last let others run.
+    pub yielded_at: [usize; LANES],
     pub ready: u64,
     /// Lanes at a barrier of the block.
     pub at_block_meeting: u64,
@@ -111,6 +113,7 @@ impl<'a> Batch<'a> {
             locals: vec![0; code.layout.local_bytes * width],
             steps: [0; LANES],
             resume_at: [0; LANES],
+            yielded_at: [0; LANES],
             ready: 0,
             at_block_meeting: 0,
             at_warp_meeting: 0,

@@ -54,7 +54,7 @@ impl Executor<'_, '_, '_> {
                     }
                 }
                 Instruction::Repeat(repeat) => {
-                    lanes = self.repeat(repeat, lanes);
+                    lanes = self.repeat(repeat, at - 1, lanes);
                     at = repeat.start;
                 }
                 Instruction::Return => return,
@@ -106,7 +106,7 @@ impl Executor<'_, '_, '_> {
     }
 
     /// Counts an iteration, and returns the lanes that begin the next one at once.
-    fn repeat(&mut self, repeat: &Repeat, lanes: u64) -> u64 {
+    fn repeat(&mut self, repeat: &Repeat, at: usize, lanes: u64) -> u64 {
         let batch = &mut *self.batch;
         let mut most = 0;
         for_lanes!(lane in lanes => {
@@ -126,6 +126,7 @@ impl Executor<'_, '_, '_> {
             0
         } else if repeat.yields {
             batch.suspend(lanes, repeat.start);
+            for_lanes!(lane in lanes => batch.yielded_at[lane] = at);
             batch.ready |= lanes;
             0
         } else {

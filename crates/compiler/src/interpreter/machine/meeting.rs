@@ -1,12 +1,13 @@
-//! Barriers and warp operations: whether all threads have come, and what they exchange.
+//! Barriers and warp operations: who takes part, and what they exchange.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::Launch;
 use super::batch::Batch;
 use super::block::Block;
 use super::grid::name;
-use crate::interpreter::code::{Code, Instruction, Meeting, Register};
+use crate::interpreter::code::{Code, Instruction, Meeting, Place, Register};
 use crate::ir::{Event, Finding, Scope, WarpOp};
 
 /// A thread's batch and lane.
@@ -30,38 +31,29 @@ fn title(meeting: &Meeting, code: &Code) -> String {
 }
 
 impl Block<'_> {
-    /// Lets those of `threads` that wait at a meeting of this scope go on, unless one of the others
-    /// can still run. They go on even if some are missing, so that nothing hangs.
+    /// Holds the earliest meeting of this scope at which any of `threads` waits, unless another of them
+    /// can still get there. It breaks up even if some have skipped it, so that nothing hangs.
     pub fn meet(&mut self, scope: Scope, threads: Range<usize>, launch: &mut Launch) {
         if !self.any(|batch| waiting(batch, scope)) {
             return;
         }
         let (code, seats) = (launch.code, &launch.grid.seats[threads.clone()]);
-        let waits = |&(batch, lane): &Seat| waiting(&self.batches[batch], scope) >> lane & 1 != 0;
-        let Some(first) = seats.iter().position(waits) else { return };
-        if seats.iter().any(|&(batch, lane)| self.batches[batch].ready >> lane & 1 != 0) {
-            return;
+        let waits = |seat: &Seat| self.is_in(*seat, |batch| waiting(batch, scope));
+        let Some(mut first) = seats.iter().position(waits) else { return };
+        let mut meeting = self.meeting_of(seats[first], code);
+        if !seats.iter().all(|&seat| self.attends(seat, seats[first], meeting)) {
+            let waiters = (first..seats.len()).filter(|&place| waits(&seats[place]));
+            first = waiters.min_by(|&a, &b| self.compare(seats[a], seats[b], code)).unwrap_or(first);
+            meeting = self.meeting_of(seats[first], code);
+            let may_come = |&seat: &Seat| {
+                self.is_in(seat, |batch| batch.ready) && self.compare(seat, seats[first], code).is_lt()
+            };
+            if seats.iter().any(may_come) {
+                return;
+            }
+            self.report_skipping(threads.clone(), first, meeting, launch);
         }
-        let meeting = self.meeting_of(seats[first], code);
-        if let Some(absent) =
-            seats.iter().position(|seat| !self.attends(*seat, waits(seat), seats[first], meeting))
-        {
-            let id = |place: usize| launch.grid.thread_id(self.common.id, (threads.start + place) as u16);
-            launch.verdict.find(Finding::Divergence, id(first), &code.kernel[meeting.site], || {
-                // A function of the whole block may begin within each warp.
-                let group = match (&code.kernel[meeting.site].event, scope) {
-                    (Event::LibraryCall(_), _) => "",
-                    (_, Scope::Block) => " of the block",
-                    (_, Scope::Warp) => " of the warp",
-                };
-                format!(
-                    "only some threads{group} reach this {}: {} {}",
-                    title(meeting, code),
-                    name(id(absent)),
-                    self.whereabouts(seats[absent], meeting, code)
-                )
-            });
-        }
+        let seats = &launch.grid.seats[threads.clone()];
         if meeting.exchange.is_none() {
             self.common.order.barrier(scope, threads);
         }
@@ -71,8 +63,17 @@ impl Block<'_> {
                     .iter_mut()
                     .for_each(|batch| batch.ready = std::mem::take(&mut batch.at_block_meeting));
             }
-            Scope::Warp => self.release_warp(seats, code),
+            Scope::Warp => self.release_warp(seats, seats[first], meeting),
         }
+    }
+
+    #[inline]
+    fn is_in(&self, (batch, lane): Seat, lanes: impl Fn(&Batch) -> u64) -> bool {
+        lanes(&self.batches[batch]) >> lane & 1 != 0
+    }
+
+    fn is_waiting(&self, seat: Seat) -> bool {
+        self.is_in(seat, |batch| batch.at_block_meeting | batch.at_warp_meeting)
     }
 
     fn meeting_of<'c>(&self, (batch, lane): Seat, code: &'c Code) -> &'c Meeting {
@@ -87,20 +88,77 @@ impl Block<'_> {
         self.batches[batch].registers.row(register)[lane]
     }
 
-    /// Whether a thread is at the same meeting as `first`, in the same iteration, or is excused by a fault.
+    /// Whether a thread is at the same meeting as `first`, in the same iteration.
     #[inline]
-    fn attends(&self, seat @ (batch, lane): Seat, waits: bool, first: Seat, meeting: &Meeting) -> bool {
-        if !waits {
-            return self.batches[batch].faulted >> lane & 1 != 0;
-        }
-        self.batches[batch].resume_at[lane] == self.batches[first.0].resume_at[first.1]
-            && meeting.counters.iter().all(|&counter| self.value(seat, counter) == self.value(first, counter))
+    fn attends(&self, seat @ (batch, lane): Seat, first: Seat, meeting: &Meeting) -> bool {
+        self.is_in(seat, |batch| waiting(batch, meeting.scope))
+            && self.batches[batch].resume_at[lane] == self.batches[first.0].resume_at[first.1]
+            && meeting
+                .place
+                .loops
+                .iter()
+                .all(|it| self.value(seat, it.counter) == self.value(first, it.counter))
     }
 
-    fn whereabouts(&self, seat @ (batch, lane): Seat, missed: &Meeting, code: &Code) -> String {
-        let batch = &self.batches[batch];
-        if (batch.at_block_meeting | batch.at_warp_meeting) >> lane & 1 == 0 {
-            return "ends without it".into();
+    /// Where a thread waits or has yielded. For one that has returned, the last mark that it passed.
+    fn place_of<'c>(&self, seat @ (batch, lane): Seat, code: &'c Code) -> &'c Place {
+        if self.is_waiting(seat) {
+            &self.meeting_of(seat, code).place
+        } else if self.is_in(seat, |batch| batch.ready) {
+            match &code.instructions[self.batches[batch].yielded_at[lane]] {
+                Instruction::Repeat(repeat) => &repeat.place,
+                _ => unreachable!("a lane yields at the end of a loop"),
+            }
+        } else {
+            &code.marks[self.value(seat, code.last_mark) as usize]
+        }
+    }
+
+    /// Which of two threads has come less far.
+    fn compare(&self, a: Seat, b: Seat, code: &Code) -> Ordering {
+        let moment = |seat| {
+            let place = self.place_of(seat, code);
+            let loops =
+                place.loops.iter().flat_map(move |it| [it.start as u64, self.value(seat, it.counter)]);
+            loops.chain([place.at as u64])
+        };
+        moment(a).cmp(moment(b))
+    }
+
+    /// Reports a thread that went past a barrier. One that returned before it is excused, and any
+    /// lane may leave out a warp operation.
+    fn report_skipping(&self, threads: Range<usize>, first: usize, meeting: &Meeting, launch: &mut Launch) {
+        let (code, needs_everyone) = (launch.code, launch.settings.needs_everyone);
+        if !launch.verdict.wants(Finding::Divergence) || meeting.exchange.is_some() && !needs_everyone {
+            return;
+        }
+        let seats = &launch.grid.seats[threads.clone()];
+        let has_skipped = |&seat: &Seat| {
+            !self.attends(seat, seats[first], meeting)
+                && !self.is_in(seat, |batch| batch.faulted)
+                && (needs_everyone || self.is_waiting(seat) || self.compare(seat, seats[first], code).is_gt())
+        };
+        let Some(absent) = seats.iter().position(has_skipped) else { return };
+        let id = |place: usize| launch.grid.thread_id(self.common.id, (threads.start + place) as u16);
+        launch.verdict.find(Finding::Divergence, id(first), &code.kernel[meeting.site], || {
+            // A function of the whole block may begin within each warp.
+            let group = match (&code.kernel[meeting.site].event, meeting.scope) {
+                (Event::LibraryCall(_), _) => "",
+                (_, Scope::Block) => " of the block",
+                (_, Scope::Warp) => " of the warp",
+            };
+            format!(
+                "only some threads{group} reach this {}: {} {}",
+                title(meeting, code),
+                name(id(absent)),
+                self.whereabouts(seats[absent], meeting, code)
+            )
+        });
+    }
+
+    fn whereabouts(&self, seat: Seat, missed: &Meeting, code: &Code) -> String {
+        if !self.is_waiting(seat) {
+            return "goes on without it".into();
         }
         match self.meeting_of(seat, code) {
             same if std::ptr::eq(same, missed) => "reaches it in another iteration of the loop".into(),
@@ -110,24 +168,24 @@ impl Block<'_> {
         }
     }
 
-    fn release_warp(&mut self, seats: &[Seat], code: &Code) {
+    /// Lets the lanes go on that are where `first` is.
+    fn release_warp(&mut self, seats: &[Seat], first: Seat, meeting: &Meeting) {
         // Every operand is read before any result is written.
-        let mut offered = [0; 64];
-        for (offer, &seat @ (batch, lane)) in offered.iter_mut().zip(seats) {
-            if self.batches[batch].at_warp_meeting >> lane & 1 != 0
-                && let Some(exchange) = &self.meeting_of(seat, code).exchange
-            {
-                *offer = self.value(seat, exchange.operands[0]);
+        let (mut offered, mut attending, mut faulted) = ([0; 64], 0_u64, 0_u64);
+        for (lane, &seat) in seats.iter().enumerate() {
+            if self.attends(seat, first, meeting) {
+                attending |= 1 << lane;
+                offered[lane] = meeting.exchange.as_ref().map_or(0, |it| self.value(seat, it.operands[0]));
+            } else if self.is_in(seat, |batch| batch.faulted) {
+                faulted |= 1 << lane;
             }
         }
         let ballot = offered[..seats.len()].iter().rev().fold(0, |ballot, &vote| ballot << 1 | vote & 1);
-        for &seat @ (batch, lane) in seats {
-            if self.batches[batch].at_warp_meeting >> lane & 1 == 0 {
-                continue;
-            }
-            if let Some(exchange) = &self.meeting_of(seat, code).exchange {
+        for (_, &seat @ (batch, lane)) in (0..).zip(seats).filter(|(lane, _)| attending >> lane & 1 != 0) {
+            if let Some(exchange) = &meeting.exchange {
                 self.batches[batch].registers.row_mut(exchange.result)[lane] = match exchange.op {
                     WarpOp::Ballot => ballot,
+                    WarpOp::HereOrFaulted => attending | faulted,
                     WarpOp::Shuffle => offered[self.value(seat, exchange.operands[1]) as usize % 64],
                 };
             }

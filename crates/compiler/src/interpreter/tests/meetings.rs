@@ -25,15 +25,25 @@ fn warps_of_any_width_exchange_values() {
 }
 
 #[test]
-fn a_thread_that_returns_misses_the_barrier() {
+fn a_thread_may_return_before_a_barrier_but_not_go_past_it() {
     for scope in [Scope::Block, Scope::Warp] {
-        let program = program(|b, _| {
+        let returning = program(|b, out| {
             let thread = b.thread();
-            b.if_equal(thread, 40, |b| b.push(Statement::Return));
+            b.if_equal(thread, 40, |b| {
+                b.write(out, thread, 1_u32);
+                b.push(Statement::Return);
+            });
             b.sync(scope);
         });
-        let text = finds(Finding::Divergence, &program, 2, 70);
-        assert!(text.ends_with("thread [40, 0, 0] ends without it"), "{text}");
+        clean(&returning, 1, 70);
+        let skipping = program(|b, out| {
+            let thread = b.thread();
+            let comes = b.compare(CompareOp::Ne, thread, 40_u32.into());
+            b.when(comes, |b| b.sync(scope));
+            b.write(out, thread, 1_u32);
+        });
+        let text = finds(Finding::Divergence, &skipping, 1, 70);
+        assert!(text.ends_with("thread [40, 0, 0] goes on without it"), "{text}");
     }
 }
 
@@ -67,12 +77,10 @@ fn a_barrier_must_be_reached_in_the_same_iteration() {
 #[test]
 fn a_missed_barrier_is_reported_rather_than_the_race_that_follows() {
     let program = program(|b, out| {
-        let (thread, site) = (b.thread(), b.here());
+        let thread = b.thread();
         b.write(out, thread, 1_u32);
-        b.if_equal(thread, 0, |b| {
-            _ = b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vec![true.into()], site))
-        });
+        b.if_equal(thread, 0, |b| b.sync(Scope::Warp));
         b.read(out, 3_u32);
     });
-    assert!(finds(Finding::Divergence, &program, 1, 8).contains("warp operation"));
+    assert!(finds(Finding::Divergence, &program, 1, 8).contains("warp barrier"));
 }

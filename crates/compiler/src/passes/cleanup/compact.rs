@@ -16,7 +16,7 @@ pub fn run(kernel: &mut Kernel) {
     let mut variables = Table::new(mem::take(&mut kernel.variables));
     let mut regions = Table::new(mem::take(&mut kernel.regions));
     for mut id in 0..regions.old.len() as u32 {
-        if !matches!(regions.old[id as usize].space, Space::Local | Space::Table(_)) {
+        if !matches!(regions.old[id as usize].space, Space::Local | Space::Shared | Space::Table(_)) {
             regions.renumber(&mut id);
         }
     }

@@ -111,12 +111,9 @@ fn is_small(arm: &Block) -> bool {
     arm.len() <= MAX_COPIED && arm.iter().all(|statement| statement.blocks().next().is_none())
 }
 
-/// Threads must reach a barrier or a warp operation together, so it stays where it is.
+/// Threads that reach a barrier or a warp operation together would not reach its copies together.
 fn is_collective(arm: &Block) -> bool {
-    let mut test = |statement: &Statement| {
-        matches!(statement, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..)))
-    };
-    arm.iter().any(|statement| statement.any(&mut test))
+    arm.iter().any(walk::has_meeting)
 }
 
 /// Whether the `reads`, which will follow the arm, would see something that it sets.

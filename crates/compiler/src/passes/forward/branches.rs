@@ -15,6 +15,13 @@ pub struct Arm {
     contents: FxHashMap<VariableId, Option<Operand>>,
 }
 
+/// Whether one arm never comes back, and the other may move behind it. It may not cross a barrier
+/// that it comes before.
+fn is_guard(leaving: &Block, staying: &Block) -> bool {
+    let follows = |barrier| staying.is_empty() || Some(barrier) <= walk::widest_barrier(staying);
+    walk::diverges(leaving) && walk::widest_barrier(leaving).is_none_or(follows)
+}
+
 impl Forwarder<'_> {
     pub(super) fn branch(&mut self, condition: Operand, then: Block, otherwise: Block) -> Flow {
         if let Some(truth) = self.knowledge.decide(condition) {
@@ -23,9 +30,9 @@ impl Forwarder<'_> {
         if let Some(&Expr::Unary(UnaryOp::Not, opposite)) = self.knowledge.definition(condition) {
             return self.branch(opposite, otherwise, then);
         }
-        if walk::diverges(&then) {
+        if is_guard(&then, &otherwise) {
             return self.guard(condition, true, then, otherwise);
-        } else if walk::diverges(&otherwise) {
+        } else if is_guard(&otherwise, &then) {
             return self.guard(condition, false, otherwise, then);
         }
 
@@ -46,7 +53,8 @@ impl Forwarder<'_> {
             self.knowledge.set_content(variable, content);
         }
         let flow = if then.flow == otherwise.flow { then.flow } else { Flow::Goes };
-        self.has_more |= then.flow != otherwise.flow;
+        self.has_more |= then.flow != otherwise.flow
+            && (is_guard(&then.block, &otherwise.block) || is_guard(&otherwise.block, &then.block));
         self.out.push(Statement::If(condition, then.block, otherwise.block));
         flow
     }

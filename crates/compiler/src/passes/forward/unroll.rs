@@ -1,4 +1,5 @@
-//! Unrolls a short loop whose counter indexes a small local array, so that the array can be promoted.
+//! Unrolls a short loop whose counter indexes a small local array, so that the array can be promoted. It
+//! also unrolls a very short one with a barrier or a warp operation, which then needs no vote to end it.
 //!
 //! ```text
 //! for i in 0..3 { @a[i * 4] = 0 }   ─▶   @a[0] = 0; @a[4] = 0; @a[8] = 0
@@ -18,20 +19,27 @@ const MAX_ARRAY_BYTES: u64 = 1024;
 const MAX_TRIPS: usize = 64;
 const MAX_STATEMENTS_A_LOOP: usize = 8_000;
 const MAX_STATEMENTS_A_RUN: usize = 200_000;
+/// The levels of a reduction over the widest warp.
+const MAX_TRIPS_WITH_A_MEETING: usize = 6;
+const MAX_STATEMENTS_WITH_A_MEETING: usize = 1_000;
 
 impl Forwarder<'_> {
     /// The body of a `Block` that does what the loop does, if that is worth having.
     pub(super) fn unroll(&mut self, label: LabelId, body: &Block) -> Option<Block> {
-        if self.licence != Licence::Free || !self.indexes_array(body) {
+        if self.licence != Licence::Free {
             return None;
         }
         let size = walk::size(body);
-        let room = MAX_STATEMENTS_A_LOOP.min(MAX_STATEMENTS_A_RUN - self.unrolled);
-        // The last pass through the body usually ends at its first test.
-        let passes = self.count_passes(label, body, (MAX_TRIPS + 1).min(room / size))?;
-        if !self.counter_decides_index(body) {
-            return None;
-        }
+        let passes_within = |trips: usize, statements: usize| {
+            let room = statements.min(MAX_STATEMENTS_A_RUN - self.unrolled);
+            // The last pass through the body usually ends at its first test.
+            self.count_passes(label, body, (trips + 1).min(room / size))
+        };
+        let for_array = self.indexes_array(body).then(|| passes_within(MAX_TRIPS, MAX_STATEMENTS_A_LOOP));
+        let passes = for_array.flatten().filter(|_| self.counter_decides_index(body)).or_else(|| {
+            let meets = body.iter().any(walk::has_meeting);
+            meets.then(|| passes_within(MAX_TRIPS_WITH_A_MEETING, MAX_STATEMENTS_WITH_A_MEETING))?
+        })?;
         self.unrolled += passes * size;
         let copies: Block = (0..passes)
             .map(|_| {

@@ -49,9 +49,7 @@ impl Counted {
     /// Appends to `before` the arguments and lengths that the loop read on every trip.
     fn of(kernel: &mut Kernel, statement: &Statement, before: &mut Block) -> Option<Self> {
         let Statement::Loop(label, body, site) = statement else { return None };
-        let meets_others =
-            |it: &Statement| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..)));
-        if statement.any(&mut { meets_others }) {
+        if walk::has_meeting(statement) {
             return None;
         }
         let (mut varying, mut hoisted, mut head) = (FxHashSet::default(), Block::new(), Block::new());

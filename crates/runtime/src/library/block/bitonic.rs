@@ -1,13 +1,13 @@
 //! A bitonic network whose comparisons all point one way, so that it sorts any length.
 
-use super::{rank, size};
+use super::{all_attend, exclusive_scan_and_total, rank, size};
 use crate::library::warp::precedes;
 use crate::{View, barrier, device};
 
 /// Sorts `items`, a range of a shared array or of a buffer, by ascending `key`. NaN keys come last.
 ///
 /// It begins and ends with a barrier. Equal keys may change order, in the same way on every device
-/// and at every block size.
+/// and at every block size. The threads that have not returned share the work.
 ///
 /// ```
 /// use isokern::prelude::*;
@@ -22,29 +22,44 @@ use crate::{View, barrier, device};
 /// ```
 #[device(__builtin)]
 pub fn sort<T: Copy, K: Copy + PartialOrd>(items: &mut View<T>, key: impl Fn(&T) -> K + Copy) {
+    let workers = if all_attend() {
+        Workers { own: rank(), count: size() }
+    } else {
+        let (own, count) = exclusive_scan_and_total(1_u32, 0, |a, b| a + b);
+        Workers { own: own as usize, count: count as usize }
+    };
     barrier!();
     let mut run = 1;
     while run < items.len() {
         // Merges sorted runs: the first step compares mirror images, the others halve the distance.
-        compare_pairs(items, run, 2 * run - 1, key);
+        compare_pairs(items, workers, run, 2 * run - 1, key);
         let mut distance = run / 2;
         while distance > 0 {
-            compare_pairs(items, distance, distance, key);
+            compare_pairs(items, workers, distance, distance, key);
             distance /= 2;
         }
         run *= 2;
     }
 }
 
+/// The threads that take part, and this one's place among them.
+#[device]
+#[derive(Clone, Copy)]
+struct Workers {
+    own: usize,
+    count: usize,
+}
+
 /// Orders each item whose index lacks `bit` with the one at `index ^ flip`.
 #[device(__builtin)]
 fn compare_pairs<T: Copy, K: Copy + PartialOrd>(
     items: &mut View<T>,
+    workers: Workers,
     bit: usize,
     flip: usize,
     key: impl Fn(&T) -> K + Copy,
 ) {
-    let mut pair = rank();
+    let mut pair = workers.own;
     loop {
         let low = 2 * pair - (pair & (bit - 1));
         if low >= items.len() {
@@ -57,7 +72,7 @@ fn compare_pairs<T: Copy, K: Copy + PartialOrd>(
                 (items[low], items[high]) = (b, a);
             }
         }
-        pair += size();
+        pair += workers.count;
     }
     barrier!();
 }

@@ -1,7 +1,8 @@
 //! What the threads of a block compute together.
 //!
-//! Every thread of the block must reach the same call. Each function brings its own shared memory,
-//! and calls may follow each other with no barrier between. The block may have any size and shape.
+//! Every thread that has not returned must reach the same call, and those that have are left out.
+//! Each function brings its own shared memory, and calls may follow each other with no barrier between.
+//! The block may have any size and shape.
 //!
 //! Values are combined in one order, whatever the width of a warp, so in `strict` mode a float
 //! result has the same bits on every device. In place of a tuple, which is no [`Value`], use a struct
@@ -24,13 +25,16 @@ mod tree;
 use std::ops::Add;
 
 pub use bitonic::sort;
+use isokern_compiler::ir::Scope;
+use isokern_compiler::syntax::Intrinsic;
 
 use super::indexing::{get_local_id, get_local_size};
 use super::warp::{self, exceeds, precedes};
+use crate::native::context::Context;
 use crate::types::Value;
-use crate::{barrier, device, shared};
+use crate::{Atomic, barrier, device, shared};
 
-/// The number of threads in the block.
+/// The number of threads in the block, those that have returned included.
 #[device(__builtin)]
 pub fn size() -> usize {
     get_local_size(0) * get_local_size(1) * get_local_size(2)
@@ -40,6 +44,26 @@ pub fn size() -> usize {
 #[device(__builtin)]
 pub fn rank() -> usize {
     (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)
+}
+
+/// The lowest [`rank`] that has not returned.
+#[device(__builtin)]
+pub fn leader() -> usize {
+    if all_attend() { 0 } else { reduce(rank() as u32, |earlier, _| earlier) as usize }
+}
+
+/// Whether the compiler can prove that no thread has returned, so that nobody need ask which have.
+#[device(__builtin)]
+#[twin(Intrinsic::AllAttend(Scope::Block), context)]
+fn all_attend() -> bool {
+    context.block().is_none_or(|block| block.all_attend(Scope::Block))
+}
+
+/// Tells the compiler that the threads agree on a value, so that a branch on it keeps them together.
+#[device(__builtin)]
+#[twin(Intrinsic::Uniform(Scope::Block))]
+fn uniform<T>(value: T) -> T {
+    value
 }
 
 /// Combines the values of all threads, in order of rank, and gives each thread the result.
@@ -96,16 +120,26 @@ pub fn max<T: Value + PartialOrd>(value: T) -> T {
     reduce(value, |a, b| if exceeds(b, a) { b } else { a })
 }
 
-/// Gives every thread the `value` of the thread of rank `source`. Faults if there is none.
+/// Gives every thread the `value` of the thread of rank `source`. Faults if there is none, or if it
+/// has returned.
 #[device(__builtin)]
 pub fn broadcast<T: Value>(value: T, source: usize) -> T {
     let threads = size();
     assert!(source < threads, "cannot broadcast from thread {source} in a block of {threads}");
-    let mut slot = shared!(T);
+    let (mut slot, has_sent) = (shared!(T), shared!(Atomic<u32>));
+    let is_whole = all_attend();
+    if !is_whole {
+        has_sent.store(0);
+        barrier!();
+    }
     if rank() == source {
         *slot = value;
+        if !is_whole {
+            has_sent.store(1);
+        }
     }
     barrier!();
+    assert!(is_whole || has_sent.load() != 0, "cannot broadcast from thread {source}, which has ended");
     let received = *slot;
     barrier!();
     received
@@ -115,10 +149,7 @@ pub fn broadcast<T: Value>(value: T, source: usize) -> T {
 #[doc(alias = "__syncthreads_count")]
 #[device(__builtin)]
 pub fn count(vote: bool) -> usize {
-    let votes = warp::ballot(vote).count_ones();
-    // A warp of several runs is counted by its first.
-    let counts = warp::size().is_power_of_two() || (warp::lane() as u32) < warp::aligned_run();
-    tree::join_warps(if counts { votes } else { 0 }, 0, |a, b| a + b).1 as usize
+    tree::join_warps(warp::ballot_in_run(vote).count_ones(), 0, |a, b| a + b).1 as usize
 }
 
 /// Whether any thread votes `true`.

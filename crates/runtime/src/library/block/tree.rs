@@ -1,9 +1,9 @@
 //! The binary tree over a block's threads, of which every reduction and scan reads a part.
 
-use super::{rank, size};
+use super::{all_attend, rank, size, uniform};
 use crate::library::warp;
 use crate::types::Value;
-use crate::{barrier, device, shared};
+use crate::{Atomic, barrier, device, shared};
 
 /// How many subtrees are joined after one barrier: three levels of the tree.
 const FAN_IN: u32 = 8;
@@ -25,34 +25,57 @@ pub(super) fn join_warps<T: Value>(
     combine: impl Fn(T, T) -> T + Copy,
 ) -> (T, T) {
     let mut slots = shared!([T; SLOTS as usize]);
-    let (rank, threads) = (rank() as u32, size() as u32);
+    // A bit for each slot that was filled. A subtree whose threads have all returned fills none.
+    let filled = shared!(Atomic<u32>);
+    let (rank, threads, is_whole) = (rank() as u32, size() as u32, all_attend());
+    // Whether this is the first thread of its subtree that has not returned.
+    let mut leads = is_whole || warp::ballot_in_run(true).trailing_zeros() == rank % warp::aligned_run();
     // Each subtree has `1 << height` threads.
     let mut height = warp::aligned_run().trailing_zeros();
     while 1 << height < threads {
         let (own, last) = (rank >> height, (threads - 1) >> height);
-        let first = own - own % FAN_IN;
+        let (first, place) = (own - own % FAN_IN, own % FAN_IN);
         for turn in 0..last / SLOTS + 1 {
             let has_turn = last < SLOTS || own / SLOTS == turn;
-            if has_turn && rank == own << height {
+            if !is_whole {
+                filled.store(0);
+                barrier!();
+            }
+            if has_turn && if is_whole { rank == own << height } else { leads } {
                 slots[(own % SLOTS) as usize] = total;
+                if !is_whole {
+                    filled.fetch_or(1 << (own % SLOTS));
+                }
             }
             barrier!();
             if has_turn {
-                let totals = std::array::from_fn(|i| slots[((first + i as u32).min(last) % SLOTS) as usize]);
-                (prefix, total) = join(totals, last - first, own % FAN_IN, prefix, combine);
+                let present = if is_whole { 0 } else { filled.load() >> (first % SLOTS) };
+                let has_any = |from: u32, count: u32| match is_whole {
+                    true => from <= last - first,
+                    false => present >> from & ((1 << count) - 1) != 0,
+                };
+                let totals = std::array::from_fn(|i| {
+                    let subtree = first + i as u32;
+                    let stand_in = if has_any(i as u32, 1) { subtree } else { own };
+                    slots[((if is_whole { subtree.min(last) } else { stand_in }) % SLOTS) as usize]
+                });
+                (prefix, total) = join(totals, is_whole, has_any, place, prefix, combine);
+                leads &= present & ((1 << place) - 1) == 0;
             }
             barrier!();
         }
         height += FAN_IN.trailing_zeros();
     }
-    (prefix, total)
+    (prefix, uniform(total))
 }
 
-/// Joins the `totals` up to `last`, for a thread of subtree `own`.
+/// Joins the `totals` that exist, for a thread of the subtree at `own`. `has_any` says whether one does
+/// among so many from a place on. In a whole block, only the last few can be missing.
 #[device(__builtin)]
 fn join<T: Value>(
     mut totals: [T; FAN_IN as usize],
-    last: u32,
+    is_whole: bool,
+    has_any: impl Fn(u32, u32) -> bool,
     own: u32,
     mut prefix: T,
     combine: impl Fn(T, T) -> T + Copy,
@@ -60,11 +83,13 @@ fn join<T: Value>(
     for level in 0..FAN_IN.trailing_zeros() {
         for pair in 0..FAN_IN >> (level + 1) {
             let (left, right) = ((2 * pair) << level, (2 * pair + 1) << level);
-            if own >> level == right >> level {
-                prefix = combine(totals[left as usize], prefix);
+            let (earlier, later) = (totals[left as usize], totals[right as usize]);
+            let has_left = is_whole || has_any(left, 1 << level);
+            if has_left && own >> level == right >> level {
+                prefix = combine(earlier, prefix);
             }
-            if right <= last {
-                totals[left as usize] = combine(totals[left as usize], totals[right as usize]);
+            if has_any(right, 1 << level) {
+                totals[left as usize] = if has_left { combine(earlier, later) } else { later };
             }
         }
     }

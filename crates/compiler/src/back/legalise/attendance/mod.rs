@@ -2,7 +2,8 @@
 //!
 //! CUDA needs it too. Its barriers do not wait for a thread that has exited, but a lane that has
 //! left a loop waits there for its warp, and the block deadlocks. Its warp operations wait for every
-//! lane too, so each lane is brought to those as well.
+//! lane too, so each lane is brought to those as well. That also decides who takes part in one: the lanes
+//! that are running there, whatever a GPU would have done about reconverging them.
 //!
 //! Each thread has a state: running, ended, or waiting for the end of some branch or loop. All
 //! threads walk the statements that hold barriers, and only running ones execute what lies between.
@@ -19,10 +20,11 @@ use std::mem;
 
 use super::Context;
 use super::rewrite::{Shorthand, reopen};
-use super::uniformity::{Varying, has_barrier, has_meeting};
+use super::uniformity::{Varying, has_barrier};
+use crate::ir::walk::has_meeting;
 use crate::ir::{
-    Block, Builder, Expr, Kernel, LabelId, Operand, RegionId, Scope, SiteId, Statement, ValueId, VariableId,
-    WarpOp, walk,
+    Block, Builder, Expr, Kernel, LabelId, Missing, Operand, RegionId, Scope, SiteId, Statement, ValueId,
+    VariableId, WarpOp, walk,
 };
 
 const RUNNING: u32 = 0;
@@ -45,11 +47,15 @@ fn again(label: LabelId) -> u32 {
 /// A jump to `fault` ends a thread. Only running threads set the variables in `own`.
 pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]) -> Kernel {
     let faults = |statement: &Statement| statement.any(&mut |it| *it == Statement::Break(fault));
-    // After the last barrier a lane that returns exits at once, and no warp waits for that.
-    let is_attended = if kernel.body.iter().any(faults) { has_meeting } else { has_barrier };
+    // No warp waits for a lane that has exited, but with a check in the kernel, a lane has an epilogue to go through.
+    let has_checks = kernel.body.iter().any(faults);
+    let harmless = if has_checks { Missing::Nobody } else { Missing::Guarded };
+    let missing = kernel.attendance.map(|it| it.of_warp(context.target.block, context.target.warp_size));
+    let lanes_part = missing.is_none_or(|missing| missing > harmless) && kernel.any(concerns_a_warp);
+    let is_attended = if has_checks || lanes_part { has_meeting } else { has_barrier };
     let Some(last) = kernel.body.iter().rposition(is_attended) else { return kernel };
     let varying = Varying::of(&kernel, &kernel.body[..=last], fault, own);
-    if !varying.attendance {
+    if !varying.attendance && !lanes_part {
         return kernel;
     }
     let (mut b, mut head) = reopen(kernel);
@@ -75,6 +81,10 @@ pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]
     let is_running = pass.is_running(&mut b);
     b.push(Statement::If(is_running, tail, Block::new()));
     b.finish()
+}
+
+fn concerns_a_warp(statement: &Statement) -> bool {
+    matches!(statement, Statement::Barrier(Scope::Warp, _) | Statement::Let(_, Expr::Warp(..)))
 }
 
 fn count_uses(block: &mut [Statement]) -> HashMap<Operand, usize> {
@@ -145,12 +155,17 @@ impl Pass<'_> {
         match statement {
             Statement::If(condition, then, otherwise) if is_divergent || self.varying.has(condition) => {
                 let label = b.kernel.add_label();
-                let waits = b.select(condition, RUNNING.into(), again(label).into());
+                let (goes_first, first, second) =
+                    match walk::widest_barrier(&then) <= walk::widest_barrier(&otherwise) {
+                        false if !otherwise.is_empty() => (b.not(condition), otherwise, then),
+                        _ => (condition, then, otherwise),
+                    };
+                let waits = b.select(goes_first, RUNNING.into(), again(label).into());
                 self.change(b, RUNNING, waits);
-                self.arm(b, then);
+                self.arm(b, first);
                 self.change(b, RUNNING, after(label));
                 self.change(b, again(label), RUNNING);
-                self.arm(b, otherwise);
+                self.arm(b, second);
                 self.change(b, after(label), RUNNING);
             }
             Statement::If(condition, then, otherwise) => {
@@ -169,6 +184,12 @@ impl Pass<'_> {
             Statement::Let(value, Expr::Warp(WarpOp::Ballot, vote, site)) => {
                 let is_running = self.is_running(b);
                 let vote = vec![b.and(vote[0], is_running)];
+                b.push(Statement::Let(value, Expr::Warp(WarpOp::Ballot, vote, site)));
+            }
+            Statement::Let(value, Expr::Warp(WarpOp::HereOrFaulted, _, site)) => {
+                let state = b.get(self.state);
+                let [is_running, has_faulted] = [RUNNING, FAULTED].map(|it| b.equal(state, it));
+                let vote = vec![b.or(is_running, has_faulted)];
                 b.push(Statement::Let(value, Expr::Warp(WarpOp::Ballot, vote, site)));
             }
             other => b.push(other),

@@ -10,7 +10,6 @@ mod writer;
 use self::fault_state::{FaultState, NO_FAULT};
 use self::writer::Writer;
 use super::rewrite::{Shorthand, redirect, reopen, rewrite};
-use super::uniformity::has_meeting;
 use super::{Context, attendance, loop_caps};
 use crate::Error;
 use crate::back::Dialect;
@@ -43,7 +42,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
         }
         None
     });
-    let may_end_early = context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(has_meeting);
+    let may_end_early = context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(walk::has_meeting);
     kernel = attendance::run(kernel, context, fault, &state.variables());
     if arity.is_none() {
         return Ok(kernel);

@@ -4,7 +4,7 @@
 use super::generator::{Generator, Style, THREADS};
 use super::*;
 use crate::back::Coarsening;
-use crate::ir::{Scope, Statement};
+use crate::ir::Statement;
 use crate::report::Record;
 
 const BLOCKS: u32 = 5;
@@ -26,12 +26,7 @@ fn threads_take_the_same_paths_and_all_attend_each_barrier() {
 fn all_lanes_attend_each_warp_operation() {
     assert_paths_are_kept(Dialect::Cuda, |seed| {
         let style = Style { has_barriers: seed % 4 < 2, has_warp_operations: true, ..Style::default() };
-        let mut kernel = Generator::kernel(seed, style);
-        // The interpreter would object to a lane that exits, which CUDA allows.
-        if !kernel.any(|statement| matches!(statement, Statement::Check { .. })) {
-            kernel.body.push(Statement::Barrier(Scope::Block, SITE));
-        }
-        kernel
+        Generator::kernel(seed, style)
     });
 }
 

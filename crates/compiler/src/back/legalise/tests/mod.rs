@@ -59,13 +59,14 @@ fn target(dialect: Dialect, features: Features, threads: u32) -> Target {
 }
 
 fn interpret(kernel: Kernel, blocks: u32, threads: u32, buffers: &mut [Vec<u8>]) -> Outcome {
-    interpret_coarsened(kernel, blocks, 1, threads, buffers)
+    interpret_as(kernel, blocks, None, threads, buffers)
 }
 
-fn interpret_coarsened(
+/// `coarsening` is that of a kernel which has been through the passes. Every thread must attend its meetings.
+fn interpret_as(
     kernel: Kernel,
     blocks: u32,
-    coarsening: u32,
+    coarsening: Option<u32>,
     threads: u32,
     buffers: &mut [Vec<u8>],
 ) -> Outcome {
@@ -73,8 +74,9 @@ fn interpret_coarsened(
     arguments[Signature::LAUNCH_SERIAL as usize] = 1;
     arguments[Signature::NUM_GROUPS as usize] = blocks as u8;
     let mut memory: Vec<_> = buffers.iter_mut().map(|bytes| Memory::Write { bytes, written: None }).collect();
-    let launched = [blocks.div_ceil(coarsening), 1, 1];
-    let settings = Settings { warp_size: WARP_SIZE, ..Settings::default() };
+    let launched = [blocks.div_ceil(coarsening.unwrap_or(1)), 1, 1];
+    let settings =
+        Settings { warp_size: WARP_SIZE, needs_everyone: coarsening.is_some(), ..Settings::default() };
     Program::new(kernel).run(&settings, launched, [threads, 1, 1], &arguments, &mut memory)
 }
 
@@ -90,7 +92,7 @@ fn interpret_legal(
         add_buffer(&mut legal, 4);
         buffers.push(vec![0; size as usize]);
     }
-    let finding = interpret_coarsened(legal.clone(), blocks, coarsening, target.block[0], buffers).fault;
+    let finding = interpret_as(legal.clone(), blocks, Some(coarsening), target.block[0], buffers).fault;
     assert_eq!(finding.map(|finding| finding.text()), None);
 
     let bytes = buffers.split_off(buffers.len() - 2).swap_remove(0);
