@@ -3,6 +3,7 @@
 //! See `docs/internals/fuzzing.md`.
 
 mod batch;
+mod cooperative;
 mod generator;
 mod random;
 
@@ -72,7 +73,11 @@ fn main() -> Result<ExitCode> {
     let seeds = Vec::from_iter(options.seed.iter().flat_map(run).collect::<BTreeSet<_>>());
     let (mut usage, mut rejected, mut failed_batches) = (Usage::new(), 0, 0);
     for seeds in seeds.chunks(options.batch as usize) {
-        let (first, programs) = (seeds[0], seeds.iter().map(|&seed| generate(seed, options.size)).collect());
+        let program = |&seed: &u64| match cooperative::is_drawn(seed) {
+            true => cooperative::program(seed),
+            false => generate(seed, options.size),
+        };
+        let (first, programs) = (seeds[0], seeds.iter().map(program).collect());
         let mut batch = Batch {
             folder: options.folder.join(first.to_string()),
             library: &library,

@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::panic;
 
-use isokern::{Buffer, Device, DeviceOptions, Grid, MathMode};
+use isokern::{Buffer, Device, DeviceOptions, Grid, MathMode, dim3};
 
+use crate::cooperative;
 use crate::random::Random;
 
 /// The numbers of each kind that one thread is given.
@@ -23,8 +24,21 @@ type Plain = fn(&[u64], &[f32], &[f64]) -> [u64; OUTPUTS];
 type Launch =
     fn(&Device, Grid, &Buffer<u64>, &Buffer<f32>, &Buffer<f64>, &mut Buffer<u64>) -> isokern::Result<()>;
 
+type CooperativeLaunch =
+    fn(&Device, Grid, &Buffer<u32>, &mut Buffer<u32>, &mut Buffer<u32>) -> isokern::Result<()>;
+
 pub struct Case {
     pub seed: u64,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    Independent(Independent),
+    Cooperative(CooperativeLaunch),
+}
+
+/// A program whose threads share nothing, so that plain Rust can run it.
+pub struct Independent {
     /// If so, devices are compared with the first of them rather than with the host.
     pub is_transcendental: bool,
     pub plain: Plain,
@@ -66,37 +80,71 @@ pub fn run(cases: &[&Case], names: &[String]) -> isokern::Result<()> {
     let options = DeviceOptions::default().math(MathMode::Strict).check_overflow(false);
     let devices =
         names.iter().map(|name| Device::open_with(name, &options)).collect::<Result<Vec<_>, _>>()?;
+    let devices = Vec::from_iter(names.iter().map(String::as_str).zip(&devices));
     for case in cases {
-        println!("{RUNNING}p{} on the host", case.seed);
-        let inputs = Inputs::new(case.seed);
-        let (on_host, met_subnormals) = inputs.run_on_host(case);
-        if on_host.fault.is_some() {
-            println!("{FAULTS}");
-        }
-        let mut reference = (!case.is_transcendental).then_some(("the host", on_host, true));
-        for (name, device) in names.iter().zip(&devices) {
-            println!("{RUNNING}p{} on {name}", case.seed);
-            let keeps_subnormals = device.info().features.subnormals;
-            let difference = match (inputs.run_on(device, case), &reference) {
-                (Err(error), _) => Some(error.to_string()),
-                (Ok(answer), Some((source, wanted, source_keeps_subnormals))) => {
-                    let counts = |thread: usize| {
-                        !met_subnormals[thread] || keeps_subnormals && *source_keeps_subnormals
-                    };
-                    answer.difference(wanted, counts).map(|difference| format!("{difference} on {source}"))
-                }
-                (Ok(answer), None) => {
-                    reference = Some((name, answer, keeps_subnormals));
-                    None
-                }
-            };
-            if let Some(difference) = difference {
-                println!("{DIFFERENCE}p{} on {name}: {difference}", case.seed);
-            }
+        match &case.kind {
+            Kind::Independent(program) => compare_with_the_host(case.seed, program, &devices),
+            Kind::Cooperative(launch) => on_each(case.seed, &devices, |_, device| {
+                difference_from_the_model(case.seed, *launch, device)
+            }),
         }
     }
     println!("{RUNNING}the closing of the devices");
     Ok(())
+}
+
+fn on_each<'a>(
+    seed: u64,
+    devices: &[(&'a str, &Device)],
+    mut difference: impl FnMut(&'a str, &Device) -> isokern::Result<Option<String>>,
+) {
+    for &(name, device) in devices {
+        println!("{RUNNING}p{seed} on {name}");
+        if let Some(difference) = difference(name, device).unwrap_or_else(|error| Some(error.to_string())) {
+            println!("{DIFFERENCE}p{seed} on {name}: {difference}");
+        }
+    }
+}
+
+fn compare_with_the_host(seed: u64, program: &Independent, devices: &[(&str, &Device)]) {
+    println!("{RUNNING}p{seed} on the host");
+    let inputs = Inputs::new(seed);
+    let (on_host, met_subnormals) = inputs.run_on_host(program);
+    if on_host.fault.is_some() {
+        println!("{FAULTS}");
+    }
+    let mut reference = (!program.is_transcendental).then_some(("the host", on_host, true));
+    on_each(seed, devices, |name, device| {
+        let (answer, keeps_subnormals) = (inputs.run_on(device, program)?, device.info().features.subnormals);
+        let Some((source, wanted, source_keeps_subnormals)) = &reference else {
+            reference = Some((name, answer, keeps_subnormals));
+            return Ok(None);
+        };
+        let counts = |thread: usize| !met_subnormals[thread] || keeps_subnormals && *source_keeps_subnormals;
+        Ok(answer.difference(wanted, counts).map(|difference| format!("{difference} on {source}")))
+    });
+}
+
+fn difference_from_the_model(
+    seed: u64,
+    launch: CooperativeLaunch,
+    device: &Device,
+) -> isokern::Result<Option<String>> {
+    let (kernel, mut random) = (cooperative::draw(seed), Random(!seed));
+    let input =
+        Vec::from_iter((0..cooperative::INPUT_WORDS).map(|_| random.below(cooperative::INPUT_WORDS) as u32));
+    let wanted = cooperative::expected(&kernel, &input, device.info().warp_size as usize);
+    let (mut records, mut counters) =
+        (device.zeros(wanted.records.len())?, device.zeros(wanted.counters.len())?);
+    let grid =
+        Grid::new_3d(dim3(cooperative::BLOCKS as u32, 1, 1), dim3(kernel.block[0], kernel.block[1], 1));
+    launch(device, grid, &device.upload(&input)?, &mut records, &mut counters)?;
+    let compared =
+        [("record", records.to_vec()?, wanted.records), ("counter", counters.to_vec()?, wanted.counters)];
+    Ok(compared.iter().find_map(|(what, found, wanted)| {
+        let at = (0..found.len()).find(|&at| found[at] != wanted[at])?;
+        Some(format!("{what} {at} is {:#x}, but {:#x} in the model", found[at], wanted[at]))
+    }))
 }
 
 impl Inputs {
@@ -110,7 +158,7 @@ impl Inputs {
     }
 
     /// Also returns, for each thread, whether it met a subnormal number.
-    fn run_on_host(&self, case: &Case) -> (Answer, Vec<bool>) {
+    fn run_on_host(&self, case: &Independent) -> (Answer, Vec<bool>) {
         let usual_hook = panic::take_hook();
         panic::set_hook(Box::new(|panic| {
             let line = panic.location().filter(|at| at.file().starts_with("plain")).map(|at| at.line());
@@ -133,7 +181,7 @@ impl Inputs {
         (answer, met_subnormals)
     }
 
-    fn run_on(&self, device: &Device, case: &Case) -> isokern::Result<Answer> {
+    fn run_on(&self, device: &Device, case: &Independent) -> isokern::Result<Answer> {
         let (ints, singles) = (device.upload(&self.ints)?, device.upload(&self.singles)?);
         let (doubles, mut out) = (device.upload(&self.doubles)?, device.zeros(BLOCKS * THREADS * OUTPUTS)?);
         (case.launch)(device, Grid::new(BLOCKS, THREADS), &ints, &singles, &doubles, &mut out)?;

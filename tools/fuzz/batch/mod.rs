@@ -18,6 +18,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 
 pub use self::compare::{INPUTS, OUTPUTS};
+use crate::cooperative;
 use crate::generator::{HELPERS, Program, without_attributes};
 
 const KERNEL: &str = "
@@ -63,14 +64,24 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     /// Returns the binary. Programs that do not compile are reported and left out.
     pub fn build(&mut self) -> Result<PathBuf> {
-        for side in ["kernels", "plain"] {
+        for side in ["kernels/cooperative", "plain"] {
             fs::create_dir_all(self.folder.join(side))?;
         }
         for Program { seed, text, .. } in &self.programs {
             let text = format!("use super::*;\n\n{text}");
-            fs::write(self.folder.join(format!("plain/p{seed}.rs")), without_attributes(&text))?;
-            fs::write(self.folder.join(format!("kernels/p{seed}.rs")), text + KERNEL)?;
+            let (plain, kernel) = match cooperative::is_drawn(*seed) {
+                true => (String::new(), text),
+                false => (without_attributes(&text), text + KERNEL),
+            };
+            fs::write(self.folder.join(format!("plain/p{seed}.rs")), plain)?;
+            fs::write(self.folder.join(format!("kernels/p{seed}.rs")), kernel)?;
         }
+        let mut modules = String::new();
+        for (name, text) in cooperative::SOURCES {
+            fs::write(self.folder.join(format!("kernels/cooperative/{name}.rs")), text)?;
+            _ = writeln!(modules, "mod {name};\npub use {name}::*;");
+        }
+        fs::write(self.folder.join("kernels/cooperative/mod.rs"), modules)?;
         fs::write(self.folder.join("kernels/compare.rs"), include_str!("compare.rs"))?;
         fs::write(self.folder.join("kernels/supervise.rs"), include_str!("supervise.rs"))?;
         fs::write(self.folder.join("kernels/random.rs"), include_str!("../random.rs"))?;
@@ -102,16 +113,23 @@ impl Batch<'_> {
     }
 
     fn kernels_root(&self) -> String {
-        let mut text = format!("{LINTS}mod compare;\nmod random;\nmod supervise;\n");
-        text += "use compare::{Case, INPUTS, OUTPUTS};\n";
+        let mut text = format!("{LINTS}mod compare;\nmod cooperative;\nmod random;\nmod supervise;\n");
+        text += "use compare::{Case, INPUTS, Kind, OUTPUTS};\n";
         text += &format!("use isokern::prelude::*;\n{HELPERS}{}", self.modules());
         text += "fn main() -> std::process::ExitCode {\n    supervise::main(&[\n";
         for Program { seed, is_transcendental, .. } in &self.programs {
-            let launch =
-                format!("|device, grid, a, b, c, out| p{seed}::entry::launch(device, grid, a, b, c, out)");
-            let fields =
-                format!("seed: {seed}, is_transcendental: {is_transcendental}, plain: plain::p{seed}::run");
-            _ = writeln!(text, "        Case {{ {fields}, launch: {launch} }},");
+            let launch = |buffers| {
+                format!("|device, grid, {buffers}| p{seed}::entry::launch(device, grid, {buffers})")
+            };
+            let kind = if cooperative::is_drawn(*seed) {
+                format!("Cooperative({})", launch("input, records, counters"))
+            } else {
+                let (plain, launch) = (format!("plain::p{seed}::run"), launch("a, b, c, out"));
+                format!(
+                    "Independent(compare::Independent {{ is_transcendental: {is_transcendental}, plain: {plain}, launch: {launch} }})"
+                )
+            };
+            _ = writeln!(text, "        Case {{ seed: {seed}, kind: Kind::{kind} }},");
         }
         text + "    ])\n}\n"
     }
