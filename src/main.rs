@@ -1,7 +1,5 @@
 //! The `isokern` command.
 
-#[path = "../benches/mod.rs"]
-mod benches;
 mod columns;
 mod commands;
 mod interrupt;

@@ -7,17 +7,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use isokern::Device;
 use isokern_bench::{Options, Report};
+use isokern_workloads::Probe;
 
-use crate::benches::{self, Probe};
 use crate::output::{self, Output};
-use crate::paths;
+use crate::{interrupt, paths};
 
 /// Check and time the bundled benchmarks, beside their rivals
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 #[command(after_help = "Examples:
   isokern bench --device cuda --device wgpu --filter stream/f32
-  isokern bench --json > new.json && isokern bench compare old.json new.json")]
+  isokern bench --json > new.json && isokern bench compare old.json new.json
+
+The rival cubecl is only in a command that was built with `--features cubecl`.")]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -72,6 +74,9 @@ struct View {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    isokern_workloads::make_temporary_folders_with(|parent| {
+        interrupt::removable(|| tempfile::tempdir_in(parent))
+    });
     match &arguments.command {
         None if arguments.list => list(&arguments.view),
         None => measure(arguments),
@@ -84,7 +89,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn list(view: &View) -> Result<()> {
-    let suite = benches::suite();
+    let suite = isokern_workloads::suite();
     if let Some(text) = view.unmatched_filter(&Vec::from_iter(suite.names())) {
         bail!("no benchmark's name contains `{text}`");
     }
@@ -103,7 +108,7 @@ fn measure(Arguments { device, quick, view, .. }: &Arguments) -> Result<()> {
     if io::stderr().is_terminal() {
         options = options.progress(output::note);
     }
-    let report = benches::suite().run(&devices, &options)?;
+    let report = isokern_workloads::suite().run(&devices, &options)?;
     ensure!(
         !names(&report).is_empty(),
         "no benchmark that matches {} runs here: cpu/ needs --device cpu, check/ needs --device check, \

@@ -53,6 +53,16 @@ fn a_missing_rival_is_listed_with_its_reason() {
 }
 
 #[test]
+#[cfg(not(feature = "cubecl"))]
+fn a_rival_that_is_left_out_says_how_to_get_it() {
+    if support::open("wgpu").is_some() {
+        let report = measure("--device wgpu --filter transpose");
+        let reason = &find(&report, "absent", "transpose", "cubecl").unwrap()["reason"];
+        assert!(reason.as_str().unwrap().contains("--features cubecl"), "{reason}");
+    }
+}
+
+#[test]
 fn mistakes_show_before_anything_is_measured() {
     fail(&mut isokern("bench --filter nothing"), "no benchmark's name contains `nothing`");
     fail(&mut isokern("bench --list --filter triad --filter nothing"), "contains `nothing`");

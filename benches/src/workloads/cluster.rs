@@ -7,7 +7,7 @@ use isokern_kernels::cluster::{DevicePoints, Label, Point, Step, Stepper, cluste
 
 use super::Workload;
 use super::sizes::Sizes;
-use crate::benches::rivals::cuda::{self, Argument, Source, Workspace};
+use crate::rivals::cuda::{self, Argument, Source, Workspace};
 
 const POINTS: Sizes<usize> = Sizes { gpu: 1_000_000, host: 100_000, check: 3000, quick: 400 };
 const BYTES_PER_POINT: usize = 24;

@@ -9,7 +9,7 @@ use isokern::prelude::*;
 use isokern_bench::{Benchmark, OURS, Suite};
 use isokern_kernels::benchmark::stream::{DOT_BLOCK, dot, triad};
 
-use crate::benches::fresh_process::{Figures, Probe, Processes};
+use crate::fresh_process::{Figures, Probe, Processes};
 
 const KERNELS: [&str; 3] = ["triad", "dot", "potential"];
 /// The elements of each of three buffers.

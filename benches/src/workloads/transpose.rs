@@ -10,8 +10,8 @@ use isokern_kernels::benchmark::{transpose, transpose_grid};
 use super::Workload;
 use super::numbers::{ensure_near, random, signed};
 use super::sizes::Sizes;
-use crate::benches::rivals::cuda::{self, Argument, Source};
-use crate::benches::rivals::portable::{Portable, Work};
+use crate::rivals::cuda::{self, Argument, Source};
+use crate::rivals::portable::{Portable, Work};
 
 const NAME: &str = "transpose";
 /// Width and height.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use libloading::Library;
 
 use super::{HEADERS, Source};
-use crate::interrupt;
+use crate::temporary;
 
 const FLAGS: [&str; 5] = ["-O3", "-std=c++17", "-shared", "-Xcompiler", "-fPIC"];
 
@@ -39,10 +39,9 @@ impl Nvcc {
         }
 
         // Building inside the cache lets the library move into place at once, whole.
-        let inside =
-            |cache: &PathBuf| fs::create_dir_all(cache).and_then(|()| tempfile::tempdir_in(cache)).ok();
+        let inside = |cache| fs::create_dir_all(cache).and_then(|()| temporary::folder_in(cache)).ok();
         let folder =
-            interrupt::removable(|| cache.as_ref().and_then(inside).map_or_else(tempfile::tempdir, Ok))?;
+            cache.as_deref().and_then(inside).map_or_else(|| temporary::folder_in(&env::temp_dir()), Ok)?;
         let file = format!("{}.cu", source.name);
         for (file, text) in HEADERS.into_iter().chain([(file.as_str(), source.text)]) {
             fs::write(folder.path().join(file), text)?;

@@ -9,8 +9,8 @@ use cubecl_core::server::Handle;
 
 use super::client::{self, with_client};
 use super::kernels::{self, BLOCK, ROWS, TILE};
-use crate::benches::rivals::job::{BoxedJob, Job, OrAbsent};
-use crate::benches::rivals::portable::{BoxedRival, Rival, Work};
+use crate::rivals::job::{BoxedJob, Job, OrAbsent};
+use crate::rivals::portable::{BoxedRival, Rival, Work};
 
 pub fn rival<F: Float + CubeElement>(
     device: &isokern::Device,

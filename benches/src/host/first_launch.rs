@@ -9,9 +9,9 @@ use isokern_kernels::benchmark::stream::{DOT_BLOCK, dot, triad};
 use isokern_kernels::tracking::{Detector, FitSample, Simulation};
 
 use super::{CUDA, LAUNCH_ELEMENTS, Side, Task};
-use crate::benches::fresh_process::{Figures, Probe, Processes};
-use crate::benches::rivals::cuda;
-use crate::benches::strict_math;
+use crate::fresh_process::{Figures, Probe, Processes};
+use crate::rivals::cuda;
+use crate::strict_math;
 
 const KERNELS: [&str; 5] = ["accumulate", "triad", "dot", "transcendental", "kalman-fit"];
 const FIT_PARTICLES: usize = 16;

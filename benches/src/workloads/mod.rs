@@ -30,6 +30,8 @@ pub fn register(suite: &mut Suite) {
 /// Buffers on a device, and the work that our kernels and their CUDA rivals do on them.
 trait Workload: Sized + 'static {
     const SOURCE: &'static Source;
+    /// The kinds of rival that `SOURCE` has an entry for.
+    const CUDA_RIVALS: &[&str] = &["plain", "tuned"];
     /// Whether our side replaces buffers, so that their addresses must be taken anew for each run of a rival.
     const MOVES_BUFFERS: bool = false;
 
@@ -68,14 +70,14 @@ trait Workload: Sized + 'static {
         Implementation::on_stream(name, &device, run, Self::check)
     }
 
-    /// `ours` beside both CUDA rivals.
+    /// `ours` beside the CUDA rivals.
     fn contest(
         &mut self,
         name: &str,
         entry: &str,
         ours: Implementation<'static, Self>,
     ) -> Benchmark<'static, Self> {
-        let rivals = ["plain", "tuned"].map(|kind| self.cuda(entry, kind));
+        let rivals = Vec::from_iter(Self::CUDA_RIVALS.iter().map(|kind| self.cuda(entry, kind)));
         Benchmark::new(name).reset(Self::spoil).with(ours).with_all(rivals)
     }
 }

@@ -9,8 +9,8 @@ use isokern::prelude::*;
 use isokern_bench::{Bench, Benchmark, Implementation, OURS, Suite};
 use isokern_kernels::benchmark::stream;
 
-use crate::benches::rivals::portable::Element;
-use crate::benches::rivals::{job, rayon};
+use crate::rivals::portable::Element;
+use crate::rivals::{job, rayon};
 
 const CACHED: [&str; 4] = ["copy", "scale", "add", "triad"];
 const ORBIT: &str = "cpu/orbit";

@@ -8,7 +8,7 @@ use isokern_kernels::benchmark::{stencil, stencil_grid};
 use super::Workload;
 use super::numbers::{ensure_near, random, signed};
 use super::sizes::Sizes;
-use crate::benches::rivals::cuda::{self, Argument, Source};
+use crate::rivals::cuda::{self, Argument, Source};
 
 const NAME: &str = "stencil";
 /// Multiples of 16, the most planes that a thread of the tuned rival marches through.

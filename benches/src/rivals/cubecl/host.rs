@@ -7,8 +7,8 @@ use cubecl_core::server::Handle;
 
 use super::client::{self, with_client};
 use super::kernels;
-use crate::benches::host::{LAUNCHES, Side, Task, WEIGHT};
-use crate::benches::rivals::job::{BoxedJob, Job, OrAbsent};
+use crate::host::{LAUNCHES, Side, Task, WEIGHT};
+use crate::rivals::job::{BoxedJob, Job, OrAbsent};
 
 pub fn host_side(device: &isokern::Device) -> OrAbsent<Box<dyn Side>> {
     with_client!(device, |client| Box::new(client))

@@ -12,9 +12,9 @@ use rayon::prelude::*;
 use super::Workload;
 use super::numbers::{random, signed};
 use super::sizes::Sizes;
-use crate::benches::rivals::cubecl;
-use crate::benches::rivals::cuda::{self, Argument, Source};
-use crate::benches::rivals::portable::{Portable, Work};
+use crate::rivals::cubecl;
+use crate::rivals::cuda::{self, Argument, Source};
+use crate::rivals::portable::{Portable, Work};
 
 const NAME: &str = "nbody";
 /// cubecl takes the division and square root of a `wgpu` driver as they are, which is our `fast`.

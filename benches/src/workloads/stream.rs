@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use super::Workload;
 use super::numbers::{ensure_near, random, signed};
 use super::sizes::Sizes;
-use crate::benches::rivals::cuda::{self, Argument, Source, Workspace};
-use crate::benches::rivals::portable::{self, Portable, Work};
+use crate::rivals::cuda::{self, Argument, Source, Workspace};
+use crate::rivals::portable::{self, Portable, Work};
 
 const ARRAY_BYTES: Sizes<usize> = Sizes { gpu: 512 << 20, host: 128 << 20, check: 4 << 20, quick: 64 << 10 };
 pub const FACTOR: f32 = 3.0;

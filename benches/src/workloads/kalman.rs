@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Workload;
 use super::sizes::Sizes;
-use crate::benches::rivals::cuda::{self, Argument, Source};
+use crate::rivals::cuda::{self, Argument, Source};
 
 const NAME: &str = "kalman-fit";
 const EVENTS: Sizes<usize> = Sizes { gpu: 2048, host: 128, check: 4, quick: 1 };

@@ -6,8 +6,8 @@ use anyhow::Result;
 use isokern::Device;
 
 use super::{Complaint, HOST, Library, outcome};
-use crate::benches::host::{LAUNCHES, STEPS, STREAMS, Side, Task, WEIGHT};
-use crate::benches::rivals::job::{BoxedJob, Job, OrAbsent};
+use crate::host::{LAUNCHES, STEPS, STREAMS, Side, Task, WEIGHT};
+use crate::rivals::job::{BoxedJob, Job, OrAbsent};
 
 #[repr(C)]
 struct Settings {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Workload;
 use super::numbers::{ensure_equal, random};
 use super::sizes::Sizes;
-use crate::benches::rivals::cuda::{self, Argument, Source, Workspace};
+use crate::rivals::cuda::{self, Argument, Source, Workspace};
 
 const LENGTHS: Sizes<usize> = Sizes { gpu: 1 << 26, host: 1 << 22, check: 1 << 16, quick: 1 << 13 };
 /// The powers of two at which launches weigh more than bandwidth.

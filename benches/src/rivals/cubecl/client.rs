@@ -7,12 +7,10 @@ use cubecl_core::prelude::*;
 use cubecl_core::server::Handle;
 use isokern::{Backend, Device, DeviceInfo};
 
-use crate::benches::rivals::job::OrAbsent;
+use crate::rivals::job::OrAbsent;
 
 pub enum Client {
-    #[cfg(feature = "cuda")]
     Cuda(ComputeClient<cubecl_cuda::CudaRuntime>),
-    #[cfg(feature = "wgpu")]
     Wgpu(ComputeClient<cubecl_wgpu::WgpuRuntime>),
 }
 
@@ -20,9 +18,7 @@ pub enum Client {
 macro_rules! with_client {
     ($device:expr, |$client:ident| $body:expr) => {
         match super::client::open($device)? {
-            #[cfg(feature = "cuda")]
             super::client::Client::Cuda($client) => Ok($body),
-            #[cfg(feature = "wgpu")]
             super::client::Client::Wgpu($client) => Ok($body),
         }
     };
@@ -33,17 +29,14 @@ pub(super) use with_client;
 pub fn open(device: &Device) -> OrAbsent<Client> {
     let info = device.info();
     let opened = panic::catch_unwind(|| match info.backend {
-        #[cfg(feature = "cuda")]
         Backend::Cuda => open_cuda(info),
-        #[cfg(feature = "wgpu")]
         Backend::Wgpu => open_wgpu(info),
-        other => Err(format!("this build has no cubecl runtime for {other}")),
+        other => Err(super::no_runtime(other)),
     });
     opened.unwrap_or_else(|_| Err("its runtime panics when it opens".to_owned()))
 }
 
 /// cubecl would find these missing only at a launch, by a panic on another thread.
-#[cfg(feature = "cuda")]
 fn open_cuda(info: &DeviceInfo) -> OrAbsent<Client> {
     if !cubecl_cuda::install::cuda_path().is_some_and(|path| path.join("include/cuda_runtime.h").exists()) {
         return Err("it needs the headers of a CUDA toolkit; set CUDA_PATH".to_owned());
@@ -56,7 +49,6 @@ fn open_cuda(info: &DeviceInfo) -> OrAbsent<Client> {
     Ok(Client::Cuda(cubecl_cuda::CudaRuntime::client(&cubecl_cuda::CudaDevice::new(index))))
 }
 
-#[cfg(feature = "wgpu")]
 fn open_wgpu(info: &DeviceInfo) -> OrAbsent<Client> {
     use std::sync::OnceLock;
 

@@ -7,7 +7,7 @@ use isokern::__private::launch_would_log;
 use isokern_bench::{Benchmark, Implementation, OURS, Suite};
 
 use super::{LAUNCH_ELEMENTS, LAUNCHES, Side, Task};
-use crate::benches::rivals::job;
+use crate::rivals::job;
 
 const NAME: &str = "host/log";
 

@@ -14,11 +14,14 @@ use super::{cpu, host};
 
 pub type Figures = BTreeMap<String, f64>;
 
-/// Each checks its results, and fails if they are wrong.
+/// The part of a benchmark that runs in a fresh process. Each checks its results, and fails if they are wrong.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Probe {
+    /// The time of each kernel's first launch.
     FirstLaunch,
+    /// The speed of a device, with one worker thread.
     OneThread,
+    /// The growth of the process's peak memory during a launch.
     Memory,
 }
 

@@ -6,7 +6,7 @@ use isokern::{Graph, PinnedBuffer};
 
 use super::task::scrambled;
 use super::{LAUNCHES, STEPS, STREAMS, Side, Task, WEIGHT};
-use crate::benches::rivals::job::{BoxedJob, Job};
+use crate::rivals::job::{BoxedJob, Job};
 
 #[kernel]
 pub fn accumulate(weight: u32, x: &[u32], total: &mut Global<u32>) {
