@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::exact::Exact;
 use super::{BinaryOp, CompareOp, Constant, Expr, MathFn, Operand, Scalar, UnaryOp};
 
 /// Applies a float expression at the precision of its first operand.
@@ -33,10 +34,10 @@ pub fn unary(op: UnaryOp, a: Constant) -> Constant {
         UnaryOp::TrailingZeros => a.bits.trailing_zeros().min(bits).into(),
         UnaryOp::ReverseBits => Constant::new(a.ty, a.bits.reverse_bits() >> (64 - bits)),
         UnaryOp::Abs => Constant::new(a.ty, a.bits & !sign),
-        UnaryOp::Floor => in_float!(|a| a.floor()),
-        UnaryOp::Ceil => in_float!(|a| a.ceil()),
-        UnaryOp::Trunc => in_float!(|a| a.trunc()),
-        UnaryOp::RoundTiesEven => in_float!(|a| a.round_ties_even()),
+        UnaryOp::Floor => in_float!(|a| a.exact_floor()),
+        UnaryOp::Ceil => in_float!(|a| a.exact_ceil()),
+        UnaryOp::Trunc => in_float!(|a| a.exact_trunc()),
+        UnaryOp::RoundTiesEven => in_float!(|a| a.exact_round_ties_even()),
         UnaryOp::Sqrt => in_float!(|a| a.sqrt()),
     }
 }
@@ -119,7 +120,32 @@ pub fn cast(a: Constant, ty: Scalar) -> Constant {
 /// `a * b + c`, rounded once.
 #[inline(always)]
 pub fn fma(a: Constant, b: Constant, c: Constant) -> Constant {
+    in_float!(|a, b, c| a.exact_mul_add(b, c))
+}
+
+/// Like [`unary`], with std's roundings. See [`fma_by_std`].
+#[inline(always)]
+pub fn unary_by_std(op: UnaryOp, a: Constant) -> Constant {
+    match op {
+        UnaryOp::Floor => in_float!(|a| a.floor()),
+        UnaryOp::Ceil => in_float!(|a| a.ceil()),
+        UnaryOp::Trunc => in_float!(|a| a.trunc()),
+        UnaryOp::RoundTiesEven => in_float!(|a| a.round_ties_even()),
+        _ => unary(op, a),
+    }
+}
+
+/// Like [`fma`], and a vectorisable instruction where it is inlined into code that is compiled for one. Elsewhere
+/// it calls the C library, so use it only if [`std_agrees`](super::exact::std_agrees).
+#[inline(always)]
+pub fn fma_by_std(a: Constant, b: Constant, c: Constant) -> Constant {
     in_float!(|a, b, c| a.mul_add(b, c))
+}
+
+/// Whether [`unary_by_std`] or [`fma_by_std`] would leave this to std.
+pub fn is_left_to_std(expr: &Expr) -> bool {
+    use UnaryOp::{Ceil, Floor, RoundTiesEven, Trunc};
+    matches!(expr, Expr::Fma(..) | Expr::Unary(Floor | Ceil | Trunc | RoundTiesEven, _))
 }
 
 /// The host's value of a function. One that takes a single argument ignores `b`.
@@ -148,7 +174,7 @@ pub fn math(function: MathFn, a: Constant, b: Constant) -> Constant {
         MathFn::Atan2 => a.atan2(b),
         MathFn::Powf => a.powf(b),
         MathFn::Hypot => a.hypot(b),
-        MathFn::Fmod => a % b,
+        MathFn::Fmod => a.exact_rem(b),
     })
 }
 

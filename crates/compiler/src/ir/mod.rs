@@ -8,6 +8,7 @@ mod attendance;
 mod builder;
 mod display;
 pub mod eval;
+pub mod exact;
 mod kernel;
 mod operation;
 mod scalar;

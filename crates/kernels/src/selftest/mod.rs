@@ -2,3 +2,4 @@
 
 pub mod accuracy;
 pub mod conformance;
+mod exact;

@@ -41,10 +41,6 @@ operations! {
     trailing_zeros(a: T) -> u32 = Unary(UnaryOp::TrailingZeros) by unary;
     reverse_bits(a: T) -> T = Unary(UnaryOp::ReverseBits) by unary;
     abs(a: T) -> T = Unary(UnaryOp::Abs) by unary;
-    floor(a: T) -> T = Unary(UnaryOp::Floor) by unary;
-    ceil(a: T) -> T = Unary(UnaryOp::Ceil) by unary;
-    trunc(a: T) -> T = Unary(UnaryOp::Trunc) by unary;
-    round_ties_even(a: T) -> T = Unary(UnaryOp::RoundTiesEven) by unary;
     sqrt(a: T) -> T = Unary(UnaryOp::Sqrt) by unary;
     divide(a: T, b: T) -> T = Binary(BinaryOp::Div) by binary;
     remainder(a: T, b: T) -> T = Binary(BinaryOp::Rem) by binary;
@@ -53,10 +49,36 @@ operations! {
     max(a: T, b: T) -> T = Binary(BinaryOp::Max) by binary;
 }
 
+/// Whether the caller is a loop that is compiled for the instructions that round and fuse. Only optimisation
+/// inlines std's methods into it.
+#[inline(always)]
+fn has_instructions<C: Context>(_: C) -> bool {
+    C::IS_PROVEN && !cfg!(debug_assertions)
+}
+
+macro_rules! roundings {
+    ($($name:ident: $op:ident,)*) => {$(
+        #[device(__builtin)]
+        #[twin(Intrinsic::Unary(UnaryOp::$op), context)]
+        pub fn $name<T: Reflect>(a: T) -> T {
+            let (op, a) = (UnaryOp::$op, constant(a));
+            from_bits(if has_instructions(context) { eval::unary_by_std(op, a) } else { eval::unary(op, a) }.bits)
+        }
+    )*};
+}
+
+roundings! {
+    floor: Floor,
+    ceil: Ceil,
+    trunc: Trunc,
+    round_ties_even: RoundTiesEven,
+}
+
 #[device(__builtin)]
-#[twin(Intrinsic::Fma)]
+#[twin(Intrinsic::Fma, context)]
 pub fn fma<T: Reflect>(a: T, b: T, c: T) -> T {
-    from_bits(eval::fma(constant(a), constant(b), constant(c)).bits)
+    let (a, b, c) = (constant(a), constant(b), constant(c));
+    from_bits(if has_instructions(context) { eval::fma_by_std(a, b, c) } else { eval::fma(a, b, c) }.bits)
 }
 
 /// `a as B`, between integers.

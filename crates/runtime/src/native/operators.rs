@@ -4,7 +4,7 @@
 
 use std::ops;
 
-use isokern_compiler::ir::{BinaryOp, Event, Scalar, UnaryOp};
+use isokern_compiler::ir::{BinaryOp, Constant, Event, MathFn, Scalar, UnaryOp, eval};
 use isokern_compiler::syntax::{Operator, Twin};
 
 use super::access::{read, write};
@@ -25,12 +25,23 @@ const fn integers<A: Reflect, B: Reflect>() -> Option<Scalar> {
     }
 }
 
-/// The result, where std's own operator might panic on overflow.
+/// The type of `a`, if [`wrapped`] may have the result of `a op b`.
+const fn own_arithmetic<A: Reflect, B: Reflect>(op: BinaryOp) -> Option<Scalar> {
+    match (op, A::__NUMBER, B::__NUMBER) {
+        (BinaryOp::Rem, Some(a), Some(_)) if a.is_float() => Some(a),
+        _ => integers::<A, B>(),
+    }
+}
+
+/// The result, where std's own operator might panic on overflow, or would ask the host's C library.
 #[inline(always)]
 #[track_caller]
 fn wrapped(op: BinaryOp, ty: Scalar, a: u64, b: u64) -> Option<u64> {
     let count = b as u32 & (ty.bits() - 1);
     match op {
+        BinaryOp::Rem if ty.is_float() => {
+            Some(eval::math(MathFn::Fmod, Constant::new(ty, a), Constant::new(ty, b)).bits)
+        }
         BinaryOp::Add => Some(a.wrapping_add(b)),
         BinaryOp::Sub => Some(a.wrapping_sub(b)),
         BinaryOp::Mul => Some(a.wrapping_mul(b)),
@@ -67,7 +78,7 @@ macro_rules! binary {
                 let overloads = find_binary::<A, B, _>(stringify!($method), ops::$trait::$method);
                 Twin::Operator(Operator::Binary(BinaryOp::$op), overloads)
             };
-            if let Some(ty) = const { integers::<A, B>() }
+            if let Some(ty) = const { own_arithmetic::<A, B>(BinaryOp::$op) }
                 && let Some(bits) = wrapped(BinaryOp::$op, ty, A::__bits(&a), B::__bits(&b))
             {
                 return Call::new(twin, from_bits(bits));
@@ -84,7 +95,7 @@ macro_rules! binary {
             };
             let mut copy = is_racy.then(|| read(place, true));
             let a = copy.as_mut().unwrap_or(&mut *place);
-            if let Some(ty) = const { integers::<A, B>() }
+            if let Some(ty) = const { own_arithmetic::<A, B>(BinaryOp::$op) }
                 && let Some(bits) = wrapped(BinaryOp::$op, ty, A::__bits(a), B::__bits(&b))
             {
                 *a = from_bits(bits);

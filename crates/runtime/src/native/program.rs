@@ -9,6 +9,7 @@ use isokern_compiler::front::{self, Options};
 use isokern_compiler::interpreter;
 use isokern_compiler::ir::{
     self, Access, Attendance, Event, Expr, Location, MathMode, Missing, Signature, Site, Space, Statement,
+    eval, exact,
 };
 use isokern_compiler::passes::{self, Plan, Variant};
 use isokern_compiler::report::{Outcome, Record};
@@ -41,6 +42,8 @@ pub(crate) struct Program {
     sees_block_width: bool,
     /// Through them a block may wait for an earlier one.
     has_atomics: bool,
+    /// Whether it rounds or fuses, and the host's C library gets that wrong.
+    has_wrong_c_library: bool,
     borrowed_buffers: BTreeSet<u32>,
     shared_bytes: u64,
     /// `None` for a kernel without collectives.
@@ -118,6 +121,10 @@ impl Program {
         let as_run = settled.as_ref().unwrap_or(&ir);
         let has_atomics = as_run.any(|it| matches!(it, Statement::Let(_, Expr::Atomic(..))));
         let (shared_bytes, attendance) = (bytes_in(as_run, &Space::Shared), as_run.attendance);
+        // A function that is not inlined into the proven loop leaves these operations to the C library.
+        let has_wrong_c_library = ir
+            .any(|it| matches!(it, Statement::Let(_, expr) if eval::is_left_to_std(expr)))
+            && !exact::std_agrees();
         let (plan, is_checked, interpreter) = Default::default();
         Ok(Self {
             kernel,
@@ -128,6 +135,7 @@ impl Program {
             may_stray: expansion.may_stray,
             sees_block_width: expansion.sees_block_width,
             has_atomics,
+            has_wrong_c_library,
             borrowed_buffers: expansion.borrowed_buffers,
             shared_bytes,
             attendance,
@@ -167,6 +175,7 @@ impl Program {
 
     fn is_proven(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
         if !has_proven_loops()
+            || self.has_wrong_c_library
             || !self.is_self_contained
             || self.may_stray
             // It takes a row of several blocks at a time, so a block that waits for an earlier one would hang.

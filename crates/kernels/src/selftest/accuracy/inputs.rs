@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_PI_2, LN_2};
 
 use super::extended::power_of_two;
 use super::function::{Function, Precision};
+use crate::selftest::exact;
 
 /// Every combination of special values, then `count` seeded samples. Unused arguments are zero.
 pub fn arguments(function: Function, precision: Precision, count: usize) -> Vec<[f64; 3]> {
@@ -95,7 +96,7 @@ impl Random {
             6 => self.small(),
             7 => 1.0 / self.small(),
             8 => self.within(1.0).signum() + self.small(),
-            9 => (1.0 / self.small()).round() * FRAC_PI_2,
+            9 => exact::round(1.0 / self.small()) * FRAC_PI_2,
             10 => self.small() * power_of_two(4 - bias),
             // Where the exponentials overflow, and where they become subnormal.
             _ => self.within(1.0).signum() * f64::from(bias) * LN_2 + self.within(2.0),
@@ -108,7 +109,7 @@ impl Random {
         match (function, self.below(4)) {
             (Function::Sqrt | Function::Ln | Function::Log2 | Function::Log10, 1..) => [x.abs(), 0.0, 0.0],
             (Function::Acosh, 1..) => [1.0 + x.abs(), 0.0, 0.0],
-            (Function::Powf, 1) => [x, self.within(40.0).round(), 0.0],
+            (Function::Powf, 1) => [x, exact::round(self.within(40.0)), 0.0],
             (Function::Powf, 2..) => {
                 // Spreads the results over the whole range, where the logarithm's error counts most.
                 let rough_log2 = (x.abs().to_bits() as i64 - 1_f64.to_bits() as i64) as f64 * f64::EPSILON;

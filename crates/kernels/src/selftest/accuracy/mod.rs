@@ -1,7 +1,7 @@
 //! Measures the error of each float function on a device, and digests the results.
 
-mod extended;
-mod function;
+pub(super) mod extended;
+pub(super) mod function;
 mod inputs;
 mod kernels;
 mod reference;

@@ -1,10 +1,11 @@
 //! The true value of each function, and the error of a result against it.
 //!
-//! This shares no code with the routines that it judges.
+//! This shares no code with the routines that it judges, and never asks the host's C library, as `cpu` may.
 
 use super::extended::Extended;
 use super::function::{Function, Precision};
 use super::series::{LN_2, atan2, exp, exp_m1, ln, ln_1p, sin_cos};
+use crate::selftest::exact;
 
 /// What a function should give.
 #[derive(Clone, Copy, Debug)]
@@ -51,42 +52,43 @@ impl Expected {
     }
 }
 
-/// The host's own result in `f64`: the rule for special values, and precise enough to judge an `f32`.
+/// A result in `f64`: the rule for special values, and precise enough to judge an `f32`.
 fn on_host(function: Function, precision: Precision, [x, y, z]: [f64; 3]) -> f64 {
     match function {
         // An `f64` has enough bits that rounding these two twice does no harm.
         Function::Divide => precision.round(x / y),
         Function::Sqrt => precision.round(x.sqrt()),
-        Function::MulAdd if precision == Precision::Single => (x as f32).mul_add(y as f32, z as f32).into(),
-        Function::MulAdd => x.mul_add(y, z),
-        Function::Remainder => x % y,
-        Function::Sin => x.sin(),
-        Function::Cos => x.cos(),
-        Function::Tan => x.tan(),
-        Function::Asin => x.asin(),
-        Function::Acos => x.acos(),
-        Function::Atan => x.atan(),
-        Function::Atan2 => x.atan2(y),
-        Function::Sinh => x.sinh(),
-        Function::Cosh => x.cosh(),
-        Function::Tanh => x.tanh(),
-        Function::Asinh => x.asinh(),
-        Function::Acosh => x.acosh(),
-        Function::Atanh => x.atanh(),
-        Function::Exp => x.exp(),
-        Function::Exp2 => x.exp2(),
-        Function::ExpM1 => x.exp_m1(),
-        Function::Ln => x.ln(),
-        Function::Log2 => x.log2(),
-        Function::Log10 => x.log10(),
-        Function::Ln1p => x.ln_1p(),
-        Function::Powf => x.powf(y),
-        Function::Cbrt => x.cbrt(),
-        Function::Hypot => x.hypot(y),
+        Function::MulAdd => exact::mul_add(x, y, z, precision),
+        Function::Remainder => exact::remainder(x, y),
+        Function::Sin => libm::sin(x),
+        Function::Cos => libm::cos(x),
+        Function::Tan => libm::tan(x),
+        Function::Asin => libm::asin(x),
+        Function::Acos => libm::acos(x),
+        Function::Atan => libm::atan(x),
+        Function::Atan2 => libm::atan2(x, y),
+        Function::Sinh => libm::sinh(x),
+        Function::Cosh => libm::cosh(x),
+        Function::Tanh => libm::tanh(x),
+        Function::Asinh => libm::asinh(x),
+        // libm gives a number for some large negative arguments.
+        Function::Acosh if x < 1.0 => f64::NAN,
+        Function::Acosh => libm::acosh(x),
+        Function::Atanh => libm::atanh(x),
+        Function::Exp => libm::exp(x),
+        Function::Exp2 => libm::exp2(x),
+        Function::ExpM1 => libm::expm1(x),
+        Function::Ln => libm::log(x),
+        Function::Log2 => libm::log2(x),
+        Function::Log10 => libm::log10(x),
+        Function::Ln1p => libm::log1p(x),
+        Function::Powf => libm::pow(x, y),
+        Function::Cbrt => libm::cbrt(x),
+        Function::Hypot => libm::hypot(x, y),
     }
 }
 
-/// For finite arguments in the domain that are not zero. `None` where the host's result is exact.
+/// For finite arguments in the domain that are not zero. `None` where [`on_host`] is exact.
 fn extended(function: Function, first: f64, second: f64) -> Option<Extended> {
     let (x, y, one) = (Extended::from(first), Extended::from(second), Extended::ONE);
     let (a, is_negative) = (x.abs(), x.is_negative);
@@ -119,7 +121,7 @@ fn extended(function: Function, first: f64, second: f64) -> Option<Extended> {
         Function::Log2 => ln(x) / *LN_2,
         Function::Log10 => ln(x) / ln(10.0.into()),
         Function::Ln1p => ln_1p(x),
-        Function::Powf => exp(y * ln(a)).negated_if(is_negative && second % 2.0 != 0.0),
+        Function::Powf => exp(y * ln(a)).negated_if(is_negative && exact::remainder(second, 2.0) != 0.0),
         Function::Cbrt => exp(ln(a) / 3.0.into()).negated_if(is_negative),
         Function::Hypot => (x * x + y * y).sqrt(),
     })

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::extended::Extended;
 use super::turns::quarter_turns;
+use crate::selftest::exact;
 
 const ONE: Extended = Extended::ONE;
 
@@ -20,7 +21,7 @@ fn taylor(x: Extended, first: usize, step: usize) -> Extended {
 pub fn exp(x: Extended) -> Extended {
     // Far past where any float overflows or vanishes.
     let x = if x.exponent() > 12 { Extended::from(8192.0).negated_if(x.is_negative) } else { x };
-    let doublings = (x.to_f64() / std::f64::consts::LN_2).round();
+    let doublings = exact::round(x.to_f64() / std::f64::consts::LN_2);
     taylor(x - *LN_2 * doublings.into(), 0, 1).times_power_of_two(doublings as i32)
 }
 
@@ -30,7 +31,7 @@ pub fn exp_m1(x: Extended) -> Extended {
 
 /// For `|x|` up to a half.
 fn small_ln_1p(x: Extended) -> Extended {
-    let guess = Extended::from(x.to_f64().ln_1p());
+    let guess = Extended::from(libm::log1p(x.to_f64()));
     let reached = guess * taylor(guess, 1, 1);
     guess + (x - reached) / (ONE + reached)
 }
@@ -53,7 +54,7 @@ pub fn sin_cos(x: f64) -> (Extended, Extended) {
 }
 
 pub fn atan2(y: Extended, x: Extended) -> Extended {
-    let guess = y.to_f64().atan2(x.to_f64());
+    let guess = libm::atan2(y.to_f64(), x.to_f64());
     let (sine, cosine) = sin_cos(guess);
     Extended::from(guess) + (y * cosine - x * sine) / (x * cosine + y * sine)
 }

@@ -3,6 +3,8 @@
 use isokern::prelude::*;
 
 use super::{Cases, Outcome, Verdict, cases};
+use crate::selftest::accuracy::function::Precision;
+use crate::selftest::exact;
 
 pub(super) const CASES: Cases = cases![
     methods_of_u8,
@@ -17,9 +19,16 @@ pub(super) const CASES: Cases = cases![
     methods_of_bf16,
 ];
 
-/// Compares `results` between the host and a device, on all pairs of `values`.
+macro_rules! first {
+    ($first:expr $(, $other:expr)?) => {
+        $first
+    };
+}
+
+/// Compares `results` between the host and a device, on all pairs of `values`. Where std would ask the C library,
+/// `=> reference` gives the host's side.
 macro_rules! on_all_pairs {
-    ($test:ident: $ty:ty, $values:expr, |$a:ident, $b:ident| [$($result:expr),* $(,)?]) => {
+    ($test:ident: $ty:ty, $values:expr, |$a:ident, $b:ident| [$($result:expr $(=> $reference:expr)?),* $(,)?]) => {
         fn $test(device: &Device) -> Outcome {
             const COUNT: usize = [$(stringify!($result)),*].len();
 
@@ -27,6 +36,11 @@ macro_rules! on_all_pairs {
             #[allow(clippy::unnecessary_cast)]
             fn results($a: $ty, $b: $ty) -> [u64; COUNT] {
                 [$($result.word()),*]
+            }
+
+            #[allow(clippy::unnecessary_cast)]
+            fn references($a: $ty, $b: $ty) -> [u64; COUNT] {
+                [$(first!($($reference,)? $result).word()),*]
             }
 
             #[kernel(math = precise)]
@@ -41,7 +55,7 @@ macro_rules! on_all_pairs {
             apply::launch(device, Grid::new(values.len(), values.len()), &inputs, &mut outputs)?;
             let pairs = values.iter().flat_map(|a| values.iter().map(move |b| (*a, *b)));
             for ((a, b), found) in pairs.zip(outputs.to_vec()?) {
-                let mut results = [$(stringify!($result)),*].into_iter().zip(found).zip(results(a, b));
+                let mut results = [$(stringify!($result)),*].into_iter().zip(found).zip(references(a, b));
                 if let Some(((text, found), right)) = results.find(|((_, found), right)| found != right) {
                     return Err(Verdict::Failed(format!("`{text}` has the bits {found:#x}, not {right:#x}, for a = {a:?} and b = {b:?}")));
                 }
@@ -127,19 +141,34 @@ integers! {
 }
 
 macro_rules! floats {
-    ($($test:ident: $ty:ty;)*) => {$(
+    ($($test:ident: $ty:ty, $precision:ident;)*) => {$(
         on_all_pairs!($test: $ty, [0.0, -0.0, <$ty>::next_down(0.5), 1.0, -1.5, 2.5, -5.5, 3.0, 1e20, -8388609.0, 1e12 + 0.5, <$ty>::INFINITY, <$ty>::NEG_INFINITY, <$ty>::NAN], |a, b| [
-            a + b, a - b, a * b, a / b, a % b, -a, a < b, a == b, a != b, a >= b, a.sqrt(), a.round(), a.round_ties_even(), a.floor(),
-            a.ceil(), a.trunc(), a.fract(), a.abs(), a.signum(), a.copysign(b), a.min(b) + 0.0, a.max(b) + 0.0, a.clamp(-2.0, 2.0),
-            a.mul_add(b, 0.1), a.rem_euclid(b), a.div_euclid(b), a.recip(), a.to_degrees(), a.to_radians(), a.midpoint(b), a.is_finite(),
+            a.round() => exact::round(a as f64) as $ty,
+            a.round_ties_even() => exact::round_ties_even(a as f64) as $ty,
+            a.floor() => exact::floor(a as f64) as $ty,
+            a.ceil() => exact::ceil(a as f64) as $ty,
+            a.trunc() => exact::trunc(a as f64) as $ty,
+            a.fract() => a - exact::trunc(a as f64) as $ty,
+            a.mul_add(b, 0.1) => exact::mul_add(a as f64, b as f64, 0.1 as $ty as f64, Precision::$precision) as $ty,
+            a % b => exact::remainder(a as f64, b as f64) as $ty,
+            a.rem_euclid(b) => match exact::remainder(a as f64, b as f64) as $ty {
+                rest if rest < 0.0 => rest + b.abs(),
+                rest => rest,
+            },
+            a.div_euclid(b) => match exact::trunc((a / b) as f64) as $ty {
+                quotient if exact::remainder(a as f64, b as f64) < 0.0 => quotient - b.signum(),
+                quotient => quotient,
+            },
+            a + b, a - b, a * b, a / b, -a, a < b, a == b, a != b, a >= b, a.sqrt(), a.abs(), a.signum(), a.copysign(b),
+            a.min(b) + 0.0, a.max(b) + 0.0, a.clamp(-2.0, 2.0), a.recip(), a.to_degrees(), a.to_radians(), a.midpoint(b), a.is_finite(),
             a.is_normal(), a.next_up(), a.next_down(), a.total_cmp(&b) as i8, a.partial_cmp(&b).map(|order| order as i8), a as u8, a as i32, a as u32, a as i64, a as usize, a as f32,
         ]);
     )*};
 }
 
 floats! {
-    methods_of_f32: f32;
-    methods_of_f64: f64;
+    methods_of_f32: f32, Single;
+    methods_of_f64: f64, Double;
 }
 
 macro_rules! halves {

@@ -1,6 +1,7 @@
 //! Finds out how a driver computes, which WGSL leaves open and no query tells.
 
 use isokern_compiler::back::Binding;
+use isokern_compiler::ir::exact::Exact;
 use wgpu::Features;
 
 use super::gpu::Link;
@@ -78,7 +79,7 @@ macro_rules! arithmetic {
         let rows = || inputs.iter().zip(&outputs);
         [
             rows().all(|(&[a, b, ..], out)| out[0] == a / b && out[1] == a.sqrt()),
-            rows().all(|(&[a, b, c, _], out)| out[2] == a.mul_add(b, c)),
+            rows().all(|(&[a, b, c, _], out)| out[2] == a.exact_mul_add(b, c)),
             rows().all(|(&[_, b, _, d], out)| out[3] == d * b),
         ]
     }};
