@@ -99,8 +99,96 @@ fn even_bins_leave_out_what_is_outside() -> Result<()> {
         let bin_of = |item| (f64::from(item) + 2.0) / 4.0 * bins as f64;
         test_histogram(device, &input, (bins, EvenBins::new(-2.0, 2.0)?), bin_of)?;
     }
-    for (low, high) in [(1.0, 1.0), (2.0, 1.0), (0.0, f32::INFINITY), (f32::NAN, 1.0), (f32::MIN, f32::MAX)] {
+    for (low, high) in [(1.0, 1.0), (2.0, 1.0), (0.0, f32::INFINITY), (f32::NAN, 1.0), (-0.0, 0.0)] {
         assert_refused(EvenBins::new(low, high).map(drop), "finite range");
+    }
+    Ok(())
+}
+
+/// Puts a sample in the middle of each bin and at `low`, and others just outside.
+macro_rules! test_range {
+    ($device:expr, $real:ident, $range:expr) => {{
+        let (low, high, bins): ($real, $real, usize) = $range;
+        let middle = |bin: usize| {
+            let share = (bin as f64 + 0.5) / bins as f64;
+            (low as f64 * (1.0 - share) + high as f64 * share) as $real
+        };
+        let outside = [low.next_down(), high, high.next_up(), $real::NAN, -$real::NAN, $real::INFINITY];
+        let input = Vec::from_iter((0..bins).map(middle).chain([low]).chain(outside));
+        let mut counts = $device.zeros(bins)?;
+        histogram($device, &$device.upload(&input)?, &mut counts, EvenBins::new(low, high)?)?;
+        let wrong =
+            counts.to_vec()?.into_iter().enumerate().find(|&(bin, count)| count != 1 + u32::from(bin == 0));
+        assert_eq!(wrong, None, "{low:e}..{high:e} in {bins} bins on {}", name($device));
+    }};
+}
+
+#[test]
+fn even_bins_are_right_over_any_range() -> Result<()> {
+    let least = f32::from_bits(1);
+    for device in &devices() {
+        for range in [
+            (-1.5e9, 1.5e9, 100),
+            (0.9, 1.1, 10),
+            (0.0, 1.0, 7),
+            (-1.0, 0.0, 7),
+            (-0.5, 69_999.5, 70_000),
+            (0.0, f32::MAX, 3),
+            (f32::MIN, f32::MAX, 100),
+            (f32::MIN, -3e38, 5000),
+            (-1e-30, 1e30, 9),
+            (0.0, 1e-36, 1000),
+            (-200.0 * least, 200.0 * least, 100),
+        ] {
+            test_range!(device, f32, range);
+        }
+        if crate::support::has_f64(device) {
+            for range in [
+                (f64::MIN, f64::MAX, 100),
+                (0.0, 1e-305, 1000),
+                (-1e-320, 1e-320, 10),
+                (1e300, 1.000001e300, 999),
+            ] {
+                test_range!(device, f64, range);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn even_bins_are_right_for_any_number_of_bins() -> Result<()> {
+    #[kernel]
+    fn bins_of(binning: EvenBins<f32>, count: u32, input: &[f32], bins: &mut Global<u32>) {
+        let i = get_global_id(0);
+        if i < bins.len() {
+            bins[i] = binning.bin(input[i], count).unwrap();
+        }
+    }
+
+    let (low, high) = (-3_000_001_i64, 13_000_000);
+    let items = seeded(8, 2000, |random| low + i64::from(random.next_u32()) % (high - low));
+    let input = Vec::from_iter(items.iter().map(|&item| item as f32));
+    let binning = EvenBins::new(low as f32, high as f32)?;
+    for count in [65_537, (high - low) as u32, (1 << 24) + 1, 3_000_000_019, u32::MAX] {
+        let right =
+            Vec::from_iter(items.iter().map(|item| ((item - low) * i64::from(count) / (high - low)) as u32));
+        assert!(
+            input.iter().map(|&item| binning.bin(item, count).unwrap()).eq(right.clone()),
+            "{count} bins"
+        );
+        for device in devices() {
+            let mut bins = device.zeros(input.len())?;
+            bins_of::launch(
+                &device,
+                Grid::covering(input.len()),
+                binning,
+                count,
+                &device.upload(&input)?,
+                &mut bins,
+            )?;
+            assert!(bins.to_vec()? == right, "{count} bins on {}", name(&device));
+        }
     }
     Ok(())
 }

@@ -19,6 +19,7 @@
 mod arguments;
 mod chain;
 mod compact;
+mod even_bins;
 mod histogram;
 mod operator;
 mod reduce;
@@ -28,7 +29,8 @@ mod sort;
 mod tile;
 
 pub use compact::{Predicate, compact};
-pub use histogram::{Binning, ByValue, EvenBins, histogram};
+pub use even_bins::EvenBins;
+pub use histogram::{Binning, ByValue, histogram};
 pub use operator::{Max, Min, Number, Operator, Sum};
 pub use reduce::{reduce, segmented_reduce};
 pub use scan::{exclusive_scan, inclusive_scan};

@@ -7,6 +7,7 @@ use isokern::prelude::*;
 use isokern::{Backend, Kernel, MathMode, Result};
 
 use super::compact::Odd;
+use super::histogram::bin_of;
 use super::{Binning, Operator, Predicate, Sum, exclusive_scan};
 
 const CPU_RUN: usize = 4096;
@@ -84,18 +85,19 @@ impl Runs {
         compact_runs::launch(stream, self.grid, input, self.length, &starts, output, count, predicate)
     }
 
-    /// Adds to `counts`. `binning` is fitted to them.
+    /// Adds to `counts`.
     pub fn histogram<T: DeviceType, B: Binning<T>>(
         self,
         stream: &Stream,
         input: &DeviceSlice<T>,
         counts: &mut DeviceSlice<u32>,
         binning: B,
+        is_fitted: bool,
     ) -> Result<()> {
         // Longer runs make up for handing in each one's counts.
         const JOINED: usize = 16;
         let grid = Grid::new(self.count.div_ceil(JOINED), 1);
-        bin_runs::launch(stream, grid, input, JOINED * self.length, counts, binning)
+        bin_runs::launch(stream, grid, input, JOINED * self.length, counts, binning, is_fitted)
     }
 }
 
@@ -184,10 +186,16 @@ fn compact_runs<T: DeviceType, P: Predicate<T>>(
 }
 
 #[kernel]
-fn bin_runs<T: DeviceType, B: Binning<T>>(input: &[T], length: usize, counts: &[Atomic<u32>], binning: B) {
+fn bin_runs<T: DeviceType, B: Binning<T>>(
+    input: &[T],
+    length: usize,
+    counts: &[Atomic<u32>],
+    binning: B,
+    #[specialize] is_fitted: bool,
+) {
     let mut own = [0_u32; OWN_BINS];
     for item in own_run(input, length) {
-        let bin = binning.fitted_bin(*item, counts.len() as u32).unwrap_or(u32::MAX) as usize;
+        let bin = bin_of(*item, binning, is_fitted, counts.len()).unwrap_or(u32::MAX) as usize;
         if bin < own.len() {
             own[bin] += 1;
         } else if bin < counts.len() {
