@@ -162,3 +162,33 @@ fn a_bad_or_crowded_event_fails_alone() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn combinations_that_explode_are_refused_before_they_are_tried() -> Result<()> {
+    let detector = Detector::default();
+    let good = stepped_hits(&detector, 1.0, [1.0, 0.5, 0.2, 0.0, 1.0]);
+    // Hits that are all but equal explode as equal ones do.
+    let smeared = |(i, hit): (usize, &Hit)| {
+        let [x, y, z] = hit.position;
+        Hit::new(hit.layer, [x, y, z + 1e-6 * i as f32])
+    };
+    let near: Vec<_> = good.repeat(20).iter().enumerate().map(smeared).collect();
+    for device in fast_devices() {
+        let copies = if device.info().is_hardware_gpu { 1000 } else { 300 };
+        let events = [good.repeat(3), near.clone(), good.clone(), good.repeat(copies), good.clone()];
+        let mut outcomes = Vec::new();
+        Reconstructor::new(&device, &detector)?.run(events.iter().map(Ok), |_, found| -> Result<()> {
+            outcomes.push(
+                found.map_or_else(|error| error.to_string(), |found| format!("{} found", found.tracks.len())),
+            );
+            Ok(())
+        })?;
+        let expected = ["3 found", "chains of triplets", "1 found", "pairs of doublets", "1 found"];
+        assert_eq!(outcomes.len(), expected.len());
+        assert!(
+            outcomes.iter().zip(expected).all(|(text, part)| text.contains(part)),
+            "{device}: {outcomes:?}"
+        );
+    }
+    Ok(())
+}

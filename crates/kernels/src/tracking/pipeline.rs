@@ -160,7 +160,8 @@ impl Reconstructor {
             Err(error) if is_crowding(&error) => {
                 let cause = error.fault().map_or(error.message(), |fault| &fault.message);
                 let message = format!(
-                    "too many hits could belong together; a higher min_pt narrows the search ({cause})"
+                    "too many hits could belong together; remove repeated hits, or raise min_pt to narrow the \
+                     search ({cause})"
                 );
                 vec![Err(Error::new(Reason::InvalidArgument, message).logged())]
             }

@@ -19,35 +19,74 @@ use crate::tracking::{MAX_LAYERS, MIN_HITS};
 /// For each layer, a point or `NO_HIT`.
 pub type Candidate = [u32; MAX_LAYERS];
 
-pub fn run(
+/// What lies beyond a cell. Both numbers share a word, since the automaton's time goes on memory.
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+pub struct Reach {
+    bits: u32,
+}
+
+/// Enough for a level below `MAX_LAYERS`.
+const LEVEL_BITS: u32 = 4;
+const MOST_CHAINS: u32 = u32::MAX >> LEVEL_BITS;
+
+#[device]
+impl Reach {
+    /// The most hits that a track can gain.
+    pub fn level(self) -> usize {
+        (self.bits % (1 << LEVEL_BITS)) as usize
+    }
+
+    /// How many chains of triplets start at the cell, up to `MOST_CHAINS`.
+    pub fn chains(self) -> u32 {
+        self.bits >> LEVEL_BITS
+    }
+}
+
+/// Runs the automaton to its end.
+pub fn grow(stream: &Stream, layers: usize, triplets: &Lists<u32>) -> Result<Buffer<Reach>> {
+    let Lists { starts: fans, items: neighbours } = triplets;
+    let cells = fans.len() - 1;
+    let (mut reaches, mut risen) = (stream.zeros(cells)?, stream.uninit(cells)?);
+    for _ in 2..layers {
+        evolve::launch(stream, Grid::covering(cells), fans, neighbours, &reaches, &mut risen)?;
+        swap(&mut reaches, &mut risen);
+    }
+    Ok(reaches)
+}
+
+pub fn candidates(
     stream: &Stream,
     search: &Search,
     surfaces: &Buffer<Surface>,
     points: &Buffer<Point>,
     cells: &Buffer<Doublet>,
     triplets: &Lists<u32>,
+    reaches: &Buffer<Reach>,
 ) -> Result<Buffer<Candidate>> {
     let Lists { starts: fans, items: neighbours } = triplets;
     let grid = Grid::covering(cells.len());
-    let (mut levels, mut risen) = (stream.zeros(cells.len())?, stream.uninit(cells.len())?);
-    for _ in 2..surfaces.len() {
-        evolve::launch(stream, grid, fans, neighbours, &levels, &mut risen)?;
-        swap(&mut levels, &mut risen);
-    }
     let candidates = Lists::build(stream, cells.len(), "candidates", |starts, found| {
         follow::launch(
-            stream, grid, search, surfaces, points, cells, fans, neighbours, &levels, starts, found,
+            stream, grid, search, surfaces, points, cells, fans, neighbours, reaches, starts, found,
         )
     })?;
     Ok(candidates.items)
 }
 
 #[kernel]
-fn evolve(fans: &[u32], neighbours: &[u32], levels: &[u32], risen: &mut Global<u32>) {
+fn evolve(fans: &[u32], neighbours: &[u32], reaches: &[Reach], risen: &mut Global<Reach>) {
     let cell = get_global_id(0);
-    if cell < levels.len() {
-        risen[cell] = list(fans, cell).fold(0, |level: u32, i| level.max(levels[neighbours[i] as usize] + 1));
+    if cell >= reaches.len() {
+        return;
     }
+    let (mut level, mut chains) = (0_usize, 0_u32);
+    for i in list(fans, cell) {
+        let beyond = reaches[neighbours[i] as usize];
+        level = level.max(beyond.level() + 1);
+        chains = (chains + beyond.chains() + 1).min(MOST_CHAINS);
+    }
+    risen[cell] = Reach { bits: (chains << LEVEL_BITS) | level as u32 };
 }
 
 /// Lists every chain of cells from one root that has enough hits, depth first.
@@ -60,12 +99,12 @@ fn follow(
     cells: &[Doublet],
     fans: &[u32],
     neighbours: &[u32],
-    levels: &[u32],
+    reaches: &[Reach],
     starts: &mut Global<u32>,
     candidates: &mut Global<Candidate>,
 ) {
     let root = get_global_id(0);
-    if root >= cells.len() || 2 + (levels[root] as usize) < MIN_HITS {
+    if root >= cells.len() || 2 + reaches[root].level() < MIN_HITS {
         return;
     }
     let layer_of = |point: u32| points[point as usize].layer as usize;
@@ -91,7 +130,7 @@ fn follow(
         let (cell, hits) = (cells[next], length + 2);
         let holes = layer_of(cell.outer) + 1 - hits;
         let needed = search.hits_needed(surfaces, cell.curvature_bound(search, surfaces, points));
-        if holes > search.holes as usize || hits + (levels[next] as usize) < needed {
+        if holes > search.holes as usize || hits + reaches[next].level() < needed {
             continue;
         }
         (chain[length], untried[length]) = (next as u32, fans[next]);

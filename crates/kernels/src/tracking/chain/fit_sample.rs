@@ -35,7 +35,9 @@ impl FitSample {
         let doublets = doublets::run(stream, &search, &surfaces, &binned)?;
         let points = binned.bins.items;
         let triplets = triplets::run(stream, &search, &surfaces, &points, &doublets)?;
-        let candidates = automaton::run(stream, &search, &surfaces, &points, &doublets.items, &triplets)?;
+        let (cells, reaches) = (&doublets.items, automaton::grow(stream, surfaces.len(), &triplets)?);
+        let candidates =
+            automaton::candidates(stream, &search, &surfaces, &points, cells, &triplets, &reaches)?;
         stream.sync()?;
         let (tracks, ranks) = (device.zeros(candidates.len())?, device.zeros(candidates.len())?);
         Ok(Self { search, surfaces, points, candidates, tracks, ranks })

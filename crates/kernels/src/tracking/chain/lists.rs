@@ -23,7 +23,7 @@ pub struct Lists<T> {
 /// A total too great for a `u32` must not pass for a small one.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
-struct SaturatingSum;
+pub struct SaturatingSum;
 
 #[device]
 impl Operator<u32> for SaturatingSum {

@@ -3,6 +3,7 @@
 mod ambiguity;
 mod automaton;
 mod binning;
+mod budget;
 mod doublets;
 mod fit;
 mod fit_sample;
@@ -20,6 +21,7 @@ use isokern::{Kernel, Result};
 use super::timing::{Step, StepTimes, Stopwatch};
 use super::{Detector, Hit, Reconstruction};
 use ambiguity::Claims;
+use budget::Budget;
 pub use fit_sample::FitSample;
 use geometry::{Search, Surface};
 use transfer::Transfer;
@@ -49,16 +51,20 @@ impl Chain {
         let mut claims = Claims::new(stream, batch.hits.len())?;
         watch.lap(Step::Upload)?;
 
-        let mut passes = Vec::new();
+        let (budget, mut passes) = (Budget::of(&stream.device(), events), Vec::new());
         for search in searches {
             let binned = binning::run(stream, &batch, surfaces.len(), &claims.is_taken)?;
             let points = &binned.bins.items;
             watch.lap(Step::Binning)?;
             let doublets = doublets::run(stream, search, surfaces, &binned)?;
             watch.lap(Step::Doublets)?;
+            budget.check_pairs(stream, &doublets)?;
             let triplets = triplets::run(stream, search, surfaces, points, &doublets)?;
             watch.lap(Step::Triplets)?;
-            let candidates = automaton::run(stream, search, surfaces, points, &doublets.items, &triplets)?;
+            let (cells, reaches) = (&doublets.items, automaton::grow(stream, surfaces.len(), &triplets)?);
+            budget.check_chains(stream, search, points, cells, &reaches)?;
+            let candidates =
+                automaton::candidates(stream, search, surfaces, points, cells, &triplets, &reaches)?;
             watch.lap(Step::Automaton)?;
             let mut fitted = fit::run(stream, search, surfaces, points, &candidates)?;
             watch.lap(Step::Fit)?;
@@ -85,6 +91,7 @@ pub fn kernels() -> Vec<Kernel> {
         doublets::kernels(),
         triplets::kernels(),
         automaton::kernels(),
+        budget::kernels(),
         fit::kernels(),
         ambiguity::kernels(),
         vertex::kernels(),
