@@ -4,8 +4,10 @@ mod columns;
 mod commands;
 mod interrupt;
 mod output;
+mod parallel;
 mod paths;
 mod points;
+mod progress;
 mod table;
 mod tracking;
 

@@ -1,7 +1,7 @@
 //! `isokern bench`
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,6 +10,7 @@ use isokern_bench::{Options, Report};
 use isokern_workloads::Probe;
 
 use crate::output::{self, Output};
+use crate::progress::Progress;
 use crate::{interrupt, paths};
 
 /// Check and time the bundled benchmarks, beside their rivals
@@ -104,11 +105,12 @@ fn measure(Arguments { device, quick, view, .. }: &Arguments) -> Result<()> {
         [] => vec![Device::from_env()?],
         names => names.iter().map(|name| Device::open(name)).collect::<Result<_, _>>()?,
     };
-    let mut options = view.filter.iter().fold(Options::default(), Options::filter).quick(*quick);
-    if io::stderr().is_terminal() {
-        options = options.progress(output::note);
-    }
+    let (options, progress) =
+        (view.filter.iter().fold(Options::default(), Options::filter), Progress::new(true));
+    let options = options.quick(*quick).progress(move |task| progress.announce(task));
     let report = isokern_workloads::suite().run(&devices, &options)?;
+    // That takes the progress off the terminal.
+    drop(options);
     ensure!(
         !names(&report).is_empty(),
         "no benchmark that matches {} runs here: cpu/ needs --device cpu, check/ needs --device check, \

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use isokern::Device;
-use isokern_kernels::cluster::{Label, Parameters, cluster};
+use isokern_kernels::cluster::{Label, cluster};
 
 use crate::output::{self, Output};
-use crate::points::Points;
+use crate::paths;
+use crate::points::{Points, Rule};
 
 /// Cluster points in one to three dimensions by their density (CLUE)
 ///
@@ -49,12 +50,13 @@ fn radius(text: &str) -> Result<f32, &'static str> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let parameters = Parameters::new(arguments.dc, arguments.rhoc, arguments.dm)?;
+    let rule = Rule { dc: arguments.dc, rhoc: arguments.rhoc, dm: arguments.dm };
     let destination = Output::new(arguments.output.as_deref())?;
-    let input = Points::read(&arguments.file, arguments.decimal_comma, arguments.dc.min(arguments.dm))?;
+    let input = Points::read(&arguments.file, arguments.decimal_comma, rule)?;
+    let (points, parameters) = input.for_clustering().with_context(|| paths::input_name(&arguments.file))?;
     let device = arguments.device.as_deref().map_or_else(Device::from_env, Device::open)?;
 
-    let labels = cluster(&device, &input.points, &parameters)?;
+    let labels = cluster(&device, &points, &parameters)?;
 
     let mut file = destination.open()?;
     file.write(|out| input.write(&labels, out))?;

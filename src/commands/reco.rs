@@ -1,20 +1,22 @@
 //! `isokern reco`
 
-use std::cell::Cell;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use isokern::Device;
 use isokern_kernels::tracking::{Detector, Reconstructor, Score, SimulatedEvent, Simulation};
 
 use super::simulate::Sample;
 use crate::output::{self, Output, Sink};
 use crate::paths;
-use crate::tracking::progress::Progress;
+use crate::progress::Progress;
+use crate::tracking::pipeline::{self, Finished, Wanted};
 use crate::tracking::report::Report;
 use crate::tracking::share::Share;
 use crate::tracking::summary::{Counts, Summary};
+use crate::tracking::truth::Lacking;
 use crate::tracking::{Event, detector, hits, results, truth};
 
 /// Reconstruct tracks and vertices from hits
@@ -58,7 +60,7 @@ pub struct Arguments {
     sample: Sample,
 }
 
-type Events = Box<dyn Iterator<Item = Result<Event>>>;
+type Events = Box<dyn Iterator<Item = Result<Event>> + Send>;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let (share, standard) = (Share::from_env()?, paths::standard());
@@ -77,8 +79,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let detector = detector::read(arguments.detector.as_deref())?;
     let events = events(arguments, &detector)?.enumerate();
     let events = events.filter(|(place, event)| event.is_err() || share.has(*place)).map(|(_, event)| event);
-    let is_wanted = Cell::new(true);
-    let events = events.take_while(|_| is_wanted.get());
 
     let device = arguments.device.as_deref().map_or_else(Device::from_env, Device::open)?;
     let reconstructor = Reconstructor::new(&device, &detector)?;
@@ -91,31 +91,33 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     reconstructor.reconstruct(&Vec::from_iter(Simulation::new(&detector, 4, 0)?.take(1)))?;
     let start_up = start.elapsed();
 
-    let (mut counts, mut score) = (Counts::default(), Score::default());
+    let (mut counts, mut score, mut lacking) = (Counts::default(), Score::default(), Lacking::default());
     let mut report = report_file.map(|file| (file, Report::new(&detector)));
-    let mut progress = Progress::new(share.rank == 0 && !uses_standard);
-    let steps = reconstructor.run(events, |event: Event, found| {
-        let found = found.with_context(|| format!("event {}", event.id))?;
-        if let Some(file) = &mut tracks {
-            file.write(|out| results::write_tracks(&event, &found, out))?;
+    let progress = Progress::new(share.rank == 0 && !uses_standard);
+    let wanted = Wanted {
+        tracks: tracks.is_some(),
+        vertices: vertices.is_some(),
+        lacking_particles: arguments.truth.is_some(),
+    };
+    let steps = pipeline::run(&reconstructor, events, wanted, |finished| {
+        let Finished { event, found, assessment, .. } = &finished;
+        for (file, text) in [(&mut tracks, &finished.tracks), (&mut vertices, &finished.vertex)] {
+            file.iter_mut().try_for_each(|file| file.write(|out| out.write_all(text)))?;
         }
-        if let Some(file) = &mut vertices {
-            file.write(|out| results::write_vertex(&event, &found, out))?;
-        }
-        is_wanted
-            .set(prints_summary || report.is_some() || !tracks.iter().chain(&vertices).all(Sink::is_closed));
-        let outcomes = score.add(&found, &event.labels, &event.particles);
+        score.include(found, assessment);
+        lacking.add(&finished.lacking);
         if let Some((_, report)) = &mut report {
-            report.add(&event, &found, &outcomes);
+            report.add(event, found, &assessment.outcomes);
         }
-        counts.add(&event, &found);
-        progress.show(counts.events, event.progress);
-        Ok(())
+        counts.add(event, found);
+        progress.count_events(counts.events, event.progress);
+        let is_wanted =
+            prints_summary || report.is_some() || !tracks.iter().chain(&vertices).all(Sink::is_closed);
+        Ok(if is_wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
     drop(progress);
-    if !is_wanted.get() {
-        return Ok(());
-    }
+    let Some(steps) = steps else { return Ok(()) };
+    arguments.truth.iter().for_each(|path| lacking.warn(path));
     [tracks, vertices].into_iter().flatten().try_for_each(|file| file.finish())?;
 
     let elapsed = start.elapsed() - start_up;

@@ -9,6 +9,7 @@ use isokern_kernels::selftest::conformance::{self, Case, Verdict};
 use serde::Serialize;
 
 use crate::output;
+use crate::progress::Progress;
 
 /// Check that a device gives Rust's answers, and measure the error of each float function
 #[derive(clap::Args)]
@@ -51,16 +52,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let opened = names.iter().map(|name| Ok((open(name, MathMode::Precise)?, open(name, MathMode::Strict)?)));
     let opened = opened.collect::<Result<Vec<_>>>()?;
+    let (progress, count) = (Progress::new(true), opened.len());
+    progress.announce("cpu: the results to compare with");
     let on_cpu = accuracy::measure(&open("cpu", MathMode::Strict)?)?;
 
     let mut devices = Vec::new();
     for (precise, strict) in opened {
-        let report = test(&precise, &strict, &on_cpu)?;
+        progress.set_share(devices.len() as f64 / count as f64);
+        let report = test(&precise, &strict, &on_cpu, &progress)?;
         if !arguments.json {
-            output::print(&describe(&report)?)?;
+            progress.suspend(|| output::print(&describe(&report)?))?;
         }
         devices.push(report);
     }
+    drop(progress);
     let failed: Vec<_> = devices.iter().filter(|it| !it.passed).map(|it| it.device.id.clone()).collect();
     if arguments.json {
         output::print(
@@ -77,9 +82,15 @@ fn open(name: &str, math: MathMode) -> isokern::Result<Device> {
     Device::open_with(name, &DeviceOptions::default().math(math).check_overflow(false).stop_at_nan(false))
 }
 
-fn test(precise: &Device, strict: &Device, on_cpu: &Accuracy) -> Result<DeviceReport> {
-    let (device, conformance) = (precise.info().clone(), conformance::run(precise));
-    let (precise, strict) = (accuracy::measure(precise)?, accuracy::measure(strict)?);
+fn test(precise: &Device, strict: &Device, on_cpu: &Accuracy, progress: &Progress) -> Result<DeviceReport> {
+    let device = precise.info().clone();
+    progress.announce(&format!("{}: conformance", device.id));
+    let conformance = conformance::run(precise);
+    let measure = |in_mode: &Device, mode: &str| {
+        progress.announce(&format!("{}: accuracy in {mode}", device.id));
+        accuracy::measure(in_mode)
+    };
+    let (precise, strict) = (measure(precise, "precise")?, measure(strict, "strict")?);
     let differing = strict.rows.iter().zip(&on_cpu.rows).filter(|(row, of_cpu)| row.digest != of_cpu.digest);
     let differs_from_cpu: Vec<_> =
         differing.map(|(row, _)| format!("{} {}", row.precision, row.function)).collect();

@@ -1,14 +1,15 @@
 //! `isokern simulate`
 
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use isokern_kernels::tracking::{Detector, Simulation};
+use isokern_kernels::tracking::{Detector, SimulatedEvent, Simulation};
 
 use crate::output::{self, Output, Sink};
-use crate::paths;
-use crate::tracking::progress::Progress;
+use crate::progress::Progress;
 use crate::tracking::{detector, hits, truth};
+use crate::{parallel, paths};
 
 /// Simulate the hits that pions leave in a cylindrical detector
 ///
@@ -49,6 +50,24 @@ impl Sample {
     }
 }
 
+/// The rows of one event in each file.
+struct Text {
+    hits: Vec<u8>,
+    truth: Vec<u8>,
+    hit_count: usize,
+}
+
+impl Text {
+    fn of(id: u64, event: &SimulatedEvent, has_truth: bool) -> io::Result<Self> {
+        let mut text = Self { hits: Vec::new(), truth: Vec::new(), hit_count: event.hits.len() };
+        hits::write(id, event, &mut text.hits)?;
+        if has_truth {
+            truth::write(id, &event.particles, &mut text.truth)?;
+        }
+        Ok(text)
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { sample, .. } = arguments;
     let hits_path = arguments.output.as_deref().unwrap_or(paths::standard());
@@ -60,17 +79,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let uses_standard =
         arguments.truth.as_deref().into_iter().chain([hits_path]).any(paths::is_standard_output);
-    let (mut progress, mut hit_count) = (Progress::new(!uses_standard), 0);
-    for (id, event) in (0..).zip(events) {
-        hits_file.write(|out| hits::write(id, &event, out))?;
+    let (progress, has_truth, mut hit_count) = (Progress::new(!uses_standard), truth_file.is_some(), 0);
+    let texts = parallel::map((0..).zip(events), move |(id, event)| Text::of(id, &event, has_truth))?;
+    for (done, text) in (1..).zip(texts) {
+        let text = text?;
+        hits_file.write(|out| out.write_all(&text.hits))?;
         if let Some(file) = &mut truth_file {
-            file.write(|out| truth::write(id, &event.particles, out))?;
+            file.write(|out| out.write_all(&text.truth))?;
         }
         if hits_file.is_closed() && truth_file.iter().all(Sink::is_closed) {
             return Ok(());
         }
-        hit_count += event.hits.len();
-        progress.show(id + 1, Some((id + 1) as f64 / f64::from(sample.events)));
+        hit_count += text.hit_count;
+        progress.count_events(done, Some(done as f64 / f64::from(sample.events)));
     }
     drop(progress);
     [Some(hits_file), truth_file].into_iter().flatten().try_for_each(|file| file.finish())?;

@@ -1,98 +1,154 @@
 //! The files of `isokern cluster`: points in, labelled points out.
 
+mod columns;
+mod frame;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use isokern_kernels::cluster::{Label, MAX_POINTS, Point};
+use anyhow::{Context, Result, anyhow, ensure};
+use isokern_kernels::cluster::{Label, MAX_POINTS, Parameters, Point};
+use rayon::prelude::*;
+use serde::Serialize;
 
-use crate::table::{self, Aliases, Table, plain_name};
-use crate::{output, paths};
+use crate::paths;
+use crate::table::{self, Precise, Row, Table};
+use columns::{COORDINATES, Columns, WEIGHT};
+use frame::Far;
+pub use frame::Rule;
 
-const COORDINATES: [Aliases; 3] = [&["x", "x0"], &["y", "x1"], &["z", "x2"]];
-const WEIGHT: Aliases = &["weight", "weights", "w"];
-/// The share of a radius by which `f32` may move a coordinate without a warning.
-const TOLERATED_ROUNDING: f64 = 0.01;
+/// The rows that one core formats at a time.
+const ROWS_PER_JOB: usize = 1 << 12;
+/// The rows that are in memory as text at once.
+const ROWS_PER_ROUND: usize = 1 << 19;
 
 /// The points of a file.
 pub struct Points {
+    /// Rounded to `f32`.
     pub points: Vec<Point>,
     pub dimensions: usize,
     /// Says which columns were taken for what.
     pub columns: String,
+    /// For each axis on which that rounding loses too much, the coordinates that are far from zero, by row.
+    far: [Vec<Far>; 3],
+    rule: Rule,
 }
 
-/// Where a point's numbers are in a row.
-struct Columns {
-    coordinates: Vec<usize>,
-    weight: Option<usize>,
+/// What one row holds.
+struct Entry {
+    point: Point,
+    line: u64,
+    /// Each coordinate that is far from zero, as it was written.
+    far: [Option<Precise>; 3],
+    needs_more_digits: [bool; 3],
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Coordinate {
+    Single(f32),
+    Double(f64),
 }
 
 impl Points {
-    /// Reads a file, or standard input for `-`. It warns if `f32` is too coarse for distances of `radius`.
-    pub fn read(path: &Path, decimal_comma: bool, radius: f32) -> Result<Self> {
+    /// Reads a file, or standard input for `-`, with as many digits as the radii of `rule` call for.
+    pub fn read(path: &Path, decimal_comma: bool, rule: Rule) -> Result<Self> {
         let name = paths::input_name(path);
         let read = || match path == paths::standard() {
-            true => Self::parse(io::stdin().lock(), &name, decimal_comma, radius),
-            false => Self::parse(open(path)?, &name, decimal_comma, radius),
+            true => Self::parse(io::stdin(), &name, decimal_comma, rule),
+            false => Self::parse(open(path)?, &name, decimal_comma, rule),
         };
         read().with_context(|| name.clone())
     }
 
-    fn parse(source: impl Read, name: &str, decimal_comma: bool, radius: f32) -> Result<Self> {
+    fn parse(
+        source: impl Read + Send + 'static,
+        name: &str,
+        decimal_comma: bool,
+        rule: Rule,
+    ) -> Result<Self> {
         let [x, y, z] = COORDINATES;
-        let mut table = Table::open(source, name, &[x, y, z, WEIGHT], decimal_comma)?;
-        let columns =
-            if table.header().is_some() { Columns::by_name(&table) } else { Columns::by_place(&table) }?;
+        let table = Table::open(source, name, &[x, y, z, WEIGHT], decimal_comma)?;
+        let columns = Columns::of(&table)?;
+        let (dimensions, described) = (columns.coordinates.len(), columns.describe(&table));
 
-        let tolerance = TOLERATED_ROUNDING * f64::from(radius);
-        let is_coarse = |value: f32| f64::from(value.abs() * f32::EPSILON) > tolerance;
-        let (mut points, mut coarse_points, mut worst_rounding) = (Vec::new(), 0, (0.0, 0));
-        while table.advance()? {
-            ensure!(points.len() < MAX_POINTS, too_many());
-            let mut position = [0.0; 3];
-            for (coordinate, &column) in position.iter_mut().zip(&columns.coordinates) {
-                *coordinate = table.number(column)?;
-                let rounding = if is_coarse(*coordinate) { table.rounding(column, *coordinate) } else { 0.0 };
-                if rounding > worst_rounding.0 {
-                    worst_rounding = (rounding, table.line());
+        let (mut points, mut far, mut needs_more_digits) =
+            (Vec::new(), <[Vec<Far>; 3]>::default(), [false; 3]);
+        let keep = |entries: &[Entry]| {
+            ensure!(points.len() + entries.len() <= MAX_POINTS, too_many());
+            for entry in entries {
+                for (axis, coordinate) in entry.far.iter().enumerate() {
+                    let Some(written) = *coordinate else { continue };
+                    far[axis].push(Far { row: points.len(), line: entry.line, written });
+                    needs_more_digits[axis] |= entry.needs_more_digits[axis];
                 }
+                points.push(entry.point);
             }
-            coarse_points += usize::from(position.into_iter().any(is_coarse));
-            let weight = columns.weight.map_or(Ok(1.0), |column| table.number(column))?;
-            points.push(Point::new(position, weight));
-        }
-        // A lone point far out has no neighbour to be confused with.
-        if let (rounding, line) = worst_rounding
-            && rounding > tolerance
-            && coarse_points > 1
-        {
-            let text = format!(
-                "line {line}: f32 moves a coordinate by {:?}, beside a radius of {radius:?}, so points may merge or \
-                 part; subtract an offset from the coordinates",
-                rounding as f32
-            );
-            output::warn(name, &text);
-        }
-        Ok(Self { points, dimensions: columns.coordinates.len(), columns: columns.describe(&table) })
+            Ok(())
+        };
+        table.rows(move |row| Entry::parse(row, &columns, rule))?.take_while(|_| true, keep)?;
+        (0..3).filter(|&axis| !needs_more_digits[axis]).for_each(|axis| far[axis] = Vec::new());
+        Ok(Self { points, dimensions, columns: described, far, rule })
     }
 
-    /// Writes CSV in which each number has the fewest digits that read back as the same `f32`.
+    /// The points and the parameters in a [`frame`] that suits `f32`. It fails if there is none.
+    pub fn for_clustering(&self) -> Result<(Cow<'_, [Point]>, Parameters)> {
+        frame::fit(&self.points, &self.far, self.rule)
+    }
+
+    /// Writes CSV in which each number has the fewest digits that read back as the same value.
     pub fn write(&self, labels: &[Label], out: &mut dyn Write) -> io::Result<()> {
         (0..self.dimensions).try_for_each(|axis| write!(out, "x{axis},"))?;
         writeln!(out, "weight,cluster_ids,is_seed")?;
-        let mut rows = csv::WriterBuilder::new().has_headers(false).from_writer(out);
-        for (point, label) in self.points.iter().zip(labels) {
-            let cluster = label.cluster().map_or(-1, i64::from);
-            let row = (&point.position[..self.dimensions], point.weight, cluster, u8::from(label.is_seed()));
-            // The kind of error tells a closed pipe from a failure.
-            rows.serialize(row).map_err(|error| match error.kind() {
-                csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-                _ => error.into(),
-            })?;
+        for round in (0..labels.len()).step_by(ROWS_PER_ROUND) {
+            let end = labels.len().min(round + ROWS_PER_ROUND);
+            let jobs = (round..end).into_par_iter().step_by(ROWS_PER_JOB);
+            let texts: Vec<_> =
+                jobs.map(|first| self.format(first..end.min(first + ROWS_PER_JOB), labels)).collect();
+            texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
         }
-        rows.flush()
+        Ok(())
+    }
+
+    fn format(&self, rows: Range<usize>, labels: &[Label]) -> io::Result<Vec<u8>> {
+        let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+        for row in rows {
+            let (point, label) = (self.points[row], labels[row]);
+            let position =
+                [0, 1, 2].map(|axis| match self.far[axis].binary_search_by_key(&row, |far| far.row) {
+                    Ok(found) => Coordinate::Double(self.far[axis][found].written.value),
+                    Err(_) => Coordinate::Single(point.position[axis]),
+                });
+            let cluster = label.cluster().map_or(-1, i64::from);
+            writer.serialize((
+                &position[..self.dimensions],
+                point.weight,
+                cluster,
+                u8::from(label.is_seed()),
+            ))?;
+        }
+        writer.into_inner().map_err(|error| error.into_error())
+    }
+}
+
+impl Entry {
+    fn parse(row: &mut Row<'_>, columns: &Columns, rule: Rule) -> Result<Self> {
+        let (mut position, mut far, mut needs_more_digits) = ([0.0; 3], [None; 3], [false; 3]);
+        for (axis, &column) in columns.coordinates.iter().enumerate() {
+            let rounded = row.number(column)?;
+            position[axis] = rounded;
+            if rule.is_far(rounded) {
+                far[axis] = row.precise_number(column);
+                needs_more_digits[axis] = far[axis].is_some_and(|it| rule.needs_more_digits(rounded, it));
+            }
+        }
+        let weight = columns.weight.map_or(Ok(1.0), |column| row.number(column))?;
+        Ok(Self { point: Point::new(position, weight), line: row.line(), far, needs_more_digits })
     }
 }
 
@@ -109,54 +165,3 @@ fn open(path: &Path) -> Result<File> {
 fn too_many() -> anyhow::Error {
     anyhow!("there are more points than the limit of {MAX_POINTS}; split the file")
 }
-
-impl Columns {
-    fn by_name(table: &Table<impl Read>) -> Result<Self> {
-        let (line, header) = (table.line(), table.header().unwrap_or_default());
-        let axis_of = |name: &str| plain_name(name).strip_prefix('x')?.parse::<u32>().ok();
-        if let Some(name) = header.iter().find(|name| axis_of(name) >= Some(3)) {
-            bail!("line {line}: {name:?} is a fourth coordinate; there can be x0, x1 and x2, or x, y and z");
-        }
-
-        let found = COORDINATES.iter().map(|aliases| table.column(aliases)).collect::<Result<Vec<_>>>()?;
-        let dimensions = found.iter().rposition(Option::is_some).map_or(1, |last| last + 1);
-        let required = found.iter().zip(COORDINATES).take(dimensions).map(|(column, aliases)| {
-            column.with_context(|| format!("line {line}: no column is named {}", aliases.join(" or ")))
-        });
-        let columns = Self { coordinates: required.collect::<Result<_>>()?, weight: table.column(WEIGHT)? };
-        ensure!(
-            dimensions < 3 || table.column(&["w"])?.is_none(),
-            "line {line}: after z, \"w\" could be a fourth coordinate; if it is the weight, name it \"weight\""
-        );
-        Ok(columns)
-    }
-
-    fn by_place(table: &Table<impl Read>) -> Result<Self> {
-        let width = table.width();
-        ensure!(
-            width <= 4,
-            "line {}: {width} columns without a header would need a fourth coordinate; \
-             add a header that names x, y, z and weight",
-            table.line()
-        );
-        let weight = (width >= 3).then(|| width - 1);
-        Ok(Self { coordinates: (0..weight.unwrap_or(width)).collect(), weight })
-    }
-
-    fn describe(&self, table: &Table<impl Read>) -> String {
-        let name = |column: usize| match table.header() {
-            Some(names) => format!("{:?}", names[column]),
-            None => format!("column {}", column + 1),
-        };
-        let coordinates: Vec<_> = self.coordinates.iter().copied().map(name).collect();
-        let weight = self.weight.map_or("1".to_owned(), name);
-        let is_used = |column: &usize| self.coordinates.contains(column) || self.weight == Some(*column);
-        let ignored: Vec<_> = (0..table.width()).filter(|column| !is_used(column)).map(name).collect();
-        let ignored =
-            if ignored.is_empty() { String::new() } else { format!("; ignored: {}", ignored.join(", ")) };
-        format!("coordinates: {}; weight: {weight}{ignored}", coordinates.join(", "))
-    }
-}
-
-#[cfg(test)]
-mod tests;

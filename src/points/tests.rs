@@ -1,9 +1,10 @@
 use super::*;
 
 const PLANE: [[f32; 4]; 2] = [[1.5, -2.0, 0.0, 3.0], [4.0, 5.25, 0.0, 0.5]];
+const RULE: Rule = Rule { dc: 1.0, rhoc: 1.0, dm: 1.0 };
 
 fn parse(bytes: impl AsRef<[u8]>) -> Result<(usize, Vec<[f32; 4]>)> {
-    let file = Points::parse(bytes.as_ref(), "test", false, 1.0)?;
+    let file = Points::parse(io::Cursor::new(bytes.as_ref().to_vec()), "test", false, RULE)?;
     let numbers = |point: &Point| [point.position[0], point.position[1], point.position[2], point.weight];
     Ok((file.dimensions, file.points.iter().map(numbers).collect()))
 }
@@ -42,6 +43,12 @@ fn every_way_of_saving_gives_the_same_points() {
         "# weight y x\n3,-2,1.5\n0.5,5.25,4\n",
         "weight y x\n3,-2,1.5\n0.5,5.25,4\n",
         "axis,x\npoints,2\nx,y,weight\n1.5,-2,3\n4,5.25,0.5\n",
+        "x_cm,Y/cm,weight_GeV\n1.5,-2,3\n4,5.25,0.5\n",
+        "x0 / m;x_1 in metres;w-kg\n1.5;-2;3\n4;5.25;0.5\n",
+        "x..mm.\ty.mm\tweight\n1.5\t-2\t3\n4\t5.25\t0.5\n",
+        "x_cm,x,y,weight,z_score,zone,y_err\n9,1.5,-2,3,9,9,9\n9,4,5.25,0.5,9,9,9\n",
+        "name,x,y,weight,kind\nTotalizer,1.5,-2,3,max\nSummit,4,5.25,0.5,total loss\n",
+        "note,x,y,weight\n\"two\nlines\",1.5,-2,3\nb,4,5.25,0.5\n",
         "Run 7;;\n1,5;-2;3\n4;5,25;0,5\n",
     ] {
         assert_eq!(
@@ -74,6 +81,9 @@ fn the_columns_give_the_dimensions() {
         ("x\n7,5\n", 1, [7.5, 0.0, 0.0, 1.0]),
         ("x0,weight\n7,8\n", 1, [7.0, 0.0, 0.0, 8.0]),
         ("Z,Y,X\n7,8,9\n", 3, [9.0, 8.0, 7.0, 1.0]),
+        ("x,y,z_cm\n7,8,9\n", 3, [7.0, 8.0, 9.0, 1.0]),
+        ("x y z/cm\n7 8 9\n", 3, [7.0, 8.0, 9.0, 1.0]),
+        ("x,y_um\n7,8\n", 2, [7.0, 8.0, 0.0, 1.0]),
         ("x;y\n1,250;2\n", 2, [1.25, 2.0, 0.0, 1.0]),
     ] {
         assert_eq!(parse(text).unwrap(), (dimensions, vec![point]), "{text:?}");
@@ -121,6 +131,20 @@ fn a_bad_or_ambiguous_file_gets_a_message_with_its_line() {
         ("x;y\n1.234;2\n3,5;4\n", "line 3, column \"x\": \"3,5\" does not go with \"1.234\" in line 2"),
         ("x;y\n1.234,5;2\n", "without thousands separators"),
         ("x\ty\n7\t8\n1,234\t2\n", "line 3: the comma in \"1,234\" could mark decimals or thousands"),
+        ("x,y,pos_z\n1,2,3\n", "line 1: \"pos_z\" could be a coordinate"),
+        ("x,y,z/furlong\n1,2,3\n", "line 1: \"z/furlong\" could be a coordinate"),
+        ("x,Ycm\n1,2\n", "line 1: \"Ycm\" could be a coordinate"),
+        ("x,y,z,x3_cm\n1,2,3,4\n", "is a fourth coordinate"),
+        ("x_m,y,z [cm]\n1,2,3\n", "\"x_m\" and \"z [cm]\" are in different units"),
+        ("name,x,y\na,0,0\nTotal,1.5,0\n", "line 3: \"Total\" marks this row as a summary"),
+        ("x,y,name\n0,0,a\n1,1,MEAN:\n", "line 3: \"MEAN:\" marks this row"),
+        ("id,name,x\n1,a,0\n,Average (all),1\n", "line 3: \"Average (all)\" marks this row"),
+        ("name,x\na,0\nEast Total,1\nb,2\n", "line 3: \"East Total\" marks this row"),
+        ("name,x\na,0\nmedian,1\n", "line 3: \"median\" marks this row"),
+        ("x,y\n1,2\nSum,2\n", "line 3: \"Sum\" marks this row"),
+        ("x,y,note\n1,2,a\n3,4,\"\n5,6,\"\n", "line 3: a quotation mark opens a cell that takes in line 4"),
+        ("note,x,y\na,1,2\n\",3,4\n\",5,6\n", "line 3: a quotation mark opens a cell that takes in line 4"),
+        ("a,1,2\nname,x,y\nz,3,4\n", "line 1: there is data above the header in line 2"),
         ("PK\u{3}\u{4}", "export the table as CSV"),
     ] {
         let error = format!("{:#}", parse(text).expect_err(text));
@@ -138,7 +162,7 @@ fn only_what_could_have_thousands_separators_is_said_to() {
 
 #[test]
 fn a_declared_decimal_comma_settles_the_notation() {
-    let read = |text: &str| Points::parse(text.as_bytes(), "test", true, 1.0);
+    let read = |text: &'static str| Points::parse(text.as_bytes(), "test", true, RULE);
     for (text, position) in [("1,5\n2,5\n", [1.5, 0.0, 0.0]), ("\"1,5\",2\n", [1.5, 2.0, 0.0])] {
         assert_eq!(read(text).unwrap().points[0].position, position, "{text:?}");
     }
@@ -157,6 +181,6 @@ fn rows_past_the_sample_are_read_alike() {
 
 #[test]
 fn a_line_without_an_end_is_refused() {
-    let error = Points::parse(io::repeat(b'1'), "test", false, 1.0).err().unwrap();
+    let error = Points::parse(io::repeat(b'1'), "test", false, RULE).err().unwrap();
     assert!(error.to_string().contains("line 1 is longer than"), "{error}");
 }

@@ -1,38 +1,30 @@
 //! Splits a line into cells.
 
-use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use std::io::{Cursor, SeekFrom};
+
+use csv::{Position, Reader, ReaderBuilder, StringRecord};
 
 /// The separator that stands for any run of spaces and tabs.
 pub const BLANKS: u8 = b' ';
 
 /// One row. Its storage is used again for the next.
 #[derive(Default)]
-pub struct Cells {
-    text: Vec<u8>,
-    ends: Vec<usize>,
-}
+pub struct Cells(StringRecord);
 
 impl Cells {
     /// A cell without the spaces and quotation marks round it; empty past the end of the row.
     pub fn get(&self, column: usize) -> &str {
-        let Some(&end) = self.ends.get(column) else { return "" };
-        let start = column.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        // Text that is cut at ASCII separators stays valid.
-        let text = str::from_utf8(&self.text[start..end]).unwrap_or_default().trim();
+        let text = self.0.get(column).unwrap_or_default().trim();
         text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(text, str::trim)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..self.ends.len()).map(|column| self.get(column))
+        (0..self.0.len()).map(|column| self.get(column))
     }
 
     /// The number of cells, not counting empty ones at the end.
     pub fn width(&self) -> usize {
-        (0..self.ends.len()).rfind(|&column| !self.get(column).is_empty()).map_or(0, |last| last + 1)
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.text.len()
+        (0..self.0.len()).rfind(|&column| !self.get(column).is_empty()).map_or(0, |last| last + 1)
     }
 }
 
@@ -51,46 +43,44 @@ fn words(mut rest: &str) -> impl Iterator<Item = &str> {
 
 pub struct Splitter {
     separator: u8,
-    reader: Reader,
+    /// It is given one row at a time, since a comment between rows may hold a lone quotation mark.
+    reader: Reader<Cursor<Vec<u8>>>,
 }
 
 impl Splitter {
     pub fn new(separator: u8) -> Self {
-        Self { separator, reader: ReaderBuilder::new().delimiter(separator).build() }
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true);
+        Self { separator, reader: builder.from_reader(Cursor::default()) }
     }
 
-    /// Starts a row. Returns `false` if a quoted cell goes on in the next line.
-    pub fn split(&mut self, line: &str, cells: &mut Cells) -> bool {
-        cells.text.clear();
-        cells.ends.clear();
+    pub fn separator(&self) -> u8 {
+        self.separator
+    }
+
+    /// Splits the first row of `text`, and returns its length without the line end. If a quoted cell is still open
+    /// at the end of `text`, it returns `None`, and leaves that cell out.
+    pub fn split(&mut self, text: &str, Cells(cells): &mut Cells) -> Option<usize> {
         if self.separator == BLANKS {
-            for word in words(line) {
-                cells.text.extend_from_slice(word.as_bytes());
-                cells.ends.push(cells.text.len());
-            }
-            return true;
+            cells.clear();
+            cells.extend(words(text));
+            return Some(text.len());
         }
-        self.reader.reset();
-        line.is_empty() || self.resume(line, cells)
-    }
-
-    /// Adds a line to an incomplete row. Returns `false` if it is still incomplete.
-    pub fn resume(&mut self, line: &str, cells: &mut Cells) -> bool {
-        let mut used = cells.text.len();
-        cells.text.resize(used + line.len() + 2, 0);
-        let mut is_complete = false;
-        for mut input in [line.as_bytes(), b"\n"] {
-            while !input.is_empty() {
-                let (result, read, written) = self.reader.read_field(input, &mut cells.text[used..]);
-                input = &input[read..];
-                used += written;
-                if let ReadFieldResult::Field { record_end } = result {
-                    cells.ends.push(used);
-                    is_complete = record_end;
-                }
-            }
+        let input = self.reader.get_mut().get_mut();
+        input.clear();
+        input.extend_from_slice(text.as_bytes());
+        // The first line end finishes a row, so only an open cell takes in the second.
+        input.extend_from_slice(b"\n\n");
+        let has_row = self
+            .reader
+            .seek_raw(SeekFrom::Start(0), Position::new())
+            .and_then(|()| self.reader.read_record(cells))
+            .expect("text in memory can be read, and is UTF-8");
+        let length = if has_row { self.reader.position().byte() as usize - 1 } else { text.len() };
+        if length > text.len() {
+            cells.truncate(cells.len() - 1);
+            return None;
         }
-        cells.text.truncate(used);
-        is_complete
+        Some(length)
     }
 }

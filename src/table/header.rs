@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
+use super::Aliases;
 use super::cells::BLANKS;
+use super::names::is_known;
 use super::number::is_number;
 use super::sample::{Reading, Row};
-use super::{Aliases, plain_name};
 
 pub struct Header<'a> {
     pub row: &'a Row<'a>,
@@ -16,7 +17,7 @@ pub struct Header<'a> {
     /// How the rows below it are split.
     pub data: &'a Reading<'a>,
     /// The columns whose names are known.
-    known: Vec<usize>,
+    pub known: Vec<usize>,
     fit: Fit,
 }
 
@@ -28,11 +29,6 @@ enum Fit {
     SplitOtherwise,
     /// There is no data, or data that is to be refused.
     Unproven,
-}
-
-pub fn is_known(name: &str, columns: &[Aliases]) -> bool {
-    let name = plain_name(name);
-    columns.iter().any(|aliases| aliases.contains(&name.as_str()))
 }
 
 /// The cells of a line as names. Where spaces separate, a unit belongs to the name before it.
@@ -109,11 +105,13 @@ impl<'a> Header<'a> {
     /// Whether this heads a table of its own above `later`, and is not part of its title.
     pub fn has_data_above(&self, later: &Self) -> bool {
         let is_too_like_names = self.known.len() > 1 || self.names.iter().all(|it| later.names.contains(it));
-        let is_data = |row: &Row<'_>| {
-            self.known.iter().all(|&column| row.cells.get(column).is_some_and(|cell| is_number(cell)))
-        };
         let mut between = self.data.below(self.row.line).take_while(|row| row.line < later.row.line);
-        self.row.numbers == 0 && is_too_like_names && between.any(is_data)
+        self.row.numbers == 0 && is_too_like_names && between.any(|row| self.has_numbers_in(row))
+    }
+
+    /// Whether a row has a number below each known name.
+    pub fn has_numbers_in(&self, row: &Row<'_>) -> bool {
+        self.known.iter().all(|&column| row.cells.get(column).is_some_and(|cell| is_number(cell)))
     }
 }
 

@@ -1,14 +1,13 @@
 //! Works out the separator, the header and where the data starts, from the first lines of a file.
 
 use std::cmp::Reverse;
-use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Aliases;
-use super::cells::{BLANKS, Cells};
-use super::header::{self, Header, is_known};
-use super::lines::Lines;
+use super::cells::{BLANKS, Cells, Splitter};
+use super::header::{self, Header};
+use super::names::is_known;
 use super::number::is_number;
 use super::sample::{Reading, Row, Sample};
 
@@ -23,6 +22,10 @@ pub struct Layout {
     pub line: u64,
     /// The first and last line of what is skipped above the table, comments aside.
     pub title: Option<(u64, u64)>,
+    /// The first line that can hold data.
+    pub data_line: u64,
+    /// The columns whose names are known, and so hold numbers. Without a header, that is all of them.
+    pub known_columns: Vec<usize>,
     columns: Vec<Aliases>,
     /// The header as the separator splits it, by which a repeat is known.
     written_header: Vec<String>,
@@ -31,23 +34,18 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Leaves `lines` at the first row of data.
-    pub fn detect(lines: &mut Lines<impl Read>, columns: &[Aliases], decimal_comma: bool) -> Result<Self> {
-        let mut sample = Sample::take(lines)?;
+    pub fn detect(sample: &Sample, columns: &[Aliases], decimal_comma: bool) -> Result<Self> {
         let readings = sample.readings();
-        let (layout, first_data_line) = match &Header::candidates(&readings, columns)[..] {
-            [best, others @ ..] => Self::with_header(best, others, &readings, columns)?,
+        match &Header::candidates(&readings, columns)[..] {
+            [best, others @ ..] => Self::with_header(best, others, &readings, columns),
             [] => {
                 // Only quotation marks or `sep=,` could show which commas separate cells.
                 let commas_only_mark_decimals = decimal_comma
                     && sample.declared_separator.is_none()
                     && !sample.lines.iter().any(|(_, text)| text.contains('"'));
-                Self::without_header(&readings, columns, commas_only_mark_decimals)?
+                Self::without_header(&readings, columns, commas_only_mark_decimals)
             }
-        };
-        sample.lines.retain(|(line, _)| *line >= first_data_line);
-        lines.put_back(sample.lines);
-        Ok(layout)
+        }
     }
 
     fn with_header(
@@ -55,34 +53,37 @@ impl Layout {
         others: &[Header<'_>],
         readings: &[Reading<'_>],
         columns: &[Aliases],
-    ) -> Result<(Self, u64)> {
+    ) -> Result<Self> {
         let (reading, line, width) = (header.data, header.row.line, header.names.len());
         if let Some(earlier) = others.iter().find(|other| other.has_data_above(header)) {
             bail!(another_header(line, earlier.row.line));
         }
-        if let Some(row) = data_above(line, width, reading, readings) {
+        let is_row = |row: &&Row<'_>| row.cells.len() == width && header.has_numbers_in(row);
+        let labelled_row = || reading.above(line).find(is_row).map(|row| row.line);
+        if let Some(row) = data_above(line, width, reading, readings).or_else(labelled_row) {
             bail!("line {row}: there is data above the header in line {line}; remove it, or move the header");
         }
         let written = reading.rows.iter().find(|row| row.line == line).unwrap_or(header.row);
-        let layout = Self {
+        let units = reading.below(line).next().filter(|row| row.is_all_units());
+        Ok(Self {
             separator: reading.separator,
             header: Some(header.names.clone()),
             width,
             line,
             title: title(reading, line),
+            data_line: units.map_or(line, |row| row.line) + 1,
+            known_columns: header.known.clone(),
             columns: columns.to_vec(),
             written_header: written.cells.clone(),
             comment_header_separator: header.row.is_comment.then_some(header.separator),
-        };
-        let units = reading.below(line).next().filter(|row| row.is_all_units());
-        Ok((layout, units.map_or(line, |row| row.line) + 1))
+        })
     }
 
     fn without_header(
         readings: &[Reading<'_>],
         columns: &[Aliases],
         commas_only_mark_decimals: bool,
-    ) -> Result<(Self, u64)> {
+    ) -> Result<Self> {
         let possible = readings.iter().filter(|it| !(commas_only_mark_decimals && it.separator == b','));
         let reading = possible.min_by_key(|it| Reverse(fit(it))).context("there is no separator to try")?;
         let top = reading.below(0).next().context("the file is empty")?;
@@ -112,17 +113,18 @@ impl Layout {
                 describe(columns)
             );
         }
-        let layout = Self {
+        Ok(Self {
             separator: reading.separator,
             header: None,
             width,
             line: clean.line,
             title: title(reading, first),
+            data_line: first,
+            known_columns: (0..width).collect(),
             columns: columns.to_vec(),
             written_header: Vec::new(),
             comment_header_separator: None,
-        };
-        Ok((layout, first))
+        })
     }
 
     /// Whether a comment could as well be a row with a label such as `#12`.
@@ -134,7 +136,8 @@ impl Layout {
     }
 
     pub fn repeats_header(&self, cells: &Cells) -> bool {
-        cells.iter().take(cells.width()).eq(&self.written_header)
+        self.written_header.first().is_some_and(|first| first == cells.get(0))
+            && cells.iter().take(cells.width()).eq(&self.written_header)
     }
 
     /// Fails if a line names the columns otherwise than the header does, as in files that were joined.
@@ -144,6 +147,23 @@ impl Layout {
         let is_name = |name: &String| is_known(name, &self.columns) || header.contains(name);
         let is_header = names.len() > 1 && names.iter().all(is_name);
         ensure!(!is_header || names == *header, another_header(line, self.line));
+        Ok(())
+    }
+
+    /// Fails if lines that a quoted cell holds together are rows in their own right. Two ditto marks, or a stray
+    /// quotation mark and a later one, would swallow the rows between them.
+    pub fn ensure_one_row(&self, first: u64, lines: &str, splitter: &mut Splitter) -> Result<()> {
+        let mut cells = Cells::default();
+        let mut is_row = |line: &str| {
+            splitter.split(&line.replace('"', ""), &mut cells);
+            self.known_columns.iter().all(|&column| is_number(cells.get(column)))
+        };
+        if let Some((line, _)) = (first..).zip(lines.lines()).filter(|(_, text)| is_row(text)).nth(1) {
+            bail!(
+                "line {first}: a quotation mark opens a cell that takes in line {line}, which looks like a row; \
+                 remove the mark, or the cell's line breaks"
+            );
+        }
         Ok(())
     }
 

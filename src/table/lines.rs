@@ -1,31 +1,49 @@
-//! Numbered lines of text, whatever the encoding and the line ends.
+//! Cuts a file into blocks of whole lines, whatever the encoding and the line ends.
+//!
+//! Only the cutting must be done in order. [`Block::decode`] can then run on any core.
 
-use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Chain, Cursor, Read};
+use std::borrow::Cow;
+use std::io::{self, Cursor, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Result, bail, ensure};
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr_iter, memrchr2};
 
 /// The longest row. It bounds the memory that a file without line ends can take.
 pub const MAX_BYTES: usize = 1 << 20;
+/// A block takes a core a few milliseconds, and stays in its cache.
+pub const BLOCK_BYTES: usize = 1 << 18;
 
 const SPREADSHEET_ERRORS: [&str; 9] =
     ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"];
 
-type Decoded<R> = DecodeReaderBytes<Chain<Cursor<Vec<u8>>, R>, Vec<u8>>;
-
-pub struct Lines<R> {
-    source: BufReader<Decoded<R>>,
-    returned: VecDeque<(u64, String)>,
-    text: String,
-    number: u64,
-    follows_carriage_return: bool,
+/// A file, block by block.
+pub struct Blocks {
+    source: Box<dyn Read + Send>,
+    bytes_read: Arc<AtomicU64>,
+    /// The start of a line whose end has not been read yet.
+    rest: Vec<u8>,
+    next_line: u64,
+    has_ended: bool,
 }
 
-impl<R: Read> Lines<R> {
-    pub fn new(mut source: R) -> Result<Self> {
-        let mut start = Vec::new();
+/// Some whole lines: as bytes, or decoded to a `String` with `\n` as its only line end.
+pub struct Block<Content> {
+    pub content: Content,
+    /// Lines count from 1.
+    pub first_line: u64,
+    pub is_last: bool,
+    /// How much of the file had been read when this was cut off.
+    pub bytes_read: u64,
+}
+
+impl Blocks {
+    pub fn new(source: impl Read + Send + 'static) -> Result<Self> {
+        let bytes_read = Arc::new(AtomicU64::new(0));
+        let (mut source, mut start) = (Counted { source, bytes: bytes_read.clone() }, Vec::new());
         source.by_ref().take(4).read_to_end(&mut start)?;
         let encoding = match start[..] {
             [b'P', b'K', 3, 4] | [0xD0, 0xCF, 0x11, 0xE0] => {
@@ -40,62 +58,100 @@ impl<R: Read> Lines<R> {
             .encoding(encoding)
             .utf8_passthru(true)
             .build(Cursor::new(start).chain(source));
-        Ok(Self {
-            source: BufReader::with_capacity(1 << 16, decoded),
-            returned: VecDeque::new(),
-            text: String::new(),
-            number: 0,
-            follows_carriage_return: false,
+        Ok(Self { source: Box::new(decoded), bytes_read, rest: Vec::new(), next_line: 1, has_ended: false })
+    }
+
+    /// After the last block, it gives empty ones.
+    pub fn cut(&mut self) -> Result<Block<Vec<u8>>> {
+        let mut bytes = std::mem::take(&mut self.rest);
+        while !self.has_ended {
+            bytes.reserve(BLOCK_BYTES);
+            self.has_ended =
+                self.source.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes)? < BLOCK_BYTES;
+            if self.has_ended {
+                break;
+            }
+            // A CR at the very end may be half of a CRLF.
+            if let Some(end) = memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(&bytes)) {
+                self.rest = bytes.split_off(end + 1);
+                break;
+            }
+            ensure!(bytes.len() <= MAX_BYTES, "line {} is longer than {MAX_BYTES} bytes", self.next_line);
+        }
+        let first_line = self.next_line;
+        self.next_line += count_line_ends(&bytes);
+        Ok(Block {
+            content: bytes,
+            first_line,
+            is_last: self.has_ended,
+            bytes_read: self.bytes_read.load(Relaxed),
         })
     }
+}
 
-    /// The next line and its number, from 1.
-    pub fn next(&mut self) -> Result<Option<(u64, &str)>> {
-        if let Some((number, text)) = self.returned.pop_front() {
-            self.text = text;
-            return Ok(Some((number, &self.text)));
+impl Iterator for Blocks {
+    type Item = Result<Block<Vec<u8>>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        (!self.has_ended).then(|| self.cut().inspect_err(|_| self.has_ended = true))
+    }
+}
+
+pub fn count_line_ends(bytes: &[u8]) -> u64 {
+    let lone_returns = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
+}
+
+impl Block<Vec<u8>> {
+    /// A line that is not UTF-8 is taken as Latin-1.
+    pub fn decode(self) -> Result<Block<String>> {
+        fn decode_line(line: &[u8]) -> Cow<'_, str> {
+            str::from_utf8(line).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(line).0, Cow::from)
         }
-        let mut bytes = std::mem::take(&mut self.text).into_bytes();
-        bytes.clear();
-        self.number += 1;
-        if !self.read_line(&mut bytes)? {
-            return Ok(None);
+        let Self { content, first_line, is_last, bytes_read } = self;
+        if let Some(at) = memchr::memchr(0, &content) {
+            let line = first_line + count_line_ends(&content[..at]);
+            bail!("line {line}: this is not text; export the table as CSV");
         }
-        ensure!(!bytes.contains(&0), "line {}: this is not text; export the table as CSV", self.number);
-        self.text = String::from_utf8(bytes)
-            .unwrap_or_else(|error| WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into());
+        let mut text = String::from_utf8(content).unwrap_or_else(|error| {
+            error.as_bytes().split_inclusive(|byte| matches!(byte, b'\n' | b'\r')).map(decode_line).collect()
+        });
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
         // Files that were joined have byte order marks in the middle too.
-        if self.text.starts_with('\u{FEFF}') {
-            self.text.remove(0);
+        if text.contains('\u{FEFF}') {
+            text = text
+                .split_inclusive('\n')
+                .map(|line| line.strip_prefix('\u{FEFF}').unwrap_or(line))
+                .collect();
         }
-        Ok(Some((self.number, &self.text)))
+        Ok(Block { content: text, first_line, is_last, bytes_read })
+    }
+}
+
+impl Block<String> {
+    /// This block and the one that follows it, as one.
+    pub fn join(self, next: Self) -> Self {
+        Self { content: self.content + &next.content, first_line: self.first_line, ..next }
     }
 
-    /// Has these lines read again.
-    pub fn put_back(&mut self, lines: Vec<(u64, String)>) {
-        self.returned = lines.into();
+    /// What is left from a line on.
+    pub fn starting_at(self, line: u64) -> Self {
+        let lines = self.content.split_inclusive('\n');
+        let skipped: usize = lines.take((line - self.first_line) as usize).map(str::len).sum();
+        Self { content: self.content[skipped..].to_owned(), first_line: line, ..self }
     }
+}
 
-    fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool> {
-        if std::mem::take(&mut self.follows_carriage_return) && self.source.fill_buf()?.starts_with(b"\n") {
-            self.source.consume(1);
-        }
-        loop {
-            let available = self.source.fill_buf()?;
-            if available.is_empty() {
-                return Ok(!line.is_empty());
-            }
-            let end = available.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-            let length = end.unwrap_or(available.len());
-            line.extend_from_slice(&available[..length]);
-            ensure!(line.len() <= MAX_BYTES, "line {} is longer than {MAX_BYTES} bytes", self.number);
-            if end.is_some() {
-                self.follows_carriage_return = available[length] == b'\r';
-                self.source.consume(length + 1);
-                return Ok(true);
-            }
-            self.source.consume(length);
-        }
+struct Counted<R> {
+    source: R,
+    bytes: Arc<AtomicU64>,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.source.read(buffer).inspect(|&length| _ = self.bytes.fetch_add(length as u64, Relaxed))
     }
 }
 

@@ -8,8 +8,28 @@ pub fn is_number(cell: &str) -> bool {
 }
 
 /// A number with more of its digits than an `f32` keeps.
-pub fn precisely(cell: &str) -> Option<f64> {
-    standardise(cell).parse().ok()
+#[derive(Clone, Copy)]
+pub struct Precise {
+    pub value: f64,
+    /// Whether it was written with so many digits that another number may read as the same `f64`.
+    pub has_lost_digits: bool,
+}
+
+impl Precise {
+    pub fn of(cell: &str) -> Option<Self> {
+        let (value, digits) = (precisely(cell)?, significant_digits(cell));
+        let is_exact = || significant_digits(&format!("{value:.40e}")).eq(digits.clone());
+        Some(Self { value, has_lost_digits: digits.clone().count() > f64::DIGITS as usize && !is_exact() })
+    }
+}
+
+fn significant_digits(number: &str) -> impl Iterator<Item = u8> + Clone {
+    let mantissa = number.split(['e', 'E']).next().unwrap_or(number);
+    mantissa.trim_matches(|c| !matches!(c, '1'..='9')).bytes().filter(u8::is_ascii_digit)
+}
+
+fn precisely(cell: &str) -> Option<f64> {
+    cell.parse().or_else(|_| standardise(cell).parse()).ok()
 }
 
 fn shortened(cell: &str) -> String {
@@ -40,6 +60,7 @@ fn has_thousands_separators(cell: &str) -> bool {
 }
 
 /// What the numbers so far have shown of a file's decimal mark.
+#[derive(Clone, PartialEq)]
 pub struct Notation {
     first_point: Option<(u64, String)>,
     first_comma: Option<(u64, String)>,

@@ -1,21 +1,16 @@
 //! The first lines of a file, as each separator splits them.
 
-use std::io::Read;
-
 use anyhow::Result;
 
 use super::cells::{BLANKS, Cells, Splitter};
-use super::lines::{self, Lines};
+use super::lines::{self, Block, Blocks};
+use super::names::is_unit;
 use super::number::is_number;
 
 /// In order of preference.
 const SEPARATORS: [u8; 5] = [b'\t', b';', b'|', b',', BLANKS];
 /// How many lines are looked at, empty ones and comments aside.
 const SAMPLE_LINES: usize = 200;
-const UNITS: [&str; 20] = [
-    "-", "km", "m", "cm", "mm", "um", "µm", "μm", "nm", "px", "rad", "deg", "s", "ns", "kg", "g", "kev",
-    "mev", "gev", "a.u.",
-];
 
 pub struct Sample {
     pub lines: Vec<(u64, String)>,
@@ -38,18 +33,28 @@ pub struct Row<'a> {
 }
 
 impl Sample {
-    pub fn take(source: &mut Lines<impl Read>) -> Result<Self> {
+    /// Also returns all that it has read.
+    pub fn take(blocks: &mut Blocks) -> Result<(Self, Block<String>)> {
         let (mut lines, mut counted) = (Vec::new(), 0);
-        while counted < SAMPLE_LINES
-            && let Some((line, text)) = source.next()?
-        {
-            if !text.trim().is_empty() {
-                counted += usize::from(lines::comment(text).is_none());
-                lines.push((line, text.to_owned()));
+        let mut read: Option<Block<String>> = None;
+        loop {
+            let block = blocks.cut()?.decode()?;
+            for (line, text) in (block.first_line..).zip(block.content.lines()) {
+                if counted < SAMPLE_LINES && !text.trim().is_empty() {
+                    counted += usize::from(lines::comment(text).is_none());
+                    lines.push((line, text.to_owned()));
+                }
             }
+            let all = match read {
+                Some(earlier) => earlier.join(block),
+                None => block,
+            };
+            if counted == SAMPLE_LINES || all.is_last {
+                let declared_separator = take_declared_separator(&mut lines);
+                return Ok((Self { lines, declared_separator }, all));
+            }
+            read = Some(all);
         }
-        let declared_separator = take_declared_separator(&mut lines);
-        Ok(Self { lines, declared_separator })
     }
 
     pub fn readings(&self) -> Vec<Reading<'_>> {
@@ -99,10 +104,10 @@ impl Row<'_> {
     }
 
     pub fn is_all_units(&self) -> bool {
-        let is_unit = |cell: &String| {
+        let could_be_unit = |cell: &String| {
             let is_bracketed = cell.starts_with(['[', '(']) && !cell.contains(|c: char| c.is_ascii_digit());
-            cell.is_empty() || is_bracketed || UNITS.contains(&cell.to_lowercase().as_str())
+            cell.is_empty() || is_bracketed || cell == "-" || is_unit(&cell.to_lowercase())
         };
-        self.cells.iter().all(is_unit)
+        self.cells.iter().all(could_be_unit)
     }
 }

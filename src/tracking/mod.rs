@@ -2,7 +2,7 @@
 
 pub mod detector;
 pub mod hits;
-pub mod progress;
+pub mod pipeline;
 pub mod report;
 pub mod results;
 mod runs;
@@ -10,12 +10,10 @@ pub mod share;
 pub mod summary;
 pub mod truth;
 
-use std::io::Read;
-
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use isokern_kernels::tracking::{Hit, Particle};
 
-use crate::table::{Aliases, Table};
+use crate::table::{Aliases, Name, Table, is_unit};
 
 const EVENT: Aliases = &["event", "eventid"];
 const PARTICLE: Aliases = &["particle", "particleid"];
@@ -41,7 +39,7 @@ impl AsRef<[Hit]> for Event {
 }
 
 /// The column with one of these names or, in a table without a header, the one at `place`.
-fn optional_column(table: &Table<impl Read>, aliases: Aliases, place: usize) -> Result<Option<usize>> {
+fn optional_column(table: &Table, aliases: Aliases, place: usize) -> Result<Option<usize>> {
     if table.header().is_some() {
         table.column(aliases)
     } else {
@@ -49,7 +47,18 @@ fn optional_column(table: &Table<impl Read>, aliases: Aliases, place: usize) -> 
     }
 }
 
-fn column(table: &Table<impl Read>, aliases: Aliases, place: usize) -> Result<usize> {
+fn column(table: &Table, aliases: Aliases, place: usize) -> Result<usize> {
     optional_column(table, aliases, place)?
         .with_context(|| format!("line {}: there is no column {:?}", table.line(), aliases[0]))
+}
+
+/// Fails if a column's name states another unit than `unit`, in which its numbers are read.
+fn ensure_unit(table: &Table, column: usize, unit: &str) -> Result<()> {
+    let Some(name) = table.header().map(|names| &names[column]) else { return Ok(()) };
+    match Name::of(name).unit {
+        Some(stated) if is_unit(&stated) && stated.trim_end_matches("/c") != unit.to_lowercase() => {
+            bail!("line {}: the column {name:?} must be in {unit}; convert it", table.line())
+        }
+        _ => Ok(()),
+    }
 }

@@ -71,20 +71,76 @@ fn a_flag_settles_an_ambiguous_comma() {
 }
 
 #[test]
-fn what_may_not_be_meant_gets_a_warning() {
-    for (input, warning) in [
-        ("x,y,note\n1,2,a\n3,4,\"\n5,6,\"\n7,8,\"\n9,10,\"\n", "in.csv: lines 3 to 4 are read as one row"),
-        ("id,x\na,1\nTotal,1\n", "in.csv: line 3 looks like a total"),
-        ("a,1,2\nb,3,4\nx,y\n1,2\n", "in.csv: lines 1 to 2 are skipped"),
-        ("x\n1700000000\n1700000030\n1700000060\n", "in.csv: line 4: f32 moves a coordinate by 60"),
-    ] {
-        let (_, notes) = succeed(&mut Folder::with(input).cluster("in.csv"));
-        assert!(notes.contains(warning), "{notes}");
-    }
-    for input in [INPUT, "x\n16000000\n16000001\n"] {
+fn only_a_skipped_title_gets_a_warning() {
+    let (_, notes) = succeed(&mut Folder::with("Run 7\nby night\nx,y\n1,2\n").cluster("in.csv"));
+    assert!(notes.contains("in.csv: lines 1 to 2 are skipped"), "{notes}");
+    for input in [INPUT, "x\n16000000\n16000001\n", "x,note\n1,\"two\nlines\"\n"] {
         let (_, notes) = succeed(&mut Folder::with(input).cluster("in.csv"));
         assert!(!notes.contains("warning"), "{notes}");
     }
+}
+
+/// A column of the output.
+fn column(output: &str, from_end: usize) -> Vec<&str> {
+    output.lines().skip(1).map(|line| line.rsplit(',').nth(from_end).unwrap()).collect()
+}
+
+#[test]
+fn points_far_from_zero_are_told_apart_and_written_back_as_they_were() {
+    for origin in [1.7e9, -1.7e9, 4e14, 33_554_432.0] {
+        let places = [0.0, 0.5, 1.0, 30.0, 30.5, 31.0].map(|x: f64| format!("{:?}", origin + x));
+        // A stray point, however far out, has no neighbour to be confused with.
+        let rows: String = places.iter().map(|y| format!("0.1,{y}\n")).collect();
+        let folder = Folder::with(&format!("x,y\n{rows}0.1,1e30\n"));
+        let (output, notes) = succeed(&mut folder.cluster("in.csv"));
+        assert_eq!(column(&output, 1), ["0", "0", "0", "1", "1", "1", "-1"], "{origin}");
+        assert_eq!(
+            (&column(&output, 3)[..6], column(&output, 4)[0]),
+            (&places.each_ref().map(String::as_str)[..], "0.1")
+        );
+        assert!(!notes.contains("warning"), "{notes}");
+        assert_eq!(succeed(&mut Folder::with(&output).cluster("in.csv")).0, output);
+    }
+}
+
+#[test]
+fn a_radius_that_cannot_be_resolved_is_refused() {
+    let apart = Folder::with("x\n0\n0.5\n1\n1700000000.5\n1700000003\n");
+    fail(&mut apart.cluster("in.csv"), "in.csv: line 5: f32 cannot resolve a radius of 1.0");
+    let nanoseconds = Folder::with("x\n1700000000000000001\n1700000000000000020\n");
+    fail(&mut nanoseconds.cluster("in.csv"), "more digits than an f64 keeps");
+}
+
+#[test]
+fn the_nearest_point_and_the_densest_are_found_at_any_scale() {
+    // The light point is nearer to the later of the two heavy ones.
+    for (length, weight) in [(0, 0), (25, 0), (-25, 0), (0, 38), (0, -42)] {
+        let rows = format!(
+            "0e{length},3e{weight}\n7e{length},3e{weight}\n4e{length},1e{weight}\n7.5e{length},2e{weight}\n"
+        );
+        let folder = Folder::with(&format!("x,weight\n{rows}"));
+        let mut command = isokern(&format!("cluster --dc 1e{length} --rhoc 2e{weight} --dm 5e{length}"));
+        let (output, _) = succeed(command.arg(folder.path("in.csv")));
+        assert_eq!(column(&output, 1), ["0", "1", "1", "1"], "1e{length}, 1e{weight}");
+        assert_eq!(column(&output, 0), ["1", "1", "0", "0"], "1e{length}, 1e{weight}");
+    }
+}
+
+#[test]
+fn a_coordinate_may_carry_its_unit_and_a_total_is_no_point() {
+    for name in ["z_cm", "z/cm", "Z in cm"] {
+        let folder = Folder::with(&format!("x,y,{name}\n0,0,0\n0.5,0,0\n0,0,50\n0.5,0,50\n"));
+        assert_eq!(column(&succeed(&mut folder.cluster("in.csv")).0, 1), ["0", "0", "1", "1"], "{name}");
+    }
+    let folder = Folder::with("name,x,y\na,0,0\nb,0.5,0\nTotal,0.5,0\n");
+    fail(&mut folder.cluster("in.csv"), "in.csv: line 4: \"Total\" marks this row as a summary");
+}
+
+#[test]
+fn a_long_file_keeps_its_order() {
+    let places = Vec::from_iter((0..100_000).map(|row| format!("{}.0", row * 7919 % 100_003 * 4)));
+    let (output, _) = succeed(&mut Folder::with(&places.join("\n")).cluster("in.csv"));
+    assert!(column(&output, 3) == places);
 }
 
 #[test]

@@ -75,6 +75,42 @@ fn a_closed_pipe_hides_no_failure() {
     fail(isokern("demo --points 300").env("ISOKERN_CHECK", "steps=1").stdout(closed_pipe()), "error: check");
 }
 
+/// What a command that succeeds draws on a terminal that is its standard error.
+#[cfg(target_os = "linux")]
+fn drawn_on_a_terminal(arguments: &str) -> String {
+    use std::io::Read;
+    use std::os::fd::FromRawFd;
+    use std::ptr::{null, null_mut};
+
+    let (mut screen, mut terminal) = (0, 0);
+    // SAFETY: `openpty` fills in two new descriptors, which nothing else owns.
+    let (mut screen, terminal) = unsafe {
+        assert_eq!(libc::openpty(&mut screen, &mut terminal, null_mut(), null(), null()), 0);
+        (std::fs::File::from_raw_fd(screen), std::fs::File::from_raw_fd(terminal))
+    };
+    let mut child =
+        isokern(arguments).env("TERM", "xterm").stdout(Stdio::null()).stderr(terminal).spawn().unwrap();
+    let mut drawn = Vec::new();
+    // Linux ends the output of a terminal with an error.
+    let _ = screen.read_to_end(&mut drawn);
+    assert!(child.wait().unwrap().success(), "{arguments}");
+    String::from_utf8_lossy(&drawn).into_owned()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn progress_shows_on_a_terminal() {
+    for (arguments, progress) in [
+        ("simulate --events 3 -o /dev/null", "[#########"),
+        ("reco --events 3 --particles 5", "[#########"),
+        ("bench --quick --filter transpose", "cpu: transpose"),
+        ("selftest", "cpu: conformance"),
+    ] {
+        let drawn = drawn_on_a_terminal(arguments);
+        assert!(drawn.contains(progress), "{arguments}: {drawn:?}");
+    }
+}
+
 #[cfg(unix)]
 mod signals {
     use std::os::unix::process::{CommandExt, ExitStatusExt};

@@ -84,6 +84,55 @@ fn strict_tracks_are_the_same_bytes_on_every_device_with_or_without_labels() {
 }
 
 #[test]
+fn the_results_depend_on_neither_the_blocks_of_the_file_nor_the_cores() {
+    let (sample, events) = (Sample::new(), "--events 150 --particles 15 --seed 2");
+    succeed(&mut sample.run(&format!("simulate {events} -o hits.csv --truth truth.csv")));
+    assert!(sample.read("hits.csv").len() > 1 << 19, "the file should have several blocks");
+    let results = |input: &str, threads: &str| {
+        let mut command = sample.run(&format!("reco {input} -o tracks.csv --vertices vertices.csv --json"));
+        let mut summary: Value =
+            serde_json::from_str(&succeed(command.env("RAYON_NUM_THREADS", threads)).0).unwrap();
+        summary.as_object_mut().unwrap().retain(|key, _| !key.contains("second"));
+        (summary, sample.read("tracks.csv"), sample.read("vertices.csv"))
+    };
+    let expected = results(events, "1");
+    assert!(expected.0["tracks"].as_u64() > Some(2000), "{}", expected.0);
+    assert!(results("hits.csv --truth truth.csv", "7") == expected);
+}
+
+#[test]
+fn an_event_whose_combinations_explode_is_named() {
+    let sample = Sample::new();
+    let radii = ["2.34", "3.14", "3.92", "19.6", "24.6", "34.4", "39.3"];
+    for copies in [30, 300] {
+        let rows =
+            radii.iter().enumerate().map(|(layer, x)| format!("41,{layer},{x},0,0,-1\n").repeat(copies));
+        sample.write("crowded.csv", &(sample.read("hits.csv") + &rows.collect::<String>()));
+        fail(
+            &mut sample.run("reco crowded.csv"),
+            "event 41: [invalid-argument] too many hits could belong together",
+        );
+    }
+}
+
+#[test]
+fn a_stated_unit_must_be_the_one_that_is_read() {
+    let sample = Sample::new();
+    let with = |file: &str, names: &str, changed: &str| {
+        sample.write("changed.csv", &sample.read(file).replacen(names, changed, 1))
+    };
+    with("hits.csv", "x,y,z", "x_cm,y/cm,z [cm]");
+    assert_eq!(
+        succeed(&mut sample.run("reco changed.csv -o -")).0,
+        succeed(&mut sample.run("reco hits.csv -o -")).0
+    );
+    with("hits.csv", "x,y,z", "x,y,z_mm");
+    fail(&mut sample.run("reco changed.csv"), "\"z_mm\" must be in cm");
+    with("truth.csv", "pt,phi", "pt [GeV/c],phi_deg");
+    fail(&mut sample.run("reco hits.csv --truth changed.csv"), "\"phi_deg\" must be in rad");
+}
+
+#[test]
 fn each_rank_writes_its_own_share() {
     let sample = Sample::new();
     succeed(&mut sample.run("reco hits.csv -o all.csv"));

@@ -29,6 +29,8 @@ pub(crate) use chain::kernels;
 pub use detector::{Acceptance, Detector, Layer};
 pub use event::{Hit, Perigee, Reconstruction, Track, Vertex};
 pub use pipeline::Reconstructor;
+#[doc(hidden)]
+pub use score::Assessment;
 pub use score::{Moments, Outcome, Score};
 pub use simulation::{Particle, SimulatedEvent, Simulation};
 pub use timing::StepTimes;

@@ -55,14 +55,60 @@ pub struct Outcome {
     pub pulls: Option<[f64; 5]>,
 }
 
-/// The quality of the events so far. A track matches a particle that left at least 75% of its hits.
+/// One event, compared with the truth. Many can be made at once, and then passed to [`Score::include`] in order.
 #[derive(Clone, Debug, Default)]
-pub struct Score {
+pub struct Assessment {
+    /// What became of each particle.
+    pub outcomes: Vec<Outcome>,
+    counts: Counts,
+    vertex_pull: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Counts {
     findable: u64,
     found: u64,
     labelled_tracks: u64,
     fakes: u64,
     clones: u64,
+}
+
+impl Assessment {
+    /// The arguments are those of [`Score::add`].
+    pub fn new(event: &Reconstruction, labels: &[Option<u64>], particles: &[Particle]) -> Self {
+        let vertex_pull = event.vertex.zip(particles.first());
+        let vertex_pull =
+            vertex_pull.map(|(vertex, first)| f64::from((vertex.z - first.perigee.z0) / vertex.sigma_z));
+        if labels.is_empty() {
+            return Self { vertex_pull, ..Self::default() };
+        }
+
+        let mut hits_left = HashMap::<u64, usize>::new();
+        labels.iter().flatten().for_each(|&id| *hits_left.entry(id).or_default() += 1);
+        let is_findable = |id: &u64| hits_left.get(id).is_some_and(|&hits| hits >= FINDABLE_HITS);
+        let (mut matches, mut counts) = (HashMap::new(), Counts::default());
+        for track in &event.tracks {
+            match matching_particle(track, labels) {
+                Some(id) => counts.clones += u64::from(matches.insert(id, track).is_some()),
+                None => counts.fakes += 1,
+            }
+        }
+        counts.labelled_tracks = event.tracks.len() as u64;
+        counts.findable = hits_left.keys().filter(|id| is_findable(id)).count() as u64;
+        counts.found = matches.keys().filter(|id| is_findable(id)).count() as u64;
+
+        let outcome = |particle: &Particle| {
+            let (residuals, pulls) = matches.get(&particle.id).map(|track| compare(track, particle)).unzip();
+            Outcome { particle: *particle, is_findable: is_findable(&particle.id), residuals, pulls }
+        };
+        Self { outcomes: particles.iter().map(outcome).collect(), counts, vertex_pull }
+    }
+}
+
+/// The quality of the events so far. A track matches a particle that left at least 75% of its hits.
+#[derive(Clone, Debug, Default)]
+pub struct Score {
+    counts: Counts,
     chi2: f64,
     ndf: u64,
     pulls: [Moments; 5],
@@ -79,55 +125,45 @@ impl Score {
         labels: &[Option<u64>],
         particles: &[Particle],
     ) -> Vec<Outcome> {
+        let assessment = Assessment::new(event, labels, particles);
+        self.include(event, &assessment);
+        assessment.outcomes
+    }
+
+    /// The quick part of [`add`](Self::add), whose rounding depends on the order of the events.
+    #[doc(hidden)]
+    pub fn include(&mut self, event: &Reconstruction, assessment: &Assessment) {
         for track in &event.tracks {
             self.chi2 += f64::from(track.chi2);
             self.ndf += u64::from(track.ndf);
         }
-        if let (Some(vertex), Some(particle)) = (event.vertex, particles.first()) {
-            self.vertex_pull.add(f64::from((vertex.z - particle.perigee.z0) / vertex.sigma_z));
+        if let Some(pull) = assessment.vertex_pull {
+            self.vertex_pull.add(pull);
         }
-        if labels.is_empty() {
-            return Vec::new();
-        }
-
-        let mut hits_left = HashMap::<u64, usize>::new();
-        labels.iter().flatten().for_each(|&id| *hits_left.entry(id).or_default() += 1);
-        let is_findable = |id: &u64| hits_left.get(id).is_some_and(|&hits| hits >= FINDABLE_HITS);
-        let mut matches = HashMap::new();
-        for track in &event.tracks {
-            match matching_particle(track, labels) {
-                Some(id) => self.clones += u64::from(matches.insert(id, track).is_some()),
-                None => self.fakes += 1,
-            }
-        }
-        self.labelled_tracks += event.tracks.len() as u64;
-        self.findable += hits_left.keys().filter(|id| is_findable(id)).count() as u64;
-        self.found += matches.keys().filter(|id| is_findable(id)).count() as u64;
-
-        let outcome = |particle: &Particle| {
-            let (residuals, pulls) = matches.get(&particle.id).map(|track| compare(track, particle)).unzip();
-            Outcome { particle: *particle, is_findable: is_findable(&particle.id), residuals, pulls }
-        };
-        let outcomes: Vec<_> = particles.iter().map(outcome).collect();
-        for pulls in outcomes.iter().filter_map(|outcome| outcome.pulls) {
+        for pulls in assessment.outcomes.iter().filter_map(|outcome| outcome.pulls) {
             self.pulls.iter_mut().zip(pulls).for_each(|(moments, pull)| moments.add(pull));
         }
-        outcomes
+        let Counts { findable, found, labelled_tracks, fakes, clones } = assessment.counts;
+        self.counts.findable += findable;
+        self.counts.found += found;
+        self.counts.labelled_tracks += labelled_tracks;
+        self.counts.fakes += fakes;
+        self.counts.clones += clones;
     }
 
     /// The share of the particles with at least six hits that a track matches.
     pub fn efficiency(&self) -> Option<f64> {
-        ratio(self.found as f64, self.findable)
+        ratio(self.counts.found as f64, self.counts.findable)
     }
 
     /// The share of the tracks that match no particle.
     pub fn fake_rate(&self) -> Option<f64> {
-        ratio(self.fakes as f64, self.labelled_tracks)
+        ratio(self.counts.fakes as f64, self.counts.labelled_tracks)
     }
 
     /// The share of the tracks that match a particle which another track has already matched.
     pub fn clone_rate(&self) -> Option<f64> {
-        ratio(self.clones as f64, self.labelled_tracks)
+        ratio(self.counts.clones as f64, self.counts.labelled_tracks)
     }
 
     /// The χ² of all tracks, over all their degrees of freedom.
