@@ -13,7 +13,7 @@ use crate::support;
 const CHILD: &str = "ISOKERN_TEST_CHILD";
 
 /// In the child, runs `body` on the environment's device and prints its error.
-fn is_child(body: impl FnOnce(&Device) -> isokern::Result<()>) -> bool {
+pub(super) fn is_child(body: impl FnOnce(&Device) -> isokern::Result<()>) -> bool {
     if env::var_os(CHILD).is_none() {
         return false;
     }
@@ -24,7 +24,7 @@ fn is_child(body: impl FnOnce(&Device) -> isokern::Result<()>) -> bool {
 }
 
 /// The child's standard output, then its standard error.
-fn run_child(variables: &[(&str, &str)]) -> String {
+pub(super) fn run_child(variables: &[(&str, &str)]) -> String {
     run_child_with("--nocapture", variables)
 }
 
@@ -42,7 +42,7 @@ fn run_child_with(flag: &str, variables: &[(&str, &str)]) -> String {
 }
 
 #[track_caller]
-fn assert_has(text: &str, wanted: &str) {
+pub(super) fn assert_has(text: &str, wanted: &str) {
     assert!(text.contains(wanted), "no `{wanted}` in:\n{text}");
 }
 
@@ -290,4 +290,36 @@ fn the_disk_cache_follows_the_hosts_constants_and_each_launchs_ranges() {
             assert_eq!(found, (trace == "1", index == "2"), "{text}");
         }
     }
+}
+
+#[test]
+fn nvidias_workarounds_keep_the_results_and_have_their_own_cache_entries() {
+    #[kernel]
+    fn mix(x: &mut Global<i64>) {
+        x[0] =
+            x[0] * x[1] / 7 % 1_000_000_007 + (x[1] as u16).swap_bytes() as i64 - (x[1] as i32).abs() as i64;
+    }
+
+    let (a, b) = (0x12_3456_789A_i64, -0x1234_i64);
+    if is_child(|device| {
+        let mut x = device.upload(&[a, b])?;
+        mix::launch(device, Grid::new(1, 1), &mut x)?;
+        println!("result {}", x.to_vec()?[0]);
+        Ok(())
+    }) {
+        return;
+    }
+    let Some(device) = support::open("wgpu") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let common = [
+        ("ISOKERN_DEVICE", "wgpu"),
+        ("ISOKERN_CACHE_DIR", folder.path().to_str().unwrap()),
+        ("ISOKERN_VERBOSE", "compile"),
+    ];
+    let [plain, forced] = [None, Some(("ISOKERN_TEST_NVIDIA_QUIRKS", "1"))]
+        .map(|quirks| run_child(&Vec::from_iter(common.into_iter().chain(quirks))));
+    let expected = a * b / 7 % 1_000_000_007 + i64::from((b as u16).swap_bytes()) - b.abs();
+    [&plain, &forced].into_iter().for_each(|text| assert_has(text, &format!("result {expected}\n")));
+    let has_them_anyway = device.info().driver.starts_with("NVIDIA");
+    assert_has(&forced, if has_them_anyway { "stage=source cache=hit" } else { "stage=source cache=miss" });
 }

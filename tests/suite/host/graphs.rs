@@ -1,5 +1,7 @@
 //! Recording work once, and launching it many times.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use isokern::Reason;
 use isokern::prelude::*;
 
@@ -83,11 +85,55 @@ fn a_capture_cannot_read_what_it_has_yet_to_write(device: &Device) -> isokern::R
         accumulate::launch(queue, Grid::covering(2), &input, &mut total)?;
         assert_eq!(input.to_vec()?, [1, 2]);
         refused(total.to_vec(), Reason::NotCapturable);
-        refused(device.copy(&total, &mut device.zeros(2)?), Reason::NotCapturable);
+        refused(device.create_stream()?.copy(&total, &mut device.zeros(2)?), Reason::NotCapturable);
         Ok(())
     })?;
     refused(device.capture(|queue| queue.fill(&mut total, 9).and(queue.sync())), Reason::NotCapturable);
     graph.launch()?;
     assert_eq!(total.to_vec()?, [1, 2]);
+    Ok(())
+}
+
+#[isokern::test]
+fn work_that_bypasses_the_closures_queue_is_refused(device: &Device) -> isokern::Result<()> {
+    let (input, mut pinned) = (device.upload(&[1, 2])?, device.pinned(2)?);
+    let (mut recorded, mut missed) = (device.zeros(2)?, device.zeros(2)?);
+    let earlier = device.capture(|queue| queue.fill(&mut missed, 9))?;
+    let graph = device.capture(|queue| {
+        for bypass in [
+            accumulate::launch(device, Grid::covering(2), &input, &mut missed),
+            accumulate::launch(&queue.device(), Grid::covering(2), &input, &mut missed),
+            device.fill(&mut missed, 9),
+            device.write(&mut missed, &[9, 9]),
+            device.copy(&input, &mut missed),
+            device.upload_async(&pinned, &mut missed),
+            device.download_async(&input, &mut pinned),
+            earlier.launch(),
+            isokern_kernels::primitives::sort(device, &mut missed),
+        ] {
+            refused(bypass, Reason::NotCapturable);
+        }
+        accumulate::launch(queue, Grid::covering(2), &device.upload(&[3, 4])?, &mut recorded)
+    })?;
+    graph.launch().and_then(|()| graph.launch())?;
+    assert_eq!((recorded.to_vec()?, missed.to_vec()?), (vec![6, 8], vec![0, 0]));
+    refused(device.autotune(|_| device.fill(&mut missed, 9)), Reason::NotCapturable);
+    Ok(())
+}
+
+#[isokern::test]
+fn a_capture_holds_up_no_other_thread_or_stream(device: &Device) -> isokern::Result<()> {
+    let (stream, mut buffer) = (device.create_stream()?, device.zeros::<u32>(3)?);
+    stream.capture(|_| {
+        refused(stream.clone().fill(&mut buffer, 9), Reason::NotCapturable);
+        device.fill(&mut buffer, 1)?;
+        std::thread::scope(|scope| {
+            scope.spawn(|| stream.fill(&mut buffer.slice_mut(1..)?, 2)).join().unwrap()
+        })
+    })?;
+    let panics = AssertUnwindSafe(|| stream.capture(|_| panic!("the capture ends here too")));
+    assert!(catch_unwind(panics).is_err());
+    stream.fill(&mut buffer.slice_mut(2..)?, 3)?;
+    assert_eq!(buffer.to_vec()?, [1, 2, 3]);
     Ok(())
 }

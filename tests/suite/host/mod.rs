@@ -4,6 +4,7 @@ mod buffers;
 mod cpu_rows;
 mod devices;
 mod environment;
+mod faults;
 mod graphs;
 mod kernels;
 mod launches;

@@ -11,10 +11,12 @@ mod emit;
 #[cfg(any(feature = "cpp", feature = "wgsl"))]
 #[cfg_attr(not(all(feature = "cpp", feature = "wgsl")), allow(dead_code, reason = "it serves both"))]
 mod legalise;
+mod quirks;
 mod target;
 
 use std::panic::{self, AssertUnwindSafe};
 
+pub use quirks::Quirks;
 pub use target::{Binding, Coarsening, Dialect, Features, Source, Target, WIDEST_ACCESS};
 
 use crate::Error;

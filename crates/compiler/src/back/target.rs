@@ -1,5 +1,6 @@
 //! What source is generated for, and what comes back.
 
+use super::Quirks;
 use crate::ir::Site;
 
 /// The most bytes that a GPU loads or stores at once.
@@ -27,27 +28,14 @@ pub struct Features {
     pub subgroups: bool,
     /// A fence between blocks.
     pub fence: bool,
-    /// The driver silently ends a thread's loops after a fixed number of iterations. Such a driver, an old
-    /// lavapipe, also loses values that leave a loop anywhere but at its top.
-    pub caps_loops: bool,
-    /// The driver silently ignores conditions that nest more than 80 deep.
-    pub caps_nesting: bool,
     /// How many bytes a WGSL `var<immediate>` may hold; 0 if there is none.
     pub immediate_bytes: u32,
 }
 
 impl Features {
     /// Those of every CUDA and HIP device.
-    pub const NATIVE: Self = Self {
-        f64: true,
-        int64: true,
-        atomic64: true,
-        subgroups: true,
-        fence: true,
-        caps_loops: false,
-        caps_nesting: false,
-        immediate_bytes: 0,
-    };
+    pub const NATIVE: Self =
+        Self { f64: true, int64: true, atomic64: true, subgroups: true, fence: true, immediate_bytes: 0 };
 }
 
 /// What source is generated for.
@@ -63,13 +51,15 @@ pub struct Target {
     pub warp_size: u32,
     /// What the device can do.
     pub features: Features,
+    /// What its driver gets wrong.
+    pub quirks: Quirks,
     /// Whether each buffer starts at a multiple of [`WIDEST_ACCESS`] bytes.
     pub aligned: bool,
     /// Lets one launched block do the work of several.
     pub coarsening: Option<Coarsening>,
 }
 
-/// Leave to bundle neighbouring blocks. [`Source::coarsening`] says how many were.
+/// Allows neighbouring blocks to be merged into one. [`Source::coarsening`] says how many were.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Coarsening {
     /// The axis on which they are neighbours.

@@ -9,7 +9,7 @@ use isokern_compiler::ir::{Access, Signature};
 use isokern_compiler::report::Outcome;
 use isokern_compiler::{front, passes};
 
-use super::inline::{self, Executor, InlineStream};
+use super::synchronous::{self, Executor, SynchronousStream};
 use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Span, Stream, compile_stage, own};
 use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result};
 
@@ -34,7 +34,7 @@ fn settings(options: &DeviceOptions) -> Settings {
 impl Context for Check {
     fn info(&self, options: &DeviceOptions) -> DeviceInfo {
         let name = "interpreter and sanitizer".into();
-        let info = inline::describe(Backend::Check, name, 1, settings(options).warp_size);
+        let info = synchronous::describe(Backend::Check, name, 1, settings(options).warp_size);
         DeviceInfo { architecture: "ir".into(), ..info }
     }
 
@@ -56,7 +56,7 @@ impl Context for Check {
     }
 
     fn stream(&'static self, options: &DeviceOptions) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(InlineStream::new(settings(options))))
+        Ok(Box::new(SynchronousStream::new(settings(options))))
     }
 }
 
@@ -123,7 +123,7 @@ impl Executor for Settings {
             program.signature().buffers().map(|(_, it)| it.access == Access::Read).collect();
         let mut maps: Vec<_> = launch.buffers.iter().map(|&span| flags_of(&flags(span), span)).collect();
         let views = launch.buffers.iter().zip(&mut maps).zip(&is_read).map(|((&span, map), &is_read)| {
-            let (start, len) = (inline::pointer(span), span.len as usize);
+            let (start, len) = (synchronous::pointer(span), span.len as usize);
             // SAFETY: the span is valid, and if the kernel may write it, it is ours alone.
             unsafe {
                 if is_read {

@@ -6,7 +6,7 @@ use isokern_compiler::ir::Signature;
 use isokern_compiler::report::Outcome;
 use smallvec::SmallVec;
 
-use super::inline::{self, Executor, InlineStream};
+use super::synchronous::{self, Executor, SynchronousStream};
 use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own};
 use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result, native, workers};
 
@@ -25,7 +25,7 @@ static MODEL: LazyLock<String> = LazyLock::new(|| {
 impl Context for Cpu {
     fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
         let threads = workers::cores() as u32;
-        inline::describe(Backend::Cpu, MODEL.clone(), threads, native::WARP_SIZE)
+        synchronous::describe(Backend::Cpu, MODEL.clone(), threads, native::WARP_SIZE)
     }
 
     fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
@@ -37,7 +37,7 @@ impl Context for Cpu {
     }
 
     fn stream(&'static self, _options: &DeviceOptions) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(InlineStream::new(Cpu)))
+        Ok(Box::new(SynchronousStream::new(Cpu)))
     }
 }
 
@@ -53,7 +53,7 @@ impl Program for native::Program {
 
 impl Executor for Cpu {
     unsafe fn run(&self, launch: Launch<'_>) -> Outcome {
-        let buffers: SmallVec<[_; 16]> = launch.buffers.iter().copied().map(inline::pointer).collect();
+        let buffers: SmallVec<[_; 16]> = launch.buffers.iter().copied().map(synchronous::pointer).collect();
         let program = own::<native::Program>(launch.program);
         // SAFETY: the argument block holds each buffer's true length, and a written buffer is ours alone.
         unsafe { program.run(launch.groups, launch.block, launch.arguments, &buffers) }

@@ -16,7 +16,8 @@ mod driver;
 #[cfg_attr(not(any(feature = "cuda", feature = "hip")), allow(dead_code, reason = "it serves them too"))]
 mod generated;
 mod host_memory;
-mod inline;
+mod serial;
+mod synchronous;
 #[cfg(feature = "wgpu")]
 mod wgpu;
 
@@ -30,9 +31,12 @@ use isokern_compiler::report::Outcome;
 use crate::error::refuse;
 use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result, Target};
 use host_memory::HostMemory;
+pub(crate) use serial::Serial;
 
 /// The alignment of every allocation.
 pub(crate) const ALIGNMENT: usize = 256;
+/// The most printed lines that wait for one sync.
+pub(crate) const MOST_LINES: usize = 1 << 17;
 
 /// A device that a backend has found, and has not opened yet.
 #[derive(Clone, Copy)]
@@ -166,6 +170,11 @@ impl Span<'_> {
     pub fn address(self) -> Option<u64> {
         Some(self.memory.address()? + self.offset)
     }
+
+    /// `len` of its bytes, after the first `skipped`.
+    pub fn part(self, skipped: u64, len: u64) -> Self {
+        Self { offset: self.offset + skipped, len, ..self }
+    }
 }
 
 /// What a fill repeats.
@@ -192,6 +201,7 @@ pub(crate) struct Launch<'a> {
 /// What one launch of a kernel had to say.
 pub(crate) struct Report {
     pub kernel: &'static str,
+    pub serial: Serial,
     pub outcome: Outcome,
 }
 
@@ -202,7 +212,8 @@ pub(crate) struct Report {
 /// empty, and a host pointer is valid for its length; and until the work has finished the memory
 /// lives, nothing else writes it, and nothing else reads what the work writes.
 pub(crate) trait Stream: Send + Sync {
-    unsafe fn launch(&self, launch: Launch<'_>) -> Result<()>;
+    /// Gives the serial of the launch's report, unless it is sure to have none.
+    unsafe fn launch(&self, launch: Launch<'_>) -> Result<Option<Serial>>;
 
     /// Has finished with `from` when it returns.
     unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()>;
@@ -236,13 +247,11 @@ pub(crate) trait Stream: Send + Sync {
 
     fn synchronize(&self) -> Result<()>;
 
-    /// Starts work that it has only gathered so far. An error waits for the next call that can report it.
-    fn flush(&self) {}
-
     /// Whether all queued work is known to have finished. It never blocks.
     fn is_idle(&self) -> bool;
 
-    /// Takes the reports of the launches that are known to have finished, in launch order.
+    /// Takes the reports of the launches that the host has waited for, and maybe of later ones. Those with
+    /// lines are in launch order.
     fn take_reports(&self) -> Result<Vec<Report>>;
 
     /// Builds the driver's own graph of the work that `queue` gives to the stream that it is handed.
@@ -265,11 +274,12 @@ pub(crate) trait Event: Any + Send + Sync {
 }
 
 pub(crate) trait Graph: Send + Sync {
-    /// Queues the work on the stream that captured it.
+    /// Queues the work on the stream that captured it. Gives the serial of its first launch, unless none can
+    /// fault; [`Serial::later_in_graph`] gives the others.
     ///
     /// # Safety
     /// That stream lives, and its conditions hold for each piece of the work.
-    unsafe fn launch(&self) -> Result<()>;
+    unsafe fn launch(&self) -> Result<Option<Serial>>;
 }
 
 /// Recovers a backend's own type.

@@ -87,7 +87,7 @@ impl FaultKind {
 }
 
 impl Fault {
-    pub(super) fn new(kernel: &'static str, record: &Record) -> Self {
+    pub(crate) fn new(kernel: &'static str, record: &Record) -> Self {
         let kind = match record.site.event {
             Event::IndexOutOfBounds { .. }
             | Event::RangeOutOfBounds { .. }

@@ -2,13 +2,13 @@
 
 mod fault;
 mod reason;
+mod several;
 
 use std::fmt;
 
-use isokern_compiler::report::Record;
-
 pub use fault::{Fault, FaultKind};
 pub use reason::Reason;
+pub(crate) use several::Faults;
 
 /// The result of any call into isokern.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -41,13 +41,13 @@ pub struct Error(Box<Details>);
 struct Details {
     reason: Reason,
     message: String,
-    fault: Option<Fault>,
+    faults: Vec<Fault>,
 }
 
 impl Error {
     /// An error from the catalogue, for libraries that are built on isokern.
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { reason, message: message.into(), fault: None }))
+        Self(Box::new(Details { reason, message: message.into(), faults: Vec::new() }))
     }
 
     /// Writes it to the log, as isokern does with its own errors. Call it once, where the error is made.
@@ -67,18 +67,14 @@ impl Error {
         &self.0.message
     }
 
-    /// The place in a kernel, if the reason is [`Reason::KernelFault`].
+    /// The place in a kernel, if the reason is [`Reason::KernelFault`]. It is the first of [`Error::faults`].
     pub fn fault(&self) -> Option<&Fault> {
-        self.0.fault.as_ref()
+        self.0.faults.first()
     }
 
-    pub(crate) fn from_fault(kernel: &'static str, record: &Record) -> Self {
-        let fault = Fault::new(kernel, record);
-        Self(Box::new(Details {
-            reason: Reason::KernelFault,
-            message: fault.to_string(),
-            fault: Some(fault),
-        }))
+    /// The fault of each launch that this error reports, up to 256. The message counts them all.
+    pub fn faults(&self) -> &[Fault] {
+        &self.0.faults
     }
 
     pub(crate) fn from_compiler(kernel: &str, error: isokern_compiler::Error) -> Self {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use isokern_compiler::back::{self, Dialect, Features};
+use isokern_compiler::back::{self, Dialect, Features, Quirks};
 use isokern_compiler::front::{Hardware, Options};
 use isokern_compiler::ir::MathMode;
 use isokern_compiler::passes::{self, Variant};
@@ -131,13 +131,15 @@ impl Kernel {
         target.check_built_in()?;
         let math =
             self.math().unwrap_or(DeviceOptions::default().resolve()?.math.unwrap_or_default().in_ir());
-        let (dialect, hardware, features) = match target {
-            Target::Cuda => (Dialect::Cuda, Hardware::default(), Features::NATIVE),
-            Target::Hip => (Dialect::Hip, Hardware::default(), Features::NATIVE),
+        let (dialect, hardware, features, quirks) = match target {
+            Target::Cuda => (Dialect::Cuda, Hardware::default(), Features::NATIVE, Quirks::cuda()),
+            Target::Hip => (Dialect::Hip, Hardware::default(), Features::NATIVE, Quirks::hip()),
             Target::Wgsl => (
                 Dialect::Wgsl,
                 Hardware { has_math_library: false, divides_exactly: false, ..Hardware::default() },
                 Features { fence: false, ..Features::NATIVE },
+                // The text may be taken to any GPU.
+                Quirks::default().with_nvidia_shaders(),
             ),
         };
         let block = [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1];
@@ -147,6 +149,7 @@ impl Kernel {
             min_blocks: self.min_blocks(),
             warp_size,
             features,
+            quirks,
             aligned: false,
             coarsening: None,
         };

@@ -2,9 +2,40 @@
 //!
 //! Handles belong to the device's primary context, which is the one that the vendors' runtimes use.
 
+use std::cell::RefCell;
+
+use super::faults::journal::Touch;
 use super::memory::block::{Access, Block, Extent};
 use crate::error::refuse;
 use crate::{Buffer, Device, DeviceSlice, DeviceType, Result, Stream};
+
+thread_local! {
+    /// The buffers whose addresses this thread has on loan, outermost first, with the ids of their timelines.
+    static LOANS: RefCell<Vec<(u64, Touch)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A call of [`Stream::with_raw_pointer`] in progress.
+struct Loan<'a>(&'a Stream);
+
+impl<'a> Loan<'a> {
+    fn new(stream: &'a Stream, touch: Touch) -> Self {
+        let _ = LOANS.try_with(|loans| loans.borrow_mut().push((stream.timeline.id, touch)));
+        Self(stream)
+    }
+}
+
+impl Drop for Loan<'_> {
+    /// Foreign work may read and write all the buffers that it has on loan, so their marks mix.
+    fn drop(&mut self) {
+        let timeline = &self.0.timeline;
+        let _ = LOANS.try_with(|loans| {
+            let mut loans = loans.borrow_mut();
+            let here = loans.iter().filter(|(id, _)| *id == timeline.id).map(|(_, touch)| *touch);
+            timeline.enter(Vec::from_iter(here).into_iter(), None);
+            loans.pop();
+        });
+    }
+}
 
 impl Device {
     /// Queues work on a `CUstream` or `hipStream_t` that other code owns. Zero is the default stream.
@@ -39,6 +70,7 @@ impl Stream {
 
     /// Calls `queue` with the device address of a buffer's first element, so that other code can
     /// queue work on it. That work is then ordered and waited for like a launch that writes the buffer.
+    /// Nest the calls for work on several buffers, and a fault in the data of one passes to them all.
     ///
     /// # Errors
     /// As for [`Stream::raw_handle`]; also `WrongDevice`.
@@ -54,9 +86,14 @@ impl Stream {
     ) -> Result<R> {
         self.raw_handle()?;
         self.logged(|| {
+            self.forbid_bypass("work on a raw pointer")?;
             self.check_owns(&buffer.extent, "the buffer")?;
             let address = buffer.extent.span().address().expect("a backend with raw streams has addresses");
-            self.timeline.submit(&[(buffer.extent.block(), Access::Write)], |_| Ok(queue(address)))
+            let used = (buffer.extent.block(), Access::Write);
+            self.timeline.hold(&[used], |_| {
+                let _loan = Loan::new(self, Touch::new(&used));
+                Ok(queue(address))
+            })
         })
     }
 

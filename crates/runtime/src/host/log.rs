@@ -176,6 +176,18 @@ fn emit(topic: Topic, device: &str, kernel: Option<&str>, fields: &str, is_selec
     }
 }
 
+/// Tells the user what no call can return: on standard error whatever the variable selects, and as a warning in the log.
+#[cold]
+pub(super) fn alert(device: &str, kernel: Option<&str>, reason: Option<Reason>, message: &str) {
+    if !is_on(Topic::WARN, kernel) {
+        print_line(&format!("isokern: on `{device}`, {message}"), true);
+    }
+    event(Topic::WARN, device, kernel, |line| {
+        reason.inspect(|reason| _ = line.field("code", reason.code()));
+        line.field("message", message);
+    });
+}
+
 /// Runs the body of a public function, and logs its error.
 #[inline]
 pub(super) fn outcome<T>(device: &str, kernel: Option<&str>, body: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -2,6 +2,7 @@
 
 mod device;
 mod emit;
+mod faults;
 mod interop;
 mod launch;
 mod lock;

@@ -121,7 +121,7 @@ impl Pass<'_> {
         walk::each(body, &mut |s| {
             exits += usize::from(matches!(s, Statement::Break(_) | Statement::Continue(_)))
         });
-        if exits <= FEW_EXITS || !self.context.target.features.caps_nesting {
+        if exits <= FEW_EXITS || !self.context.target.quirks.caps_nesting {
             return b.push(Statement::Break(label));
         }
         let zero = self.context.argument(b, Signature::OPAQUE_ZERO);
@@ -138,7 +138,7 @@ impl Pass<'_> {
 
         passing.values().for_each(|&flag| b.set(flag, false));
         let lanes_may_part = site.is_some_and(|site| site != self.context.canary_site);
-        if lanes_may_part && self.context.target.features.caps_loops {
+        if lanes_may_part && self.context.target.quirks.loses_values_at_loop_exits {
             body = loop_exits::at_the_top(b, label, body);
         }
         b.push(Statement::Loop(label, body, site.unwrap_or(self.context.site)));

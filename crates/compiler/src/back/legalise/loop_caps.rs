@@ -43,7 +43,7 @@ impl Canary {
 
 /// A jump out of a loop may pass its check by, so the caller tests the canary again at the end.
 pub fn run(kernel: Kernel, context: &Context) -> (Kernel, Option<Canary>) {
-    if !context.target.features.caps_loops || !kernel.any(|s| matches!(s, Statement::Loop(..))) {
+    if !context.target.quirks.caps_loops || !kernel.any(|s| matches!(s, Statement::Loop(..))) {
         return (kernel, None);
     }
     let (mut b, body) = reopen(kernel);

@@ -128,9 +128,8 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
 
     kernel = nesting::run(kernel);
     kernel = atomics::run(kernel, context);
-    // NVIDIA's Vulkan driver miscompiles 64-bit integers, their division above all. An old lavapipe's
-    // are sound, and it has few loop iterations to spare for long division.
-    let computes_in_words = !target.features.int64 || context.is_wgsl() && !target.features.caps_loops;
+    let quirks = target.quirks;
+    let computes_in_words = !target.features.int64 || quirks.miscompiles_int64;
     if computes_in_words {
         kernel = long_division::run(kernel, context);
     }
@@ -150,16 +149,22 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     kernel = conversions::run(kernel, context);
     kernel = bits::run(kernel, context);
     kernel = narrow::run(kernel);
+    if quirks.misrounds_f64 {
+        kernel = rounding::run(kernel);
+    }
     if context.is_wgsl() {
-        kernel = floats::hide_results(rounding::run(kernel), context);
+        kernel = floats::hide_results(kernel, context);
     }
     if computes_in_words {
         kernel = pairs::run(kernel);
     }
-    if context.is_wgsl() {
+    if quirks.loses_byte_swaps {
         kernel = bytes::run(kernel, context);
     }
-    kernel = negations::run(integers::run(kernel, context), context);
+    kernel = integers::run(kernel, context);
+    if quirks.assumes_abs_never_wraps {
+        kernel = negations::run(kernel, context);
+    }
     if context.is_wgsl() {
         kernel = floats::hide_constants(kernel, context);
     }

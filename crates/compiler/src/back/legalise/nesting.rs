@@ -65,7 +65,7 @@ fn unchain(b: &mut Builder, chain: Statement, exit: &Statement) {
 pub fn check(kernel: &Kernel, context: &Context) -> Result<(), Error> {
     // Lavapipe ignores conditions past 80 levels; naga stops at 127 and clang at 256.
     let limit = match context.is_wgsl() {
-        true if context.target.features.caps_nesting => 72,
+        true if context.target.quirks.caps_nesting => 72,
         true => 120,
         false => 240,
     };

@@ -45,6 +45,11 @@ impl Chain {
     }
 
     pub fn run(&mut self, events: &[&[Hit]], times: &mut StepTimes) -> Result<Vec<Reconstruction>> {
+        // A read returns only the faults in its own data. The batch's other faults must not fail the next one.
+        self.run_steps(events, times).inspect_err(|_| _ = self.stream.sync())
+    }
+
+    fn run_steps(&mut self, events: &[&[Hit]], times: &mut StepTimes) -> Result<Vec<Reconstruction>> {
         let Self { stream, surfaces, searches, transfer } = self;
         let mut watch = Stopwatch::start(stream)?;
         let batch = transfer.upload(stream, events)?;

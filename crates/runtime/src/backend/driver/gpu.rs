@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_int};
 use std::sync::OnceLock;
 
-use isokern_compiler::back::{self, Dialect};
+use isokern_compiler::back::{self, Dialect, Quirks};
 use isokern_compiler::front::Hardware;
 use isokern_compiler::ir::MathMode;
 
@@ -13,14 +13,16 @@ use super::resources::{DeviceMemory, PinnedMemory};
 use super::staging::Staging;
 use super::stream::DriverStream;
 use super::{Vendor, compiler};
-use crate::backend::generated::{Generated, Listing};
+use crate::backend::generated::Generated;
 use crate::backend::{Context, Memory, Program, ProgramOptions, Stream};
 use crate::error::refuse;
-use crate::host::Lock;
+use crate::host::{Lock, OnceMap};
 use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
 
 pub(super) struct Gpu {
     pub info: DeviceInfo,
+    pub quirks: Quirks,
+    pub graph_counter_kernel: OnceMap<(), Function>,
     pub staging: Staging,
     /// Untimed events that nothing holds. Every pinned copy needs one, and making it would slow a small copy.
     pub spare_events: Lock<Vec<Handle>>,
@@ -75,7 +77,19 @@ impl Gpu {
             features: Features::ALL,
         };
         let (context, lost, staging, spare_events) = Default::default();
-        Ok(Self { info, staging, spare_events, driver, compiler, device, full_architecture, context, lost })
+        Ok(Self {
+            info,
+            quirks: vendor.pick(Quirks::cuda(), Quirks::hip()),
+            graph_counter_kernel: OnceMap::new(),
+            staging,
+            spare_events,
+            driver,
+            compiler,
+            device,
+            full_architecture,
+            context,
+            lost,
+        })
     }
 
     /// Makes one call with this device current. `action` completes "could not …".
@@ -120,19 +134,25 @@ impl Gpu {
         Ok(())
     }
 
-    pub fn load(&self, kernel: &str, listing: &Listing, math: MathMode) -> Result<Function> {
-        let code =
-            self.compiler.compile_cached(&self.info, kernel, &listing.text, &self.full_architecture, math)?;
+    pub fn load(
+        &self,
+        kernel: &str,
+        source: &str,
+        entry: &str,
+        shared_bytes: u32,
+        math: MathMode,
+    ) -> Result<Function> {
+        let code = self.compiler.compile_cached(&self.info, kernel, source, &self.full_architecture, math)?;
         // HIP may read the image again when the kernel is first launched.
         let code = code.leak();
-        let entry = CString::new(listing.entry.as_str()).unwrap_or_default();
+        let entry = CString::new(entry).unwrap_or_default();
         let (mut module, mut function) = (0, 0);
         let action = format!("load kernel `{kernel}`, which {} compiled", self.compiler.name);
         // SAFETY: the code is a whole image, and each handle is used after the call that makes it succeeds.
         unsafe {
             self.call(&action, |api| (api.load_module)(&mut module, code.as_ptr()))?;
             self.call(&action, |api| (api.module_function)(&mut function, module, entry.as_ptr()))?;
-            self.call(&action, |_| self.driver.allow_shared_bytes(function, listing.shared_bytes))?;
+            self.call(&action, |_| self.driver.allow_shared_bytes(function, shared_bytes))?;
         }
         Ok(Function(function))
     }
@@ -150,6 +170,7 @@ impl Context for Gpu {
             min_blocks: None,
             warp_size: self.info.warp_size,
             features: back::Features::NATIVE,
+            quirks: self.quirks,
             aligned: true,
             coarsening: None,
         };

@@ -4,7 +4,9 @@
 mod api;
 mod compiler;
 mod gpu;
+mod graph;
 mod library;
+mod records;
 mod resources;
 mod staging;
 mod stream;

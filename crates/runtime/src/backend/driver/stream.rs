@@ -1,54 +1,43 @@
-//! A CUDA or HIP stream, and the graphs captured from it.
+//! A CUDA or HIP stream.
 
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 
-use isokern_compiler::back::{Binding, records};
+use isokern_compiler::back::Binding;
 use smallvec::SmallVec;
 
-use super::api::{Address, CAPTURE_RELAXED, Handle, STREAM_NON_BLOCKING};
+use super::api::{Address, Handle, STREAM_NON_BLOCKING};
 use super::gpu::{Function, Gpu};
-use super::resources::{DeviceMemory, DriverEvent, PinnedMemory};
+use super::graph::{Captured, DriverGraph};
+use super::records::Records;
+use super::resources::{DeviceMemory, DriverEvent};
 use super::staging::Uploader;
-use crate::backend::generated::{self, Generated, Serial};
-use crate::backend::{Event, Graph, Launch, Pattern, Report, Span, Stream, own};
+use crate::Result;
+use crate::backend::generated::{self, Generated};
+use crate::backend::serial::Serials;
+use crate::backend::{Event, Graph, Launch, Pattern, Report, Serial, Span, Stream, own};
 use crate::host::Lock;
-use crate::{Backend, Result};
 
 pub(super) struct DriverStream {
-    gpu: &'static Gpu,
-    handle: Handle,
+    pub gpu: &'static Gpu,
+    pub handle: Handle,
     is_ours: bool,
     uploader: Uploader,
     /// Held while a kernel is queued, so that none is while the records are emptied.
-    state: Arc<Lock<State>>,
-    /// On a stream that captures for another: whether all the work so far fits a graph.
-    fits_graph: Option<AtomicBool>,
+    pub state: Arc<Lock<State>>,
+    /// Set on a stream that captures a graph for another.
+    pub captured: Option<Lock<Captured>>,
 }
 
 #[derive(Default)]
-struct State {
-    serial: Serial,
+pub(super) struct State {
+    serials: Serials,
+    /// What the records' counter will be once the graphs launched so far have run.
+    pub graph_counter: u32,
     records: Option<Records>,
     /// For an argument block that is too large to pass by value, and its size.
     arguments: Option<(DeviceMemory, usize)>,
-}
-
-/// Kernels write their records to device memory, and raise an alarm in host memory. So a sync that
-/// has nothing to report copies nothing.
-struct Records {
-    memory: DeviceMemory,
-    alarm: PinnedMemory,
-    alarm_address: Address,
-}
-
-impl Records {
-    fn alarm(&self) -> &AtomicU32 {
-        // SAFETY: pinned memory is aligned, and the host accesses this word only through here.
-        unsafe { AtomicU32::from_ptr(self.alarm.start().cast()) }
-    }
 }
 
 fn address(span: Span<'_>) -> Address {
@@ -67,25 +56,14 @@ impl DriverStream {
 
     pub fn borrowed(gpu: &'static Gpu, handle: Handle) -> Self {
         let uploader = Uploader::new(gpu, handle);
-        Self { gpu, handle, is_ours: false, uploader, state: Arc::default(), fits_graph: None }
+        Self { gpu, handle, is_ours: false, uploader, state: Arc::default(), captured: None }
     }
 
-    fn records<'a>(&self, state: &'a mut State) -> Result<&'a Records> {
+    pub fn records<'a>(&self, state: &'a mut State) -> Result<&'a Records> {
         if let Some(ref records) = state.records {
             return Ok(records);
         }
-        let (memory, alarm) = (DeviceMemory::new(self.gpu, records::BYTES)?, PinnedMemory::new(self.gpu, 4)?);
-        let records = Records { memory, alarm_address: alarm.device_address()?, alarm };
-        self.empty(&records, records::BYTES)?;
-        Ok(state.records.insert(records))
-    }
-
-    fn empty(&self, records: &Records, bytes: u64) -> Result<()> {
-        records.alarm().store(0, SeqCst);
-        let start = records.memory.address;
-        // SAFETY: no caller passes more than the size of the records.
-        self.gpu
-            .call("clear records", |api| unsafe { (api.fill_bytes)(start, 0, bytes as usize, self.handle) })
+        Ok(state.records.insert(Records::new(self.gpu, self)?))
     }
 
     /// One buffer serves every launch, since the stream orders each upload after the last kernel.
@@ -103,30 +81,40 @@ impl DriverStream {
         Ok(start)
     }
 
-    fn download_records(&self, records: &Records, bytes: u64) -> Result<Vec<u8>> {
-        let mut prefix = vec![0; bytes as usize];
-        // SAFETY: no caller passes more than the size of the records, and the read ends before it returns.
-        unsafe { self.read(Span { memory: &records.memory, offset: 0, len: bytes }, prefix.as_mut_ptr())? };
-        Ok(prefix)
+    /// # Safety
+    /// The parameters point to values of the types that the function declares.
+    #[inline]
+    pub unsafe fn launch_function(
+        &self,
+        function: &Function,
+        [x, y, z]: [u32; 3],
+        [width, height, depth]: [u32; 3],
+        shared_bytes: u32,
+        parameters: &mut [*mut c_void],
+    ) -> Result<()> {
+        let (stream, parameters, extra) = (self.handle, parameters.as_mut_ptr(), ptr::null_mut());
+        // SAFETY: the caller's promise; and the driver copies the parameters.
+        self.gpu.call("launch a kernel", |api| unsafe {
+            (api.launch)(function.0, x, y, z, width, height, depth, shared_bytes, stream, parameters, extra)
+        })
     }
 }
 
 impl Stream for DriverStream {
-    unsafe fn launch(&self, mut launch: Launch<'_>) -> Result<()> {
+    unsafe fn launch(&self, mut launch: Launch<'_>) -> Result<Option<Serial>> {
         self.gpu.check_grid(launch.groups, launch.block)?;
         let (program, name) = (own::<Generated<Function>>(launch.program), launch.name);
-        let module = program.module(&mut launch, |listing| self.gpu.load(name, listing, program.math()))?;
+        let module = program.module(&mut launch, |listing| {
+            self.gpu.load(name, &listing.text, &listing.entry, listing.shared_bytes, program.math())
+        })?;
         let listing = &module.listing;
-        // A graph would repeat a launch's serial, which keeps lines apart, and a staged upload.
-        if let Some(fits) = &self.fits_graph
-            && (listing.prints || listing.bindings.contains(&Binding::Arguments))
-        {
-            fits.store(false, SeqCst);
-            return Ok(());
-        }
-
         let state = &mut *self.state.lock();
-        state.serial.stamp(launch.arguments);
+        let serial = match &self.captured {
+            Some(captured) => captured.lock().admit(listing),
+            None => Some(state.serials.take()),
+        };
+        let Some(serial) = serial else { return Ok(None) };
+        generated::stamp(launch.arguments, serial);
         let mut pointers = SmallVec::<[Address; 24]>::new();
         for binding in &listing.bindings {
             pointers.push(match *binding {
@@ -140,25 +128,12 @@ impl Stream for DriverStream {
         let by_value = listing.arguments_inline.then_some(launch.arguments.as_mut_ptr().cast());
         let mut parameters = SmallVec::<[*mut c_void; 24]>::new();
         parameters.extend(pointers.iter_mut().map(|pointer| ptr::from_mut(pointer).cast()).chain(by_value));
-        let ([x, y, z], [width, height, depth]) = (launch.groups, launch.block);
-        let (function, shared, parameters) =
-            (module.compiled.0, listing.shared_bytes, parameters.as_mut_ptr());
-        // SAFETY: the parameters are those that the listing declares, and the driver copies them.
-        self.gpu.call("launch a kernel", |api| unsafe {
-            (api.launch)(
-                function,
-                x,
-                y,
-                z,
-                width,
-                height,
-                depth,
-                shared,
-                self.handle,
-                parameters,
-                ptr::null_mut(),
-            )
-        })
+        let Launch { groups, block, .. } = launch;
+        // SAFETY: the parameters are those that the listing declares.
+        unsafe {
+            self.launch_function(&module.compiled, groups, block, listing.shared_bytes, &mut parameters)?
+        };
+        Ok(listing.bindings.contains(&Binding::Records).then_some(serial))
     }
 
     unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()> {
@@ -226,43 +201,15 @@ impl Stream for DriverStream {
     }
 
     fn take_reports(&self) -> Result<Vec<Report>> {
-        let state = self.state.lock();
-        let Some(records) = state.records.as_ref().filter(|records| records.alarm().load(SeqCst) != 0) else {
-            return Ok(Vec::new());
-        };
-        let used = records::used_bytes(&self.download_records(records, records::HEADER_BYTES)?);
-        let bytes = self.download_records(records, used.max(records::HEADER_BYTES))?;
-        self.empty(records, bytes.len() as u64)?;
-        drop(state);
-        Ok(generated::decode(&bytes))
+        let contents = self.state.lock().records.as_ref().map_or(Ok(None), |records| records.take(self))?;
+        Ok(contents.as_ref().map(generated::decode).unwrap_or_default())
     }
 
     fn capture(&self, queue: &dyn Fn(&dyn Stream) -> Result<()>) -> Result<Option<Box<dyn Graph>>> {
-        // Some releases of ROCm are reported to corrupt the results of their graphs, so there we replay.
-        if self.gpu.info.backend == Backend::Hip {
+        if self.gpu.quirks.corrupts_graphs {
             return Ok(None);
         }
-        // Other threads may be using this stream, so another captures, with this one's records.
-        self.records(&mut self.state.lock())?;
-        let mut twin = Self::new(self.gpu)?;
-        (twin.state, twin.fits_graph) = (self.state.clone(), Some(AtomicBool::new(true)));
-        let (gpu, mut graph, mut instance) = (self.gpu, 0, 0);
-        // SAFETY: the pointers are to locals, and the graph is used between its creation and its destruction.
-        unsafe {
-            gpu.call("begin a capture", |api| (api.begin_capture)(twin.handle, CAPTURE_RELAXED))?;
-            let queued = queue(&twin);
-            let ended = gpu.call("end a capture", |api| (api.end_capture)(twin.handle, &mut graph));
-            let mut built = queued.and(ended);
-            if built.is_ok() && twin.fits_graph.as_ref().is_some_and(|fits| fits.load(SeqCst)) {
-                built = gpu.call("build a graph", |api| (api.instantiate)(&mut instance, graph, 0));
-            }
-            if graph != 0 {
-                let _ = gpu.call("destroy a graph", |api| (api.destroy_graph)(graph));
-            }
-            built?;
-        }
-        let graph = || DriverGraph { gpu, instance, stream: self.handle, state: self.state.clone() };
-        Ok((instance != 0).then(|| Box::new(graph()) as _))
+        Ok(DriverGraph::capture(self, queue)?.map(|graph| Box::new(graph) as _))
     }
 
     fn handle(&self) -> Option<usize> {
@@ -279,31 +226,5 @@ impl Drop for DriverStream {
             // SAFETY: it is ours.
             let _ = self.gpu.call("destroy a stream", |api| unsafe { (api.destroy_stream)(self.handle) });
         }
-    }
-}
-
-struct DriverGraph {
-    gpu: &'static Gpu,
-    instance: Handle,
-    stream: Handle,
-    state: Arc<Lock<State>>,
-}
-
-impl Graph for DriverGraph {
-    unsafe fn launch(&self) -> Result<()> {
-        let _state = self.state.lock();
-        // SAFETY: the caller's promise; and the lock keeps two threads from launching one instance.
-        self.gpu.call("launch a graph", |api| unsafe { (api.launch_graph)(self.instance, self.stream) })
-    }
-}
-
-impl Drop for DriverGraph {
-    fn drop(&mut self) {
-        // SAFETY: a graph is dropped before its stream. HIP does not promise to outlive a launch in
-        // flight, so we wait first.
-        let _ = self.gpu.call("destroy a graph", |api| unsafe {
-            (api.sync_stream)(self.stream);
-            (api.destroy_instance)(self.instance)
-        });
     }
 }

@@ -13,7 +13,7 @@ use isokern_compiler::front::{Hardware, Options};
 use isokern_compiler::ir::{MathMode, Signature, Site};
 use isokern_compiler::passes::Variant;
 
-use super::{Launch, Program, ProgramOptions, Report, Span, compile_stage, set_words};
+use super::{Launch, Program, ProgramOptions, Report, Serial, Span, compile_stage, set_words};
 use crate::host::log::{self, Topic};
 use crate::host::{Lock, OnceMap, forced_coarsening};
 use crate::{DeviceInfo, Kernel, Result};
@@ -173,21 +173,17 @@ impl<M: Send + Sync> Program for Generated<M> {
     }
 }
 
-/// Numbers a stream's launches, from 1 and never 0.
-#[derive(Default)]
-pub(super) struct Serial(u32);
-
-impl Serial {
-    pub fn stamp(&mut self, arguments: &mut [u8]) {
-        self.0 = self.0.wrapping_add(1).max(1);
-        set_words(arguments, Signature::LAUNCH_SERIAL, &[self.0]);
-    }
+/// Writes a launch's serial into its argument block.
+pub(super) fn stamp(arguments: &mut [u8], serial: Serial) {
+    set_words(arguments, Signature::LAUNCH_SERIAL, &[serial.0]);
 }
 
-/// The reports in the used part of a stream's records.
-pub(super) fn decode(bytes: &[u8]) -> Vec<Report> {
+/// The reports in a stream's records.
+pub(super) fn decode(contents: &records::Contents) -> Vec<Report> {
     let origin = |id: u32| ORIGINS.lock().get(id as usize).copied();
-    let outcomes = records::decode(bytes, |id| Some(&origin(id)?.sites[..]));
-    let report = |(id, outcome)| Some(Report { kernel: origin(id)?.kernel, outcome });
+    let outcomes = contents.decode(|id| Some(&origin(id)?.sites[..]));
+    let report = |(records::Launch { serial, program }, outcome)| {
+        Some(Report { kernel: origin(program)?.kernel, serial: Serial(serial), outcome })
+    };
     outcomes.into_iter().filter_map(report).collect()
 }

@@ -12,7 +12,8 @@ use wgpu::util::StagingBelt;
 
 use super::gpu::{Link, Storage};
 use super::pipeline::Pipeline;
-use crate::backend::ALIGNMENT;
+use crate::backend::serial::Serials;
+use crate::backend::{ALIGNMENT, Report};
 use crate::{Reason, Result};
 
 /// A submission costs as much as dozens of commands, so this many share one.
@@ -48,7 +49,11 @@ pub(super) struct Batch {
     written: u64,
     bind_groups: HashMap<BindKey, wgpu::BindGroup, FxBuildHasher>,
     records: Option<Storage>,
-    may_have_records: bool,
+    /// Whether a kernel may have written the records since they were emptied.
+    pub may_have_records: bool,
+    pub serials: Serials,
+    /// What the records held, until the host takes it.
+    pub reports: Vec<Report>,
     /// Submissions are numbered from 1. These are the latest, oldest first; all before have finished.
     in_flight: VecDeque<wgpu::SubmissionIndex>,
     submitted: u64,
@@ -69,6 +74,8 @@ impl Batch {
             bind_groups: HashMap::default(),
             records: None,
             may_have_records: false,
+            serials: Serials::default(),
+            reports: Vec::new(),
             in_flight: VecDeque::new(),
             submitted: 0,
             finished: Arc::default(),
@@ -203,10 +210,9 @@ impl Batch {
         Ok(bind_group)
     }
 
-    /// The records, if a kernel may have written them since the last call.
-    pub fn take_records(&mut self) -> Option<wgpu::Buffer> {
-        let records = self.records.as_ref().filter(|_| std::mem::take(&mut self.may_have_records))?;
-        Some(records.buffer.clone())
+    /// The records, unless they are known to be empty.
+    pub fn used_records(&self) -> Option<wgpu::Buffer> {
+        Some(self.records.as_ref().filter(|_| self.may_have_records)?.buffer.clone())
     }
 
     /// The number of the submission that holds, or will hold, the latest command.

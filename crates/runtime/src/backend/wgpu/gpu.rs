@@ -4,14 +4,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use isokern_compiler::back::{self, Dialect};
+use isokern_compiler::back::{self, Dialect, Quirks};
 use isokern_compiler::front::Hardware;
 use wgpu::{BufferUsages, ErrorFilter, Features as Wgpu};
 
 use super::pipeline::Pipeline;
 use super::staging::Staging;
 use super::stream::WgpuStream;
-use super::{is_hardware, probe};
+use super::{is_hardware, probe, quirks};
 use crate::backend::generated::Generated;
 use crate::backend::host_memory::{CAPACITY, Reservation};
 use crate::backend::{ALIGNMENT, Context, Memory, Program, ProgramOptions, Stream};
@@ -32,6 +32,7 @@ pub(super) struct Gpu {
     pub byte_mover: OnceMap<(), (Pipeline, Storage)>,
     pub groups_per_dispatch: u32,
     immediate_bytes: u32,
+    quirks: Quirks,
 }
 
 /// The device and its queue.
@@ -170,6 +171,7 @@ impl Gpu {
         let link = Link::open(adapter)?;
         let (about, limits, features) = (adapter.get_info(), link.device.limits(), link.device.features());
         let found = probe::run(&link)?;
+        let quirks = quirks::of(&about, &found);
         // Code is generated for one width, and some drivers choose it anew for each shader.
         let widths = (about.subgroup_min_size, about.subgroup_max_size);
         let warp_size = found.subgroup_size.filter(|&size| !is_hardware(adapter) || widths == (size, size));
@@ -221,6 +223,7 @@ impl Gpu {
         Ok(Self {
             link,
             info,
+            quirks,
             staging: Staging::default(),
             timers: Lock::default(),
             byte_mover: OnceMap::new(),
@@ -250,8 +253,6 @@ impl Context for Gpu {
             atomic64,
             subgroups: warps,
             fence,
-            caps_loops: self.info.limits.loop_iterations.is_some(),
-            caps_nesting: self.info.driver.starts_with("llvmpipe"),
             immediate_bytes: self.immediate_bytes,
         };
         let warp_size = self.info.warp_size;
@@ -261,6 +262,7 @@ impl Context for Gpu {
             min_blocks: None,
             warp_size,
             features,
+            quirks: self.quirks,
             aligned: true,
             coarsening: None,
         };

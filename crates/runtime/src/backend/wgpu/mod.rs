@@ -8,6 +8,7 @@ mod event;
 mod gpu;
 mod pipeline;
 mod probe;
+mod quirks;
 mod spirv;
 mod staging;
 mod stream;

@@ -4,7 +4,7 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Instant;
 
-use isokern_compiler::back::records;
+use isokern_compiler::back::{Binding, records};
 use isokern_compiler::ir::Signature;
 use smallvec::SmallVec;
 
@@ -14,8 +14,8 @@ use super::gpu::Gpu;
 use super::pipeline::{Pipeline, Shader};
 use super::transfer::storage;
 use crate::Result;
-use crate::backend::generated::{self, Generated, Listing, Serial};
-use crate::backend::{ALIGNMENT, Event, Launch, Pattern, Report, Span, Stream, own, set_words};
+use crate::backend::generated::{self, Generated, Listing};
+use crate::backend::{ALIGNMENT, Event, Launch, Pattern, Report, Serial, Span, Stream, own, set_words};
 use crate::error::refuse;
 use crate::host::Lock;
 use crate::host::log::{self, Topic};
@@ -27,13 +27,11 @@ const THREADS_WORTH_SUBMITTING: u64 = 1 << 22;
 pub(super) struct WgpuStream {
     pub gpu: &'static Gpu,
     pub batch: Arc<Lock<Batch>>,
-    /// Locked only under the batch.
-    reporting: Arc<Lock<(Serial, Vec<Report>)>>,
 }
 
 impl WgpuStream {
     pub fn new(gpu: &'static Gpu) -> Self {
-        Self { gpu, batch: Arc::new(Lock::new(Batch::new(&gpu.link))), reporting: Arc::default() }
+        Self { gpu, batch: Arc::new(Lock::new(Batch::new(&gpu.link))) }
     }
 
     fn compile(&self, name: &str, listing: &Listing, argument_bytes: usize) -> Result<Pipeline> {
@@ -65,22 +63,23 @@ impl WgpuStream {
 
     /// Waits for the gathered work if it may have left records, and moves them to the host.
     fn drain(&self, batch: &mut Batch) -> Result<()> {
-        let Some(buffer) = batch.take_records() else { return Ok(()) };
-        let mut prefix = |len| {
-            let (landing, submission) = self.request(batch, &buffer, 0, len)?;
+        let Some(buffer) = batch.used_records() else { return Ok(()) };
+        let contents = records::Contents::fetch(|bytes| {
+            let len = bytes.end - bytes.start;
+            let (landing, submission) = self.request(batch, &buffer, bytes.start, len)?;
             self.gpu.staging.collect(&self.gpu.link, landing, len, submission, <[u8]>::to_vec)
-        };
-        let used = records::used_bytes(&prefix(records::HEADER_BYTES)?);
-        if used > 0 {
-            self.reporting.lock().1.extend(generated::decode(&prefix(used)?));
-            batch.encoder()?.clear_buffer(&buffer, 0, Some(used));
+        })?;
+        batch.may_have_records = false;
+        batch.reports.extend(generated::decode(&contents));
+        for bytes in contents.to_clear() {
+            batch.encoder()?.clear_buffer(&buffer, bytes.start, Some(bytes.end - bytes.start));
         }
         Ok(())
     }
 }
 
 impl Stream for WgpuStream {
-    unsafe fn launch(&self, mut launch: Launch<'_>) -> Result<()> {
+    unsafe fn launch(&self, mut launch: Launch<'_>) -> Result<Option<Serial>> {
         // A buffer is bound from an aligned byte, and the kernel is told where its elements start.
         let mut buffers = SmallVec::<[_; 16]>::new();
         for (&span, (parameter, _)) in launch.buffers.iter().zip(launch.program.signature().buffers()) {
@@ -95,7 +94,8 @@ impl Stream for WgpuStream {
             &program.module(&mut launch, |listing| self.compile(name, listing, argument_bytes))?.compiled;
 
         let mut batch = self.batch.lock();
-        self.reporting.lock().0.stamp(launch.arguments);
+        let serial = batch.serials.take();
+        generated::stamp(launch.arguments, serial);
         let (groups, most) = (launch.groups, self.gpu.groups_per_dispatch);
         let starts = |axis: usize| (0..groups[axis]).step_by(most as usize);
         for first in starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z]))) {
@@ -107,7 +107,7 @@ impl Stream for WgpuStream {
         {
             batch.submit_unless_busy()?;
         }
-        Ok(())
+        Ok(pipeline.bindings.contains(&Binding::Records).then_some(serial))
     }
 
     unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()> {
@@ -146,11 +146,6 @@ impl Stream for WgpuStream {
         unfinished.map_or(Ok(()), |submission| self.gpu.link.wait(Some(submission)))
     }
 
-    fn flush(&self) {
-        // A failure has marked the device as lost.
-        let _ = self.batch.lock().submit();
-    }
-
     fn is_idle(&self) -> bool {
         self.batch.try_lock().is_some_and(|batch| batch.is_idle())
     }
@@ -158,6 +153,6 @@ impl Stream for WgpuStream {
     fn take_reports(&self) -> Result<Vec<Report>> {
         let mut batch = self.batch.lock();
         self.drain(&mut batch)?;
-        Ok(mem::take(&mut self.reporting.lock().1))
+        Ok(mem::take(&mut batch.reports))
     }
 }

@@ -23,8 +23,7 @@ pub(super) fn storage(span: Span<'_>) -> &Storage {
 fn split(span: Span<'_>) -> [Span<'_>; 3] {
     let head = (span.offset.next_multiple_of(4) - span.offset).min(span.len);
     let body = (span.len - head) & !3;
-    let part = |skip, len| Span { offset: span.offset + skip, len, ..span };
-    [part(0, head), part(head, body), part(head + body, span.len - head - body)]
+    [span.part(0, head), span.part(head, body), span.part(head + body, span.len - head - body)]
 }
 
 impl WgpuStream {

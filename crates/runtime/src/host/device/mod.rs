@@ -9,13 +9,15 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Lock;
+use super::launch::tuning::SharedTable;
 use super::log::{self, Topic};
 use super::memory::pool::{Kind, Pool};
+use super::stream::Owner;
 use super::stream::timeline::Timeline;
 use crate::backend::{self, Context, ProgramOptions};
 use crate::{
     Backend, Buffer, DeviceInfo, DeviceOptions, DeviceSlice, DeviceType, Event, Graph, MathMode, MemoryStats,
-    PinnedBuffer, Result, Stream, TuningTable,
+    PinnedBuffer, Result, Stream,
 };
 
 /// A place to run kernels. It is cheap to clone, and the clones are the same device.
@@ -37,12 +39,12 @@ pub(super) struct DeviceState {
     pub info: DeviceInfo,
     pub options: DeviceOptions,
     pub program_options: ProgramOptions,
-    pub tuning: Lock<TuningTable>,
+    pub tuning: SharedTable,
+    default_stream: Owner,
     pub pool: Arc<Pool>,
     pub pinned_pool: Arc<Pool>,
-    pub default_timeline: Arc<Timeline>,
     /// In a test, the other streams: a fault must not vanish with its stream.
-    kept_timelines: Lock<Option<Vec<Arc<Timeline>>>>,
+    kept_streams: Lock<Option<Vec<Arc<Owner>>>>,
 }
 
 impl Device {
@@ -66,18 +68,18 @@ impl Device {
             context,
             options: options.clone(),
             program_options,
-            tuning: Lock::new(options.tuning.clone()),
+            tuning: SharedTable::new(options.tuning.clone()),
             pool: Pool::new(context, Kind::Device, &info),
             pinned_pool: Pool::new(context, Kind::Pinned, &info),
-            default_timeline: Timeline::new(context, &info.id, context.stream(options)?),
-            kept_timelines: Lock::default(),
+            default_stream: Owner(Timeline::new(context, &info.id, context.stream(options)?, Arc::default())),
+            kept_streams: Lock::default(),
             info,
         });
         Ok(Self::from_state(state))
     }
 
     pub(super) fn from_state(state: Arc<DeviceState>) -> Self {
-        let timeline = state.default_timeline.clone();
+        let timeline = state.default_stream.0.clone();
         Self { stream: Stream::new(state, timeline) }
     }
 
@@ -106,20 +108,22 @@ impl Device {
 
     pub(super) fn adopt(&self, raw: Box<dyn backend::Stream>) -> Stream {
         let state = self.state();
-        let timeline = Timeline::new(state.context, &state.info.id, raw);
-        if let Some(kept) = &mut *state.kept_timelines.lock() {
-            kept.push(timeline.clone());
+        let ledger = self.stream.timeline.ledger.clone();
+        let owner = Arc::new(Owner(Timeline::new(state.context, &state.info.id, raw, ledger)));
+        if let Some(kept) = &mut *state.kept_streams.lock() {
+            kept.push(owner.clone());
         }
-        Stream::owning(state.clone(), timeline)
+        Stream::owning(state.clone(), owner)
     }
 
-    /// Runs `work`, then syncs the default stream and each one that was made meanwhile.
+    /// Runs `work`, then waits for the default stream and each one that was made meanwhile. It fails on a
+    /// fault that nobody was given.
     pub(crate) fn then_sync_all<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
-        *self.state().kept_timelines.lock() = Some(Vec::new());
+        *self.state().kept_streams.lock() = Some(Vec::new());
         let result = work();
-        let kept = self.state().kept_timelines.lock().take().unwrap_or_default();
-        self.sync()?;
-        kept.into_iter().try_for_each(|timeline| Stream::new(self.state().clone(), timeline).sync())?;
+        let kept = self.state().kept_streams.lock().take().unwrap_or_default();
+        self.stream.timeline.close()?;
+        kept.iter().try_for_each(|owner| owner.0.close())?;
         Ok(result)
     }
 

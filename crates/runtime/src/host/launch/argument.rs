@@ -2,6 +2,8 @@
 
 use std::marker::PhantomData;
 
+use isokern_compiler::syntax::Type;
+
 use crate::host::memory::block::{Access, Extent};
 use crate::{DeviceSlice, DeviceType, Value};
 
@@ -12,7 +14,15 @@ pub struct Argument<'a>(pub(in crate::host) Kind<'a>);
 #[derive(Clone, Copy)]
 pub(in crate::host) enum Kind<'a> {
     Value(ErasedValue<'a>),
-    Buffer { extent: &'a Extent, len: u64, element_size: u64, access: Access },
+    Buffer { extent: &'a Extent, len: u64, element_size: u64, element: fn() -> Type, access: Access },
+}
+
+/// A buffer argument that a recorded launch keeps.
+#[derive(Clone)]
+pub(in crate::host) struct OwnedBuffer {
+    pub extent: Extent,
+    pub access: Access,
+    pub element: fn() -> Type,
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +62,15 @@ impl<'a> Argument<'a> {
 
     fn buffer<T: DeviceType>(buffer: &'a DeviceSlice<T>, access: Access) -> Self {
         let (len, element_size) = (buffer.len() as u64, size_of::<T>() as u64);
-        Self(Kind::Buffer { extent: &buffer.extent, len, element_size, access })
+        Self(Kind::Buffer { extent: &buffer.extent, len, element_size, element: T::__ty, access })
+    }
+
+    pub(in crate::host) fn to_owned_buffer(self) -> Option<OwnedBuffer> {
+        match self.0 {
+            Kind::Buffer { extent, element, access, .. } => {
+                Some(OwnedBuffer { extent: extent.clone(), access, element })
+            }
+            Kind::Value(_) => None,
+        }
     }
 }

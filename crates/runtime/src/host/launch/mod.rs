@@ -17,10 +17,10 @@ use super::Argument;
 use super::log::{self, Topic};
 use super::memory::block::{Access, Extent};
 use super::memory::pool::Pool;
-use super::stream::graph::Command;
-use crate::backend::{self, Program, Span, set_words};
+use super::stream::command::Command;
+use crate::backend::{self, Program, Serial, Span, set_words};
 use crate::error::refuse;
-use crate::{Grid, Kernel, Queue, Result, Stream};
+use crate::{Grid, Kernel, Queue, Result, Stream, Tuning};
 
 pub(super) const DEFAULT_BLOCK: u32 = 256;
 
@@ -53,6 +53,7 @@ fn buffers<'a>(arguments: &[Argument<'a>]) -> impl Iterator<Item = (&'a Extent, 
 impl Stream {
     fn launch(&self, kernel: Kernel, grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
         log::outcome(&self.device.info.id, Some(kernel.name()), || {
+            self.forbid_bypass("a launch")?;
             let (program, was_ready) = programs::get(&self.device, kernel)?;
             let mut launch = CheckedLaunch {
                 kernel,
@@ -74,7 +75,7 @@ impl Stream {
             if launch.groups.contains(&0) || launch.block.contains(&0) {
                 self.device.context.check_alive()
             } else if self.recorder.is_some() {
-                let owned = buffers(arguments).map(|(extent, access)| (extent.clone(), access)).collect();
+                let owned = arguments.iter().copied().filter_map(Argument::to_owned_buffer).collect();
                 self.run(Command::Launch(Box::new(launch), owned))
             } else if log::is_on(Topic::EXEC_PROFILE, Some(kernel.name())) {
                 self.submit_timed(&mut launch, arguments, was_ready)
@@ -95,7 +96,7 @@ impl Stream {
             spans.push(extent.span());
         }
         // SAFETY: `pack` has matched the buffers with the signature and the device, and `uses` covers them.
-        self.timeline.submit(&uses, |raw| unsafe { launch.queue(raw, &self.device.pool, &spans) })
+        self.timeline.submit_launch(&uses, |raw| unsafe { launch.queue(raw, &self.device.pool, &spans) })
     }
 
     fn submit_timed(
@@ -104,10 +105,10 @@ impl Stream {
         arguments: &[Argument<'_>],
         was_ready: bool,
     ) -> Result<()> {
-        let (start, host_start) = (self.timeline.mark(true)?, Instant::now());
+        let (start, host_start) = (self.timeline.record(true)?, Instant::now());
         self.submit(launch, arguments)?;
         let host_time = host_start.elapsed();
-        let end = self.timeline.mark(true)?;
+        let end = self.timeline.record(true)?;
         self.timeline.synchronize_to(&end)?;
         let time = end.event.since(&*start.event)?;
         log::event(Topic::EXEC_PROFILE, &self.device.info.id, Some(launch.kernel.name()), |line| {
@@ -130,7 +131,7 @@ impl Stream {
                 (ParameterKind::Value { size, .. }, Kind::Value(value)) => {
                     value.write_bytes(&mut slot[..size as usize]);
                 }
-                (ParameterKind::Buffer(wanted), Kind::Buffer { extent, len, element_size, access })
+                (ParameterKind::Buffer(wanted), Kind::Buffer { extent, len, element_size, access, .. })
                     if wanted.element_size == element_size
                         && (wanted.access == ir::Access::Read || access == Access::Write) =>
                 {
@@ -167,6 +168,16 @@ impl CheckedLaunch {
         self.block.iter().product()
     }
 
+    /// Whether a tuning table decides its block size.
+    pub fn has_open_block(&self) -> bool {
+        self.grid.leaves_block_open() && self.kernel.block().is_none()
+    }
+
+    /// The entry that would launch it as it is.
+    pub fn tuning(&self) -> Tuning {
+        Tuning::new(self.threads_per_block(), self.min_blocks)
+    }
+
     /// # Safety
     /// As for [`backend::Stream::launch`]; the spans are as long as those that were packed.
     pub unsafe fn queue(
@@ -174,7 +185,7 @@ impl CheckedLaunch {
         raw: &dyn backend::Stream,
         pool: &Pool,
         buffers: &[Span<'_>],
-    ) -> Result<()> {
+    ) -> Result<Option<Serial>> {
         let Self { program, groups, block, min_blocks, .. } = *self;
         let (name, arguments) = (self.kernel.name(), bytemuck::cast_slice_mut(&mut self.arguments));
         // Loading a kernel takes memory too, and a launch that finds none has queued nothing.

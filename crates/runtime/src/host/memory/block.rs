@@ -5,6 +5,7 @@
 
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::pool::Pool;
 use crate::Result;
@@ -16,11 +17,26 @@ use crate::host::stream::timeline::{Timeline, Work};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::host) enum Access {
     Read,
+    /// A write that may keep or read some of the old contents.
     Write,
+    /// A write that replaces all of the old contents, and so clears their marks.
+    Overwrite,
+}
+
+/// Unique in the process.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::host) struct BlockId(u64);
+
+impl BlockId {
+    pub fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
 }
 
 /// One allocation of the driver's. Its history stays with it when the pool hands it out again.
 pub(in crate::host) struct Block {
+    pub id: BlockId,
     pub memory: Box<dyn Memory>,
     /// The bytes that the pool counts for it: none if it is someone else's.
     pub size: u64,
@@ -45,17 +61,17 @@ struct Usage {
 
 impl Usage {
     fn conflicts(&self, access: Access) -> impl Iterator<Item = &Work> {
-        self.writer.iter().chain(if access == Access::Write { &self.readers[..] } else { &[] })
+        self.writer.iter().chain(if access != Access::Read { &self.readers[..] } else { &[] })
     }
 }
 
 impl Block {
     pub fn new(memory: Box<dyn Memory>, size: u64, home: u64) -> Self {
-        Self { memory, size, home, has_held_padding: false, usage: Lock::default() }
+        Self { id: BlockId::new(), memory, size, home, has_held_padding: false, usage: Lock::default() }
     }
 
     /// Makes `timeline` wait for conflicting work. If this succeeds, `end` must follow.
-    pub fn begin(&self, access: Access, timeline: &Timeline) -> Result<()> {
+    pub fn begin(&self, access: Access, timeline: &Arc<Timeline>) -> Result<()> {
         let mut usage = self.usage.lock();
         if usage.recorded_writes > 0 {
             refuse!(
@@ -64,13 +80,13 @@ impl Block {
                  launched; until the capture ends, only its stream can use the buffer"
             );
         }
-        if usage.has_writing_call || (access == Access::Write && usage.reading_calls > 0) {
+        if usage.has_writing_call || (access != Access::Read && usage.reading_calls > 0) {
             refuse!(BufferBusy, "a buffer is being written and used at the same time");
         }
         usage.conflicts(access).try_for_each(|work| timeline.follow(work))?;
         match access {
             Access::Read => usage.reading_calls += 1,
-            Access::Write => usage.has_writing_call = true,
+            Access::Write | Access::Overwrite => usage.has_writing_call = true,
         }
         Ok(())
     }
@@ -85,11 +101,12 @@ impl Block {
                 if let Some(known) = usage.readers.iter_mut().find(is_here) {
                     known.number = known.number.max(number);
                 } else {
-                    usage.readers.retain(|reader| !reader.is_finished());
+                    // A later write must not change the marks before an earlier read has passed them on.
+                    usage.readers.retain(|reader| !reader.is_settled());
                     usage.readers.push(work());
                 }
             }
-            Access::Write => {
+            Access::Write | Access::Overwrite => {
                 usage.has_writing_call = false;
                 usage.readers.clear();
                 match usage.writer.as_mut().filter(is_here) {
@@ -106,25 +123,33 @@ impl Block {
         *writes = if is_held { *writes + 1 } else { *writes - 1 };
     }
 
-    /// The timeline that wrote it last.
-    pub fn writer(&self) -> Option<Arc<Timeline>> {
-        self.usage.lock().writer.as_ref().map(|work| work.timeline.clone())
+    /// The work that wrote it last.
+    pub fn writer(&self) -> Option<Work> {
+        self.usage.lock().writer.clone()
     }
 
     pub fn is_idle(&self) -> bool {
         self.usage.lock().conflicts(Access::Write).all(Work::is_finished)
     }
 
-    /// Blocks until the host may access it.
+    /// Blocks until the host may access it, and its marks are known.
     pub fn finish(&self, access: Access) -> Result<()> {
         self.usage.lock().conflicts(access).try_for_each(Work::finish)
+    }
+
+    /// Waits for all work on it, and clears its marks. The host is about to replace its contents, or to free it.
+    pub fn take_over(&self) -> Result<()> {
+        self.finish(Access::Write)?;
+        // Only a block that has been written can be marked.
+        self.writer().inspect(|work| work.timeline.ledger.lock().clear(self.id));
+        Ok(())
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
         // This fails only on a lost device, which runs nothing any more.
-        let _ = self.finish(Access::Write);
+        let _ = self.take_over();
     }
 }
 
@@ -166,6 +191,11 @@ impl Extent {
 
     pub fn span(&self) -> Span<'_> {
         Span { memory: &*self.block().memory, offset: self.offset, len: self.len }
+    }
+
+    /// How work that replaces all of these bytes uses the block.
+    pub fn replacing_access(&self) -> Access {
+        if self.len == self.lease.len { Access::Overwrite } else { Access::Write }
     }
 
     /// The extent that this one is a part of.

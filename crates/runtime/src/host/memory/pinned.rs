@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use super::block::{Access, Extent};
 use super::slice::validate;
 use super::transfer::check_lengths;
+use crate::host::stream::timeline::Work;
 use crate::host::{Lock, log};
 use crate::{Device, DeviceSlice, DeviceType, Result, Stream};
 
@@ -38,7 +39,7 @@ impl Device {
     pub fn pinned<T: DeviceType>(&self, len: usize) -> Result<PinnedBuffer<T>> {
         self.stream.logged(|| {
             let (extent, _) = self.state().pinned_pool.take::<T>(len, self.stream.timeline.id)?;
-            extent.block().finish(Access::Write)?;
+            extent.block().take_over()?;
             let pinned = PinnedBuffer { extent, len, is_unchecked: Lock::new(false), element: PhantomData };
             // SAFETY: the block has room for the elements, and no work uses it.
             unsafe { std::ptr::write_bytes::<T>(pinned.start(), 0, len) };
@@ -58,13 +59,13 @@ impl<T: DeviceType> PinnedBuffer<T> {
         self.len == 0
     }
 
-    /// Waits for a download in flight, and gives the elements. Like any read, it returns a fault of
-    /// the stream that made the download.
+    /// Waits for a download in flight, and gives the elements. Like any read, it returns the faults
+    /// that came with the data.
     ///
     /// # Errors
     /// As for [`DeviceSlice::to_vec`].
     pub fn as_slice(&self) -> Result<&[T]> {
-        self.settle(Access::Read)?;
+        self.wait_and_check(Access::Read)?;
         // SAFETY: the elements are valid, and queueing a download needs `&mut self`.
         Ok(unsafe { std::slice::from_raw_parts(self.start(), self.len) })
     }
@@ -74,7 +75,7 @@ impl<T: DeviceType> PinnedBuffer<T> {
     /// # Errors
     /// As for [`DeviceSlice::to_vec`].
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
-        self.settle(Access::Write)?;
+        self.wait_and_check(Access::Write)?;
         // SAFETY: the elements are valid, and queueing any copy needs a borrow of `self`.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.start(), self.len) })
     }
@@ -84,18 +85,24 @@ impl<T: DeviceType> PinnedBuffer<T> {
         std::ptr::with_exposed_provenance_mut(address as usize)
     }
 
-    fn settle(&self, access: Access) -> Result<()> {
+    fn wait_and_check(&self, access: Access) -> Result<()> {
         log::outcome(&self.extent.pool().device_id, None, || {
             let block = self.extent.block();
             block.finish(access)?;
             let mut is_unchecked = self.is_unchecked.lock();
+            if let Some(Work { timeline, number }) = block.writer() {
+                if *is_unchecked {
+                    timeline.print_lines();
+                }
+                timeline.ledger.lock().read(block.id, is_unchecked.then(|| timeline.point(number)))?;
+            }
             if *is_unchecked {
-                block.writer().map_or(Ok(()), |timeline| timeline.report())?;
                 // SAFETY: the download has finished.
                 unsafe { validate(self.start(), self.len)? };
                 *is_unchecked = false;
             }
-            Ok(())
+            // What the host may have changed is its own data, as if it had come from `to_vec`.
+            if access == Access::Read { Ok(()) } else { block.take_over() }
         })
     }
 }
@@ -113,7 +120,8 @@ impl Stream {
             if to.extent.len == 0 {
                 return Ok(());
             }
-            let uses = [(from.extent.block(), Access::Read), (to.extent.block(), Access::Write)];
+            let uses =
+                [(from.extent.block(), Access::Read), (to.extent.block(), to.extent.replacing_access())];
             self.timeline.submit_copy(to.extent.len, &uses, |raw| {
                 // SAFETY: the pinned block is long enough, and both blocks remember this work.
                 unsafe { raw.write_pinned(from.start().cast(), to.extent.span()) }
@@ -138,7 +146,8 @@ impl Stream {
                 return Ok(());
             }
             *to.is_unchecked.lock() = true;
-            let uses = [(from.extent.block(), Access::Read), (to.extent.block(), Access::Write)];
+            let access = if from.len() == to.len { Access::Overwrite } else { Access::Write };
+            let uses = [(from.extent.block(), Access::Read), (to.extent.block(), access)];
             self.timeline.submit_copy(from.extent.len, &uses, |raw| {
                 // SAFETY: the pinned block is long enough, and both blocks remember this work.
                 unsafe { raw.read_pinned(from.extent.span(), to.start().cast()) }
@@ -149,6 +158,7 @@ impl Stream {
     fn check_pinned_copy<T>(&self, pinned: &PinnedBuffer<T>, buffer: &DeviceSlice<T>) -> Result<()> {
         // A launch of the graph could change elements that the host has borrowed.
         self.forbid_capture("a copy of pinned memory")?;
+        self.forbid_bypass("a copy of pinned memory")?;
         self.check_owns(&pinned.extent, "the pinned buffer")?;
         self.check_owns(&buffer.extent, "the buffer")
     }

@@ -44,11 +44,14 @@ impl<T: DeviceType> DeviceSlice<T> {
 
     /// Copies the elements to the host.
     ///
-    /// This [syncs](crate::Stream::sync) the stream that wrote the buffer last, so it prints that
-    /// stream's lines and returns its fault.
+    /// This waits for the stream that wrote the buffer last, and prints that stream's lines.
+    ///
+    /// It fails if a launch that faulted may have written the buffer, or any data that the buffer was made from,
+    /// until this thread has been given that fault. After that it gives the partial results. A fault of this
+    /// thread's own launches on that stream also fails its next read, whatever the buffer.
     ///
     /// # Errors
-    /// `KernelFault` for that fault, `InvalidValue` for a `bool` or an enum that has none of its values,
+    /// `KernelFault` for those faults, `InvalidValue` for a `bool` or an enum that has none of its values,
     /// `OutOfMemory` if the host has no room, and `NotCapturable` while a [capture](crate::Stream::capture)
     /// that writes them is in progress.
     pub fn to_vec(&self) -> Result<Vec<T>> {
@@ -58,15 +61,18 @@ impl<T: DeviceType> DeviceSlice<T> {
                 refuse!(OutOfMemory, "the host has no room for {} bytes", self.extent.len);
             }
             let block = self.extent.block();
-            let timeline = block.writer().expect("a buffer is written when it is made");
-            if self.extent.len > 0 {
-                // SAFETY: the vector has room for the span, and `submit` keeps writers away.
-                timeline.submit(&[(block, Access::Read)], |raw| unsafe {
-                    raw.read(self.extent.span(), values.as_mut_ptr().cast())
-                })?;
-            }
-            timeline.synchronize()?;
-            timeline.report()?;
+            let timeline = block.writer().expect("a buffer is written when it is made").timeline;
+            // The hold lasts until the marks are known, since a graph could otherwise overwrite them.
+            let uses = (self.extent.len > 0).then_some((block, Access::Read));
+            timeline.hold(uses.as_slice(), |raw| {
+                if self.extent.len > 0 {
+                    // SAFETY: the vector has room for the span, and `hold` keeps writers away.
+                    unsafe { raw.read(self.extent.span(), values.as_mut_ptr().cast())? };
+                }
+                let end = timeline.finish()?;
+                timeline.print_lines();
+                timeline.ledger.lock().read(block.id, Some(end))
+            })?;
             // SAFETY: the read has filled so many elements, and they are exposed only once they are valid.
             unsafe {
                 validate(values.as_ptr(), self.len)?;

@@ -1,9 +1,9 @@
 //! Making buffers, and moving data into and between them.
 
-use super::block::{Access, Extent};
+use super::block::Extent;
 use crate::backend::Pattern;
 use crate::error::refuse;
-use crate::host::stream::graph::Command;
+use crate::host::stream::command::Command;
 use crate::{Buffer, DeviceSlice, DeviceType, Result, Stream};
 
 /// Elements with padding are staged in pieces of about this size, and so is the pattern of a fill.
@@ -68,6 +68,7 @@ impl Stream {
     /// `LengthMismatch` unless the lengths are equal, and `WrongDevice` for a buffer of another device.
     pub fn write<T: DeviceType>(&self, buffer: &mut DeviceSlice<T>, values: &[T]) -> Result<()> {
         self.logged(|| {
+            self.forbid_bypass("a write")?;
             self.check_owns(&buffer.extent, "the buffer")?;
             check_lengths(values.len(), buffer.len())?;
             match self.recorder {
@@ -83,6 +84,7 @@ impl Stream {
     /// `WrongDevice` for a buffer of another device.
     pub fn fill<T: DeviceType>(&self, buffer: &mut DeviceSlice<T>, value: T) -> Result<()> {
         self.logged(|| {
+            self.forbid_bypass("a fill")?;
             let to = &buffer.extent;
             self.check_owns(to, "the buffer")?;
             if to.len == 0 {
@@ -94,10 +96,7 @@ impl Stream {
                 return self.run(Command::Fill { to: to.clone(), pattern });
             }
             let tile = self.stage(&vec![value; buffer.len().min(per_piece::<T>())])?;
-            (0..to.len).step_by(tile.len as usize).try_for_each(|offset| {
-                let len = tile.len.min(to.len - offset);
-                self.run(Command::Copy { from: tile.part(0, len), to: to.part(offset, len) })
-            })
+            self.run(Command::Copy { from: tile, to: to.clone() })
         })
     }
 
@@ -107,6 +106,7 @@ impl Stream {
     /// `LengthMismatch` unless the lengths are equal, and `WrongDevice` for a buffer of another device.
     pub fn copy<T: DeviceType>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
         self.logged(|| {
+            self.forbid_bypass("a copy")?;
             self.check_owns(&from.extent, "the source")?;
             self.check_owns(&to.extent, "the destination")?;
             check_lengths(from.len(), to.len())?;
@@ -122,7 +122,7 @@ impl Stream {
     }
 
     fn write_now<T: DeviceType>(&self, values: &[T], to: &Extent) -> Result<()> {
-        self.timeline.submit(&[(to.block(), Access::Write)], |raw| {
+        self.timeline.submit(&[(to.block(), to.replacing_access())], |raw| {
             if to.len == 0 {
                 return Ok(());
             }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::timeline::Mark;
+use super::timeline::Milestone;
 use crate::error::refuse;
 use crate::{Result, Stream};
 
@@ -21,7 +21,7 @@ use crate::{Result, Stream};
 #[derive(Clone)]
 pub struct Event {
     stream: Stream,
-    mark: Mark,
+    milestone: Milestone,
 }
 
 impl Stream {
@@ -32,7 +32,7 @@ impl Stream {
     pub fn record(&self) -> Result<Event> {
         self.logged(|| {
             self.forbid_capture("an event")?;
-            Ok(Event { stream: self.clone(), mark: self.timeline.mark(true)? })
+            Ok(Event { stream: self.clone(), milestone: self.timeline.record(true)? })
         })
     }
 
@@ -44,30 +44,35 @@ impl Stream {
         self.logged(|| {
             self.forbid_capture("a wait for an event")?;
             event.check_device(self)?;
-            self.timeline.wait(&event.stream.timeline, &event.mark)
+            self.timeline.wait_for_event(&event.stream.timeline, &event.milestone)
         })
     }
 }
 
 impl Event {
-    /// Waits until it has happened. Faults and printed lines stay with the stream.
+    /// Waits until it has happened. Printed lines stay with the stream.
     ///
     /// # Errors
-    /// Only if the driver fails.
+    /// `KernelFault` as for [`Stream::sync`], for the faults before the event.
     pub fn sync(&self) -> Result<()> {
-        self.stream.logged(|| self.stream.timeline.synchronize_to(&self.mark))
+        let Self { stream: Stream { timeline, .. }, milestone } = self;
+        self.stream.logged(|| {
+            timeline.synchronize_to(milestone)?;
+            timeline.settle(milestone.number)?;
+            timeline.ledger.lock().sync(timeline.point(milestone.number))
+        })
     }
 
     /// Waits for both events, and gives the device's time between them; zero if `start` is the later.
     ///
     /// # Errors
-    /// `WrongDevice` if the events are of two devices.
+    /// As for [`Event::sync`]; also `WrongDevice` if the events are of two devices.
     pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
         start.sync()?;
         self.sync()?;
         self.stream.logged(|| {
             start.check_device(&self.stream)?;
-            self.mark.event.since(&*start.mark.event)
+            self.milestone.event.since(&*start.milestone.event)
         })
     }
 

@@ -1,83 +1,17 @@
 //! Work that is recorded once and launched many times.
 
 use std::fmt;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use crate::backend::{self, Pattern};
-use crate::error::refuse;
-use crate::host::Lock;
-use crate::host::launch::CheckedLaunch;
+use super::command::Command;
+use super::timeline::WORK_PER_CHECKPOINT;
+use crate::backend;
+use crate::host::faults::journal::{GraphStep, Touch};
 use crate::host::log::{self, Topic};
-use crate::host::memory::block::{Access, Block, Extent};
-use crate::host::memory::pool::Pool;
+use crate::host::memory::block::{Access, Extent};
 use crate::{Result, Stream};
-
-/// One piece of work, which keeps its memory alive.
-pub(in crate::host) enum Command {
-    Launch(Box<CheckedLaunch>, Vec<(Extent, Access)>),
-    Fill {
-        to: Extent,
-        pattern: Pattern,
-    },
-    Copy {
-        from: Extent,
-        to: Extent,
-    },
-    /// Tells `check` that the contents count as unwritten. Other devices do nothing.
-    Discard(Extent),
-}
-
-impl Command {
-    fn uses(&self) -> SmallVec<[(&Block, Access); 2]> {
-        match self {
-            Self::Launch(_, buffers) => {
-                buffers.iter().map(|(extent, access)| (extent.block(), *access)).collect()
-            }
-            Self::Fill { to, .. } | Self::Discard(to) => smallvec![(to.block(), Access::Write)],
-            Self::Copy { from, to } => smallvec![(from.block(), Access::Read), (to.block(), Access::Write)],
-        }
-    }
-
-    /// # Safety
-    /// The caller is inside a `submit` that covers [`Command::uses`], or `raw` only captures.
-    unsafe fn queue(&self, raw: &dyn backend::Stream, pool: &Pool) -> Result<()> {
-        // SAFETY: the extents were checked to be this device's when the command was made.
-        unsafe {
-            match self {
-                Self::Launch(launch, buffers) => {
-                    let spans: SmallVec<[_; 16]> = buffers.iter().map(|(extent, _)| extent.span()).collect();
-                    CheckedLaunch::clone(launch).queue(raw, pool, &spans)
-                }
-                Self::Fill { to, .. } | Self::Copy { to, .. } if to.len == 0 => Ok(()),
-                Self::Fill { to, pattern } => raw.fill(to.span(), *pattern),
-                Self::Copy { from, to } => raw.copy(from.span(), to.span()),
-                Self::Discard(extent) => {
-                    raw.discard(extent.span());
-                    Ok(())
-                }
-            }
-        }
-    }
-
-    pub fn submit(&self, stream: &Stream) -> Result<()> {
-        // SAFETY: this is such a `submit`.
-        stream.timeline.submit(&self.uses(), |raw| unsafe { self.queue(raw, &stream.device.pool) })
-    }
-
-    fn hold_written(&self, is_held: bool) {
-        if matches!(self, Self::Discard(_)) {
-            return;
-        }
-        let written = self.uses().into_iter().filter(|&(_, access)| access == Access::Write);
-        written.for_each(|(block, _)| block.hold_for_capture(is_held));
-    }
-}
-
-/// The commands of a capture, until it ends.
-pub(in crate::host) type Recorder = Lock<Option<Vec<Command>>>;
 
 /// Launches, fills and copies that [`Stream::capture`] has recorded.
 ///
@@ -93,11 +27,18 @@ pub(in crate::host) type Recorder = Lock<Option<Vec<Command>>>;
 /// # Ok::<(), isokern::Error>(())
 /// ```
 pub struct Graph {
-    native: Option<Box<dyn backend::Graph>>,
-    commands: Vec<Command>,
+    parts: Vec<Part>,
     /// One extent of each block, with the strongest access to it.
     blocks: Vec<(Extent, Access)>,
     stream: Stream,
+}
+
+/// Commands that follow each other. A long graph has several parts, so that its faults can be fetched in between.
+struct Part {
+    /// The driver's own graph of them. Without one they are replayed.
+    native: Option<Box<dyn backend::Graph>>,
+    commands: Vec<Command>,
+    steps: Arc<[GraphStep]>,
 }
 
 impl Stream {
@@ -107,93 +48,94 @@ impl Stream {
     /// cannot be recorded. Once a write to a buffer is recorded, `work` cannot read that buffer back, or use
     /// it on another stream.
     ///
+    /// Meanwhile this thread cannot send work to `self` directly, since the graph would lack it. It can still
+    /// make buffers there.
+    ///
     /// # Errors
     /// The error that `work` returns, and `NotCapturable` within another capture.
     pub fn capture(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
         let commands = self.record_commands(work)?;
         self.logged(|| {
-            let queue = |raw: &dyn backend::Stream| {
-                // SAFETY: the stream that `capture` hands out runs nothing.
-                commands.iter().try_for_each(|command| unsafe { command.queue(raw, &self.device.pool) })
-            };
-            let native = self.timeline.raw.capture(&queue)?;
-            if native.is_none() {
+            let (blocks, mut commands, mut parts) =
+                (distinct_blocks(&commands), commands.into_iter(), Vec::new());
+            while commands.len() > 0 {
+                parts.push(Part::new(self, commands.by_ref().take(WORK_PER_CHECKPOINT as usize).collect())?);
+            }
+            let graph = Graph { parts, blocks, stream: self.clone() };
+            if !graph.is_native() {
                 log::event(Topic::CREATE_DISPATCH, &self.device.info.id, None, |line| {
                     line.field("message", "the driver has no graph for this work, so it is replayed");
                 });
             }
-            Ok(Graph { native, blocks: distinct_blocks(&commands), commands, stream: self.clone() })
+            Ok(graph)
         })
-    }
-
-    pub(in crate::host) fn record_commands(
-        &self,
-        work: impl FnOnce(&Self) -> Result<()>,
-    ) -> Result<Vec<Command>> {
-        self.logged(|| self.forbid_capture("another capture"))?;
-        let recorder = Arc::new(Lock::new(Some(Vec::new())));
-        let stream = Self { recorder: Some(recorder.clone()), ..self.clone() };
-        let result = panic::catch_unwind(AssertUnwindSafe(|| work(&stream)));
-        let commands = recorder.lock().take().unwrap_or_default();
-        commands.iter().for_each(|command| command.hold_written(false));
-        result.unwrap_or_else(|panic| panic::resume_unwind(panic)).map(|()| commands)
-    }
-
-    /// Queues a command, or records it during a capture.
-    pub(in crate::host) fn run(&self, command: Command) -> Result<()> {
-        let Some(recorder) = &self.recorder else { return command.submit(self) };
-        let Some(commands) = &mut *recorder.lock() else {
-            refuse!(NotCapturable, "this stream belongs to a capture that has ended");
-        };
-        command.hold_written(true);
-        commands.push(command);
-        Ok(())
     }
 }
 
 fn distinct_blocks(commands: &[Command]) -> Vec<(Extent, Access)> {
-    let mut blocks = Vec::new();
-    for command in commands {
-        match command {
-            Command::Launch(_, buffers) => blocks.extend_from_slice(buffers),
-            Command::Fill { to, .. } | Command::Discard(to) => blocks.push((to.clone(), Access::Write)),
-            Command::Copy { from, to } => {
-                blocks.extend([(from.clone(), Access::Read), (to.clone(), Access::Write)]);
-            }
-        }
-    }
+    let mut blocks = Vec::from_iter(commands.iter().flat_map(Command::extents));
     blocks.sort_by_key(|(extent, access)| (std::ptr::from_ref(extent.block()), std::cmp::Reverse(*access)));
-    blocks.dedup_by_key(|(extent, _)| std::ptr::from_ref(extent.block()));
-    blocks
+    blocks.dedup_by_key(|(extent, _)| extent.block().id);
+    blocks.into_iter().map(|(extent, access)| (extent.clone(), access)).collect()
+}
+
+impl Part {
+    fn new(stream: &Stream, commands: Vec<Command>) -> Result<Self> {
+        let native = stream.timeline.raw.capture(&|raw| {
+            // SAFETY: the stream that `capture` hands out runs nothing.
+            commands
+                .iter()
+                .try_for_each(|command| unsafe { command.queue(raw, &stream.device.pool) }.map(drop))
+        })?;
+        let step = |command: &Command| GraphStep {
+            touches: command.uses().iter().map(Touch::new).collect(),
+            is_launch: matches!(command, Command::Launch(..)),
+        };
+        Ok(Self { native, steps: commands.iter().map(step).collect(), commands })
+    }
+
+    /// # Safety
+    /// `stream` captured it, and the caller is inside a `hold` that covers every command.
+    unsafe fn queue(&self, Stream { timeline, device, .. }: &Stream) -> Result<()> {
+        if let Some(graph) = &self.native {
+            // SAFETY: the caller's promise.
+            return timeline.launch_graph(&self.steps, || unsafe { graph.launch() });
+        }
+        for (command, step) in self.commands.iter().zip(&*self.steps) {
+            timeline.make_room()?;
+            // SAFETY: the caller's promise.
+            let serial = unsafe { command.queue(&*timeline.raw, &device.pool)? };
+            timeline.enter(step.touches.iter().copied(), serial);
+        }
+        Ok(())
+    }
 }
 
 impl Graph {
     /// Queues the recorded work on the stream that captured it.
     ///
     /// # Errors
-    /// `BufferBusy` if another thread is queueing conflicting work on one of its buffers, and the errors of
-    /// a kernel's `launch`.
+    /// `BufferBusy` if another thread is queueing conflicting work on one of its buffers, `NotCapturable` while
+    /// this thread is capturing that stream, and the errors of a kernel's `launch`.
     pub fn launch(&self) -> Result<()> {
         let uses: SmallVec<[_; 32]> =
             self.blocks.iter().map(|(extent, access)| (extent.block(), *access)).collect();
         self.stream.logged(|| {
-            // SAFETY: `uses` covers every command, and `self` keeps the stream alive.
-            self.stream.timeline.submit(&uses, |raw| unsafe {
-                match &self.native {
-                    Some(graph) => graph.launch(),
-                    None => self
-                        .commands
-                        .iter()
-                        .try_for_each(|command| command.queue(raw, &self.stream.device.pool)),
-                }
-            })
+            self.stream.forbid_bypass("the launch of a graph")?;
+            // SAFETY: `uses` covers every command.
+            let queue = |part: &Part| unsafe { part.queue(&self.stream) };
+            self.stream.timeline.hold(&uses, |_| self.parts.iter().try_for_each(queue))
         })
+    }
+
+    fn is_native(&self) -> bool {
+        self.parts.iter().all(|part| part.native.is_some())
     }
 }
 
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = f.debug_struct("Graph");
-        text.field("commands", &self.commands.len()).field("is_native", &self.native.is_some()).finish()
+        let commands: usize = self.parts.iter().map(|part| part.commands.len()).sum();
+        f.debug_struct("Graph").field("commands", &commands).field("is_native", &self.is_native()).finish()
     }
 }

@@ -1,5 +1,7 @@
 //! Streams, and the trait that lets a device stand in for one.
 
+pub(super) mod capture;
+pub(super) mod command;
 pub(super) mod event;
 pub(super) mod graph;
 pub(super) mod output;
@@ -8,7 +10,7 @@ pub(super) mod timeline;
 use std::fmt;
 use std::sync::Arc;
 
-use self::graph::Recorder;
+use self::capture::Recorder;
 use self::timeline::Timeline;
 use super::device::DeviceState;
 use super::log;
@@ -62,6 +64,8 @@ impl<Q: Queue + ?Sized> Queue for Arc<Q> {
 /// Work on different streams may overlap. Where it shares a buffer and one side writes it, the side
 /// that was queued later waits, with no event from the caller.
 ///
+/// Dropping the last clone waits for its work. A fault that no call has returned then goes to standard error.
+///
 /// ```
 /// let device = isokern::Device::from_env()?;
 /// let (first, second) = (device.create_stream()?, device.create_stream()?);
@@ -80,13 +84,20 @@ pub struct Stream {
     pub(super) _owner: Option<Arc<Owner>>,
 }
 
-/// Shared by the clones of a stream that the user has made. Its buffers keep the timeline itself alive
-/// until their work has finished, so that work must start when nobody can sync it any more.
-pub(super) struct Owner(Arc<Timeline>);
+/// Shared by the clones of a stream, or of the device whose default stream it is. Buffers keep the timeline
+/// itself alive for longer, but nobody can sync it any more.
+pub(super) struct Owner(pub Arc<Timeline>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        self.0.raw.flush();
+        // A lost device has been the error of every call that reached it.
+        if let Err(error) = self.0.close()
+            && let Some(fault) = error.fault()
+        {
+            let message =
+                format!("a stream was dropped with a fault that no call returned: {}", error.message());
+            log::alert(&self.0.device_id, Some(fault.kernel), Some(error.reason()), &message);
+        }
     }
 }
 
@@ -95,8 +106,8 @@ impl Stream {
         Self { device, timeline, recorder: None, _owner: None }
     }
 
-    pub(super) fn owning(device: Arc<DeviceState>, timeline: Arc<Timeline>) -> Self {
-        Self { _owner: Some(Arc::new(Owner(timeline.clone()))), ..Self::new(device, timeline) }
+    pub(super) fn owning(device: Arc<DeviceState>, owner: Arc<Owner>) -> Self {
+        Self { device, timeline: owner.0.clone(), recorder: None, _owner: Some(owner) }
     }
 
     /// The device that it runs on.
@@ -106,16 +117,18 @@ impl Stream {
 
     /// Waits for the work queued so far, and prints the lines that its kernels printed.
     ///
-    /// If kernels have faulted since the last sync or read, the first fault is the error. It is
-    /// reported once, and the stream stays usable.
+    /// The error has the faults before it that nobody has been given: those of the stream's launches, and those
+    /// in the data or before the events that it has waited for. A thread also gets the faults of its own launches
+    /// that another thread's sync took first. The stream stays usable.
     ///
     /// # Errors
-    /// `KernelFault` for that fault, and `NotCapturable` during a capture.
+    /// `KernelFault` for those faults, and `NotCapturable` during a capture.
     pub fn sync(&self) -> Result<()> {
         self.logged(|| {
             self.forbid_capture("`sync`")?;
-            self.timeline.synchronize()?;
-            self.timeline.report()
+            let end = self.timeline.finish()?;
+            self.timeline.print_lines();
+            self.timeline.ledger.lock().sync(end)
         })
     }
 
@@ -125,13 +138,6 @@ impl Stream {
             self.device.context.check_alive()?;
             body()
         })
-    }
-
-    pub(super) fn forbid_capture(&self, call: &str) -> Result<()> {
-        if self.recorder.is_some() {
-            refuse!(NotCapturable, "{call} cannot be part of a graph");
-        }
-        Ok(())
     }
 
     pub(super) fn check_owns(&self, extent: &Extent, what: impl fmt::Display) -> Result<()> {

@@ -1,31 +1,43 @@
-//! Shows what kernels printed, and turns their faults into errors.
+//! Keeps what kernels printed until a sync or a read shows it.
 
 use std::panic;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use isokern_compiler::report;
+use isokern_compiler::report::{self, Line};
 
-use crate::backend::Report;
+use crate::Fault;
+use crate::backend::{MOST_LINES, Report, Serial};
 use crate::debug::line::cut;
-use crate::{Error, Result};
 
-/// Prints through `println!` on the calling thread, which is what `cargo test` captures.
-pub(in crate::host) fn deliver(reports: Vec<Report>) -> Result<()> {
-    let (mut first_fault, mut dropped, mut last_was_error) = (None, 0, false);
-    for Report { kernel, outcome } in reports {
-        let (lines, unprintable) = report::lines(&outcome.lines);
-        for line in lines {
-            last_was_error = line.is_error;
-            print_line(&cut(line.text), last_was_error);
+#[derive(Default)]
+pub(in crate::host) struct Output {
+    lines: Vec<Line>,
+    dropped: u64,
+}
+
+impl Output {
+    /// Formats and keeps the reports' lines, and gives their faults. A line that panics is a fault too.
+    pub fn take_in(&mut self, reports: Vec<Report>) -> Vec<(Serial, Fault)> {
+        let mut faults = Vec::new();
+        for Report { kernel, serial, outcome } in reports {
+            let (lines, unprintable) = report::lines(&outcome.lines);
+            let room = MOST_LINES - self.lines.len();
+            self.dropped += outcome.dropped_lines + lines.len().saturating_sub(room) as u64;
+            self.lines.extend(lines.into_iter().take(room).map(|line| Line { text: cut(line.text), ..line }));
+            let fault = unprintable.into_iter().chain(outcome.fault).min_by_key(|fault| fault.thread.rank());
+            faults.extend(fault.map(|fault| (serial, Fault::new(kernel, &fault))));
         }
-        dropped += outcome.dropped_lines;
-        let fault = unprintable.into_iter().chain(outcome.fault).min_by_key(|fault| fault.thread.rank());
-        first_fault = first_fault.or_else(|| Some(Error::from_fault(kernel, &fault?)));
+        faults
     }
-    if dropped > 0 {
-        print_line(&format!("[{dropped} more lines were dropped]"), last_was_error);
+
+    /// Prints through `println!` on the calling thread, which is what `cargo test` captures.
+    pub fn print(self) {
+        self.lines.iter().for_each(|line| print_line(&line.text, line.is_error));
+        if self.dropped > 0 {
+            let is_error = self.lines.last().is_some_and(|line| line.is_error);
+            print_line(&format!("[{} more lines were dropped]", self.dropped), is_error);
+        }
     }
-    first_fault.map_or(Ok(()), Err)
 }
 
 /// `println!` panics on a closed pipe, and has then said so once.

@@ -20,7 +20,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     // Vulkan lets only a whole dispatch choose an index into immediates.
     let arguments_inline = kernel.signature.size() <= target.features.immediate_bytes.into()
         && !arrays.0.iter().any(|array| array.region == legal.arguments && array.is_indexed);
-    let spelling = Wgsl { legal, arrays: &arrays, arguments_inline, features: target.features };
+    let spelling = Wgsl { legal, arrays: &arrays, arguments_inline, quirks: target.quirks };
     let shader = translate::compile::<WgslCompiler>(kernel, &arrays, &spelling, &Default::default())?;
 
     let (mut globals, mut locals) = (String::new(), String::new());

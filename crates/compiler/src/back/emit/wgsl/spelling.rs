@@ -3,14 +3,14 @@
 use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
 use crate::back::legalise::Legal;
-use crate::back::{Binding, Features};
+use crate::back::{Binding, Quirks};
 use crate::ir::{AtomicOp, Constant, Expr, LabelId, MathFn, Scalar, Scope, Statement, WarpOp};
 
 pub struct Wgsl<'a> {
     pub legal: &'a Legal,
     pub arrays: &'a Arrays,
     pub arguments_inline: bool,
-    pub features: Features,
+    pub quirks: Quirks,
 }
 
 impl Wgsl<'_> {
@@ -60,8 +60,9 @@ impl Spelling for Wgsl<'_> {
             }
             Expr::Atomic(AtomicOp::Load, ..) => format!("atomicLoad(&{element})"),
             Expr::Atomic(AtomicOp::Swap, ..) => format!("atomicExchange(&{element}, {operands})"),
-            // Lavapipe's never fails spuriously, and it has few iterations to spare.
-            Expr::Atomic(AtomicOp::CompareExchange, ..) if self.features.caps_loops => {
+            // A retry loop would use up the few iterations that such a driver allows. Only lavapipe caps
+            // loops, and its exchange never fails spuriously.
+            Expr::Atomic(AtomicOp::CompareExchange, ..) if self.quirks.caps_loops => {
                 format!("atomicCompareExchangeWeak(&{element}, {operands}).old_value")
             }
             Expr::Atomic(AtomicOp::CompareExchange, ..) => {

@@ -20,7 +20,7 @@ pub fn most(kernel: &Kernel, target: &Target) -> u32 {
     let is_atomic = |statement: &Statement| matches!(statement, Statement::Let(_, Expr::Atomic(..)));
     let is_excluded = kernel.any(|statement| match statement {
         // A block may be waiting for one that is bundled with it.
-        Statement::Loop(..) => target.features.caps_loops || statement.any(&mut { is_atomic }),
+        Statement::Loop(..) => target.quirks.caps_loops || statement.any(&mut { is_atomic }),
         Statement::Fence(_) => true,
         // A lane that has gone on to the next block would meet those that have not.
         _ => needs_warps(statement),

@@ -3,7 +3,10 @@
 use super::fault_state::bits_of;
 use crate::back::legalise::rewrite::Shorthand;
 use crate::back::legalise::{Context, builtins};
-use crate::back::records::{FAULT_WORDS, FAULTS, LINE_WORDS, LINES, PREFIX_WORDS, header};
+use crate::back::records::{
+    ENTRIES, FAULT_WORDS, FAULTS, GRAPH_COUNTER, IN_GRAPH, LINE_WORDS, LINES, MOST_FAULTED_LAUNCHES,
+    PREFIX_WORDS, RING_WORDS, entry, header,
+};
 use crate::ir::{
     Address, AtomicOp, BinaryOp, Builder, Builtin, Event, Operand, Scalar, Signature, SiteId, Statement,
     VariableId,
@@ -24,6 +27,12 @@ impl Writer<'_> {
 
     fn atomic(&mut self, op: AtomicOp, index: u32, operands: &[Operand]) -> Operand {
         self.b.atomic(Scalar::U32, op, self.word(index), operands, self.context.site)
+    }
+
+    /// An atomic operation on a field of the entry with this index.
+    fn on_entry(&mut self, op: AtomicOp, index: Operand, field: u32, operands: &[Operand]) -> Operand {
+        let address = self.word(ENTRIES + field).indexed(index, 4 * u64::from(entry::WORDS));
+        self.b.atomic(Scalar::U32, op, address, operands, self.context.site)
     }
 
     fn store(&mut self, address: Address, value: Operand) {
@@ -96,7 +105,7 @@ impl Writer<'_> {
             Event::Attachment => {
                 let cursor = cursor(self.b);
                 self.b.set(cursor, NOWHERE);
-                self.if_lowest(|w| w.begin(site.0.into(), arguments[0], cursor, |_| {}));
+                self.if_lowest(|w, _| w.begin(site.0.into(), arguments[0], cursor, |_| {}));
             }
             Event::AttachedArguments => {
                 let cursor = cursor(self.b);
@@ -175,27 +184,67 @@ impl Writer<'_> {
     /// Only a thread that is the lowest so far writes, so the ring seldom wraps, and the lowest of
     /// all is among the last to write.
     pub fn fault(&mut self, site: Operand, arguments: &[Operand]) {
-        self.if_lowest(|w| {
-            let count = w.atomic(AtomicOp::Add, header::FAULT_COUNT, &[1_u32.into()]);
-            let slot = w.b.rem(count, FAULT_WORDS / length(arguments));
-            w.record(&w.word(FAULTS).indexed(slot, 4 * u64::from(length(arguments))), site, arguments);
+        self.if_lowest(|w, index| {
+            let [_, program] = w.launch();
+            w.on_entry(AtomicOp::Store, index, entry::PROGRAM, &[program]);
+            w.on_entry(AtomicOp::Store, index, entry::SITE, &[site]);
+            // The ring starts where the records ended before this launch: the least end that a thread sees.
+            let end = w.atomic(AtomicOp::Load, header::FAULT_END, &[]);
+            let key = w.b.not(end);
+            let best = w.on_entry(AtomicOp::Max, index, entry::START, &[key]);
+            let best = w.b.binary(BinaryOp::Max, best, key);
+            let start = w.b.not(best);
+            let has_room = w.b.at_most(start, FAULT_WORDS - RING_WORDS);
+            w.when(has_room, |w| {
+                let count = w.on_entry(AtomicOp::Add, index, entry::COUNT, &[1_u32.into()]);
+                let slot = w.b.rem(count, RING_WORDS / length(arguments));
+                let skipped = w.b.mul(slot, length(arguments));
+                let first = w.b.add(start, skipped);
+                let end = w.b.add(first, length(arguments));
+                w.atomic(AtomicOp::Max, header::FAULT_END, &[end]);
+                w.record(&w.word(FAULTS).indexed(first, 4), site, arguments);
+            });
             w.raise_alarm();
         });
     }
 
-    /// Enters the thread as faulted, which it may do twice.
-    fn if_lowest(&mut self, then: impl FnOnce(&mut Self)) {
-        let [serial, _] = self.launch();
-        let owner = self.atomic(AtomicOp::CompareExchange, header::FAULT_SERIAL, &[0_u32.into(), serial]);
-        let (is_free, is_ours) = (self.b.equal(owner, 0_u32), self.b.equal(owner, serial));
-        let is_first_launch = self.b.or(is_free, is_ours);
-        self.when(is_first_launch, |w| {
-            let rank = w.rank();
-            let key = w.b.not(rank);
-            let best = w.atomic(AtomicOp::Max, header::FAULT_RANK, &[key]);
-            let is_lowest = w.b.at_most(best, key);
-            w.when(is_lowest, then);
+    /// Enters the thread as faulted, which it may do twice. `then` gets the index of the launch's entry.
+    fn if_lowest(&mut self, then: impl FnOnce(&mut Self, Operand)) {
+        let index = self.claim_entry();
+        let rank = self.rank();
+        let key = self.b.not(rank);
+        let best = self.on_entry(AtomicOp::Max, index, entry::RANK, &[key]);
+        let is_lowest = self.b.at_most(best, key);
+        self.when(is_lowest, |w| then(w, index));
+    }
+
+    /// A stream's launches do not overlap. So this one's entry is the latest, unless an earlier launch has
+    /// that, and then it is the next.
+    fn claim_entry(&mut self) -> Operand {
+        let serial = self.unique_serial();
+        let last = self.atomic(AtomicOp::Load, header::LAST_ENTRY, &[]);
+        let owner = self.on_entry(AtomicOp::CompareExchange, last, entry::SERIAL, &[0_u32.into(), serial]);
+        let (is_used, is_another) = (self.b.unequal(owner, 0_u32), self.b.unequal(owner, serial));
+        let is_taken = self.b.and(is_used, is_another);
+        let next = self.b.add(last, 1_u32);
+        let next = self.b.binary(BinaryOp::Min, next, (MOST_FAULTED_LAUNCHES - 1).into());
+        self.when(is_taken, |w| {
+            w.on_entry(AtomicOp::Store, next, entry::SERIAL, &[serial]);
+            w.atomic(AtomicOp::Max, header::LAST_ENTRY, &[next]);
         });
+        self.b.select(is_taken, next, last)
+    }
+
+    /// The serial, made to differ between the launches of one graph of the driver's.
+    fn unique_serial(&mut self) -> Operand {
+        let [serial, _] = self.launch();
+        if self.context.is_wgsl() {
+            return serial;
+        }
+        let earlier = self.atomic(AtomicOp::Load, GRAPH_COUNTER, &[]);
+        let counted = self.b.add(serial, earlier);
+        let (counted, is_plain) = (self.b.or(counted, IN_GRAPH), self.b.less(serial, IN_GRAPH));
+        self.b.select(is_plain, serial, counted)
     }
 
     /// The thread's rank in the grid, in a word. Past 2³¹, each 256 threads tie, and all write.

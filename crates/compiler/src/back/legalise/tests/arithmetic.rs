@@ -68,7 +68,7 @@ fn results(b: &mut Builder, x: Operand, y: Operand, has_f64: bool) -> Vec<(Strin
 }
 
 /// Compares before and after for one type, and returns the legal kernel.
-fn agree(ty: Scalar, math: MathMode, dialect: Dialect, features: Features) -> Kernel {
+fn agree(ty: Scalar, math: MathMode, on: Target) -> Kernel {
     let edges = edges(ty);
     let pairs = Vec::from_iter(edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y])));
     let mut b = start();
@@ -77,7 +77,7 @@ fn agree(ty: Scalar, math: MathMode, dialect: Dialect, features: Features) -> Ke
     let id = global_id(&mut b);
     let [x, y] =
         [0, ty.size()].map(|at| b.load(ty, Address::of(input).indexed(id, 2 * ty.size()).plus(at), SITE));
-    let results = results(&mut b, x, y, features.f64);
+    let results = results(&mut b, x, y, on.features.f64);
     let row = 8 * results.len();
     for (offset, &(_, result)) in (0..).step_by(8).zip(&results) {
         b.push(Statement::Store(Address::of(output).indexed(id, row as u64).plus(offset), result, SITE));
@@ -92,7 +92,8 @@ fn agree(ty: Scalar, math: MathMode, dialect: Dialect, features: Features) -> Ke
     let mut found = expected.clone();
     let threads = pairs.len() as u32 / BLOCKS;
     assert!(interpret(kernel.clone(), BLOCKS, threads, &mut expected).fault.is_none());
-    let (legal, _) = interpret_legal(kernel.clone(), &target(dialect, features, threads), BLOCKS, &mut found);
+    let (legal, _) =
+        interpret_legal(kernel.clone(), &Target { block: [threads, 1, 1], ..on }, BLOCKS, &mut found);
 
     let cases = pairs.iter().flat_map(|pair| results.iter().map(move |result| (pair, result)));
     for (offset, (pair, (name, result))) in (0..).step_by(8).zip(cases) {
@@ -114,7 +115,7 @@ fn computes(kernel: &Kernel, test: impl Fn(Scalar, &Expr) -> bool) -> bool {
 #[test]
 fn cpp_keeps_each_result_and_has_no_signed_overflow() {
     for ty in TYPES {
-        let legal = agree(ty, MathMode::Precise, Dialect::Hip, Features::NATIVE);
+        let legal = agree(ty, MathMode::Precise, target(Dialect::Hip, Features::NATIVE, 1));
         assert!(!computes(&legal, |ty, expr| ty.is_signed()
             && matches!(expr, Expr::Binary(Add | Sub | Mul | Shl, ..))));
     }
@@ -125,18 +126,19 @@ fn wgsl_keeps_each_result_and_computes_integers_in_words() {
     for (ty, math) in
         TYPES.map(|ty| (ty, MathMode::Precise)).into_iter().chain([F32, F64].map(|ty| (ty, MathMode::Strict)))
     {
-        let legal = agree(ty, math, Dialect::Wgsl, Features::NATIVE);
+        let nvidia = target(Dialect::Wgsl, Features::NATIVE, 1);
+        let legal = agree(ty, math, nvidia);
         assert!(!computes(&legal, |ty, _| ty.is_integer() && ty.size() < 4));
         assert!(!computes(&legal, |ty, expr| matches!(ty, U64 | I64)
             && matches!(expr, Expr::Binary(Add | Sub | Mul | Div | Rem, ..))));
-        agree(ty, math, Dialect::Wgsl, Features { caps_loops: true, ..Features::NATIVE });
+        agree(ty, math, Target { quirks: Quirks::default(), ..nvidia });
     }
 }
 
 #[test]
 fn pairs_of_words_keep_each_result() {
     for ty in TYPES.into_iter().filter(|&ty| ty != F64) {
-        let legal = agree(ty, MathMode::Precise, Dialect::Wgsl, Features::default());
+        let legal = agree(ty, MathMode::Precise, target(Dialect::Wgsl, Features::default(), 1));
         assert!(!computes(&legal, |ty, _| ty.size() == 8));
     }
 }

@@ -37,14 +37,17 @@ fn assert_paths_are_kept(dialect: Dialect, with_meetings: impl Fn(u32) -> Kernel
         let mut found = expected.clone();
         // The threads share nothing, so their meetings change no result.
         let reference = interpret(Generator::kernel(seed, Style::default()), BLOCKS, THREADS, &mut expected);
-        let features = Features {
-            caps_loops: seed % 5 < 2,
-            caps_nesting: seed % 5 < 3,
-            int64: seed % 7 != 0,
-            ..Features::NATIVE
-        };
-        let features = if dialect == Dialect::Wgsl { features } else { Features::NATIVE };
-        let target = target(dialect, features, THREADS);
+        let mut target = target(dialect, Features::NATIVE, THREADS);
+        if dialect == Dialect::Wgsl {
+            target.features.int64 = seed % 7 != 0;
+            target.quirks = Quirks {
+                caps_loops: seed % 5 < 2,
+                loses_values_at_loop_exits: seed % 5 < 2,
+                caps_nesting: seed % 5 < 3,
+                miscompiles_int64: seed % 5 > 2,
+                ..target.quirks
+            };
+        }
         let (_, outcome) = interpret_legal(with_meetings(seed), &target, BLOCKS, &mut found);
 
         assert_eq!(describe(&outcome), describe(&reference), "seed {seed}");

@@ -5,11 +5,15 @@ mod control;
 mod factors;
 mod generator;
 mod negations;
+mod quirks;
+mod reports;
 mod stores;
 mod swaps;
 
+use std::ops::Range;
+
 use super::rewrite::Shorthand;
-use crate::back::{Dialect, Features, Target, records};
+use crate::back::{Dialect, Features, Quirks, Target, records};
 use crate::interpreter::{Memory, Program, Settings};
 use crate::ir::{
     Access, BufferParameter, Builder, Builtin, Event, Kernel, Location, Operand, ParameterKind, Region,
@@ -46,13 +50,20 @@ fn global_id(b: &mut Builder) -> Operand {
     b.add(first, id)
 }
 
+/// With the quirks of NVIDIA's drivers, and for WGSL also lavapipe's rounding.
 fn target(dialect: Dialect, features: Features, threads: u32) -> Target {
+    let quirks = match dialect {
+        Dialect::Cuda => Quirks::cuda(),
+        Dialect::Hip => Quirks::hip(),
+        Dialect::Wgsl => Quirks { misrounds_f64: true, ..Quirks::default() }.with_nvidia_shaders(),
+    };
     Target {
         dialect,
         block: [threads, 1, 1],
         min_blocks: None,
         warp_size: 32,
         features,
+        quirks,
         aligned: true,
         coarsening: None,
     }
@@ -96,7 +107,11 @@ fn interpret_legal(
     assert_eq!(finding.map(|finding| finding.text()), None);
 
     let bytes = buffers.split_off(buffers.len() - 2).swap_remove(0);
-    let used = &bytes[..records::used_bytes(&bytes) as usize];
-    let outcome = records::decode(used, |_| Some(&legal.sites)).pop().unwrap_or_default().1;
+    let outcome = decode(&bytes, &legal).pop().map(|(_, outcome)| outcome).unwrap_or_default();
     (legal, outcome)
+}
+
+fn decode(bytes: &[u8], legal: &Kernel) -> Vec<(records::Launch, Outcome)> {
+    let download = |range: Range<u64>| Ok::<_, ()>(bytes[range.start as usize..range.end as usize].to_vec());
+    records::Contents::fetch(download).unwrap().decode(|_| Some(&legal.sites))
 }

@@ -1,4 +1,4 @@
-//! The stream of `cpu` and `check`: work has finished by the time that it is queued.
+//! The stream of `cpu` and `check`, which is synchronous: work runs inside the call that queues it.
 
 use std::mem::{self, MaybeUninit};
 use std::time::{Duration, Instant};
@@ -7,16 +7,13 @@ use isokern_compiler::report::Outcome;
 
 use super::bulk;
 use super::host_memory::CAPACITY;
-
-use super::{Event, Launch, Pattern, Report, Span, Stream, own};
+use super::serial::Serials;
+use super::{Event, Launch, MOST_LINES, Pattern, Report, Serial, Span, Stream, own};
 use crate::host::Lock;
 use crate::{Backend, DeviceInfo, Features, Limits, Result, workers};
 
 /// Long fills are shared out over the cores in such pieces.
 const FILLED_PIECE: usize = 1 << 20;
-
-/// The most lines that wait for one sync.
-const MAX_LINES: usize = 1 << 17;
 
 /// The part in which `cpu` and `check` differ.
 pub(super) trait Executor: Send + Sync {
@@ -29,7 +26,7 @@ pub(super) trait Executor: Send + Sync {
     fn note_copied(&self, _from: Span<'_>, _to: Span<'_>) {}
 }
 
-pub(super) struct InlineStream<E> {
+pub(super) struct SynchronousStream<E> {
     executor: E,
     pending: Lock<Pending>,
 }
@@ -38,27 +35,23 @@ pub(super) struct InlineStream<E> {
 struct Pending {
     reports: Vec<Report>,
     lines: usize,
-    has_fault: bool,
+    serials: Serials,
 }
 
 impl Pending {
-    /// Keeps the first fault and a bounded number of lines, however many launches there are.
-    fn push(&mut self, kernel: &'static str, mut outcome: Outcome) {
-        outcome.fault = outcome.fault.filter(|_| !self.has_fault);
-        self.has_fault |= outcome.fault.is_some();
-        let kept = outcome.lines.len().min(MAX_LINES - self.lines);
+    /// Keeps a bounded number of lines, however many launches there are.
+    fn push(&mut self, kernel: &'static str, mut outcome: Outcome) -> Serial {
+        let kept = outcome.lines.len().min(MOST_LINES - self.lines);
         outcome.dropped_lines += outcome.lines.drain(kept..).len() as u64;
+        outcome.lines.shrink_to_fit();
         self.lines += kept;
-        match self.reports.last_mut() {
-            Some(last) if kept == 0 && outcome.fault.is_none() => {
-                last.outcome.dropped_lines += outcome.dropped_lines;
-            }
-            _ => self.reports.push(Report { kernel, outcome }),
-        }
+        let serial = self.serials.take();
+        self.reports.push(Report { kernel, serial, outcome });
+        serial
     }
 }
 
-impl<E: Executor> InlineStream<E> {
+impl<E: Executor> SynchronousStream<E> {
     pub fn new(executor: E) -> Self {
         Self { executor, pending: Lock::default() }
     }
@@ -80,15 +73,13 @@ fn fill_with<T: Copy + Send + Sync>(cells: &mut [MaybeUninit<T>], value: T) {
     }
 }
 
-impl<E: Executor> Stream for InlineStream<E> {
-    unsafe fn launch(&self, launch: Launch<'_>) -> Result<()> {
+impl<E: Executor> Stream for SynchronousStream<E> {
+    unsafe fn launch(&self, launch: Launch<'_>) -> Result<Option<Serial>> {
         let kernel = launch.name;
         // SAFETY: the conditions are the same.
         let outcome = unsafe { self.executor.run(launch) };
-        if outcome.fault.is_some() || !outcome.lines.is_empty() || outcome.dropped_lines > 0 {
-            self.pending.lock().push(kernel, outcome);
-        }
-        Ok(())
+        let has_report = outcome.fault.is_some() || !outcome.lines.is_empty() || outcome.dropped_lines > 0;
+        Ok(has_report.then(|| self.pending.lock().push(kernel, outcome)))
     }
 
     unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()> {
@@ -146,7 +137,9 @@ impl<E: Executor> Stream for InlineStream<E> {
     }
 
     fn take_reports(&self) -> Result<Vec<Report>> {
-        Ok(mem::take(&mut *self.pending.lock()).reports)
+        let mut pending = self.pending.lock();
+        pending.lines = 0;
+        Ok(mem::take(&mut pending.reports))
     }
 }
 

@@ -1,0 +1,44 @@
+//! The faults of drivers that isokern works around.
+
+/// What is wrong with one device's driver. A backend sets the flags where it identifies or probes the
+/// device, and the default is a driver with no known fault.
+///
+/// What any conforming compiler may do has no flag, and is guarded against everywhere. Rewriting float
+/// arithmetic in WGSL is one such thing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Quirks {
+    /// 64-bit integers go wrong, above all near a division. They are computed as pairs of words.
+    pub miscompiles_int64: bool,
+    /// The result of a 16-bit byte swap is lost across a call of one of the driver's subroutines.
+    pub loses_byte_swaps: bool,
+    /// The absolute value of an integer is taken to be never negative, though it wraps for `MIN`.
+    pub assumes_abs_never_wraps: bool,
+    /// `floor` and its kin of an `f64` lose the sign of a zero, and leave numbers above 2²⁴ as they are.
+    pub misrounds_f64: bool,
+    /// A thread's loops silently end after a fixed number of iterations in all.
+    pub caps_loops: bool,
+    /// A thread that leaves a loop before its neighbours, and not at the top, has its values overwritten.
+    pub loses_values_at_loop_exits: bool,
+    /// Conditions that nest more than 80 deep are silently ignored.
+    pub caps_nesting: bool,
+    /// The driver's own graphs may give wrong results, so isokern replays the work.
+    pub corrupts_graphs: bool,
+}
+
+impl Quirks {
+    /// CUDA, with NVRTC.
+    pub fn cuda() -> Self {
+        Self { assumes_abs_never_wraps: true, ..Self::default() }
+    }
+
+    /// HIP. The fault is reported of some releases of ROCm.
+    pub fn hip() -> Self {
+        Self { corrupts_graphs: true, ..Self::default() }
+    }
+
+    /// Adds the faults of the shader compiler in NVIDIA's graphics drivers. It shares its optimiser with NVRTC.
+    #[must_use]
+    pub fn with_nvidia_shaders(self) -> Self {
+        Self { miscompiles_int64: true, loses_byte_swaps: true, assumes_abs_never_wraps: true, ..self }
+    }
+}
