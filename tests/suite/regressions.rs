@@ -270,7 +270,7 @@ fn a_default_that_changes_cannot_get_round_a_bounds_check_on_cpu() {
     for shift in [0, 1] {
         SHIFT.store(shift, Relaxed);
         shifted::launch(&device, Grid::covering(4096), &mut whole.slice_mut(..4096).unwrap()).unwrap();
-        assert_eq!(device.sync().is_err(), shift == 1);
+        device.sync().unwrap();
     }
     assert_eq!(whole.to_vec().unwrap()[4096], 0);
 }

@@ -10,6 +10,7 @@ mod fragments;
 mod grouping;
 mod item;
 mod names;
+mod namesakes;
 mod options;
 mod sibling;
 
@@ -59,6 +60,14 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn test(options: TokenStream, item: TokenStream) -> TokenStream {
     item::test(options.into(), item.into()).into()
+}
+
+/// Lists the inherent functions of a type that have one of some names. Only the other macros call it.
+#[doc(hidden)]
+#[proc_macro]
+pub fn namesakes(input: TokenStream) -> TokenStream {
+    names::find_crate();
+    namesakes::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Admits a `#[repr(C)]` struct or a fieldless enum to buffers, shared memory and parameters.

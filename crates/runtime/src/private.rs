@@ -3,6 +3,7 @@
 pub use std::convert::identity;
 
 pub use isokern_compiler::syntax;
+pub use isokern_macros::namesakes;
 
 pub use crate::debug::line::render;
 pub use crate::debug::testing::on_backend;
@@ -23,7 +24,8 @@ pub use crate::reflect::compound::{
     HasTag, TagWidth, Variants, copy_enum, enumeration, local_struct, stored_struct,
 };
 pub use crate::reflect::host_function;
-pub use crate::reflect::overload::{Caller, announce, apply, caller};
+pub use crate::reflect::namesake::{Absent, Concrete, Names, Namesakes, Unless};
+pub use crate::reflect::overload::{Caller, Sought, announce, announce_clone, apply, caller};
 pub use crate::reflect::slot::{
     Call, Describes, Never, Slot, describe, describe_call, diverge, never, repeat,
 };
@@ -38,13 +40,21 @@ pub mod std_macros {
     };
 }
 
+/// The traits that `namesakes!` asks a function through.
+pub mod probes {
+    pub use crate::reflect::namesake::{IsAbsent as _, TakesArguments as _, TakesNothing as _};
+}
+
 /// The traits whose methods every expansion may call.
 pub mod methods {
     pub use crate::library::methods::*;
     pub use crate::native::access::{BorrowsTemporary as _, Subscript as _};
-    pub use crate::reflect::compound::{EqualAsTags as _, NeverCompared as _, OrderedAsTags as _};
+    pub use crate::reflect::compound::{
+        EqualAsTags as _, NeverCompared as _, OrderedAsTags as _, TotallyOrderedAsTags as _,
+    };
     pub use crate::reflect::host_function::Allocates as _;
     pub use crate::reflect::question::{
-        Fallback as _, HasMutableSubscript as _, HasNumber as _, HasType as _, IsCopy as _,
+        AnyMethod as _, ArePrimitive as _, ConcreteMethod as _, Fallback as _, HasMutableSubscript as _,
+        HasType as _, IsCopy as _,
     };
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Add;
 
+use isokern::FaultKind;
 use isokern::prelude::*;
-use isokern::{FaultKind, Reason};
 
 use crate::support::devices;
 
@@ -135,7 +135,6 @@ impl OfTheHost {
 #[device]
 struct Counted(u32);
 
-#[device]
 impl Clone for Counted {
     fn clone(&self) -> Self {
         Self(self.0 + 1)
@@ -145,19 +144,6 @@ impl Clone for Counted {
 #[device]
 #[derive(Clone)]
 struct Holder(Counted);
-
-#[device]
-impl std::ops::AddAssign<u32> for Counted {
-    fn add_assign(&mut self, more: u32) {
-        self.0 += more;
-    }
-}
-
-#[device]
-fn advance(counter: &mut u32) -> u32 {
-    *counter += 1;
-    *counter - 1
-}
 
 #[device]
 trait Bits {
@@ -177,24 +163,8 @@ enum Side {
     Right(u32),
 }
 
-/// What only shows once calls are resolved is refused at the launch, by every device alike.
-macro_rules! refusals {
-    ($($test:ident: $advice:literal, |$values:ident| $body:block)*) => {$(
-        #[test]
-        fn $test() {
-            #[kernel]
-            fn refused($values: &mut Global<OfTheHost>) $body
-
-            for device in devices() {
-                let error = refused::launch(&device, Grid::new(1, 1), &mut device.zeros(2).unwrap()).unwrap_err();
-                assert_eq!(error.reason(), Reason::UnsupportedKernel, "{device}: {error}");
-                assert!(error.message().contains($advice) && error.message().contains(file!()), "{device}: {error}");
-            }
-        }
-    )*};
-}
-
 refusals! {
+    of OfTheHost;
     mutual_recursion_is_refused: "recursive", |values| { values[0].0 = is_even(values[1].0) as u32; }
     a_host_function_with_a_name_of_std_is_refused: "#[device]", |values| { values[0].0 = min(values[1].0, 1); }
     a_host_operator_is_refused: "#[device]", |values| { values[0] = values[0] + values[1]; }
@@ -202,15 +172,10 @@ refusals! {
     an_unmarked_comparison_is_refused: "#[device]", |values| { values[0].0 = (values[0] == values[1]) as u32; }
     a_host_function_beside_that_of_a_trait_is_refused: "#[device]", |values| { values[0] = OfTheHost::default(); }
     a_host_function_named_like_that_of_std_is_refused: "#[device]", |values| { values[0].0 = cmp::min(1, 2); }
-    a_derived_clone_around_a_written_one_is_refused: "impl Clone", |values| { values[0].0 = Holder(Counted(1)).clone().0.0; }
+    a_derived_clone_around_a_host_one_is_refused: "impl Clone", |values| { values[0].0 = Holder(Counted(1)).clone().0.0; }
     a_contested_method_through_a_reference_is_refused: "(*x).count_ones", |values| {
         let number = &values[1].0;
         values[0].0 = number.count_ones() + Bits::count_ones(1);
-    }
-    an_overloaded_assignment_whose_order_shows_is_refused: "`let` first", |values| {
-        let (mut sums, mut counter) = ([Counted(0), Counted(0)], 0);
-        sums[advance(&mut counter) as usize] += advance(&mut counter);
-        values[0].0 = sums[0].0;
     }
     a_renamed_constructor_is_refused: "its own name", |values| {
         use Side::Left as Right;

@@ -28,6 +28,26 @@ macro_rules! same_as_host {
     )*};
 }
 
+/// What only shows once calls are resolved is refused at the launch, by every device alike. The kernel's parameter is
+/// a `Global` of the given type, or else of `u32`.
+macro_rules! refusals {
+    (of $element:ty; $($test:ident: $advice:literal, |$values:ident| $body:block)*) => {$(
+        #[test]
+        fn $test() {
+            #[kernel]
+            fn refused($values: &mut Global<$element>) $body
+
+            for device in crate::support::devices() {
+                let error = refused::launch(&device, Grid::new(1, 1), &mut device.zeros(2).unwrap()).unwrap_err();
+                assert_eq!(error.reason(), isokern::Reason::UnsupportedKernel, "{device}: {error}");
+                assert!(error.message().contains($advice) && error.message().contains(file!()), "{device}: {error}");
+            }
+        }
+    )*};
+    ($($tests:tt)*) => { refusals! { of u32; $($tests)* } };
+}
+
+mod chains;
 mod closures;
 mod control;
 mod corners;
@@ -38,6 +58,8 @@ mod iterators;
 mod literals;
 mod memory;
 mod names;
+mod namesakes;
+mod own_impls;
 mod proofs;
 mod qualifiers;
 mod references;

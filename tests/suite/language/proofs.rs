@@ -5,7 +5,7 @@
 #![allow(clippy::needless_range_loop, reason = "the proofs treat a counter and an iterator differently")]
 
 use isokern::prelude::*;
-use isokern::{Backend, FaultKind, Result};
+use isokern::{FaultKind, Result};
 
 const FAR: usize = 1 << 40;
 
@@ -51,7 +51,7 @@ fn an_option_that_is_never_set_narrows_no_sum(device: &Device) -> Result<()> {
 }
 
 #[isokern::test]
-fn an_item_that_is_passed_over_is_mapped_with_checks_or_not_at_all(device: &Device) -> Result<()> {
+fn an_item_that_is_passed_over_is_mapped_with_checks(device: &Device) -> Result<()> {
     macro_rules! passing_over {
         ($($name:ident: $first:literal, |$items:ident| $adapted:expr;)*) => {$({
             #[kernel]
@@ -62,10 +62,7 @@ fn an_item_that_is_passed_over_is_mapped_with_checks_or_not_at_all(device: &Devi
 
             let mut out = device.zeros(4096)?;
             $name::launch(device, Grid::new(16, 256), FAR, &mut out)?;
-            match fault(device) {
-                None => assert_eq!(out.to_vec()?, [1; 4096]),
-                fault => assert_eq!((fault, device.info().backend), (Some(FaultKind::OutOfBounds), Backend::Cpu)),
-            }
+            assert_eq!(fault(device), Some(FaultKind::OutOfBounds), stringify!($name));
         })*};
     }
 
@@ -75,32 +72,6 @@ fn an_item_that_is_passed_over_is_mapped_with_checks_or_not_at_all(device: &Devi
         zipping: 0, |items| items.zip([0]);
         reversing: 0, |items| items.take(1).rev();
     }
-    Ok(())
-}
-
-#[isokern::test]
-fn cloned_copies(device: &Device) -> Result<()> {
-    #[device]
-    #[derive(Copy)]
-    struct Place(usize);
-
-    #[allow(clippy::non_canonical_clone_impl)]
-    impl Clone for Place {
-        fn clone(&self) -> Self {
-            Self(self.0 + FAR)
-        }
-    }
-
-    #[kernel]
-    fn mark(out: &mut Global<u32>) {
-        for place in [Place(get_global_id(0))].iter().cloned() {
-            out[place.0] = 1;
-        }
-    }
-
-    let mut out = device.zeros(4096)?;
-    mark::launch(device, Grid::new(16, 256), &mut out)?;
-    assert_eq!(out.to_vec()?, [1; 4096]);
     Ok(())
 }
 

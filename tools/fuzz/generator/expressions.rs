@@ -30,6 +30,7 @@ impl Generator {
                 self.note("?");
                 Some(format!("{}?", self.expression(&ty.optional(), depth)))
             }
+            11 => Some(self.default_or_clone(ty, depth)),
             _ => None,
         };
         special.unwrap_or_else(|| match ty {

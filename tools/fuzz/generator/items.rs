@@ -4,7 +4,7 @@ use super::calls::{Callee, Parameter};
 use super::types::{Type, USIZE, list};
 use super::{ATTRIBUTES, Generator, braces, on_one_line};
 
-const DERIVES: &str = "#[derive(Clone, Copy, PartialEq)]";
+const DERIVES: &str = "#[derive(Clone, Copy, Default, PartialEq)]";
 
 impl Generator {
     pub fn items(&mut self, count: usize) -> String {
@@ -19,7 +19,7 @@ impl Generator {
             self.scope.declare(&name, &ty, false);
         }
         for _ in 0..count {
-            items.push(match self.random.below(12) {
+            items.push(match self.random.below(19) {
                 0..=2 => self.free_function(),
                 3..=5 => self.structure(),
                 6 => self.trait_with_bound(),
@@ -27,13 +27,17 @@ impl Generator {
                 8 => self.const_generic(),
                 9 => self.higher_order(),
                 10 => self.macro_function(),
+                11 | 12 => self.stateful_chain(),
+                13 => self.assignment_with_effects(),
+                14 | 15 => self.own_default_and_clone(),
+                16 | 17 => self.clashing_names(),
                 _ => self.fallible_function(),
             });
         }
         items.iter().map(|item| format!("{item}\n\n")).collect()
     }
 
-    fn offer(
+    pub fn offer(
         &mut self,
         construct: &'static str,
         template: String,
@@ -44,7 +48,7 @@ impl Generator {
     }
 
     /// A body that can use `variables`: places, their types, and whether they are mutable.
-    fn body(&mut self, variables: &[(&str, &Type, bool)], result: &Type) -> String {
+    pub fn body(&mut self, variables: &[(&str, &Type, bool)], result: &Type) -> String {
         self.scoped(|this| {
             variables.iter().for_each(|(place, ty, is_mutable)| this.scope.declare(place, ty, *is_mutable));
             this.scope.result = Some(result.clone());
@@ -61,7 +65,7 @@ impl Generator {
         let variants =
             list((0..count).map(|i| if gap == 1 { format!("V{i}") } else { format!("V{i} = {}", i * gap) }));
         self.declared.push(Type::Enum(name.as_str().into(), count));
-        format!("#[device]\n{DERIVES}\n#[repr({repr})]\nenum {name} {{ {variants} }}")
+        format!("#[device]\n{DERIVES}\n#[repr({repr})]\nenum {name} {{ #[default] {variants} }}")
     }
 
     fn free_function(&mut self) -> String {

@@ -5,10 +5,12 @@
 //! An expression never spans lines, so the line of a fault is never in doubt.
 
 mod calls;
+mod chains;
 mod expressions;
 mod items;
 mod loops;
 mod methods;
+mod own_impls;
 mod patterns;
 mod scope;
 mod statements;

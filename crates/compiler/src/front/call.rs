@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::constant::may_have_own_default;
 use super::refusals::aliasing::is_lent;
 use super::state::{Expander, Flow, Frame};
 use super::value::{Place, Value};
@@ -16,62 +15,45 @@ impl Expander {
     pub fn call_site(
         &mut self,
         callee: FactId,
-        receiver: Option<&'static Expr>,
+        receiver: Option<Value>,
         arguments: &'static [Expr],
         line: u32,
     ) -> Flow<Value> {
         let describe = self.callee_fact(callee);
-        let mut values = Vec::with_capacity(arguments.len() + 1);
-        if let Some(receiver) = receiver {
-            values.push(self.receiver(receiver, describe)?);
-        }
-        values.extend(self.values(arguments)?);
+        let values = receiver.into_iter().chain(self.values(arguments)?).collect();
         self.at(line);
         self.call(describe, values)
     }
 
-    /// Through a reference, the sibling of a user's `fn abs(self)` is found before that of the number's own
-    /// `abs`, which is the one that Rust calls.
-    pub fn require_own_method(&mut self, call: &Expr, receiver: FactId, owners: &[&str]) -> Flow<()> {
-        let (&Expr::Call { callee, line, .. }, Fact::Type(_, number)) = (call, self.fact(receiver)) else {
-            unreachable!("the macro wraps a call, and records a type")
-        };
-        let callee = self.callee_fact(callee);
-        if let Twin::Function(function, facts) = &*self.twin(callee)
-            && !function.is_builtin
-            && owners.contains(&number)
-            && matches!(&facts[function.parameters[0].1], Fact::Type(ty, _) if ty.depth() == 0)
-        {
-            self.at(line);
-            let name = function.name;
-            return self.refuse(format!(
-                "both `{number}` and a trait have `{name}`, so a kernel cannot call it through a reference: \
-                 write `(*x).{name}(…)`"
-            ));
-        }
-        Ok(())
-    }
-
-    fn receiver(&mut self, receiver: &'static Expr, callee: Describe) -> Flow<Value> {
-        let expected = match &*self.twin(callee) {
-            Twin::Function(function, facts) => match &facts[function.parameters[0].1] {
-                Fact::Type(ty, _) => ty.clone(),
+    /// The type of a function's first parameter and its name in Rust, if the function has a body.
+    pub fn first_parameter(&mut self, callee: Describe) -> Option<(Type, &'static str)> {
+        match &*self.twin(callee) {
+            Twin::Function(function, facts) => match &facts[function.parameters.first()?.1] {
+                Fact::Type(ty, name) => Some((ty.clone(), name)),
                 _ => unreachable!("a parameter has a type"),
             },
-            Twin::Intrinsic(
-                Intrinsic::Read
-                | Intrinsic::DerivedClone
-                | Intrinsic::Length
-                | Intrinsic::Element
-                | Intrinsic::Atomic(_)
-                | Intrinsic::Adapter(Adapter::Iter),
-            ) => {
-                let place = self.place(receiver, false)?;
-                let memory = self.deref_fully(place).and_then(|place| self.in_memory(place))?;
-                return Ok(Value::Pointer(PointerKind::Reference, memory));
-            }
-            _ => Type::Opaque,
-        };
+            Twin::Override(function) => self.first_parameter(*function),
+            _ => None,
+        }
+    }
+
+    /// The receiver of the method `name`, with the references that Rust adds or removes.
+    pub fn receiver(&mut self, receiver: &'static Expr, callee: FactId, name: &str) -> Flow<Value> {
+        let callee = self.callee_fact(callee);
+        if let Twin::Clone(_)
+        | Twin::Intrinsic(
+            Intrinsic::Read
+            | Intrinsic::Length
+            | Intrinsic::Element
+            | Intrinsic::Atomic(_)
+            | Intrinsic::Adapter(Adapter::Iter),
+        ) = *self.twin(callee)
+        {
+            let place = self.place(receiver, name.ends_with("_mut"))?;
+            let memory = self.deref_fully(place).and_then(|place| self.in_memory(place))?;
+            return Ok(Value::Pointer(PointerKind::Reference, memory));
+        }
+        let expected = self.first_parameter(callee).map_or(Type::Opaque, |(ty, _)| ty);
         let place =
             self.place(receiver, matches!(expected, Type::Pointer(PointerKind::MutableReference, _)))?;
         self.adjust(place, &expected)
@@ -96,10 +78,18 @@ impl Expander {
                 self.inline(Some(describe as usize), frame, function.parameters, arguments, &function.body)
             }
             Twin::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
-            Twin::Constant(data) => {
-                self.may_stray |= may_have_own_default(&data.ty);
-                self.constant(data).and_then(|place| self.read(place))
+            Twin::Constant(data) => self.constant(data).and_then(|place| self.read(place)),
+            Twin::Default { data, overloads, needs_interpreter } => {
+                self.needs_interpreter |= needs_interpreter;
+                self.in_operator(|this| this.default_value(data, overloads))
             }
+            Twin::Clone(overloads) => self.cloned(arguments[0].clone(), overloads),
+            Twin::Override(function) => {
+                // The native form has the library's own.
+                self.needs_interpreter = true;
+                self.call(*function, arguments)
+            }
+            Twin::Refused(reason) => self.refuse(reason),
             Twin::Operator(operator, overloads) => {
                 self.in_operator(|this| this.operator(operator, overloads, arguments))
             }
@@ -133,16 +123,18 @@ impl Expander {
         }
         let (caller, origin, lending_calls) =
             (self.frame.replace(frame), self.origin, self.clock.lending_calls);
+        let time_of_call = self.clock.now;
         self.calls.push(id);
         let bound = parameters.iter().zip(arguments).try_for_each(|((pattern, ty), argument)| {
             let ty = self.type_fact(*ty);
             let argument = self.coerce(argument, &ty)?;
+            let argument = self.passed(argument, &ty, time_of_call);
             self.clock.lending_calls += usize::from(is_lent(&argument));
             self.bind(pattern, Place::Value(argument))
         });
         let result = bound
             .and_then(|()| self.require_own_names())
-            .and_then(|()| self.in_call(|this| this.value(body)));
+            .and_then(|()| self.watching_uses(|this| this.in_call(|this| this.value(body))));
         self.calls.pop();
         (self.frame, self.origin, self.clock.lending_calls) = (caller, origin, lending_calls);
         result

@@ -5,7 +5,7 @@ use super::place::Bounds;
 use super::state::{Expander, Flow};
 use super::value::{Place, Value};
 use crate::ir::{BinaryOp, CompareOp, Operand};
-use crate::syntax::{Overload, PointerKind, Type};
+use crate::syntax::{Derives, Overload, PointerKind, Type};
 
 /// An order is an `I32`: the discriminant of an `Ordering`, or this.
 const UNORDERED: i32 = 2;
@@ -20,6 +20,16 @@ enum Way<'a> {
 }
 
 impl Way<'_> {
+    /// Whether the impl that this way calls is known to go field by field.
+    fn is_derived(self, derives: Derives) -> bool {
+        match self {
+            Self::Identity => true,
+            Self::Method("eq", _) => derives.equality,
+            Self::Method("cmp", _) => derives.total_order,
+            Self::Method(..) => derives.order,
+        }
+    }
+
     fn is_equality(self) -> bool {
         matches!(self, Self::Identity | Self::Method("eq", _))
     }
@@ -36,6 +46,13 @@ impl Expander {
         let (a, b) = (self.deref_fully(a)?, self.deref_fully(b)?);
         if let Some(result) = self.overloaded(method, overloads, &a, &b)? {
             return Ok(result);
+        }
+        // Which of these std calls on a part depends on where the part lies.
+        if let Some(it) = overloads.iter().find(|it| !matches!(it.method, "eq" | "partial_cmp" | "cmp")) {
+            return self.refuse(format!(
+                "`{}` has a `{}` of its own, which a kernel calls only on that very type: compare the parts one by one",
+                it.owner, it.method
+            ));
         }
         let (op, is_swapped) = match method {
             "eq" => (CompareOp::Eq, false),
@@ -123,8 +140,10 @@ impl Expander {
     ) -> Flow<Option<Value>> {
         let [left, right] = [a, b].map(|place| self.type_at(place));
         let involves_compound = [&left, &right].iter().any(|ty| matches!(ty, Type::Compound(_)));
+        // An impl without the attribute may forward to one for another operand. std's types have short names here.
+        let takes_right = |it: &Overload| !right.name().contains("::") || it.operand == right.name();
         let found =
-            overloads.iter().find(|overload| overload.method == method && overload.owner == left.name());
+            overloads.iter().find(|it| it.method == method && it.owner == left.name() && takes_right(it));
         let Some(overload) = found.filter(|_| involves_compound) else { return Ok(None) };
         let a = self.reference(PointerKind::Reference, a.clone())?;
         let b = self.reference(PointerKind::Reference, b.clone())?;
@@ -193,8 +212,7 @@ impl Expander {
                 self.leave_if_scalars_differ(way, a, b, exit)
             }
             (Type::Compound(ty), Type::Compound(other)) if ty.name == other.name => {
-                let is_derived = if way.is_equality() { ty.derives.equality } else { ty.derives.order };
-                if !is_derived && !matches!(way, Way::Identity) {
+                if !way.is_derived(ty.derives) {
                     return self.refuse_host_impl("this comparison", &Type::Compound(ty));
                 }
                 let fields = |this: &mut Self, mut fields: std::ops::Range<usize>| {

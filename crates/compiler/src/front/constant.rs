@@ -50,16 +50,6 @@ fn write(ty: &Type, scalars: &mut Scalars<'_>, bytes: &mut [u8]) {
     }
 }
 
-/// Whether `Default::default` may run code of the user's, which need not give one value every time.
-pub(super) fn may_have_own_default(ty: &Type) -> bool {
-    let is_ours = |name: &str| ["isokern::", "half::"].iter().any(|prefix| name.starts_with(prefix));
-    ty.holds(&|ty| match ty {
-        Type::Compound(compound) => !compound.derives.default && !is_ours(compound.name),
-        Type::Pointer(..) => true,
-        _ => false,
-    })
-}
-
 impl Expander {
     /// A constant with an array in it lives in a table, so that it can be indexed at run time.
     pub fn constant(&mut self, data: &Data) -> Flow<Place> {

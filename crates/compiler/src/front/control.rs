@@ -39,11 +39,16 @@ fn has_let(condition: &Expr) -> bool {
 }
 
 impl Expander {
-    fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(Block, Option<T>)> {
+    /// What `build` appends, as a block of its own, and its result unless control never gets past it.
+    pub fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(Block, Option<T>)> {
         let outer = self.ir.open();
         let result = reached(build(self));
         let block = self.ir.close(outer);
         Ok((block, result?))
+    }
+
+    pub fn append(&mut self, block: Block) {
+        block.into_iter().for_each(|statement| self.ir.push(statement));
     }
 
     fn arrive(&mut self, merge: &mut Merge, value: Value) -> Flow<()> {
@@ -95,7 +100,7 @@ impl Expander {
             _ => false,
         };
         if let Some(second) = second.filter(|_| block.len() <= 8 && block.iter().all(is_harmless)) {
-            block.into_iter().for_each(|statement| self.ir.push(statement));
+            self.append(block);
             return Ok(self.ir.binary(if decisive { BinaryOp::Or } else { BinaryOp::And }, first, second));
         }
         let result = self.ir.kernel.add_variable(ir::Scalar::Bool);
@@ -201,7 +206,7 @@ impl Expander {
         })?;
         let exit = self.exits.remove(id);
         if exit.result.0.is_none() {
-            block.into_iter().for_each(|statement| self.ir.push(statement));
+            self.append(block);
             return value.ok_or(Stop::Diverged);
         }
         self.ir.push(Statement::Block(exit.label, block));
@@ -244,8 +249,20 @@ impl Expander {
     pub fn progression(
         &mut self,
         source: Option<Label>,
+        ends: (Operand, Operand),
+        step: Option<Operand>,
+        body: &mut dyn FnMut(&mut Self, Operand, ExitId) -> Flow<()>,
+    ) -> Flow<()> {
+        self.progression_with_ending(source, ends, step, Block::new(), body)
+    }
+
+    /// The same, where `ending` runs last unless the body leaves the loop.
+    pub fn progression_with_ending(
+        &mut self,
+        source: Option<Label>,
         (start, end): (Operand, Operand),
         step: Option<Operand>,
+        ending: Block,
         body: &mut dyn FnMut(&mut Self, Operand, ExitId) -> Flow<()>,
     ) -> Flow<()> {
         let ty = self.ir.type_of(start);
@@ -254,7 +271,11 @@ impl Expander {
         let iteration = |this: &mut Self, exit| {
             let i = this.ir.get(counter);
             let goes_on = this.ir.compare(CompareOp::Lt, i, end);
-            this.leave_unless(goes_on, exit)?;
+            let finish = |this: &mut Self| {
+                this.append(ending);
+                this.leave(exit, Value::unit())
+            };
+            this.branch(goes_on, |_| Ok(Value::unit()), finish)?;
             let step = step.map_or(ir::Constant::new(ty, 1).into(), |step| {
                 // Stopping at the end keeps the counter from wrapping.
                 let left = this.ir.binary(BinaryOp::Sub, end, i);

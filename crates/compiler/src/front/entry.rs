@@ -39,7 +39,6 @@ impl Expander {
                 kernel: self.ir.finish(),
                 location,
                 needs_interpreter: self.needs_interpreter,
-                may_stray: self.may_stray,
                 sees_block_width: self.sees_block_width,
                 operator_asks_position: self.operators.1,
                 borrowed_buffers: self.borrowed_buffers,

@@ -34,13 +34,20 @@ impl Expander {
                 let value = self.value(value)?;
                 self.assign(place, value).map(|()| Value::unit())
             }
-            Expr::Update { place, value, operator, line } => self.update(place, value, *operator, *line),
-            Expr::And(..) | Expr::Or(..) | Expr::Let(..) => self.condition(expr).map(Value::Scalar),
-            Expr::Call { callee, receiver, arguments, line } => {
-                self.call_site(*callee, *receiver, arguments, *line)
+            Expr::Update { place, value, operator, are_primitive, line } => {
+                let (place, value) = self.sides(place, value, *are_primitive)?;
+                self.at(*line);
+                self.update(place, value, *operator)
             }
-            Expr::NumberMethod { call, receiver, owners } => {
-                self.require_own_method(call, *receiver, owners).and_then(|()| self.value(call))
+            Expr::And(..) | Expr::Or(..) | Expr::Let(..) => self.condition(expr).map(Value::Scalar),
+            Expr::Call { callee, arguments, line } => self.call_site(*callee, None, arguments, *line),
+            Expr::Qualified(qualifier, call) => {
+                self.require_own_function(qualifier, call).and_then(|()| self.value(call))
+            }
+            Expr::Method { callee, name, receiver, arguments, numbers, line } => {
+                self.require_own_method(*callee, name, numbers, *line)?;
+                let receiver = self.receiver(receiver, *callee, name)?;
+                self.call_site(*callee, Some(receiver), arguments, *line)
             }
             Expr::CallClosure { closure, arguments } => {
                 let (closure, arguments) = (self.value(closure)?, self.values(arguments)?);

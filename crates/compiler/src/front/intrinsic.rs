@@ -60,18 +60,6 @@ impl Expander {
             Intrinsic::Read => {
                 self.deref(Place::Value(arguments.remove(0))).and_then(|place| self.read(place))
             }
-            Intrinsic::DerivedClone => {
-                let value = self.intrinsic(Intrinsic::Read, arguments)?;
-                let ty = self.type_of(&value);
-                if ty.holds(&|ty| matches!(ty, Type::Compound(it) if !it.derives.clone)) {
-                    return self.refuse(format!(
-                        "the derived `Clone` of `{}` would skip that of a field: write a `#[device] impl Clone`, \
-                         or put `#[device]` above the derive on the field's type",
-                        ty.name()
-                    ));
-                }
-                Ok(value)
-            }
             Intrinsic::Branch => {
                 let Value::Parts(Type::Compound(option), mut parts) = arguments.remove(0) else {
                     unreachable!("only an `Option` has this method")

@@ -116,6 +116,7 @@ impl Expander {
             self.shared.note_read(region, memory);
         }
         let sharing = self.stored_sharing(memory, kind);
+        let sharing = self.loaded(memory, sharing);
         Value::Pointer(kind, Memory { address, ty: target.clone(), length, sharing })
     }
 
@@ -163,6 +164,7 @@ impl Expander {
     /// The offset is stored in units of the target's alignment, which divides every stride.
     fn store_pointer(&mut self, memory: &Memory, target: &Memory) {
         self.note_stored(memory, target);
+        self.retained.note_store(memory, target);
         self.pointees.note_store(&memory.address, &target.address);
         let index = self.offset_in_units(&target.address, target.ty.align());
         self.store_scalar(memory.address.plus(REGION), target.address.region);

@@ -6,14 +6,17 @@ mod closure;
 mod compare;
 mod constant;
 mod control;
+mod effects;
 mod entry;
 mod expr;
+mod fieldwise;
 mod flatten;
 mod intrinsic;
 mod memory;
 mod message;
 mod nan;
 mod operator;
+mod order;
 mod outline;
 mod pattern;
 mod place;
@@ -21,6 +24,7 @@ mod refusals;
 mod sequence;
 mod shuffle;
 mod state;
+mod user_index;
 mod value;
 
 use std::collections::BTreeSet;
@@ -92,12 +96,9 @@ pub struct Expansion {
     pub operator_asks_position: bool,
     /// Whether a thread can tell how the grid is cut into blocks along x.
     pub sees_block_width: bool,
-    /// Whether it prints what only the IR knows: addresses, or which lanes are together.
+    /// Whether native code could do otherwise than the IR says, so that `cpu` must run the IR.
+    /// `docs/internals/architecture.md` lists the causes.
     pub needs_interpreter: bool,
-    /// Whether native code may see other values than the IR. It calls a hand-written `Default` anew, it may map
-    /// items that an iterator passes over, and it checks an index against a slice from a user's `Index` where
-    /// `IndexMut` may give another.
-    pub may_stray: bool,
     /// The written buffers whose elements it takes plain references to.
     pub borrowed_buffers: BTreeSet<u32>,
 }

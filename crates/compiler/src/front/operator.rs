@@ -3,7 +3,7 @@
 use super::state::{Expander, Flow};
 use super::value::{Place, Value};
 use crate::ir::{BinaryOp, CompareOp, Constant, Event, Operand, Scalar, UnaryOp};
-use crate::syntax::{Expr, FactId, Operator, Overload, PointerKind, Twin, Type};
+use crate::syntax::{FactId, Operator, Overload, PointerKind, Twin, Type};
 
 impl Expander {
     pub fn operator(
@@ -77,14 +77,7 @@ impl Expander {
     }
 
     /// `place += value`
-    pub fn update(
-        &mut self,
-        place: &'static Expr,
-        value: &'static Expr,
-        operator: FactId,
-        line: u32,
-    ) -> Flow<Value> {
-        let (place, value) = self.sides(place, value, line)?;
+    pub fn update(&mut self, place: Place, value: Value, operator: FactId) -> Flow<Value> {
         let memory = self.in_memory(place)?;
         let operator = self.callee_fact(operator);
         let is_in_place = match &*self.twin(operator) {

@@ -9,7 +9,7 @@ use super::state::Expander;
 use super::{Expansion, Fixed, Options, on_deep_stack};
 use crate::Error;
 use crate::ir::Signature;
-use crate::syntax::{Describe, Fact, Twin};
+use crate::syntax::{Describe, Fact, Overload, Twin};
 
 /// The twin of each function that a kernel names, and so every constant that the host computes for it.
 ///
@@ -62,14 +62,23 @@ impl Outline {
 }
 
 fn callees(twin: &Twin) -> Vec<Describe> {
-    let callee = |fact: &Fact| if let Fact::Callee(describe) = *fact { Some(describe) } else { None };
+    let callee = |fact: &Fact| match *fact {
+        Fact::Callee(describe) | Fact::Method(describe, _) => Some(describe),
+        _ => None,
+    };
     match twin {
         Twin::Function(_, facts) => facts.iter().filter_map(callee).collect(),
-        Twin::Operator(_, overloads) => overloads.iter().map(|overload| overload.describe).collect(),
-        Twin::Subscript(read, write) => [*read].into_iter().chain(*write).collect(),
-        Twin::Intrinsic(_) | Twin::Constant(_) | Twin::OfTheHost(_) | Twin::Newtype(_) | Twin::FromFn(_) => {
-            Vec::new()
+        Twin::Override(describe) => vec![*describe],
+        Twin::Operator(_, overloads) | Twin::Default { overloads, .. } | Twin::Clone(overloads) => {
+            overloads.iter().map(|overload| overload.describe).collect()
         }
+        Twin::Subscript(read, write) => [*read].into_iter().chain(*write).collect(),
+        Twin::Intrinsic(_)
+        | Twin::Constant(_)
+        | Twin::OfTheHost(_)
+        | Twin::Refused(_)
+        | Twin::Newtype(_)
+        | Twin::FromFn(_) => Vec::new(),
     }
 }
 
@@ -87,16 +96,26 @@ impl Hash for Outline {
                 }
                 Twin::Operator(operator, overloads) => {
                     operator.hash(state);
-                    overloads.iter().for_each(|overload| (overload.method, overload.owner).hash(state));
+                    hash_overloads(overloads, state);
                 }
+                Twin::Default { data, overloads, .. } => {
+                    data.hash(state);
+                    hash_overloads(overloads, state);
+                }
+                Twin::Clone(overloads) => hash_overloads(overloads, state),
+                Twin::Refused(reason) => reason.hash(state),
                 Twin::Intrinsic(intrinsic) => intrinsic.hash(state),
                 Twin::Constant(data) => data.hash(state),
                 Twin::OfTheHost(name) => name.hash(state),
                 Twin::Newtype(ty) | Twin::FromFn(ty) => ty.hash(state),
-                Twin::Subscript(..) => {}
+                Twin::Subscript(..) | Twin::Override(_) => {}
             }
         }
     }
+}
+
+fn hash_overloads(overloads: &[Overload], state: &mut impl Hasher) {
+    overloads.iter().for_each(|it| (it.method, it.owner, it.operand).hash(state));
 }
 
 fn hash_fact(fact: &Fact, state: &mut impl Hasher) {
@@ -106,6 +125,9 @@ fn hash_fact(fact: &Fact, state: &mut impl Hasher) {
         Fact::Constant(data) => data.hash(state),
         Fact::Renamed(path) => path.hash(state),
         Fact::Message(_, arguments) => arguments.hash(state),
+        Fact::Method(_, receiver) => receiver.hash(state),
+        Fact::OfTrait { name, namesakes } => (name, namesakes).hash(state),
+        Fact::Holds(holds) => holds.hash(state),
         Fact::Callee(_) => {}
     }
 }

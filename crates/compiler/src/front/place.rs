@@ -3,7 +3,7 @@
 use super::state::{Expander, Flow, Local};
 use super::value::{Memory, Place, Sharing, Value};
 use crate::ir::{BinaryOp, CompareOp, Event, Operand};
-use crate::syntax::{Describe, Expr, Fact, PointerKind, Twin, Type};
+use crate::syntax::{Expr, Fact, PointerKind, Twin, Type};
 
 /// The ends of one of std's ranges.
 pub(super) struct Bounds {
@@ -24,6 +24,11 @@ impl Bounds {
 impl Expander {
     /// `is_mutable` chooses between a user's `Index` and `IndexMut`.
     pub fn place(&mut self, expr: &'static Expr, is_mutable: bool) -> Flow<Place> {
+        self.place_within(expr, is_mutable, false)
+    }
+
+    /// `is_indexed`: an index into the place, or into a part of it, follows.
+    fn place_within(&mut self, expr: &'static Expr, is_mutable: bool, is_indexed: bool) -> Flow<Place> {
         match expr {
             Expr::Local(local) => match self.frame().locals[*local].clone() {
                 Local::Bound(place) => Ok(place),
@@ -35,7 +40,7 @@ impl Expander {
                 if is_mutable { self.read(place).map(Place::Value) } else { Ok(place) }
             }
             Expr::Field(base, name) => {
-                let base = self.place(base, is_mutable)?;
+                let base = self.place_within(base, is_mutable, is_indexed)?;
                 let base = self.deref_fully(base)?;
                 let Type::Compound(compound) = self.type_at(&base) else { return self.refuse_deref() };
                 match compound.fields.iter().position(|field| field.name == *name) {
@@ -44,24 +49,23 @@ impl Expander {
                 }
             }
             Expr::Deref(pointer) => {
-                let pointer = self.place(pointer, is_mutable)?;
+                let pointer = self.place_within(pointer, is_mutable, is_indexed)?;
                 self.deref(pointer)
             }
             Expr::Index { base, index, subscript, name, line } => {
-                let base = self.place(base, is_mutable)?;
+                let base = self.place_within(base, is_mutable, true)?;
                 let index = self.value(index)?;
                 self.at(*line);
                 let subscript = self.callee_fact(*subscript);
-                let place = match *self.twin(subscript) {
-                    Twin::Subscript(_, Some(index_mut)) if is_mutable => {
-                        self.user_index(index_mut, base, index)?
-                    }
-                    Twin::Subscript(index_ref, _) => self.user_index(index_ref, base, index)?,
-                    _ => return self.index(base, index, name),
+                let Twin::Subscript(shared, mutable) = *self.twin(subscript) else {
+                    return self.index(base, index, name);
                 };
-                let has_length = |ty: &Type| matches!(ty, Type::Slice(_) | Type::View(_) | Type::Pointer(..));
-                self.may_stray |= matches!(&place, Place::Memory(memory) if memory.ty.holds(&has_length));
-                Ok(place)
+                let method = mutable.filter(|_| is_mutable).unwrap_or(shared);
+                if is_indexed {
+                    self.repeated_user_index(method, shared, base, index)
+                } else {
+                    self.user_index(method, base, index)
+                }
             }
             _ => self.value(expr).map(Place::Value),
         }
@@ -156,13 +160,6 @@ impl Expander {
             }
             _ => Ok(value),
         }
-    }
-
-    fn user_index(&mut self, method: Describe, base: Place, index: Value) -> Flow<Place> {
-        let base = self.deref_fully(base)?;
-        let base = self.reference(PointerKind::Reference, base)?;
-        let element = self.in_operator(|this| this.call(method, vec![base, index]))?;
-        self.deref(Place::Value(element))
     }
 
     fn index(&mut self, mut base: Place, index: Value, name: &'static str) -> Flow<Place> {

@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::Options;
 use super::control::Exit;
+use super::order::{Access, Pointees};
 use super::refusals::aliasing::Clock;
-use super::refusals::order::{Access, Pointees};
+use super::refusals::retained::Retained;
 use super::refusals::shared::SharedValues;
 use super::value::{Place, Value};
 use crate::Error;
@@ -71,6 +72,7 @@ pub(super) struct Expander {
     pub calls: Vec<Option<usize>>,
     pub exits: Vec<Exit>,
     pub clock: Clock,
+    pub retained: Retained,
     /// Recorded while a side of an assignment is evaluated.
     pub accesses: Option<Vec<Access>>,
     pub borrowed_buffers: BTreeSet<u32>,
@@ -78,7 +80,6 @@ pub(super) struct Expander {
     pub operators: (usize, bool),
     pub sees_block_width: bool,
     pub needs_interpreter: bool,
-    pub may_stray: bool,
     /// Whether the call of a routine is in progress, whose result alone is tested for a NaN.
     pub is_in_float_routine: bool,
     pub shared: SharedValues,
@@ -98,12 +99,12 @@ impl Expander {
             calls: Vec::new(),
             exits: Vec::new(),
             clock: Clock::default(),
+            retained: Retained::default(),
             accesses: None,
             borrowed_buffers: BTreeSet::new(),
             operators: (0, false),
             sees_block_width: false,
             needs_interpreter: false,
-            may_stray: false,
             is_in_float_routine: false,
             shared: SharedValues::default(),
             pointees: Pointees::default(),
@@ -142,7 +143,7 @@ impl Expander {
 
     pub fn callee_fact(&mut self, id: FactId) -> Describe {
         match self.fact(id) {
-            Fact::Callee(describe) => describe,
+            Fact::Callee(describe) | Fact::Method(describe, _) => describe,
             other => unreachable!("the macro recorded {other:?} for a callee"),
         }
     }

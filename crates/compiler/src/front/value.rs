@@ -40,6 +40,8 @@ pub(super) enum Sharing {
     ByHandle,
     /// Other threads may; it is reached through a plain reference, taken at this time.
     Borrowed(u64),
+    /// The same on some path at most, or only as far as the native form goes. See `refusals/retained.rs`.
+    MaybeBorrowed(u64),
 }
 
 /// What a place expression denotes.

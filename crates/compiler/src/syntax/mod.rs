@@ -12,6 +12,7 @@ pub use tree::{
     Statement,
 };
 pub use twin::{
-    ADDRESS_SPACES, Adapter, Data, Describe, Fact, Index, Intrinsic, Operator, Overload, Query, Twin,
+    ADDRESS_SPACES, Adapter, Consumer, Data, Describe, Fact, Index, Intrinsic, Namesake, Operator, Overload,
+    Query, Receiver, Twin,
 };
 pub use types::{Compound, Derives, Field, PointerKind, Type, Variant};

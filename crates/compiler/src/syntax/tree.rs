@@ -66,25 +66,31 @@ pub enum Expr {
         place: Inner,
         value: Inner,
         operator: FactId,
+        /// Whether both sides are primitives in the source. Only a place with something to evaluate has it.
+        are_primitive: Option<FactId>,
         line: u32,
     },
     And(Inner, Inner),
     Or(Inner, Inner),
     /// `let pattern = value`, as a condition.
     Let(&'static Pattern, Inner),
-    /// A function, a method or an operator.
+    /// A function or an operator.
     Call {
         callee: FactId,
-        receiver: Option<Inner>,
         arguments: List,
         line: u32,
     },
-    /// A `Call` of a method whose name the numbers in `owners` have too.
-    NumberMethod {
-        call: Inner,
-        /// The number that the receiver refers to, if the source shows it to be one.
-        receiver: FactId,
-        owners: &'static [&'static str],
+    /// A `Call` that is written `Qualifier::name(…)`, where the qualifier is no type parameter.
+    Qualified(&'static str, Inner),
+    /// `receiver.name(…)`
+    Method {
+        callee: FactId,
+        name: &'static str,
+        receiver: Inner,
+        arguments: List,
+        /// The numbers that have an inherent method of this name.
+        numbers: &'static [&'static str],
+        line: u32,
     },
     CallClosure {
         closure: Inner,

@@ -22,10 +22,35 @@ pub enum Fact {
     Type(Type, &'static str),
     Constant(Data),
     Callee(Describe),
+    /// A callee, with its receiver unless that is of a type parameter.
+    Method(Describe, Option<Receiver>),
+    /// The last fact of a `#[device]` trait's function, with the inherent functions that may hide it.
+    OfTrait {
+        name: &'static str,
+        namesakes: Vec<Namesake>,
+    },
+    Holds(bool),
     /// The name and the line of a path, if it leads to a variant of another name.
     Renamed(Option<(&'static str, u32)>),
     /// A format, and the type of the values that it takes.
     Message(Message, Type),
+}
+
+/// An inherent function that has the name of a trait's function. Rust prefers it, even if a kernel cannot see it.
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct Namesake {
+    pub name: &'static str,
+    /// What stands before `Self` in the type of its first parameter: `""`, `"&"` or `"&mut "`.
+    pub receiver: Option<&'static str>,
+}
+
+/// What a method is called on.
+#[derive(Clone, Debug, Hash)]
+pub struct Receiver {
+    /// Its `type_name`, references included.
+    pub type_name: &'static str,
+    /// Its inherent functions that are named like a method of `Ord`, `Clone` and their kin.
+    pub namesakes: Vec<Namesake>,
 }
 
 /// What stands for a function in a kernel.
@@ -39,6 +64,19 @@ pub enum Twin {
     Operator(Operator, Vec<Overload>),
     /// A function without `#[device]`, which the macro took for one of std.
     OfTheHost(&'static str),
+    /// A function that no kernel can call, and why.
+    Refused(String),
+    /// `Default::default`: the host's value, in which `#[device]` impls make the parts of their types.
+    Default {
+        data: Data,
+        overloads: Vec<Overload>,
+        /// Whether native code may get another value for the rest.
+        needs_interpreter: bool,
+    },
+    /// `Clone::clone`: a copy, in which `#[device]` impls make the parts of their types.
+    Clone(Vec<Overload>),
+    /// A user's own `max`, `min` or `clamp` in an impl of `Ord`.
+    Override(Describe),
     /// Wraps its argument in this struct.
     Newtype(Type),
     /// `std::array::from_fn`, for this array.
@@ -59,6 +97,8 @@ pub struct Overload {
     pub method: &'static str,
     /// The `type_name` of `Self`.
     pub owner: &'static str,
+    /// The `type_name` of the other operand.
+    pub operand: &'static str,
     pub describe: Describe,
 }
 
@@ -108,6 +148,18 @@ pub enum Adapter {
     Copied,
     Map,
     Filter,
+    /// Changes no item, and tells how the loop over them is written in std.
+    Consume(Consumer),
+}
+
+/// The method of std that a consumer is built on. It decides which closures run once the items are used up.
+#[derive(Clone, Copy, Debug, Hash)]
+pub enum Consumer {
+    Fold,
+    /// As `find` and `any` are.
+    TryFold,
+    /// `next`, and then `fold`.
+    Reduce,
 }
 
 /// The address spaces, as `{:p}` shows them.
@@ -136,8 +188,6 @@ pub enum Intrinsic {
     InheritOverflowChecks,
     /// What a reference points to.
     Read,
-    /// The same, unless a field has a `Clone` of its own.
-    DerivedClone,
     /// An `Option<T>` as a `Result<(), T>`, which has the same tag.
     Branch,
     Length,

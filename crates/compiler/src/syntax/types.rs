@@ -42,10 +42,15 @@ pub enum PointerKind {
 #[allow(missing_docs)]
 pub struct Derives {
     pub equality: bool,
+    /// `PartialOrd`
     pub order: bool,
+    /// `Ord`
+    pub total_order: bool,
     pub default: bool,
-    /// Also true of whatever is `Copy`.
+    /// Not where `Clone` is derived with `Copy` and there are no type parameters, which gives a plain copy.
     pub clone: bool,
+    /// Whether it is known to be `Copy`.
+    pub copy: bool,
 }
 
 /// A struct, a tuple or an enum. An enum's first field is its tag, and the fields of its variants
@@ -83,7 +88,8 @@ pub struct Variant {
 
 impl Derives {
     /// What the types of std have.
-    pub const ALL: Self = Self { equality: true, order: true, default: true, clone: true };
+    pub const ALL: Self =
+        Self { equality: true, order: true, total_order: true, default: true, clone: true, copy: false };
 }
 
 impl Compound {
@@ -116,6 +122,11 @@ impl Compound {
         });
         let variants = variants.collect();
         Self { variants, ..Self::new(name, derives, fields) }
+    }
+
+    /// Whether its default is known to consist of the defaults of its fields.
+    pub fn has_fieldwise_default(&self) -> bool {
+        self.derives.default && self.variants.is_empty()
     }
 
     /// The variant of this name, if this is an enum.

@@ -8,9 +8,10 @@ use syn::token::Comma;
 use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, Lit, PathArguments, parse_quote_spanned};
 
 use super::expr::{bare, last_name};
-use super::{Form, Lowered, Owner, Walk, line};
+use super::{Form, Lowered, OwnerKind, Walk, line, through_slot};
 use crate::errors::{NO_HEAP, name_in_std};
 use crate::names::{self, context, private, private_at};
+use crate::namesakes;
 
 const RECURSION: &str = "a kernel cannot be recursive: use a loop, with an array for a stack if it needs one";
 
@@ -74,21 +75,35 @@ impl Walk<'_> {
             (fact, quote!((match (#(#arguments,)*) { (#(#names,)*) => #code })))
         };
         let line = line(span);
-        let receiver = quote!(::core::option::Option::None);
-        Lowered {
-            code,
-            tree: quote!(__tree::Expr::Call { callee: #fact, receiver: #receiver, arguments: &[#(#trees),*], line: #line }),
+        let mut tree = quote!(__tree::Expr::Call { callee: #fact, arguments: &[#(#trees),*], line: #line });
+        if let Some(qualifier) = self.concrete_qualifier(path) {
+            tree = quote!(__tree::Expr::Qualified(#qualifier, &#tree));
         }
+        Lowered { code, tree }
+    }
+
+    /// The `Type` of `Type::name`, unless it is a type parameter or comes from one, and so has no inherent functions.
+    fn concrete_qualifier(&self, path: &ExprPath) -> Option<String> {
+        let qualifier = qualifier(path).filter(|it| names::is_type_like(it) || path.qself.is_some())?;
+        let root = match &path.qself {
+            Some(qself) if qself.position > 0 => return None,
+            Some(_) => qualifier.split(' ').next()?.to_owned(),
+            None => path.path.segments.first()?.ident.to_string(),
+        };
+        let is_generic = self.function.owner.type_parameters.contains(&root)
+            || self.function.signature.generics.type_params().any(|it| it.ident == root);
+        let is_projection = root == "<" || (root == "Self" && qualifier != "Self");
+        (!self.function.is_builtin && !is_generic && !is_projection).then_some(qualifier)
     }
 
     fn is_recursive(&self, path: &ExprPath) -> bool {
         let has_own_name =
             path.path.segments.last().is_some_and(|last| last.ident == self.function.signature.ident);
         has_own_name
-            && match self.function.owner {
-                Owner::Module => qualifier(path).is_none(),
-                Owner::Inherent => qualifier(path).is_some_and(|qualifier| qualifier == "Self"),
-                Owner::Trait(_) => false,
+            && match self.function.owner.kind {
+                OwnerKind::Module => qualifier(path).is_none(),
+                OwnerKind::Inherent => qualifier(path).is_some_and(|qualifier| qualifier == "Self"),
+                OwnerKind::Trait(_) => false,
             }
     }
 
@@ -117,10 +132,11 @@ impl Walk<'_> {
 
     /// Whether `Type::name` may be an inherent function without `#[device]`, whose sibling would be a trait's.
     fn may_be_inherent(&self, path: &ExprPath, call: &ExprCall) -> bool {
+        let name = last_name(&path.path);
         !self.function.is_builtin
             && qualifier(path).is_some_and(|it| it.starts_with(char::is_uppercase))
             && path.qself.as_ref().is_none_or(|it| it.position == 0)
-            && names::is_in("default from clone min max clamp", &last_name(&path.path))
+            && (names::is_in("default from", &name) || names::is_in(namesakes::OF_STD, &name))
             && !call.args.iter().any(is_closure)
     }
 
@@ -129,8 +145,10 @@ impl Walk<'_> {
         let (private, arity) = (private_at(span), call.args.len());
         let (is_of_std, is_like_std) = (self.is_of_std(path), self.may_be_of_std(path, call));
         let mut path = path.clone();
-        let qualifier = match (qualifier(&path), self.function.owner) {
-            (Some(qualifier), Owner::Trait(owner)) if qualifier == "Self" && names::is_type_like(owner) => {
+        let qualifier = match (qualifier(&path), &self.function.owner.kind) {
+            (Some(qualifier), OwnerKind::Trait(owner))
+                if qualifier == "Self" && names::is_type_like(owner) =>
+            {
                 Some(owner.clone())
             }
             (qualifier, _) => qualifier,
@@ -216,7 +234,7 @@ impl Walk<'_> {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered {
         let is_on_self = matches!(bare(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
         if is_on_self
-            && matches!(self.function.owner, Owner::Inherent)
+            && matches!(self.function.owner.kind, OwnerKind::Inherent)
             && call.method == self.function.signature.ident
         {
             return self.reject(call, RECURSION);
@@ -240,25 +258,21 @@ impl Walk<'_> {
         let (span, receiver) = (call.method.span(), self.place(&call.receiver));
         let arguments = self.with_closures(&call.method.to_string(), span, &call.args);
         let ((arguments, trees), context, line) = (self.values(&arguments), context(), line(span));
-        let (mut code, method, generics) =
-            (receiver.code.clone(), names::method_sibling(&call.method), &call.turbofish);
-        let owners: Vec<_> = names::numbers_with(&call.method).collect();
-        let mut receiver_type = None;
-        if self.form == Form::Shadow && !self.function.is_builtin && !owners.is_empty() {
-            let (fact, reference) =
-                self.probe("number_behind_reference", "note", quote_spanned!(span=> &#code));
-            (receiver_type, code) = (Some(fact), quote_spanned!(span=> (*#reference)));
-        }
-        let (fact, code) =
-            self.resolved(quote_spanned!(span=> #code.#method #generics(#(#arguments,)* #context)));
-        let place = &receiver.tree;
-        let mut tree = quote!(__tree::Expr::Call {
-            callee: #fact, receiver: ::core::option::Option::Some(&#place), arguments: &[#(#trees),*], line: #line
+        let (method, generics) = (names::method_sibling(&call.method), &call.turbofish);
+        let called_on =
+            |code: &TokenStream| quote_spanned!(span=> #code.#method #generics(#(#arguments,)* #context));
+        let (fact, code) = if self.form == Form::Native || self.function.is_builtin {
+            self.resolved(called_on(&receiver.code))
+        } else {
+            let place = &receiver.code;
+            let (fact, reference) = self.probe("method", "receiver", quote_spanned!(span=> &#place));
+            (fact, through_slot(fact, "call_method", &called_on(&quote_spanned!(span=> (*#reference)))))
+        };
+        let (name, place, numbers) =
+            (call.method.unraw().to_string(), &receiver.tree, names::numbers_with(&call.method));
+        let tree = quote!(__tree::Expr::Method {
+            callee: #fact, name: #name, receiver: &#place, arguments: &[#(#trees),*], numbers: &[#(#numbers),*], line: #line
         });
-        if let Some(ty) = receiver_type {
-            tree =
-                quote!(__tree::Expr::NumberMethod { call: &#tree, receiver: #ty, owners: &[#(#owners),*] });
-        }
         Lowered { code: receiver.around(code), tree }
     }
 

@@ -32,17 +32,38 @@ use syn::{Block, FnArg, Lifetime, Signature, Type};
 
 use crate::errors::Errors;
 use crate::names::{context, hidden, private};
+use crate::namesakes;
 use crate::sibling::{self, bare, mentions};
 use scope::Scopes;
 
 /// What a function is declared in.
 #[derive(Clone, Default)]
-pub enum Owner {
+pub struct Owner {
+    pub kind: OwnerKind,
+    /// Its own type parameters, and `Self` if that is one.
+    type_parameters: Vec<String>,
+    /// The user's `#[device]` trait that it declares or implements.
+    pub device_trait: Option<syn::Path>,
+}
+
+#[derive(Clone, Default)]
+pub enum OwnerKind {
     #[default]
     Module,
     Inherent,
     /// A trait, or an impl of one for the type of this name.
     Trait(String),
+}
+
+impl Owner {
+    /// An impl for `self_type`, or else a trait.
+    pub fn new(kind: OwnerKind, generics: &syn::Generics, self_type: Option<&Type>) -> Self {
+        let mut type_parameters = Vec::from_iter(generics.type_params().map(|it| it.ident.to_string()));
+        if self_type.is_none_or(|it| type_parameters.contains(&it.to_token_stream().to_string())) {
+            type_parameters.push("Self".into());
+        }
+        Self { kind, type_parameters, device_trait: None }
+    }
 }
 
 /// A function to expand.
@@ -114,6 +135,13 @@ impl Function<'_> {
 /// The line of `span`, counted as Rust's own panics count it.
 fn line(span: Span) -> TokenStream {
     quote_spanned!(span=> ::core::line!())
+}
+
+/// Passes `code` through the method `probe` of the slot for this fact.
+fn through_slot(fact: usize, probe: &str, code: &TokenStream) -> TokenStream {
+    let (slot, probe) = (hidden("slot", fact), syn::Ident::new(probe, code.span()));
+    let slot = quote_spanned!(code.span()=> (#slot));
+    quote_spanned!(code.span()=> #slot.#probe(#code))
 }
 
 fn optional(tokens: Option<impl ToTokens>) -> TokenStream {
@@ -206,7 +234,8 @@ impl<'a> Walk<'a> {
         let (file, line) = (quote_spanned!(span=> ::core::file!()), line(span));
         let (is_builtin, locals, Lowered { code, tree }) =
             (self.function.is_builtin, self.scopes.locals(), body);
-        let is_of_trait = matches!(self.function.owner, Owner::Trait(_));
+        let is_of_trait = matches!(self.function.owner.kind, OwnerKind::Trait(_));
+        let of_trait = self.function.owner.device_trait.as_ref().map(namesakes::fact);
         quote!({
             #(#captures)*
             move || {
@@ -228,7 +257,7 @@ impl<'a> Walk<'a> {
                     #(#declarations)*
                     let _ = #code;
                 }
-                __tree::Twin::Function(&__FUNCTION, [#((&#slots).#methods()),*].into())
+                __tree::Twin::Function(&__FUNCTION, [#((&#slots).#methods(),)* #of_trait].into())
             }
         })
     }
@@ -240,9 +269,7 @@ impl<'a> Walk<'a> {
         if self.form == Form::Native {
             return (id, code);
         }
-        let (slot, probe) = (hidden("slot", id), syn::Ident::new(probe, code.span()));
-        let slot = quote_spanned!(code.span()=> (#slot));
-        (id, quote_spanned!(code.span()=> #slot.#probe(#code)))
+        (id, through_slot(id, probe, &code))
     }
 
     /// Records the type of an expression.

@@ -6,8 +6,8 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, UnOp};
 
-use super::place::is_subrange;
-use super::{Lowered, Walk, line};
+use super::place::{is_subrange, needs_evaluating};
+use super::{Form, Lowered, Walk, line, optional};
 use crate::names::private_at;
 
 /// The method of std's trait.
@@ -64,7 +64,7 @@ impl Walk<'_> {
             (self.operator_call(method, op.span(), quote!(#op #a), quote!(#a)), line(op.span()));
         Lowered {
             code: quote!((match #code { #a => #call })),
-            tree: quote!(__tree::Expr::Call { callee: #fact, receiver: ::core::option::Option::None, arguments: &[#tree], line: #line }),
+            tree: quote!(__tree::Expr::Call { callee: #fact, arguments: &[#tree], line: #line }),
         }
     }
 
@@ -92,7 +92,7 @@ impl Walk<'_> {
         let arguments = quote!(&[#left_tree, #right_tree]);
         Lowered {
             code: quote!((match (#left, #right) { (#a, #b) => #call })),
-            tree: quote!(__tree::Expr::Call { callee: #fact, receiver: ::core::option::Option::None, arguments: #arguments, line: #line }),
+            tree: quote!(__tree::Expr::Call { callee: #fact, arguments: #arguments, line: #line }),
         }
     }
 
@@ -112,12 +112,18 @@ impl Walk<'_> {
             (self.value(&binary.right), self.place_within(&binary.left, true));
         let (op, b, line) = (binary.op, self.temporary_at(binary.op.span()), line(binary.op.span()));
         let (code, tree, is_racy) = (&place.code, &place.tree, place.is_racy());
+        let (mut witness, mut are_primitive) = (quote!(#code #op #b), None);
+        // Rust's order of the two sides depends on their types.
+        if self.form == Form::Shadow && needs_evaluating(&binary.left) {
+            let (fact, probe) = self.probe("are_primitive", "operands", quote!(&#code, &#b));
+            (witness, are_primitive) = (quote!(#witness; #probe), Some(fact));
+        }
         let (fact, call) =
-            self.operator_call(method(op), op.span(), quote!(#code #op #b), quote!(&mut #code, #b, #is_racy));
-        let call = place.around(call);
+            self.operator_call(method(op), op.span(), witness, quote!(&mut #code, #b, #is_racy));
+        let (call, are_primitive) = (place.around(call), optional(are_primitive));
         Lowered {
             code: quote!((match #value { #b => #call })),
-            tree: quote!(__tree::Expr::Update { place: &#tree, value: &#value_tree, operator: #fact, line: #line }),
+            tree: quote!(__tree::Expr::Update { place: &#tree, value: &#value_tree, operator: #fact, are_primitive: #are_primitive, line: #line }),
         }
     }
 }

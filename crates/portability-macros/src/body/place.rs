@@ -53,6 +53,11 @@ fn is_indexed(expr: &Expr) -> bool {
     matches!(bare(expr), Expr::Index(_)) || base(expr).is_some_and(is_indexed)
 }
 
+/// Whether a place is more than a variable, or fields and dereferences of one.
+pub fn needs_evaluating(place: &Expr) -> bool {
+    matches!(bare(place), Expr::Index(_)) || is_temporary(place) || base(place).is_some_and(needs_evaluating)
+}
+
 pub fn is_subrange(expr: &Expr) -> bool {
     matches!(bare(expr), Expr::Index(it) if matches!(bare(&it.index), Expr::Range(_)))
 }

@@ -5,9 +5,10 @@ use quote::{ToTokens, quote};
 use syn::{FnArg, ItemTrait, Signature, TraitItem, parse_quote};
 
 use super::function::{Parts, Sibling};
-use crate::body::Owner;
+use crate::body::{Owner, OwnerKind};
 use crate::errors::Errors;
 use crate::names::{self, private};
+use crate::namesakes;
 use crate::options::DeviceOptions;
 use crate::sibling::{self, allowances, has_bound, mentions_whole};
 
@@ -42,6 +43,13 @@ pub fn expand(mut declaration: ItemTrait, options: &DeviceOptions, errors: &mut 
     let (_, arguments, _) = generics.split_for_impl();
     let marker = marker();
     let mut added = vec![quote!(#[doc(hidden)] #marker;)];
+    let mut owner = Owner::new(OwnerKind::Trait(String::new()), &generics, None);
+    let mut list_of_names = None;
+    if !options.is_builtin {
+        owner.device_trait = Some(parse_quote!(#name #arguments));
+        added.push(namesakes::declared());
+        list_of_names = namesakes::list_of_names(&declaration);
+    }
     for item in &mut declaration.items {
         let method = match item {
             TraitItem::Type(associated) => {
@@ -67,8 +75,7 @@ pub fn expand(mut declaration: ItemTrait, options: &DeviceOptions, errors: &mut 
         added.push(match &method.default {
             Some(block) => {
                 let mut parts = Parts { attributes: &mut method.attrs, signature: &method.sig, block };
-                let Sibling { attributes, body, .. } =
-                    parts.sibling(&Owner::Trait(String::new()), options, errors);
+                let Sibling { attributes, body, .. } = parts.sibling(&owner, options, errors);
                 quote!(#attributes #signature #body)
             }
             None => quote!(#hidden #signature;),
@@ -80,5 +87,5 @@ pub fn expand(mut declaration: ItemTrait, options: &DeviceOptions, errors: &mut 
         }
     }
     declaration.items.extend(added.into_iter().map(TraitItem::Verbatim));
-    declaration.into_token_stream()
+    quote!(#declaration #list_of_names)
 }

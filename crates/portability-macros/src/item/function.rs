@@ -96,7 +96,7 @@ impl Parts<'_> {
 pub fn expand(mut function: ItemFn, options: &DeviceOptions, errors: &mut Errors) -> TokenStream {
     let mut parts =
         Parts { attributes: &mut function.attrs, signature: &function.sig, block: &function.block };
-    let Sibling { attributes, body, context } = parts.sibling(&Owner::Module, options, errors);
+    let Sibling { attributes, body, context } = parts.sibling(&Owner::default(), options, errors);
     let (private, quiet, allowances) = (private(), names::quiet(), allowances(&function.attrs));
     if let Some(context) = context {
         function.block.stmts.insert(0, parse_quote!(let #context = #private::Outside;));

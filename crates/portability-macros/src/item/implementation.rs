@@ -6,11 +6,11 @@ use syn::{FnArg, ImplItem, ImplItemFn, ItemImpl, Signature, WherePredicate};
 
 use super::function::{Parts, Sibling};
 use super::{declaration, overload};
-use crate::body::Owner;
+use crate::body::{Owner, OwnerKind};
 use crate::errors::{Errors, name_in_std};
-use crate::names;
 use crate::options::DeviceOptions;
 use crate::sibling::{self, allowances};
+use crate::{names, namesakes};
 
 /// A hidden method.
 pub struct Method {
@@ -86,10 +86,11 @@ pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors)
         name if overload::is_operator(name) => return overload::operator(block, &path, options, errors),
         "Clone" => {
             let siblings = inherent_siblings(&mut block, options, errors);
+            overload::announce_clones(&mut block);
             return quote!(#block #siblings);
         }
-        // The host runs `default` and `fmt` on a kernel's behalf.
-        "Default" | "Debug" | "Display" | "Copy" | "Eq" | "Hash" => return block.into_token_stream(),
+        // The host runs `fmt` on a kernel's behalf.
+        "Debug" | "Display" | "Copy" | "Eq" | "Hash" => return block.into_token_stream(),
         "Drop" | "Deref" | "DerefMut" | "Iterator" | "IntoIterator" | "Into" | "TryFrom" | "TryInto"
         | "AsRef" | "AsMut" | "Sum" | "Product" => {
             errors.add(&path, format!("a kernel cannot use an impl of `{name}`: write an ordinary method"));
@@ -107,10 +108,13 @@ pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors)
     }
     let (bounds, marker) = (bounds(&block), declaration::marker());
     block.generics.make_where_clause().predicates.extend(bounds);
-    let owner = Owner::Trait(block.self_ty.to_token_stream().to_string());
+    let kind = OwnerKind::Trait(block.self_ty.to_token_stream().to_string());
+    let mut owner = Owner::new(kind, &block.generics, Some(&block.self_ty));
+    owner.device_trait = (!options.is_builtin).then(|| path.clone());
+    let namesakes = owner.device_trait.as_ref().and_then(|path| namesakes::implemented(path, &block));
     let siblings: Vec<_> =
         methods(&mut block.items).map(|method| sibling_of(method, &owner, options, errors)).collect();
-    block.items.push(ImplItem::Verbatim(quote!(#(#siblings)* #marker {})));
+    block.items.push(ImplItem::Verbatim(quote!(#(#siblings)* #namesakes #marker {})));
     block.into_token_stream()
 }
 
@@ -118,9 +122,12 @@ pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors)
 fn inherent_siblings(block: &mut ItemImpl, options: &DeviceOptions, errors: &mut Errors) -> TokenStream {
     let (mut generics, is_of_trait) = (block.generics.clone(), block.trait_.is_some());
     generics.make_where_clause().predicates.extend(bounds(block));
+    let kind = if is_of_trait { OwnerKind::Trait(String::new()) } else { OwnerKind::Inherent };
+    let owner = Owner::new(kind, &block.generics, Some(&block.self_ty));
     let mut siblings = TokenStream::new();
     for method in methods(&mut block.items) {
-        let sibling = sibling_of(method, &Owner::Inherent, options, errors);
+        siblings.extend(namesakes::marks(&method.sig));
+        let sibling = sibling_of(method, &owner, options, errors);
         let visibility = if is_of_trait { quote!(pub) } else { method.vis.to_token_stream() };
         for Method { attributes, signature, body } in
             aliases(method, &sibling, &quote!(Self), false).into_iter().chain([sibling])
@@ -147,7 +154,8 @@ fn extension(mut block: ItemImpl, name: &Ident, options: &DeviceOptions, errors:
     let mut generics = block.generics.clone();
     generics.make_where_clause().predicates.extend(bounds(&block));
     let (parameters, arguments, clause) = generics.split_for_impl();
-    let (owner, qualified) = (Owner::Trait(String::new()), quote!(<Self as #name #arguments>));
+    let (owner, qualified) =
+        (Owner::new(OwnerKind::Trait(String::new()), &generics, None), quote!(<Self as #name #arguments>));
     let (mut siblings, number) = (Vec::new(), sample_number(&block));
     for method in methods(&mut block.items) {
         if number.as_ref().is_some_and(|number| !names::is_inherent(number, &method.sig.ident)) {

@@ -78,7 +78,7 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
         .filter_map(|(position, input)| parameter(position, input, &mut own_errors));
     let (parameters, signature) = (parameters.collect::<Vec<_>>(), &*signature);
     let Expansion { native, twin } =
-        Function { signature, block, owner: &Owner::Module, is_builtin: false }.expand(&mut own_errors);
+        Function { signature, block, owner: &Owner::default(), is_builtin: false }.expand(&mut own_errors);
 
     let (isokern, private, quiet, allowances) =
         (names::isokern(Span::call_site()), private(), names::quiet(), allowances(attrs));

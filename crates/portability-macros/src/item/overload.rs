@@ -9,7 +9,7 @@ use syn::{FnArg, GenericArgument, ImplItemFn, ItemImpl, Path, PathArguments, par
 
 use super::function::Parts;
 use super::implementation::{bounds, methods};
-use crate::body::{Expansion, Function, Owner};
+use crate::body::{Expansion, Function, Owner, OwnerKind};
 use crate::errors::Errors;
 use crate::names::{self, context, private};
 use crate::options::DeviceOptions;
@@ -17,7 +17,7 @@ use crate::sibling::{self, allowances};
 
 pub fn is_operator(name: &str) -> bool {
     names::is_in("Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr", name.trim_end_matches("Assign"))
-        || names::is_in("Neg Not PartialEq PartialOrd Ord From", name)
+        || names::is_in("Neg Not PartialEq PartialOrd Ord From Default", name)
 }
 
 /// The `Rhs` of `Add<Rhs>`.
@@ -32,15 +32,19 @@ fn operand(path: &Path) -> TokenStream {
     }
 }
 
+fn owner_of(block: &ItemImpl) -> Owner {
+    Owner::new(OwnerKind::Trait(String::new()), &block.generics, Some(&block.self_ty))
+}
+
 fn expansion(
     method: &mut ImplItemFn,
+    owner: &Owner,
     options: &DeviceOptions,
     errors: &mut Errors,
 ) -> (Expansion, TokenStream) {
     let mut parts = Parts { attributes: &mut method.attrs, signature: &method.sig, block: &method.block };
     let inline = parts.options(options, errors).inline.unwrap_or(quote!(#[inline]));
     method.attrs.retain(|attribute| !attribute.path().is_ident("inline"));
-    let owner = &Owner::Trait(String::new());
     (
         Function { signature: &method.sig, block: &method.block, owner, is_builtin: options.is_builtin }
             .expand(errors),
@@ -57,8 +61,10 @@ pub fn operator(
     let (private, context, quiet, operand) = (private(), context(), names::quiet(), operand(path));
     let bounds = bounds(&block);
     block.generics.make_where_clause().predicates.extend(bounds);
+    let owner = owner_of(&block);
     for method in methods(&mut block.items) {
-        let (Expansion { native, twin }, inline) = expansion(method, options, errors);
+        let sought = if method.sig.ident == "default" { quote!(Default) } else { quote!(Operator) };
+        let (Expansion { native, twin }, inline) = expansion(method, &owner, options, errors);
         let mut bindings = Vec::new();
         for (position, input) in method.sig.inputs.iter_mut().enumerate() {
             if let FnArg::Typed(input) = input {
@@ -73,7 +79,7 @@ pub fn operator(
         let native =
             if options.is_builtin { native } else { quote!(#private::apply(move || #output #native)) };
         let body = quote!({
-            match #private::caller() {
+            match #private::caller(#private::Sought::#sought) {
                 #private::Caller::Host => #private::apply(move || #output { #(#bindings)* #original }),
                 #quiet
                 #private::Caller::Kernel => #native,
@@ -91,6 +97,25 @@ pub fn operator(
     block.into_token_stream()
 }
 
+/// Has the methods of an impl of `Clone`, which have siblings, lead the compiler to those.
+pub fn announce_clones(block: &mut ItemImpl) {
+    let (private, quiet, bounds) = (private(), names::quiet(), bounds(block));
+    block.generics.make_where_clause().predicates.extend(bounds);
+    for method in methods(&mut block.items) {
+        let (name, sibling) = (method.sig.ident.to_string(), names::sibling(&method.sig.ident));
+        let nevers = method.sig.inputs.iter().map(|_| quote!(#private::never()));
+        let Some(this) = method.sig.receiver().map(|it| it.self_token) else { continue };
+        // A search only looks at where the call leads, so a copy serves as the result.
+        let result = (name == "clone").then(|| quote!(#private::read(#this, false)));
+        method.block.stmts.insert(0, parse_quote! {
+            #quiet
+            if #private::announce_clone::<Self>(#name, #private::describe_call(|| Self::#sibling(#(#nevers,)* #private::Outside))) {
+                return #result;
+            }
+        });
+    }
+}
+
 /// A kernel indexes with `Native(index)`, for which there is a second impl.
 pub fn index(mut block: ItemImpl, path: &Path, options: &DeviceOptions, errors: &mut Errors) -> TokenStream {
     let (private, context, quiet, index) = (private(), context(), names::quiet(), operand(path));
@@ -99,13 +124,14 @@ pub fn index(mut block: ItemImpl, path: &Path, options: &DeviceOptions, errors: 
     let (parameters, _, clause) = generics.split_for_impl();
     let (owner, argument, allowances) =
         (block.self_ty.clone(), sibling::parameter(1), allowances(&block.attrs));
+    let impl_owner = owner_of(&block);
     let Some(method) = methods(&mut block.items).next() else { return block.into_token_stream() };
     // `Self::Output` would be ambiguous in the other impls.
     let output = quote!(<Self as ::core::ops::Index<#index>>::Output);
     let is_mutable = method.sig.ident == "index_mut";
     let mutability = is_mutable.then(|| quote!(mut));
     method.sig.output = parse_quote!(-> &#mutability #output);
-    let (Expansion { native, twin }, inline) = expansion(method, options, errors);
+    let (Expansion { native, twin }, inline) = expansion(method, &impl_owner, options, errors);
     let (receiver, name, caller) =
         (method.sig.receiver(), &method.sig.ident, options.is_builtin.then(|| quote!(#[track_caller])));
     let native = quote! {

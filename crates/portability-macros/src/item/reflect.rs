@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Member};
 
 use crate::names::private;
+use crate::namesakes;
 
 pub enum Layout {
     /// The host's.
@@ -38,14 +39,24 @@ fn with_fields(path: TokenStream, fields: &Fields, prefix: usize) -> (TokenStrea
 
 pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layout: &Layout) -> TokenStream {
     let (private, name) = (private(), &input.ident);
-    let [equality, order, default, clone] = ["PartialEq", "PartialOrd", "Default", "Clone"]
-        .map(|name| derives.iter().any(|derive| derive == name));
+    let [equality, order, total_order, default, clone, copy] =
+        ["PartialEq", "PartialOrd", "Ord", "Default", "Clone", "Copy"]
+            .map(|name| derives.iter().any(|derive| derive == name));
+    let clone = clone && !(copy && input.generics.type_params().next().is_none());
     // A stored type is `Copy`, even where the probe cannot tell for its parameters.
-    let clone = clone || matches!(layout, Layout::Host);
+    let copy = matches!(layout, Layout::Host);
     let derives = quote!({
         use #private::methods::*;
-        let __clone = #clone || (&#private::Slot::<Self>::new()).is_copy();
-        #private::syntax::Derives { equality: #equality, order: #order, default: #default, clone: __clone }
+        let __copy = #copy || (&#private::Slot::<Self>::new()).is_copy();
+        #private::syntax::Derives {
+            equality: #equality, order: #order, total_order: #total_order, default: #default, clone: #clone, copy: __copy
+        }
+    });
+    let plain_default = default.then(|| {
+        // The derived default of an enum is a variant without fields.
+        let fields = if let Data::Struct(data) = &input.data { &data.fields } else { &Fields::Unit };
+        let types = fields.iter().map(|field| &field.ty);
+        quote!(const __HAS_PLAIN_DEFAULT: bool = true #(&& <#types as #private::Reflect>::__HAS_PLAIN_DEFAULT)*;)
     });
     let items = match (&input.data, layout) {
         (Data::Enum(data), Layout::Own(tag)) => {
@@ -55,7 +66,11 @@ pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layou
         _ => TokenStream::new(),
     };
     let (parameters, arguments, clause) = generics.split_for_impl();
-    quote!(unsafe impl #parameters #private::Reflect for #name #arguments #clause { #items })
+    let namesakes = namesakes::of_type(input);
+    quote! {
+        unsafe impl #parameters #private::Reflect for #name #arguments #clause { #plain_default #items }
+        impl #parameters #private::Concrete for #name #arguments #clause { #namesakes }
+    }
 }
 
 fn structure(fields: &Fields, layout: &Layout, derives: &TokenStream) -> TokenStream {
@@ -132,7 +147,8 @@ fn enumeration(
         derives = quote!({
             use #private::methods::*;
             let __all = #private::Variants([#((Self::#variants, Self::#variants as i128)),*]);
-            #private::syntax::Derives { equality: (&__all).equal_as_tags(), order: (&__all).ordered_as_tags(), ..#derives }
+            #private::syntax::Derives { equality: (&__all).equal_as_tags(), order: (&__all).ordered_as_tags(),
+                total_order: (&__all).totally_ordered_as_tags(), ..#derives }
         });
     }
     let first = wholes.first().map_or(quote!(#private::never()), |first| quote!(#first));

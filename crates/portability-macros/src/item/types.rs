@@ -79,7 +79,10 @@ pub fn local(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
         let sibling = names::sibling(&parse_quote!(clone));
         quote!(impl #parameters #name #arguments #clause {
             #[doc(hidden)]
-            pub fn #sibling(&self, #context: impl #private::Context) -> #private::Call<impl #private::Describes, Self> {
+            pub fn #sibling(&self, #context: impl #private::Context) -> #private::Call<impl #private::Describes, Self>
+            where
+                Self: ::core::clone::Clone,
+            {
                 #private::functions::clone::__call(self, #context)
             }
         })

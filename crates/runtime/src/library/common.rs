@@ -2,24 +2,31 @@
 
 use std::cmp::Ordering;
 
-use isokern_compiler::syntax::{Operator, Twin};
+use isokern_compiler::syntax::{Operator, Twin, Type};
 
+use super::functions::{clone_of_copy, clone_onto};
 use crate::device;
-use crate::reflect::overload::find_comparisons;
-use crate::reflect::slot::data;
+use crate::native::context::Outside;
+use crate::reflect::overload::{find, find_comparisons};
+use crate::reflect::slot::{never, twin_of_call};
+use crate::reflect::{Reflect, defaults};
 
 #[device(__extends = CloneMethods)]
 impl<T: Copy> T {
     fn clone(&self) -> T {
-        *self
+        clone_of_copy(self)
+    }
+
+    fn clone_from(&mut self, source: &T) {
+        *self = clone_onto(source);
     }
 }
 
 #[device(__extends = DefaultMethods)]
 impl<T: Default> T {
-    #[twin(Twin::Constant(data(&T::default())))]
+    #[twin(defaults::twin::<T>(defaults::Purpose::Default))]
     fn default() -> T {
-        T::default()
+        defaults::value(defaults::Purpose::Default)
     }
 }
 
@@ -38,23 +45,62 @@ impl<T: Ord> T {
         T::cmp(self, other)
     }
 
+    #[twin(overridden::<T>("min", |(a, b, _)| a.min(b))
+        .unwrap_or_else(|| twin_of_call(|| min::__call::<T>(never(), never(), Outside))), context)]
     fn min(self, other: T) -> T {
-        if other < self { other } else { self }
+        min::__call(self, other, context).value()
     }
 
+    #[twin(overridden::<T>("max", |(a, b, _)| a.max(b))
+        .unwrap_or_else(|| twin_of_call(|| max::__call::<T>(never(), never(), Outside))), context)]
     fn max(self, other: T) -> T {
-        if other < self { self } else { other }
+        max::__call(self, other, context).value()
     }
 
-    fn clamp(self, min: T, max: T) -> T {
-        assert!(min <= max);
-        if self < min {
-            min
-        } else if self > max {
-            max
-        } else {
-            self
-        }
+    #[twin(overridden::<T>("clamp", |(a, b, c)| a.clamp(b, c))
+        .unwrap_or_else(|| twin_of_call(|| clamp::__call::<T>(never(), never(), never(), Outside))), context)]
+    fn clamp(self, low: T, high: T) -> T {
+        clamp::__call(self, low, high, context).value()
+    }
+}
+
+/// The twin of a provided method of `Ord`, unless `T` is known to have std's.
+fn overridden<T: Ord + Reflect>(method: &str, call: fn((T, T, T)) -> T) -> Option<Twin> {
+    let Type::Compound(compound) = T::__ty() else { return None };
+    if compound.derives.total_order {
+        return None;
+    }
+    if let Some(own) = find::<T, T, _>(method, |operands| drop(call(operands))).pop() {
+        return Some(Twin::Override(own.describe));
+    }
+    let is_for_kernels = !find::<T, T, (T, T)>("cmp", |(a, b)| _ = a.cmp(&b)).is_empty();
+    (!is_for_kernels).then(|| {
+        Twin::Refused(format!(
+            "`Ord` on `{}` runs on the host only: put `#[device]` on its impl, or above the derive that makes it",
+            compound.name
+        ))
+    })
+}
+
+#[device(__builtin)]
+fn min<T: Ord>(a: T, b: T) -> T {
+    if b < a { b } else { a }
+}
+
+#[device(__builtin)]
+fn max<T: Ord>(a: T, b: T) -> T {
+    if b < a { a } else { b }
+}
+
+#[device(__builtin)]
+fn clamp<T: Ord>(value: T, min: T, max: T) -> T {
+    assert!(min <= max);
+    if value < min {
+        min
+    } else if value > max {
+        max
+    } else {
+        value
     }
 }
 

@@ -11,6 +11,9 @@ use crate::device;
 use crate::native::access::read;
 use crate::native::context::Context;
 use crate::reflect::Reflect;
+use crate::reflect::cloning::{self, Call};
+use crate::reflect::defaults::{self, Purpose};
+use crate::reflect::slot::{self, Describes, data};
 
 /// Waits for all threads of the block, and orders their accesses to shared and global memory.
 ///
@@ -62,11 +65,31 @@ pub fn fence() {
     atomic::fence(Ordering::SeqCst);
 }
 
-/// A derived `clone`.
+/// A derived `clone`. As in the next two, the native form only runs if it comes to a copy.
 #[device(__builtin)]
-#[twin(Intrinsic::DerivedClone)]
-pub fn clone<T: Reflect>(value: &T) -> T {
+#[twin(cloning::twin::<T>(Call::Clone, false))]
+pub fn clone<T: Reflect + Clone>(value: &T) -> T {
     read(value, false)
+}
+
+#[device(__builtin)]
+#[twin(cloning::twin::<T>(Call::Clone, true))]
+pub fn clone_of_copy<T: Reflect + Copy>(value: &T) -> T {
+    *value
+}
+
+/// What `clone_from` leaves in its receiver.
+#[device(__builtin)]
+#[twin(cloning::twin::<T>(Call::CloneFrom, true))]
+pub fn clone_onto<T: Reflect + Copy>(source: &T) -> T {
+    *source
+}
+
+/// Whether that is a plain copy.
+#[device(__builtin)]
+#[twin(Twin::Constant(data(&matches!(cloning::twin::<T>(Call::CloneFrom, true), Twin::Clone(impls) if impls.is_empty()))))]
+pub fn clones_by_copying<T: Reflect + Copy>() -> bool {
+    true
 }
 
 /// A copy, even of what is not `Copy`.
@@ -91,6 +114,22 @@ pub fn swap<T: Reflect>(a: &mut T, b: &mut T) {
 #[device(__builtin)]
 pub fn default<T: Default>() -> T {
     T::default()
+}
+
+/// What a sum starts from: `T::default()`, in which a `dim3` is zeros.
+pub fn zero<T: Default>() -> T {
+    defaults::for_purpose(Purpose::Zero, T::default)
+}
+
+/// Its sibling is written out, since only that may ask for `T: Reflect`.
+#[allow(non_camel_case_types)]
+pub struct zero {}
+
+impl zero {
+    #[inline(always)]
+    pub fn __call<T: Reflect + Default>(_: impl Context) -> slot::Call<impl Describes, T> {
+        slot::Call::new(|| defaults::twin::<T>(Purpose::Zero), defaults::value(Purpose::Zero))
+    }
 }
 
 #[device(__builtin)]

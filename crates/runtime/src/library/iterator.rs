@@ -4,14 +4,15 @@ use std::cmp::Ordering;
 use std::iter::{Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip};
 use std::ops::{Add, Mul, Range, RangeInclusive};
 
-use isokern_compiler::syntax::{Adapter, Intrinsic, Twin};
+use isokern_compiler::syntax::{Adapter, Consumer, Intrinsic, Twin};
 
-use super::functions::duplicate;
+use super::functions::clone_of_copy;
 use super::hardware::{cast, inherit_overflow_checks};
 use super::integer::Integer;
 use crate::device;
+use crate::native::context::Outside;
 use crate::reflect::Reflect;
-use crate::reflect::slot::data;
+use crate::reflect::slot::{data, never, twin_of_call};
 
 #[device(__extends = IntoIterMethods)]
 impl<I: IntoIterator> I {
@@ -70,12 +71,11 @@ impl<I: Iterator> I {
         self.copied()
     }
 
-    #[twin(Intrinsic::Adapter(Adapter::Copied))]
-    fn cloned<'a, T: 'a + Copy>(self) -> Copied<I>
+    fn cloned<'a, T: 'a + Copy>(self) -> Map<I, impl FnMut(&'a T) -> T>
     where
         I: Iterator<Item = &'a T>,
     {
-        self.copied()
+        self.map(|item| clone_of_copy(item))
     }
 
     #[twin(Intrinsic::Adapter(Adapter::Map))]
@@ -114,24 +114,65 @@ fn is_number<T: Reflect>() -> bool {
     const { T::__NUMBER.is_some() }
 }
 
+// Once its items are used up, an iterator may still call closures, and which depends on the method that drives it.
+// So a consumer's native form goes through the same method as std's does, and its twin names that.
+
+/// Only a twin calls it.
+#[device(__builtin)]
+#[twin(Intrinsic::Adapter(Adapter::Consume(Consumer::Fold)))]
+fn folded<I: Iterator>(items: I) -> I {
+    items
+}
+
+/// Only a twin calls it.
+#[device(__builtin)]
+#[twin(Intrinsic::Adapter(Adapter::Consume(Consumer::Reduce)))]
+fn reduced<I: Iterator>(items: I) -> I {
+    items
+}
+
+/// The same items, through `try_fold`.
+#[device(__builtin)]
+#[twin(Intrinsic::Adapter(Adapter::Consume(Consumer::TryFold)))]
+fn searched<I: Iterator>(mut items: I) -> impl Iterator<Item = I::Item> {
+    std::iter::from_fn(move || items.find(|_| true))
+}
+
+#[device(__builtin)]
+fn fold<I: Iterator<Item: Reflect>, A, F: FnMut(A, I::Item) -> A>(items: I, mut total: A, mut add: F) -> A {
+    for item in folded(items) {
+        total = add(total, item);
+    }
+    total
+}
+
+#[device(__builtin)]
+fn reduce<I: Iterator<Item: Reflect>, F: FnMut(I::Item, I::Item) -> I::Item>(
+    items: I,
+    mut combine: F,
+) -> Option<I::Item> {
+    let mut total = None;
+    for item in reduced(items) {
+        total = Some(if let Some(total) = total { combine(total, item) } else { item });
+    }
+    total
+}
+
 /// Those that std lets an iterator survive take it by value here, since it has no state to keep.
 #[device(__extends = Consumers)]
 impl<I: Iterator<Item: Reflect>> I {
-    fn fold<A>(self, mut total: A, mut add: impl FnMut(A, I::Item) -> A) -> A {
-        for item in self {
-            total = add(total, item);
-        }
-        total
+    #[twin(twin_of_call(|| fold::__call::<I, A, F>(never(), never(), never(), Outside)))]
+    fn fold<A, F: FnMut(A, I::Item) -> A>(self, total: A, add: F) -> A {
+        self.fold(total, add)
     }
 
-    fn reduce(self, mut combine: impl FnMut(I::Item, I::Item) -> I::Item) -> Option<I::Item> {
-        self.fold(None, |total, item| Some(if let Some(total) = total { combine(total, item) } else { item }))
+    #[twin(twin_of_call(|| reduce::__call::<I, F>(never(), never(), Outside)))]
+    fn reduce<F: FnMut(I::Item, I::Item) -> I::Item>(self, combine: F) -> Option<I::Item> {
+        self.reduce(combine)
     }
 
     fn for_each(self, mut visit: impl FnMut(I::Item)) {
-        for item in self {
-            visit(item);
-        }
+        self.fold((), |(), item| visit(item));
     }
 
     fn sum<T: Number + Sum<I::Item> + Add<I::Item, Output = T>>(self) -> T {
@@ -183,7 +224,7 @@ impl<I: Iterator<Item: Reflect>> I {
     }
 
     fn position(self, mut test: impl FnMut(I::Item) -> bool) -> Option<usize> {
-        for (position, item) in self.enumerate() {
+        for (position, item) in searched(self.enumerate()) {
             if test(item) {
                 return Some(position);
             }
@@ -192,7 +233,7 @@ impl<I: Iterator<Item: Reflect>> I {
     }
 
     fn find(self, mut test: impl FnMut(&I::Item) -> bool) -> Option<I::Item> {
-        for item in self {
+        for item in searched(self) {
             if test(&item) {
                 return Some(item);
             }
@@ -201,7 +242,7 @@ impl<I: Iterator<Item: Reflect>> I {
     }
 
     fn find_map<U>(self, mut transform: impl FnMut(I::Item) -> Option<U>) -> Option<U> {
-        for item in self {
+        for item in searched(self) {
             if let Some(found) = transform(item) {
                 return Some(found);
             }
@@ -214,7 +255,7 @@ impl<I: Iterator<Item: Reflect>> I {
     }
 
     fn any(self, mut test: impl FnMut(I::Item) -> bool) -> bool {
-        for item in self {
+        for item in searched(self) {
             if test(item) {
                 return true;
             }
@@ -245,7 +286,7 @@ impl<T: PartialOrd + Copy> Range<T> {
     }
 
     fn clone(&self) -> Range<T> {
-        duplicate(self)
+        clone_of_copy(&self.start)..clone_of_copy(&self.end)
     }
 }
 
@@ -271,6 +312,6 @@ impl<T: PartialOrd + Copy> RangeInclusive<T> {
     }
 
     fn clone(&self) -> RangeInclusive<T> {
-        duplicate(self)
+        clone_of_copy(self.start())..=clone_of_copy(self.end())
     }
 }

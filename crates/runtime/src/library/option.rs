@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use isokern_compiler::syntax::Intrinsic;
 
+use super::functions::clone_of_copy;
 use crate::device;
 
 #[device(__extends = BoolMethods)]
@@ -70,7 +71,7 @@ impl<T> Option<T> {
     where
         T: Default,
     {
-        self.unwrap_or(T::default())
+        if let Some(value) = self { value } else { T::default() }
     }
 
     fn map<U>(self, transform: impl FnOnce(T) -> U) -> Option<U> {
@@ -157,7 +158,7 @@ impl<'a, T: Copy> Option<&'a T> {
     }
 
     fn cloned(self) -> Option<T> {
-        self.copied()
+        Some(clone_of_copy(self?))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use isokern_compiler::syntax::{Adapter, Intrinsic};
 
-use super::functions::duplicate;
+use super::functions::{clone_onto, clones_by_copying, duplicate};
 use crate::native::access::InRange;
 use crate::reflect::Reflect;
 use crate::types::{Iter, IterMut};
@@ -48,15 +48,6 @@ macro_rules! elements {
                 (self[a], self[b]) = (self[b], self[a]);
             }
 
-            fn fill(&mut self, value: T)
-            where
-                T: Copy,
-            {
-                for i in 0..self.len() {
-                    self[i] = value;
-                }
-            }
-
             fn first(&self) -> Option<&T> {
                 self.get(0)
             }
@@ -82,6 +73,15 @@ macro_rules! elements {
 }
 
 elements!(GlobalMethods for Global<T>, Iter<'_, T>, IterMut<'_, T> {
+    fn fill(&mut self, value: T)
+    where
+        T: Copy,
+    {
+        for i in 0..self.len() {
+            self[i] = value;
+        }
+    }
+
     fn get(&self, index: usize) -> Option<&T> {
         if index < self.len() { Some(&self[index]) } else { None }
     }
@@ -98,6 +98,16 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
 
     fn get_mut<I: Selection<T>>(&mut self, selection: I) -> Option<&mut I::Output> {
         if selection.fits(self.len()) { Some(selection.of_mut(self)) } else { None }
+    }
+
+    fn fill(&mut self, value: T)
+    where
+        T: Copy,
+    {
+        for i in 0..self.len() {
+            // std moves the value into the last element.
+            self[i] = if clones_by_copying::<T>() || i + 1 == self.len() { value } else { clone_onto(&value) };
+        }
     }
 
     fn first_mut(&mut self) -> Option<&mut T> {
@@ -137,7 +147,7 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
     where
         T: PartialEq,
     {
-        start.len() <= self.len() && self.iter().zip(start).all(|(a, b)| a == b)
+        start.len() <= self.len() && start.iter().zip(self).all(|(a, b)| a == b)
     }
 
     fn ends_with(&self, end: &[T]) -> bool

@@ -4,28 +4,33 @@ use std::cmp::Ordering;
 
 use crate::device;
 
+/// By insertion, which needs no memory and suits the short arrays of a thread. As in std, the order is that of `<`.
+#[device(__builtin)]
+fn sort<T>(elements: &mut [T], mut is_less: impl FnMut(&T, &T) -> bool) {
+    for next in 1..elements.len() {
+        let mut place = next;
+        while place > 0 && is_less(&elements[place], &elements[place - 1]) {
+            elements.swap(place, place - 1);
+            place -= 1;
+        }
+    }
+}
+
 #[device(__extends = SortingMethods)]
 impl<T> [T] {
-    /// By insertion, which needs no memory and suits the short arrays of a thread.
     fn sort_by(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
-        for next in 1..self.len() {
-            let mut place = next;
-            while place > 0 && compare(&self[place], &self[place - 1]).is_lt() {
-                self.swap(place, place - 1);
-                place -= 1;
-            }
-        }
+        sort(self, |a, b| compare(a, b).is_lt());
     }
 
     fn sort_by_key<K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
-        self.sort_by(|a, b| key(a).cmp(&key(b)));
+        sort(self, |a, b| key(a) < key(b));
     }
 
     fn sort(&mut self)
     where
         T: Ord,
     {
-        self.sort_by(|a, b| a.cmp(b));
+        sort(self, |a, b| a < b);
     }
 
     fn sort_unstable_by(&mut self, compare: impl FnMut(&T, &T) -> Ordering) {

@@ -27,6 +27,7 @@ use isokern_compiler::ir::{Builtin, Scope, WarpOp};
 use isokern_compiler::syntax::Intrinsic;
 
 use super::block;
+use super::functions::zero;
 use crate::device;
 use crate::native::WARP_SIZE;
 use crate::native::context::Context;
@@ -259,7 +260,7 @@ pub fn inclusive_sum<T: Copy + Add<Output = T> + 'static>(value: T) -> T {
 /// The sum over the lanes before this one.
 #[device(__builtin)]
 pub fn exclusive_sum<T: Copy + Default + Add<Output = T> + 'static>(value: T) -> T {
-    climb(value, T::default(), size() as u32, |a, b| a + b).0
+    climb(value, zero::<T>(), size() as u32, |a, b| a + b).0
 }
 
 /// The least value of any active lane. A NaN loses.

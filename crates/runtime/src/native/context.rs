@@ -12,6 +12,7 @@ use isokern_compiler::report::ThreadId;
 use super::WARP_SIZE;
 use super::program::Launch;
 use crate::Shared;
+use crate::reflect::defaults;
 use crate::types::Storable;
 
 /// A thread's place in the grid, by axis.
@@ -201,6 +202,7 @@ pub struct Outside;
 impl Context for Outside {
     #[inline(always)]
     fn position(self) -> Position {
+        defaults::note_question_about_thread();
         Position { local_id: [0; 3], local_size: [1; 3], group_id: [0; 3], num_groups: [1; 3] }
     }
 
@@ -211,6 +213,7 @@ impl Context for Outside {
 
     #[inline(always)]
     fn block(&self) -> Option<&Block<'_>> {
+        defaults::note_question_about_thread();
         None
     }
 }
@@ -230,7 +233,7 @@ impl Careful {
 impl Context for Careful {
     #[inline(always)]
     fn position(self) -> Position {
-        self.block().map_or(Outside.position(), Block::position)
+        self.block().map_or_else(|| Outside.position(), Block::position)
     }
 
     #[inline(always)]

@@ -37,8 +37,6 @@ pub(crate) struct Program {
     synchronises: bool,
     /// Whether its threads need nothing of their block but their position.
     is_self_contained: bool,
-    /// Whether the native form may compute other indices than the IR, whose proofs then do not hold.
-    may_stray: bool,
     sees_block_width: bool,
     /// Through them a block may wait for an earlier one.
     has_atomics: bool,
@@ -48,7 +46,7 @@ pub(crate) struct Program {
     shared_bytes: u64,
     /// `None` for a kernel without collectives.
     attendance: Option<Attendance>,
-    /// Whether the native form cannot do what this kernel does.
+    /// Whether the native form could do otherwise than the IR says.
     needs_interpreter: bool,
     interpreter: OnceLock<interpreter::Program>,
     plan: OnceLock<Plan>,
@@ -107,6 +105,7 @@ impl Program {
     pub fn new(kernel: Kernel, math: MathMode) -> Result<Self, Error> {
         let options = Options { math, hardware: front::Hardware::HOST, ..Options::default() };
         let expansion = front::expand(kernel.describe, kernel.fixed, &options)?;
+        if expansion.needs_interpreter { use std::io::Write; _ = writeln!(std::io::stderr(), "INTERPRETED {}", kernel.path()); }
         let (ir, origin) = (expansion.kernel, expansion.location);
         let synchronises =
             ir.any(|it| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))));
@@ -132,7 +131,6 @@ impl Program {
             origin,
             synchronises,
             is_self_contained: !needs_block,
-            may_stray: expansion.may_stray,
             sees_block_width: expansion.sees_block_width,
             has_atomics,
             has_wrong_c_library,
@@ -170,14 +168,13 @@ impl Program {
     }
 
     fn is_disjoint(&self, buffer: u32, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
-        !self.may_stray && self.plan().is_disjoint(buffer, groups, block, arguments)
+        self.plan().is_disjoint(buffer, groups, block, arguments)
     }
 
     fn is_proven(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
         if !has_proven_loops()
             || self.has_wrong_c_library
             || !self.is_self_contained
-            || self.may_stray
             // It takes a row of several blocks at a time, so a block that waits for an earlier one would hang.
             || (self.has_atomics && block[1..] != [1, 1])
             || volume(groups).saturating_mul(volume(block)) < FEWEST_PROVEN_THREADS

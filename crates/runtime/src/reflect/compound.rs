@@ -1,10 +1,12 @@
 //! What the macros' `Reflect` impls for structs and enums call.
 
 use std::any::type_name;
+use std::cmp::Ordering;
 
 use isokern_compiler::syntax::{Compound, Derives, Type};
 
 use super::Reflect;
+use crate::native::access::read;
 
 type Fields = Vec<(&'static str, Type)>;
 
@@ -71,7 +73,7 @@ pub trait EqualAsTags {
 
 impl<T: PartialEq, const N: usize> EqualAsTags for Variants<T, N> {
     fn equal_as_tags(&self) -> bool {
-        self.all_pairs(|a, b| (a.0 == b.0) == (a.1 == b.1))
+        self.all_pairs(|a, b| [a.0 == b.0, a.0 != b.0] == [a.1 == b.1, a.1 != b.1])
     }
 }
 
@@ -81,7 +83,38 @@ pub trait OrderedAsTags {
 
 impl<T: PartialOrd, const N: usize> OrderedAsTags for Variants<T, N> {
     fn ordered_as_tags(&self) -> bool {
-        self.all_pairs(|a, b| a.0.partial_cmp(&b.0) == a.1.partial_cmp(&b.1))
+        fn answers<T: PartialOrd>(a: &T, b: &T) -> (Option<Ordering>, [bool; 4]) {
+            (a.partial_cmp(b), [a < b, a <= b, a > b, a >= b])
+        }
+        self.all_pairs(|a, b| answers(&a.0, &b.0) == answers(&a.1, &b.1))
+    }
+}
+
+pub trait TotallyOrderedAsTags {
+    fn totally_ordered_as_tags(&self) -> bool;
+}
+
+impl<T: Ord + Reflect, const N: usize> TotallyOrderedAsTags for Variants<T, N> {
+    fn totally_ordered_as_tags(&self) -> bool {
+        let copy = |variant: &(T, i128)| read(&variant.0, false);
+        let is = |value: T, expected: &(T, i128)| value.cmp(&expected.0).is_eq();
+        self.all_pairs(|a, b| a.0.cmp(&b.0) == a.1.cmp(&b.1))
+            && self.all_pairs(|a, b| {
+                let (low, high) = if a.1 < b.1 { (a, b) } else { (b, a) };
+                let clamps = |it: &(T, i128)| {
+                    let expected = if it.1 < low.1 {
+                        low
+                    } else if it.1 > high.1 {
+                        high
+                    } else {
+                        it
+                    };
+                    is(copy(it).clamp(copy(low), copy(high)), expected)
+                };
+                is(copy(a).min(copy(b)), low)
+                    && is(copy(a).max(copy(b)), high)
+                    && [&self.0[0], &self.0[N / 2], &self.0[N - 1]].into_iter().all(clamps)
+            })
     }
 }
 
@@ -91,6 +124,10 @@ pub trait NeverCompared {
     }
 
     fn ordered_as_tags(&self) -> bool {
+        false
+    }
+
+    fn totally_ordered_as_tags(&self) -> bool {
         false
     }
 }

@@ -1,7 +1,10 @@
 //! How the compiler learns about Rust types, constants and callees.
 
+pub(crate) mod cloning;
 pub mod compound;
+pub(crate) mod defaults;
 pub mod host_function;
+pub mod namesake;
 pub mod overload;
 pub mod question;
 pub mod slot;
@@ -18,7 +21,7 @@ pub type Scalars = Vec<u64>;
 ///
 /// # Safety
 /// Inside a launch, dropping a value has no effect, so it may be copied bit by bit. If `__NUMBER`
-/// is set, the type is that primitive or a reference to it.
+/// is set, the type is that primitive or a reference to it. `cpu`'s proofs rest on `__HAS_PLAIN_DEFAULT`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a `{Self}`",
     label = "not a type for kernels",
@@ -28,6 +31,10 @@ pub type Scalars = Vec<u64>;
 pub unsafe trait Reflect: Sized {
     #[doc(hidden)]
     const __NUMBER: Option<Scalar> = None;
+
+    /// Whether its `Default`, if it has one, is known to give one value and do nothing else.
+    #[doc(hidden)]
+    const __HAS_PLAIN_DEFAULT: bool = false;
 
     #[doc(hidden)]
     fn __ty() -> Type;

@@ -20,10 +20,17 @@ pub enum Caller {
     Compiler,
 }
 
+/// The kind of impl that a search is for. Others run as they do on the host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sought {
+    Operator,
+    Default,
+    Clone,
+}
+
 struct Announcement {
     /// The method that was asked for. The library offers its `div` for `div_assign` too.
     wanted: &'static str,
-    operand: &'static str,
     /// The owner and the operand of a `#[device]` impl, references included. An impl without the attribute
     /// that forwards to it is another function, which the compiler has not seen.
     only_for: Option<[&'static str; 2]>,
@@ -31,7 +38,7 @@ struct Announcement {
 }
 
 thread_local! {
-    static IS_SEARCHING: Cell<bool> = const { Cell::new(false) };
+    static SOUGHT: Cell<Option<Sought>> = const { Cell::new(None) };
     static ANNOUNCED: RefCell<Vec<Announcement>> = const { RefCell::new(Vec::new()) };
     /// Owns what announced results point to, until the search ends.
     static RESULTS: RefCell<Source<'static>> = RefCell::default();
@@ -40,10 +47,10 @@ thread_local! {
 /// The location is a constant once the operator is inlined, so a kernel pays nothing for this.
 #[track_caller]
 #[inline(always)]
-pub fn caller() -> Caller {
+pub fn caller(kind: Sought) -> Caller {
     if Location::caller().file() == operators::FILE || context::is_in_launch() {
         Caller::Kernel
-    } else if IS_SEARCHING.get() {
+    } else if SOUGHT.get() == Some(kind) {
         Caller::Compiler
     } else {
         Caller::Host
@@ -62,20 +69,16 @@ fn name_of<T>() -> &'static str {
 
 /// Offers a function of the library as an operator of a type that is not ours.
 pub(crate) fn offer<Owner, Operand>(methods: &[&'static str], describe: Describe) {
-    note::<Owner, Operand>(methods, describe, None);
+    if SOUGHT.get() == Some(Sought::Operator) {
+        note::<Owner, Operand>(methods, describe, None);
+    }
 }
 
 fn note<Owner, Operand>(methods: &[&'static str], describe: Describe, only_for: Option<[&'static str; 2]>) {
-    if IS_SEARCHING.get() {
-        let overload = Overload { method: methods[0], owner: name_of::<Owner>(), describe };
-        let offers = methods.iter().map(|wanted| Announcement {
-            wanted,
-            operand: name_of::<Operand>(),
-            only_for,
-            overload: overload.clone(),
-        });
-        ANNOUNCED.with_borrow_mut(|announced| announced.extend(offers));
-    }
+    let overload =
+        Overload { method: methods[0], owner: name_of::<Owner>(), operand: name_of::<Operand>(), describe };
+    let offers = methods.iter().map(|wanted| Announcement { wanted, only_for, overload: overload.clone() });
+    ANNOUNCED.with_borrow_mut(|announced| announced.extend(offers));
 }
 
 #[cold]
@@ -84,22 +87,47 @@ pub fn announce<Owner, Operand, D: Describes, R: Reflect>(method: &'static str, 
     RESULTS.with_borrow_mut(R::__rebuild)
 }
 
+/// Returns whether a search for impls of `Clone` is on, and has been told of this one.
+#[inline]
+pub fn announce_clone<Owner>(method: &'static str, describe: Describe) -> bool {
+    let is_sought = SOUGHT.get() == Some(Sought::Clone);
+    if is_sought {
+        note::<Owner, Owner>(&[method], describe, None);
+    }
+    is_sought
+}
+
+/// The result is `None` if `run` panics.
+fn listen<R>(sought: Sought, run: impl FnOnce() -> R) -> (Option<R>, Vec<Announcement>) {
+    SOUGHT.set(Some(sought));
+    let result = panic::catch_unwind(AssertUnwindSafe(run)).ok();
+    SOUGHT.set(None);
+    RESULTS.take();
+    (result, ANNOUNCED.take())
+}
+
+/// The result of `run` unless it panics, and the `#[device]` impls that it calls, in order. The result must not
+/// refer to what those return.
+pub(super) fn calls_in<R>(sought: Sought, run: impl FnOnce() -> R) -> (Option<R>, Vec<Overload>) {
+    let (result, announced) = listen(sought, run);
+    (result, announced.into_iter().map(|it| it.overload).collect())
+}
+
 fn search<Operands: Reflect>(run: impl FnOnce(Operands)) -> Vec<Announcement> {
-    IS_SEARCHING.set(true);
     let mut source = Source::default();
     // An impl without `#[device]` really runs, and may not like zeros. The compiler reports it.
-    let _ = panic::catch_unwind(AssertUnwindSafe(|| run(Operands::__rebuild(&mut source))));
-    IS_SEARCHING.set(false);
-    RESULTS.take();
-    ANNOUNCED.take()
+    listen(Sought::Operator, || run(Operands::__rebuild(&mut source))).1
 }
 
 /// The impl of `method` for exactly these types, if it is one for kernels.
-fn find<Owner, Operand, Operands: Reflect>(method: &str, run: impl FnOnce(Operands)) -> Vec<Overload> {
+pub(crate) fn find<Owner, Operand, Operands: Reflect>(
+    method: &str,
+    run: impl FnOnce(Operands),
+) -> Vec<Overload> {
     let is_wanted = |it: &Announcement| {
         it.wanted == method
             && it.overload.owner == name_of::<Owner>()
-            && it.operand == name_of::<Operand>()
+            && it.overload.operand == name_of::<Operand>()
             && it.only_for.is_none_or(|names| names == [type_name::<Owner>(), type_name::<Operand>()])
     };
     search(run).into_iter().filter(is_wanted).map(|it| it.overload).take(1).collect()

@@ -1,11 +1,13 @@
 //! Questions that only some types answer. Method lookup tries the traits that a [`Slot`] has for those
 //! types before [`Fallback`].
 
-use half::{bf16, f16};
-use isokern_compiler::syntax::{Describe, Fact, Type};
+use std::any::type_name;
+
+use isokern_compiler::syntax::{Describe, Fact, Receiver, Type};
 
 use super::Reflect;
-use super::slot::{Never, Slot};
+use super::namesake::Concrete;
+use super::slot::{Describes, Never, Slot, pointer};
 use crate::native::access::MutableSubscript;
 
 pub trait HasType {
@@ -43,42 +45,42 @@ impl<T: MutableSubscript<I> + ?Sized, I> HasMutableSubscript for Slot<(*const T,
     }
 }
 
-/// A reference, or several, to a number that is not a type parameter.
-pub trait NumberReference {
-    const NUMBER: &'static str;
+pub trait ConcreteMethod {
+    fn method(&self) -> Fact;
 }
 
-macro_rules! number_references {
-    ($($number:ident)*) => {$(
-        impl NumberReference for &$number {
-            const NUMBER: &'static str = stringify!($number);
-        }
-    )*};
+impl<D: Describes, R: Concrete + ?Sized> ConcreteMethod for Slot<(D, *const R)> {
+    fn method(&self) -> Fact {
+        Fact::Method(
+            pointer::<D>(),
+            Some(Receiver { type_name: type_name::<R>(), namesakes: R::__namesakes() }),
+        )
+    }
 }
 
-number_references!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
-
-impl<T: NumberReference> NumberReference for &T {
-    const NUMBER: &'static str = T::NUMBER;
+pub trait AnyMethod {
+    fn method(&self) -> Fact;
 }
 
-impl<T: NumberReference> NumberReference for &mut T {
-    const NUMBER: &'static str = T::NUMBER;
+impl<D: Describes, R: ?Sized> AnyMethod for &Slot<(D, *const R)> {
+    fn method(&self) -> Fact {
+        Fact::Method(pointer::<D>(), None)
+    }
 }
 
-pub trait HasNumber {
-    fn number_behind_reference(&self) -> Fact;
+pub trait ArePrimitive {
+    fn are_primitive(&self) -> Fact;
 }
 
-impl<T: NumberReference> HasNumber for Slot<&T> {
-    fn number_behind_reference(&self) -> Fact {
-        Fact::Type(Type::Opaque, T::NUMBER)
+impl<A: Concrete, B: Concrete> ArePrimitive for Slot<(A, B)> {
+    fn are_primitive(&self) -> Fact {
+        Fact::Holds(A::__IS_PRIMITIVE && B::__IS_PRIMITIVE)
     }
 }
 
 pub trait Fallback {
-    fn number_behind_reference(&self) -> Fact {
-        Fact::Type(Type::Opaque, "")
+    fn are_primitive(&self) -> Fact {
+        Fact::Holds(false)
     }
 
     fn is_copy(&self) -> bool {

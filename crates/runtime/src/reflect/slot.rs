@@ -67,7 +67,7 @@ fn closure<F: Copy>() -> F {
     unsafe { std::mem::zeroed() }
 }
 
-fn pointer<D: Describes>() -> Describe {
+pub(super) fn pointer<D: Describes>() -> Describe {
     || closure::<D>()()
 }
 
@@ -78,6 +78,11 @@ pub fn describe<D: Describes>(_: D) -> Describe {
 /// The description of the function that `call` would call.
 pub fn describe_call<D: Describes, R>(_call: impl FnOnce() -> Call<D, R>) -> Describe {
     pointer::<D>()
+}
+
+/// The twin of the function that `call` would call.
+pub(crate) fn twin_of_call<D: Describes, R>(call: impl FnOnce() -> Call<D, R>) -> Twin {
+    describe_call(call)()
 }
 
 pub(crate) fn data<T: Reflect>(value: &T) -> Data {
@@ -151,6 +156,22 @@ impl<T> Slot<T> {
     {
         Fact::Constant(data(&closure::<T>()()))
     }
+}
+
+/// For a call of a method.
+impl<D, Receiver: ?Sized> Slot<(D, *const Receiver)> {
+    pub fn receiver(self, receiver: &Receiver) -> &Receiver {
+        receiver
+    }
+
+    pub fn call_method<R>(self, call: Call<D, R>) -> R {
+        call.value()
+    }
+}
+
+/// For the two sides of `a += b`.
+impl<A, B> Slot<(A, B)> {
+    pub fn operands(self, _: &A, _: &B) {}
 }
 
 /// For a call whose sibling may be that of another function of the same name.

@@ -21,6 +21,7 @@ macro_rules! numbers {
         // SAFETY: It is the primitive that `__NUMBER` names.
         unsafe impl Reflect for $ty {
             const __NUMBER: Option<Scalar> = Some(Scalar::$scalar);
+            const __HAS_PLAIN_DEFAULT: bool = true;
 
             fn __ty() -> Type {
                 Type::Scalar(Scalar::$scalar)
@@ -76,8 +77,10 @@ macro_rules! halves {
     ($($ty:ident, $offer:expr;)*) => {$(
         // SAFETY: It is `Copy`.
         unsafe impl Reflect for $ty {
+            const __HAS_PLAIN_DEFAULT: bool = true;
+
             fn __ty() -> Type {
-                local_struct::<Self>(Derives { clone: true, ..Derives::default() }, vec![("0", u16::__ty())])
+                local_struct::<Self>(Derives { copy: true, ..Derives::default() }, vec![("0", u16::__ty())])
             }
 
             fn __flatten(this: &Self, scalars: &mut Scalars) {
@@ -105,6 +108,8 @@ halves! {
 
 // SAFETY: Its elements can be copied.
 unsafe impl<T: Reflect, const N: usize> Reflect for [T; N] {
+    const __HAS_PLAIN_DEFAULT: bool = T::__HAS_PLAIN_DEFAULT;
+
     fn __ty() -> Type {
         Type::Array(Arc::new(T::__ty()), N as u64)
     }
@@ -202,6 +207,8 @@ macro_rules! products {
     ($(<$($parameter:ident),*> $ty:ty => $described:expr, |$this:pat_param| ($($part:expr),*), |$next:ident| $built:expr;)*) => {$(
         // SAFETY: Its parts can be copied, and it has no destructor of its own.
         unsafe impl<$($parameter: Reflect),*> Reflect for $ty {
+            const __HAS_PLAIN_DEFAULT: bool = true $(&& $parameter::__HAS_PLAIN_DEFAULT)*;
+
             fn __ty() -> Type {
                 $described
             }
@@ -233,6 +240,8 @@ products! {
 
 // SAFETY: It is `Copy`.
 unsafe impl<T: ?Sized> Reflect for std::marker::PhantomData<T> {
+    const __HAS_PLAIN_DEFAULT: bool = true;
+
     fn __ty() -> Type {
         local_struct::<Self>(Derives::ALL, Vec::new())
     }
@@ -264,6 +273,8 @@ tuples!(A B C D E F G H I J K L);
 
 // SAFETY: Its payload can be copied.
 unsafe impl<T: Reflect> Reflect for Option<T> {
+    const __HAS_PLAIN_DEFAULT: bool = true;
+
     fn __ty() -> Type {
         Type::option(T::__ty())
     }

@@ -7,6 +7,7 @@ use half::f16;
 use serde::{Deserialize, Serialize};
 
 use crate::library::hardware::inherit_overflow_checks;
+use crate::reflect::defaults;
 use crate::{DeviceType, device};
 
 /// One operator, between two vectors and between a vector and a scalar.
@@ -51,10 +52,11 @@ macro_rules! operator {
 }
 
 macro_rules! vectors {
-    ($($name:ident: [$scalar:ty; $length:literal] { $($field:ident)* } align $align:literal $(, $kind:ident)*;)*) => {$(
+    ($($(#[$default:meta])? $name:ident: [$scalar:ty; $length:literal] { $($field:ident)* } align $align:literal $(, $kind:ident)*;)*) => {$(
         #[doc = concat!("CUDA's `", stringify!($name), "`. Arithmetic goes field by field.")]
         #[device]
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, DeviceType)]
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, DeviceType)]
+        $(#[$default])?
         #[repr(C, align($align))]
         #[allow(missing_docs)]
         pub struct $name {
@@ -123,20 +125,27 @@ macro_rules! vectors {
 }
 
 vectors! {
-    float2: [f32; 2] { x y } align 8, signed;
-    float3: [f32; 3] { x y z } align 4, signed;
-    float4: [f32; 4] { x y z w } align 16, signed;
-    double2: [f64; 2] { x y } align 16, signed;
-    half2: [f16; 2] { x y } align 4, signed;
-    uchar2: [u8; 2] { x y } align 2, exact;
-    short2: [i16; 2] { x y } align 4, signed, exact;
-    ushort2: [u16; 2] { x y } align 4, exact;
-    int2: [i32; 2] { x y } align 8, signed, exact;
-    int3: [i32; 3] { x y z } align 4, signed, exact;
-    int4: [i32; 4] { x y z w } align 16, signed, exact;
-    uint1: [u32; 1] { x } align 4, exact;
-    uint2: [u32; 2] { x y } align 8, exact;
-    uint3: [u32; 3] { x y z } align 4, exact;
-    uint4: [u32; 4] { x y z w } align 16, exact;
+    #[derive(Default)] float2: [f32; 2] { x y } align 8, signed;
+    #[derive(Default)] float3: [f32; 3] { x y z } align 4, signed;
+    #[derive(Default)] float4: [f32; 4] { x y z w } align 16, signed;
+    #[derive(Default)] double2: [f64; 2] { x y } align 16, signed;
+    #[derive(Default)] half2: [f16; 2] { x y } align 4, signed;
+    #[derive(Default)] uchar2: [u8; 2] { x y } align 2, exact;
+    #[derive(Default)] short2: [i16; 2] { x y } align 4, signed, exact;
+    #[derive(Default)] ushort2: [u16; 2] { x y } align 4, exact;
+    #[derive(Default)] int2: [i32; 2] { x y } align 8, signed, exact;
+    #[derive(Default)] int3: [i32; 3] { x y z } align 4, signed, exact;
+    #[derive(Default)] int4: [i32; 4] { x y z w } align 16, signed, exact;
+    #[derive(Default)] uint1: [u32; 1] { x } align 4, exact;
+    #[derive(Default)] uint2: [u32; 2] { x y } align 8, exact;
+    #[derive(Default)] uint3: [u32; 3] { x y z } align 4, exact;
+    #[derive(Default)] uint4: [u32; 4] { x y z w } align 16, exact;
     dim3: [u32; 3] { x y z } align 4, exact;
+}
+
+/// Ones, as in CUDA: `dim3 { x: n, ..Default::default() }` is a row of `n`.
+impl Default for dim3 {
+    fn default() -> Self {
+        if defaults::is_making_zero() { dim3(0, 0, 0) } else { dim3(1, 1, 1) }
+    }
 }

@@ -2,7 +2,8 @@
 //!
 //! rustc assumes that nothing else writes what a `&T` or a `&mut T` points to. On the CPU that
 //! is false for shared and global memory once a barrier has let other threads run, so a kernel
-//! that keeps such a reference across one is refused, on every backend alike.
+//! that keeps such a reference across one is refused, on every backend alike. This follows one path
+//! through the source, so that it refuses few sound kernels; [`retained`](super::retained) covers the others.
 
 use std::collections::BTreeMap;
 
@@ -17,8 +18,10 @@ const ACROSS_BARRIER: &str = "a plain reference into shared or global memory is 
 /// Orders borrows, barriers and loop entries as the source does.
 #[derive(Default)]
 pub(in crate::front) struct Clock {
-    now: u64,
-    last_barrier: u64,
+    pub now: u64,
+    pub last_barrier: u64,
+    /// The time of the last barrier or loop entry.
+    epoch: u64,
     /// When the oldest reference that the current loop uses was taken.
     oldest_in_loop: Option<u64>,
     /// How many calls in progress were given such a reference.
@@ -60,7 +63,7 @@ impl Expander {
         let Some(key) = slot.address.known_region().map(|region| (region, slot.address.offset)) else {
             return;
         };
-        let now = self.clock.now;
+        let now = self.clock.epoch;
         let earlier = self.clock.stored.remove(&key).filter(|&(_, stored)| stored == now).map(|it| it.0);
         let new = if let Sharing::Borrowed(taken) = target.sharing { Some(taken) } else { None };
         self.clock.stored.extend(earlier.into_iter().chain(new).min().map(|taken| (key, (taken, now))));
@@ -80,6 +83,7 @@ impl Expander {
     }
 
     pub fn note_use(&mut self, memory: &Memory) -> Flow<()> {
+        self.note_possible_use(memory.sharing);
         let Sharing::Borrowed(taken) = memory.sharing else { return Ok(()) };
         self.clock.oldest_in_loop = Some(self.clock.oldest_in_loop.map_or(taken, |oldest| oldest.min(taken)));
         if taken < self.clock.last_barrier { self.refuse(ACROSS_BARRIER) } else { Ok(()) }
@@ -87,15 +91,16 @@ impl Expander {
 
     pub fn note_barrier(&mut self) -> Flow<()> {
         self.clock.now += 1;
-        self.clock.last_barrier = self.clock.now;
+        (self.clock.last_barrier, self.clock.epoch) = (self.clock.now, self.clock.now);
         if self.clock.lending_calls > 0 { self.refuse(ACROSS_BARRIER) } else { Ok(()) }
     }
 
     /// In a loop, a use before the barrier also comes after it.
     pub fn watching_loop<T>(&mut self, body: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.clock.now += 1;
+        self.clock.epoch = self.clock.now;
         let (entered, outer) = (self.clock.now, self.clock.oldest_in_loop.take());
-        let result = body(self);
+        let result = self.watching_trips(body);
         let oldest = self.clock.oldest_in_loop;
         if self.clock.last_barrier > entered && oldest.is_some_and(|taken| taken < entered) {
             return self.refuse(ACROSS_BARRIER);

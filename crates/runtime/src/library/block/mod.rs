@@ -28,6 +28,7 @@ pub use bitonic::sort;
 use isokern_compiler::ir::Scope;
 use isokern_compiler::syntax::Intrinsic;
 
+use super::functions::zero;
 use super::indexing::{get_local_id, get_local_size};
 use super::warp::{self, exceeds, precedes};
 use crate::native::context::Context;
@@ -105,7 +106,7 @@ pub fn inclusive_sum<T: Value + Add<Output = T>>(value: T) -> T {
 /// The sum over the threads before this one.
 #[device(__builtin)]
 pub fn exclusive_sum<T: Value + Default + Add<Output = T>>(value: T) -> T {
-    tree::climb(value, T::default(), |a, b| a + b).0
+    tree::climb(value, zero::<T>(), |a, b| a + b).0
 }
 
 /// The least value of any thread. A NaN loses.

@@ -16,6 +16,8 @@ use crate::{DeviceType, device};
 /// ```
 #[device]
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
+// The impl of `Default` gives what a derived one would.
+#[isokern_derives(Default)]
 #[repr(C)]
 pub struct Matrix<T, const R: usize, const C: usize> {
     /// The elements, row by row.

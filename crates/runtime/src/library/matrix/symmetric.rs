@@ -23,6 +23,8 @@ use crate::{DeviceType, device};
 /// ```
 #[device]
 #[derive(Clone, Copy, PartialEq, DeviceType)]
+// The impl of `Default` gives what a derived one would.
+#[isokern_derives(Default)]
 #[repr(C)]
 pub struct SymmetricMatrix<T, const N: usize> {
     /// Zero above the diagonal.
