@@ -105,7 +105,6 @@ impl Program {
     pub fn new(kernel: Kernel, math: MathMode) -> Result<Self, Error> {
         let options = Options { math, hardware: front::Hardware::HOST, ..Options::default() };
         let expansion = front::expand(kernel.describe, kernel.fixed, &options)?;
-        if expansion.needs_interpreter { use std::io::Write; _ = writeln!(std::io::stderr(), "INTERPRETED {}", kernel.path()); }
         let (ir, origin) = (expansion.kernel, expansion.location);
         let synchronises =
             ir.any(|it| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))));
