@@ -18,7 +18,9 @@ fn pages() -> Option<(&'static Path, Vec<(PathBuf, String)>)> {
         support::skip("manual", "the checkout is not here");
         return None;
     }
-    let paths = files_under(&root.join("docs"), "md").into_iter().chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root.join(name)));
+    let paths = files_under(&root.join("docs"), "md")
+        .into_iter()
+        .chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root.join(name)));
     Some((root, paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()))
 }
 

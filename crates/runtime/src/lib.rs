@@ -44,8 +44,9 @@
 extern crate self as isokern;
 
 mod backend;
+mod base;
+mod config;
 mod debug;
-mod error;
 mod host;
 mod kernel;
 mod library;
@@ -53,21 +54,25 @@ mod library;
 mod native;
 #[doc(hidden)]
 mod reflect;
+#[doc(hidden)]
+mod thread;
 mod types;
-mod workers;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
+pub use base::error::{Error, Fault, FaultKind, Reason, Result};
+pub use config::{
+    AbsentBackend, Backend, DeviceInfo, DeviceList, DeviceOptions, Features, Limits, MathMode, Target,
+    Tuning, TuningTable,
+};
 pub use debug::{TensorStorage, TensorView};
-pub use error::{Error, Fault, FaultKind, Reason, Result};
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use host::{
-    AbsentBackend, Backend, Buffer, BufferRange, BufferRangeMut, Device, DeviceInfo, DeviceList,
-    DeviceOptions, DeviceSlice, Event, Features, Graph, Grid, Limits, MathMode, MemoryStats, PinnedBuffer,
-    Queue, Stream, Target, Tuning, TuningTable,
+    Buffer, BufferRange, BufferRangeMut, Device, DeviceSlice, Event, Graph, Grid, MemoryStats, PinnedBuffer,
+    Queue, Stream,
 };
 pub use isokern_macros::{DeviceType, device, kernel, test};
 pub use kernel::Kernel;
@@ -75,14 +80,14 @@ pub use library::indexing::*;
 pub use library::matrix::{Matrix, SymmetricMatrix, Vector};
 pub use library::random::Philox;
 pub use library::real::Real;
+pub use library::vector::*;
 pub use library::{block, warp};
-pub use types::vector::*;
 pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Global, Shared, Value, View};
 
 /// What kernels and their launches need.
 pub mod prelude {
     pub use crate::library::indexing::*;
-    pub use crate::types::vector::*;
+    pub use crate::library::vector::*;
     pub use crate::{
         Atomic, Buffer, Device, DeviceSlice, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier,
         fence, shared, warp_barrier,

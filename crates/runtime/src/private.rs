@@ -5,32 +5,32 @@ pub use std::convert::identity;
 pub use isokern_compiler::syntax;
 pub use isokern_macros::namesakes;
 
-pub use crate::debug::line::render;
+pub use crate::base::line::render;
+pub use crate::base::log::launch_would_log;
 pub use crate::debug::testing::on_backend;
-pub use crate::debug::{address, trace};
-pub use crate::host::log::launch_would_log;
 pub use crate::host::{Argument, launch};
 pub use crate::kernel::fixed::{fixed, specialize};
 pub use crate::kernel::{Declaration, count, kernel};
 pub use crate::library::functions;
-pub use crate::native::access::{
-    MutableSubscript, Native, Subscript, Temporary, again, is_racy, read, write,
-};
-pub use crate::native::context::{Careful, Context, Outside, Proven, shared};
-pub use crate::native::operators;
-pub use crate::native::report::{panic, print};
+pub use crate::library::{address, trace};
+pub use crate::native::access::{Native, Subscript, Temporary, again, is_racy};
+pub use crate::native::operators::{self, Caller, caller};
 pub use crate::native::rows::ProvenRow;
+pub use crate::reflect::bits::{read, write};
 pub use crate::reflect::compound::{
     HasTag, TagWidth, Variants, copy_enum, enumeration, local_struct, stored_struct,
 };
 pub use crate::reflect::host_function;
 pub use crate::reflect::namesake::{Absent, Concrete, Names, Namesakes, Unless};
-pub use crate::reflect::overload::{Caller, Sought, announce, announce_clone, apply, caller};
+pub use crate::reflect::overload::{Sought, announce, announce_clone, apply};
+pub use crate::reflect::question::MutableSubscript;
 pub use crate::reflect::slot::{
     Call, Describes, Never, Slot, describe, describe_call, diverge, never, repeat,
 };
 pub use crate::reflect::{Reflect, Scalars, Source};
-pub use crate::types::{Storable, Value};
+pub use crate::thread::context::{Careful, Context, Outside, Proven};
+pub use crate::thread::report::{panic, print};
+pub use crate::types::{Storable, Value, shared};
 
 /// The macros of std that an expansion replaces with code of its own.
 pub mod std_macros {

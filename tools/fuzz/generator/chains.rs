@@ -47,7 +47,11 @@ impl Generator {
     }
 
     fn small(&mut self, bound: usize) -> String {
-        if self.chance(30) { self.random.below(bound).to_string() } else { format!("{} % {bound}", self.expression(&USIZE, 1)) }
+        if self.chance(30) {
+            self.random.below(bound).to_string()
+        } else {
+            format!("{} % {bound}", self.expression(&USIZE, 1))
+        }
     }
 
     /// A block that updates a new state with `item`, a `u64`, and gives a `u64`.
@@ -107,7 +111,10 @@ impl Generator {
         }
         let (step, items) = (self.step(chain, "item"), &chain.text);
         let (construct, text) = match self.random.below(8) {
-            0 => ("for over a chain", format!("{{ for item in {items} {{ if ({step}) % 5 == 0 {{ break; }} }} 0 }}")),
+            0 => (
+                "for over a chain",
+                format!("{{ for item in {items} {{ if ({step}) % 5 == 0 {{ break; }} }} 0 }}"),
+            ),
             1 => ("fold", format!("{items}.fold(0, |total, item| mix(total, {step}))")),
             2 => ("reduce", format!("{items}.reduce(|total, item| mix(total, {step})).unwrap_or(1)")),
             3 => ("position", format!("{items}.position(|item| ({step}) % 4 == 0).unwrap_or(9) as u64")),
@@ -124,7 +131,8 @@ impl Generator {
     /// are written.
     pub fn assignment_with_effects(&mut self) -> String {
         let (name, number) = (self.name("deposit"), self.number_type());
-        let (operator, bound) = self.random.pick(&[('+', "AddAssign"), ('-', "SubAssign"), ('*', "MulAssign")]);
+        let (operator, bound) =
+            self.random.pick(&[('+', "AddAssign"), ('-', "SubAssign"), ('*', "MulAssign")]);
         let array = Type::Array(Box::new(number.clone()), 3);
         let (generics, element, borrow) = match self.random.below(3) {
             0 => (format!("<T: Copy + std::ops::{bound}>"), "T".into(), ""),

@@ -16,15 +16,27 @@ impl Generator {
         self.declared.push(ty.clone());
 
         let (generic, holder) = (self.name("duplicate"), self.holder_of(&ty));
-        self.offer("clone of a type parameter", format!("{generic}($)"), vec![Parameter::Shared(holder.clone())], &holder);
+        self.offer(
+            "clone of a type parameter",
+            format!("{generic}($)"),
+            vec![Parameter::Shared(holder.clone())],
+            &holder,
+        );
         let (holder, array) = (self.holder_of(&ty), Type::Array(Box::new(ty.clone()), 3));
         self.offer("default", format!("<{holder}>::default()"), Vec::new(), &holder);
         let (construct, template, parameters, result) = match self.random.below(3) {
             0 => ("fill", "({ let mut all = $; all.fill($); all })", vec![array.clone(), ty], array),
             1 => ("cloned", "$.iter().cloned().last()", vec![array], ty.optional()),
-            _ => ("clone_from", "({ let mut to = $; to.clone_from(&$); to })", vec![holder.clone(); 2], holder),
+            _ => {
+                ("clone_from", "({ let mut to = $; to.clone_from(&$); to })", vec![holder.clone(); 2], holder)
+            }
         };
-        self.offer(construct, template.into(), parameters.into_iter().map(Parameter::Value).collect(), &result);
+        self.offer(
+            construct,
+            template.into(),
+            parameters.into_iter().map(Parameter::Value).collect(),
+            &result,
+        );
         [
             format!("#[device]\n#[derive(Copy, PartialEq)]\n{declaration}"),
             format!("#[device]\nimpl Default for {name} {}", braces(&[default])),
@@ -47,8 +59,17 @@ impl Generator {
     pub fn default_or_clone(&mut self, ty: &Type, depth: u32) -> String {
         let (construct, text) = match self.random.below(5) {
             0 => ("default", format!("<{ty}>::default()")),
-            1 => ("unwrap_or_default", format!("{}.unwrap_or_default()", self.expression(&ty.optional(), depth))),
-            2 => ("mem::take", format!("({{ let mut old = {}; std::mem::take(&mut old); old }})", self.expression(ty, depth))),
+            1 => (
+                "unwrap_or_default",
+                format!("{}.unwrap_or_default()", self.expression(&ty.optional(), depth)),
+            ),
+            2 => (
+                "mem::take",
+                format!(
+                    "({{ let mut old = {}; std::mem::take(&mut old); old }})",
+                    self.expression(ty, depth)
+                ),
+            ),
             _ => ("clone", format!("{}.clone()", self.expression(ty, depth))),
         };
         self.note(construct);
@@ -64,7 +85,8 @@ impl Generator {
         // A trait's `self` method cannot contest a name that numbers have.
         let is_of_numbers = matches!(method, "max" | "abs" | "clamp");
         let receivers = ["&self", "&mut self", "self"];
-        let (own, rival) = (self.random.pick(&receivers), self.random.pick(&receivers[..3 - usize::from(is_of_numbers)]));
+        let (own, rival) =
+            (self.random.pick(&receivers), self.random.pick(&receivers[..3 - usize::from(is_of_numbers)]));
         let field = [("self.f0", &number, false)];
         let inherent = format!("fn {method}({own}) -> {number} {}", self.body(&field, &number));
         let (declared, implemented) = if self.chance(40) {
@@ -75,7 +97,10 @@ impl Generator {
         };
 
         // The trait's is reached even where the inherent one is for the host alone.
-        let mut calls = vec![format!("{generic}(it)"), format!("{trait_name}::{method}({}it)", rival.replace("self", ""))];
+        let mut calls = vec![
+            format!("{generic}(it)"),
+            format!("{trait_name}::{method}({}it)", rival.replace("self", "")),
+        ];
         let attribute = if self.chance(75) { "#[device]\n" } else { "" };
         if !attribute.is_empty() {
             calls.extend([format!("it.{method}()"), format!("(&mut it).{method}()")]);

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::{hint, ptr, thread};
 
-use crate::workers;
+use crate::base::workers;
 
 /// Less is copied before a helper has woken.
 const BYTES_PER_CORE: usize = 256 << 10;

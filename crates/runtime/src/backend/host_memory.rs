@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{ALIGNMENT, Memory};
 use crate::Result;
-use crate::error::refuse;
+use crate::base::refuse;
 
 /// The host's memory, or this process's share of it. A system that overcommits grants far more, and
 /// kills the process when the pages are touched, so we keep count ourselves.

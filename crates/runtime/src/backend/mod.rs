@@ -28,7 +28,7 @@ use std::time::Duration;
 use isokern_compiler::ir::{MathMode, Signature};
 use isokern_compiler::report::Outcome;
 
-use crate::error::refuse;
+use crate::base::refuse;
 use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result, Target};
 use host_memory::HostMemory;
 pub(crate) use serial::Serial;

@@ -9,8 +9,9 @@ use super::bulk;
 use super::host_memory::CAPACITY;
 use super::serial::Serials;
 use super::{Event, Launch, MOST_LINES, Pattern, Report, Serial, Span, Stream, own};
-use crate::host::Lock;
-use crate::{Backend, DeviceInfo, Features, Limits, Result, workers};
+use crate::base::Lock;
+use crate::base::workers;
+use crate::{Backend, DeviceInfo, Features, Limits, Result};
 
 /// Long fills are shared out over the cores in such pieces.
 const FILLED_PIECE: usize = 1 << 20;

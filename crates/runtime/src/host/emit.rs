@@ -1,73 +1,16 @@
 //! A kernel's source and machine code, with no device.
 
-use std::fmt;
-use std::str::FromStr;
-
 use isokern_compiler::back::{self, Dialect, Features, Quirks};
 use isokern_compiler::front::{Hardware, Options};
 use isokern_compiler::ir::MathMode;
 use isokern_compiler::passes::{self, Variant};
 
 use super::launch::DEFAULT_BLOCK;
-use super::log;
 use crate::backend::compile_stage;
-use crate::error::refuse;
-use crate::{DeviceOptions, Error, Kernel, Result};
-
-/// A language that kernels are translated to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Target {
-    /// CUDA C++.
-    Cuda,
-    /// HIP C++.
-    Hip,
-    /// The WebGPU shading language.
-    Wgsl,
-}
-
-impl Target {
-    /// Every target.
-    pub const ALL: &[Self] = &[Self::Cuda, Self::Hip, Self::Wgsl];
-
-    /// The name that it is parsed from.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Cuda => "cuda",
-            Self::Hip => "hip",
-            Self::Wgsl => "wgsl",
-        }
-    }
-
-    fn check_built_in(self) -> Result<()> {
-        let (is_built_in, feature) = match self {
-            Self::Cuda => (cfg!(feature = "cuda"), "cuda"),
-            Self::Hip => (cfg!(feature = "hip"), "hip"),
-            Self::Wgsl => (cfg!(feature = "wgpu"), "wgpu"),
-        };
-        if !is_built_in {
-            refuse!(BackendDisabled, "this program was built without the `{feature}` feature");
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Target {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match Self::ALL.iter().find(|target| target.name().eq_ignore_ascii_case(name)) {
-            Some(&target) => Ok(target),
-            None => refuse!(InvalidArgument, "`{name}` is not a target: they are `cuda`, `hip` and `wgsl`"),
-        }
-    }
-}
+use crate::base::log;
+use crate::base::refuse;
+use crate::library::trace;
+use crate::{DeviceOptions, Kernel, Result, Target};
 
 impl Kernel {
     /// The source for a typical GPU, in the form that assumes nothing about a launch. A real launch
@@ -129,6 +72,7 @@ impl Kernel {
 
     fn translate(&self, target: Target, warp_size: u32) -> Result<(String, MathMode)> {
         target.check_built_in()?;
+        trace::validate()?;
         let math =
             self.math().unwrap_or(DeviceOptions::default().resolve()?.math.unwrap_or_default().in_ir());
         let (dialect, hardware, features, quirks) = match target {

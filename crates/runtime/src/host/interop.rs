@@ -6,7 +6,7 @@ use std::cell::RefCell;
 
 use super::faults::journal::Touch;
 use super::memory::block::{Access, Block, Extent};
-use crate::error::refuse;
+use crate::base::refuse;
 use crate::{Buffer, Device, DeviceSlice, DeviceType, Result, Stream};
 
 thread_local! {

@@ -9,7 +9,7 @@ use isokern_compiler::ir;
 use isokern_compiler::syntax::Describe;
 
 use crate::MathMode;
-use crate::native::Threads;
+use crate::native::entry::Threads;
 
 /// What `#[kernel(…)]` says.
 #[derive(Debug)]

@@ -6,10 +6,10 @@ use isokern_compiler::syntax::{Operator, Twin, Type};
 
 use super::functions::{clone_of_copy, clone_onto};
 use crate::device;
-use crate::native::context::Outside;
 use crate::reflect::overload::{find, find_comparisons};
 use crate::reflect::slot::{never, twin_of_call};
 use crate::reflect::{Reflect, defaults};
+use crate::thread::context::Outside;
 
 #[device(__extends = CloneMethods)]
 impl<T: Copy> T {

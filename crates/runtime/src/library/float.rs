@@ -44,8 +44,9 @@ macro_rules! floats {
             use crate::device;
             use crate::library::hardware::{self, call, has};
             use crate::library::math::$module as routine;
-            use crate::native::context::Outside;
+            use crate::thread::context::Outside;
             use crate::reflect::overload::offer;
+            use crate::reflect::standard::Float;
             use crate::reflect::slot::describe_call;
 
             const SIGN: $bits = !(<$bits>::MAX >> 1);
@@ -62,9 +63,11 @@ macro_rules! floats {
                 if has::<Fmod, $real>() { call::<Fmod, _>(a, b) } else { routine::fmod(a, b) }
             }
 
-            pub fn offer_operators() {
-                offer::<$real, $real>(&["div", "div_assign"], describe_call(|| divide::__call(0.0, 0.0, Outside)));
-                offer::<$real, $real>(&["rem", "rem_assign"], describe_call(|| remainder::__call(0.0, 0.0, Outside)));
+            impl Float for $real {
+                fn offer_operators() {
+                    offer::<$real, $real>(&["div", "div_assign"], describe_call(|| divide::__call(0.0, 0.0, Outside)));
+                    offer::<$real, $real>(&["rem", "rem_assign"], describe_call(|| remainder::__call(0.0, 0.0, Outside)));
+                }
             }
 
             /// Bits that order as `total_cmp` does.

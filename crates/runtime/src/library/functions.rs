@@ -8,12 +8,12 @@ use isokern_compiler::syntax::{Intrinsic, Twin};
 
 use super::integer::Integer;
 use crate::device;
-use crate::native::access::read;
-use crate::native::context::Context;
 use crate::reflect::Reflect;
+use crate::reflect::bits::read;
 use crate::reflect::cloning::{self, Call};
 use crate::reflect::defaults::{self, Purpose};
 use crate::reflect::slot::{self, Describes, data};
+use crate::thread::context::Context;
 
 /// Waits for all threads of the block, and orders their accesses to shared and global memory.
 ///

@@ -18,9 +18,10 @@ macro_rules! halves {
 
             use crate::device;
             use crate::library::math;
-            use crate::native::context::Outside;
+            use crate::thread::context::Outside;
             use crate::reflect::Reflect;
             use crate::reflect::overload::offer;
+            use crate::reflect::standard::Float;
             use crate::reflect::slot::{describe_call, never};
 
             const SIGN: u16 = 0x8000;
@@ -50,16 +51,18 @@ macro_rules! halves {
                 matches!(partial_cmp(a, b), Some(Ordering::Equal))
             }
 
-            pub fn offer_operators() {
-                $(
-                    let describe = describe_call(|| $method::__call(never(), never(), Outside));
-                    offer::<$half, $half>(&[stringify!($method), stringify!($assign)], describe);
-                )*
-                offer::<$half, $half>(&["neg"], describe_call(|| neg::__call(never(), Outside)));
-                offer::<$half, $half>(&["eq"], describe_call(|| eq::__call(never(), never(), Outside)));
-                offer::<$half, $half>(&["partial_cmp"], describe_call(|| partial_cmp::__call(never(), never(), Outside)));
-                offer::<f32, $half>(&["from"], describe_call(|| <$half>::to_f32__needs_the_device_attribute(never(), Outside)));
-                offer::<f64, $half>(&["from"], describe_call(|| <$half>::to_f64__needs_the_device_attribute(never(), Outside)));
+            impl Float for $half {
+                fn offer_operators() {
+                    $(
+                        let describe = describe_call(|| $method::__call(never(), never(), Outside));
+                        offer::<$half, $half>(&[stringify!($method), stringify!($assign)], describe);
+                    )*
+                    offer::<$half, $half>(&["neg"], describe_call(|| neg::__call(never(), Outside)));
+                    offer::<$half, $half>(&["eq"], describe_call(|| eq::__call(never(), never(), Outside)));
+                    offer::<$half, $half>(&["partial_cmp"], describe_call(|| partial_cmp::__call(never(), never(), Outside)));
+                    offer::<f32, $half>(&["from"], describe_call(|| <$half>::to_f32__needs_the_device_attribute(never(), Outside)));
+                    offer::<f64, $half>(&["from"], describe_call(|| <$half>::to_f64__needs_the_device_attribute(never(), Outside)));
+                }
             }
 
             #[device(__extends = Methods)]

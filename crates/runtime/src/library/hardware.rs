@@ -5,16 +5,9 @@ use isokern_compiler::ir::{BinaryOp, Constant, MathFn, Scalar, UnaryOp, eval};
 use isokern_compiler::syntax::{Intrinsic, Operator, Query, Twin, Type};
 
 use crate::device;
-use crate::native::context::Context;
 use crate::reflect::Reflect;
-
-/// A number from the low bytes of `bits`.
-#[inline(always)]
-pub(crate) fn from_bits<T>(bits: u64) -> T {
-    assert!(size_of::<T>() <= size_of::<u64>());
-    // SAFETY: Every caller's `T` is an integer or a float, and the host is little-endian.
-    unsafe { std::mem::transmute_copy(&bits) }
-}
+use crate::reflect::bits::from_bits;
+use crate::thread::context::Context;
 
 const fn scalar<T: Reflect>() -> Scalar {
     T::__NUMBER.expect("the hardware works on numbers")

@@ -5,7 +5,7 @@
 use isokern_compiler::syntax::{Index, Intrinsic};
 
 use crate::device;
-use crate::native::context::{Context, Position};
+use crate::thread::context::{Context, Position};
 
 macro_rules! helpers {
     ($($(#[$doc:meta])* $name:ident: $index:ident, |$at:ident, $dim:ident| $value:expr, else $beyond:literal;)*) => {$(

@@ -10,9 +10,9 @@ use super::functions::clone_of_copy;
 use super::hardware::{cast, inherit_overflow_checks};
 use super::integer::Integer;
 use crate::device;
-use crate::native::context::Outside;
 use crate::reflect::Reflect;
 use crate::reflect::slot::{data, never, twin_of_call};
+use crate::thread::context::Outside;
 
 #[device(__extends = IntoIterMethods)]
 impl<I: IntoIterator> I {

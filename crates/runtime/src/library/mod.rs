@@ -3,6 +3,8 @@
 
 #![allow(missing_docs, reason = "std documents these methods")]
 
+#[doc(hidden)]
+pub mod address;
 pub mod block;
 mod common;
 pub(crate) mod convert;
@@ -22,6 +24,10 @@ pub(crate) mod random;
 pub(crate) mod real;
 mod slice;
 mod sorting;
+#[doc(hidden)]
+pub mod trace;
+#[warn(missing_docs)]
+pub mod vector;
 pub mod warp;
 
 /// The traits that carry the siblings of those methods.

@@ -29,8 +29,8 @@ use isokern_compiler::syntax::Intrinsic;
 use super::block;
 use super::functions::zero;
 use crate::device;
-use crate::native::WARP_SIZE;
-use crate::native::context::Context;
+use crate::thread::WARP_SIZE;
+use crate::thread::context::Context;
 
 /// The width of the device's warps, up to 64. Only on `check` can it be other than a power of two.
 #[doc(alias = "warpSize")]

@@ -1,17 +1,16 @@
 //! Checked indexing, and reads and writes of elements.
 
-use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::{hint, ptr};
 
 use isokern_compiler::ir::Event;
-use isokern_compiler::syntax::{Describe, Intrinsic, Twin};
+use isokern_compiler::syntax::{Intrinsic, Twin};
 
-use super::context::Context;
-use super::report::fault;
 use crate::Global;
 use crate::reflect::Reflect;
 use crate::reflect::slot::{Call, Describes};
+use crate::thread::context::Context;
+use crate::thread::report::fault;
 
 /// What a kernel can index with an `I`.
 #[diagnostic::on_unimplemented(
@@ -28,11 +27,6 @@ pub trait Subscript<I> {
         name: &'static str,
         context: impl Context,
     ) -> Call<impl Describes, Self::Checked>;
-}
-
-/// A `#[device]` impl of `IndexMut`.
-pub trait MutableSubscript<I> {
-    fn describe() -> Describe;
 }
 
 /// An index that has been checked.
@@ -120,30 +114,6 @@ pub fn again<C: Checked>(checked: &C) -> C {
 #[inline(always)]
 pub fn is_racy<C: Checked, X: Context>(_: &C, _: X) -> bool {
     C::IS_RACY && !X::IS_PROVEN
-}
-
-/// The macros call this only where the function as written copies or just looks at the value.
-#[inline(always)]
-pub fn read<T: Reflect>(place: &T, is_racy: bool) -> T {
-    let mut value = MaybeUninit::uninit();
-    // SAFETY: `Reflect` allows the copy. Each scalar of a racy read is one that some thread wrote.
-    unsafe {
-        if !is_racy {
-            return ptr::read(place);
-        }
-        T::__copy_relaxed(place, value.as_mut_ptr());
-        value.assume_init()
-    }
-}
-
-#[inline(always)]
-pub fn write<T: Reflect>(place: &mut T, value: T, is_racy: bool) {
-    if is_racy {
-        // SAFETY: Both are references, and `Reflect` allows the copy.
-        unsafe { T::__copy_relaxed(&value, place) }
-    } else {
-        *place = value;
-    }
 }
 
 /// With `is_repeated`, Rust's own indexing will check it again.

@@ -3,19 +3,38 @@
 //! These need no bound beyond the operator's own, so generic kernels need none either.
 
 use std::ops;
+use std::panic::Location;
 
 use isokern_compiler::ir::{BinaryOp, Constant, Event, MathFn, Scalar, UnaryOp, eval};
 use isokern_compiler::syntax::{Operator, Twin};
 
-use super::access::{read, write};
-use super::report::fault;
-use crate::library::hardware::from_bits;
 use crate::reflect::Reflect;
-use crate::reflect::overload::{find_binary, find_comparisons, find_unary, find_update};
+use crate::reflect::bits::{from_bits, read, write};
+use crate::reflect::overload::{Sought, find_binary, find_comparisons, find_unary, find_update, is_sought};
 use crate::reflect::slot::{Call, Describes};
+use crate::thread::context;
+use crate::thread::report::fault;
 
-/// A `#[device]` operator that is called from this file runs its native form.
-pub(crate) const FILE: &str = file!();
+/// Who has called an operator.
+pub enum Caller {
+    Host,
+    Kernel,
+    Compiler,
+}
+
+/// An operator that is called from this file runs its native form. The location is a constant once the
+/// operator is inlined, so a kernel pays nothing for this.
+#[track_caller]
+#[inline(always)]
+pub fn caller(kind: Sought) -> Caller {
+    if Location::caller().file() == file!() || context::is_in_launch() {
+        Caller::Kernel
+    } else if is_sought(kind) {
+        Caller::Compiler
+    } else {
+        Caller::Host
+    }
+}
 
 /// The type of `a`, if both operands are integers.
 const fn integers<A: Reflect, B: Reflect>() -> Option<Scalar> {

@@ -3,11 +3,11 @@
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::context::{Block, Careful, Position, Proven};
+use crate::thread::context::{Block, Careful, Position, Proven};
 
 /// The threads along x from a position on, through one block or several neighbours.
 #[derive(Clone, Copy)]
-pub(super) struct Row {
+pub(crate) struct Row {
     first: Position,
     /// One past its last block along x.
     end: usize,
@@ -47,7 +47,7 @@ impl Row {
 }
 
 #[inline(never)]
-pub(super) fn careful(block: &Block<'_>, row: Row, thread: impl Fn(Careful)) {
+pub(crate) fn careful(block: &Block<'_>, row: Row, thread: impl Fn(Careful)) {
     let (context, [mut start, y, z]) = (Careful::current(), row.first.local_id);
     for group in row.first.group_id[0]..row.end {
         let mut position = row.first;
@@ -74,7 +74,7 @@ impl Drop for Progress<'_, '_> {
 }
 
 /// A row whose threads need no care.
-pub struct ProvenRow<'a>(pub(super) &'a Block<'a>, pub(super) Row);
+pub struct ProvenRow<'a>(pub(crate) &'a Block<'a>, pub(crate) Row);
 
 impl ProvenRow<'_> {
     /// Whether a copy of the kernel for AVX-512 is worth its compile time. Under guards that depend

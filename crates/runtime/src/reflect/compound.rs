@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use isokern_compiler::syntax::{Compound, Derives, Type};
 
 use super::Reflect;
-use crate::native::access::read;
+use super::bits::read;
 
 type Fields = Vec<(&'static str, Type)>;
 

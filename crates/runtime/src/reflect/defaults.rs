@@ -13,9 +13,10 @@ use std::sync::{Mutex, PoisonError};
 use isokern_compiler::syntax::{Overload, PointerKind, Twin, Type};
 
 use super::Reflect;
+use super::bits::read;
 use super::overload::{Sought, calls_in};
 use super::slot::data;
-use crate::native::access::read;
+use crate::thread::context;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -39,13 +40,6 @@ thread_local! {
     /// What this thread has looked up in [`CONSTANTS`].
     static LOOKED_UP: RefCell<Vec<(Key, Option<Constant>)>> = const { RefCell::new(Vec::new()) };
     static PURPOSE: Cell<Purpose> = const { Cell::new(Purpose::Default) };
-    static ASKS_ABOUT_THREAD: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Host code has asked for its thread's position or for its block.
-#[inline]
-pub(crate) fn note_question_about_thread() {
-    ASKS_ABOUT_THREAD.set(true);
 }
 
 pub(crate) fn is_making_zero() -> bool {
@@ -159,9 +153,7 @@ const VARIES: &str = "differs from one call to the next";
 
 /// Runs host code that must not depend on a thread.
 fn for_any_thread<R>(run: impl FnOnce() -> R) -> Result<R, &'static str> {
-    ASKS_ABOUT_THREAD.set(false);
-    let result = run();
-    if ASKS_ABOUT_THREAD.get() { Err("depends on the thread") } else { Ok(result) }
+    context::for_any_thread(run).ok_or("depends on the thread")
 }
 
 fn examine<T: Default + Reflect>(purpose: Purpose) -> Result<Twin, &'static str> {

@@ -1,5 +1,6 @@
 //! How the compiler learns about Rust types, constants and callees.
 
+pub mod bits;
 pub(crate) mod cloning;
 pub mod compound;
 pub(crate) mod defaults;
@@ -8,7 +9,7 @@ pub mod namesake;
 pub mod overload;
 pub mod question;
 pub mod slot;
-mod standard;
+pub(crate) mod standard;
 
 use std::ptr;
 

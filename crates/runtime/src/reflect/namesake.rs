@@ -9,7 +9,6 @@ use half::{bf16, f16};
 use isokern_compiler::syntax::Namesake;
 
 use super::slot::Slot;
-use crate::Shared;
 
 pub type Namesakes = Vec<Namesake>;
 
@@ -52,7 +51,7 @@ macro_rules! pointers {
     )*};
 }
 
-pointers!(&T, &mut T, Shared<T>);
+pointers!(&T, &mut T);
 
 /// Carries a type into a module, which cannot name one that a function declares.
 pub trait Names {

@@ -5,20 +5,12 @@
 
 use std::any::type_name;
 use std::cell::{Cell, RefCell};
-use std::panic::{self, AssertUnwindSafe, Location};
+use std::panic::{self, AssertUnwindSafe};
 
 use isokern_compiler::syntax::{Describe, Overload};
 
 use super::slot::{Describes, describe};
 use super::{Reflect, Source};
-use crate::native::{context, operators};
-
-/// Who has called an operator.
-pub enum Caller {
-    Host,
-    Kernel,
-    Compiler,
-}
 
 /// The kind of impl that a search is for. Others run as they do on the host.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,17 +36,9 @@ thread_local! {
     static RESULTS: RefCell<Source<'static>> = RefCell::default();
 }
 
-/// The location is a constant once the operator is inlined, so a kernel pays nothing for this.
-#[track_caller]
-#[inline(always)]
-pub fn caller(kind: Sought) -> Caller {
-    if Location::caller().file() == operators::FILE || context::is_in_launch() {
-        Caller::Kernel
-    } else if SOUGHT.get() == Some(kind) {
-        Caller::Compiler
-    } else {
-        Caller::Host
-    }
+#[inline]
+pub(crate) fn is_sought(kind: Sought) -> bool {
+    SOUGHT.get() == Some(kind)
 }
 
 #[inline(always)]

@@ -8,7 +8,6 @@ use isokern_compiler::syntax::{Describe, Fact, Receiver, Type};
 use super::Reflect;
 use super::namesake::Concrete;
 use super::slot::{Describes, Never, Slot, pointer};
-use crate::native::access::MutableSubscript;
 
 pub trait HasType {
     fn stated_type(&self) -> Fact;
@@ -34,6 +33,11 @@ pub trait IsCopy {
 }
 
 impl<T: Copy> IsCopy for Slot<T> {}
+
+/// A `#[device]` impl of `IndexMut`.
+pub trait MutableSubscript<I> {
+    fn describe() -> Describe;
+}
 
 pub trait HasMutableSubscript {
     fn mutable_subscript(&self) -> Option<Describe>;

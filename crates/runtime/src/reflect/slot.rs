@@ -10,7 +10,7 @@ use isokern_compiler::ir::Message;
 use isokern_compiler::syntax::{Data, Describe, Fact, Twin, Type};
 
 use super::{Reflect, Source};
-use crate::debug::line;
+use crate::base::line;
 
 /// A closure that gives the twin of a function.
 pub trait Describes: Fn() -> Twin + Copy {}

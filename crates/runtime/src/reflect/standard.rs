@@ -14,7 +14,12 @@ use isokern_compiler::syntax::{Derives, PointerKind, Type};
 
 use super::compound::local_struct;
 use super::{Pointee, Reflect, Scalars, Source};
-use crate::library::{float, half_float};
+
+/// A float, some of whose operators are functions of the library.
+pub(crate) trait Float {
+    /// Offers those to a search for overloads that is in progress.
+    fn offer_operators();
+}
 
 macro_rules! numbers {
     ($($ty:ty: $scalar:ident in $atomic:ident, $to_bits:expr, $from_bits:expr $(, $offer:expr)?;)*) => {$(
@@ -69,12 +74,12 @@ numbers! {
     i64: I64 in AtomicU64, same, same;
     usize: U64 in AtomicU64, same, same;
     isize: I64 in AtomicU64, same, same;
-    f32: F32 in AtomicU32, f32::to_bits, f32::from_bits, float::single::offer_operators;
-    f64: F64 in AtomicU64, f64::to_bits, f64::from_bits, float::double::offer_operators;
+    f32: F32 in AtomicU32, f32::to_bits, f32::from_bits, f32::offer_operators;
+    f64: F64 in AtomicU64, f64::to_bits, f64::from_bits, f64::offer_operators;
 }
 
 macro_rules! halves {
-    ($($ty:ident, $offer:expr;)*) => {$(
+    ($($ty:ident)*) => {$(
         // SAFETY: It is `Copy`.
         unsafe impl Reflect for $ty {
             const __HAS_PLAIN_DEFAULT: bool = true;
@@ -88,7 +93,7 @@ macro_rules! halves {
             }
 
             fn __rebuild(source: &mut Source<'_>) -> Self {
-                $offer();
+                Self::offer_operators();
                 Self::from_bits(u16::__rebuild(source))
             }
 
@@ -101,10 +106,7 @@ macro_rules! halves {
     )*};
 }
 
-halves! {
-    f16, half_float::binary16::offer_operators;
-    bf16, half_float::brain::offer_operators;
-}
+halves!(f16 bf16);
 
 // SAFETY: Its elements can be copied.
 unsafe impl<T: Reflect, const N: usize> Reflect for [T; N] {
@@ -233,8 +235,8 @@ products! {
     <T> RangeToInclusive<T> => Type::range(None, Some(T::__ty()), true), |it| (&it.end), |s| ..=T::__rebuild(s);
     <> RangeFull => Type::range(None, None, false), |_| (), |_s| ..;
     <> Ordering => Type::ordering(), |it| (&(*it as i32)), |s| i32::__rebuild(s).cmp(&0);
-    <> TryFromSliceError => local_struct::<Self>(Derives::ALL, Vec::new()), |_| (), |_s| crate::library::convert::wrong_length();
-    <> TryFromIntError => local_struct::<Self>(Derives::ALL, Vec::new()), |_| (), |_s| crate::library::convert::out_of_range();
+    <> TryFromSliceError => local_struct::<Self>(Derives::ALL, Vec::new()), |_| (), |_s| <[u8; 1]>::try_from(&[][..]).expect_err("it is empty");
+    <> TryFromIntError => local_struct::<Self>(Derives::ALL, Vec::new()), |_| (), |_s| u8::try_from(-1_i8).expect_err("it is negative");
     <> () => Type::tuple([]), |_| (), |_s| ();
 }
 

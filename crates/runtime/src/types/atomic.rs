@@ -10,7 +10,7 @@ use isokern_compiler::syntax::{Intrinsic, Type};
 
 use super::{DeviceType, Storable};
 use crate::device;
-use crate::library::hardware;
+use crate::reflect::bits::from_bits;
 use crate::reflect::{Reflect, Scalars, Source};
 
 /// A number that any thread may update, in a buffer (`&[Atomic<T>]`) or in shared memory.
@@ -60,7 +60,7 @@ unsafe impl<T: AtomicNumber> Sync for Atomic<T> {}
 /// Runs the same code on the atomic of either width, with `word` turning bits into its type.
 macro_rules! with_word {
     ($this:expr, |$cell:ident, $word:ident| $body:expr) => {
-        hardware::from_bits(if size_of::<T>() == 4 {
+        from_bits(if size_of::<T>() == 4 {
             let ($cell, $word) =
                 // SAFETY: The number has this atomic's layout, and is only accessed atomically.
                 (unsafe { AtomicU32::from_ptr($this.0.get().cast()) }, |bits: u64| bits as u32);

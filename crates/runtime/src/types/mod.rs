@@ -4,10 +4,9 @@ mod atomic;
 mod global;
 mod shared;
 mod stored;
-pub mod vector;
 
 pub use atomic::{Atomic, AtomicInteger, AtomicNumber};
 pub use global::{Global, View};
 pub(crate) use global::{Iter, IterMut};
-pub use shared::Shared;
+pub use shared::{Shared, shared};
 pub use stored::{DeviceType, Storable, Value};

@@ -1,5 +1,7 @@
 //! A block's shared memory.
 
+use std::alloc::Layout;
+use std::any::TypeId;
 use std::fmt;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 use std::ptr::NonNull;
@@ -8,7 +10,9 @@ use std::sync::Arc;
 use isokern_compiler::syntax::{PointerKind, Type};
 
 use super::{Global, Storable};
+use crate::reflect::namesake::{Concrete, Namesakes};
 use crate::reflect::{Reflect, Scalars, Source};
+use crate::thread::context::Context;
 
 /// A `T` that the threads of a block share. [`shared!`](crate::shared) makes one.
 ///
@@ -52,14 +56,22 @@ macro_rules! shared {
     };
 }
 
+/// `shared!`
+#[inline(always)]
+pub fn shared<T: Storable>(site: &'static u8, context: impl Context) -> Shared<T> {
+    let Some(block) = context.block() else { return Shared::zeroed() };
+    // SAFETY: The memory fits a `T`, has only ever held zeros or `T`s, and outlives the thread.
+    unsafe { Shared::of_block(block.shared((site, TypeId::of::<T>()), Layout::new::<T>()).cast()) }
+}
+
 impl<T: Storable> Shared<T> {
     /// `value` must stay valid for as long as the result is used.
     #[inline(always)]
-    pub(crate) unsafe fn of_block(value: NonNull<T>) -> Self {
+    unsafe fn of_block(value: NonNull<T>) -> Self {
         Self { value, is_owned: false }
     }
 
-    pub(crate) fn zeroed() -> Self {
+    fn zeroed() -> Self {
         // SAFETY: All zeros is a valid `Storable`.
         let value = unsafe { Box::<T>::new_zeroed().assume_init() };
         Self { value: NonNull::from(Box::leak(value)), is_owned: true }
@@ -138,5 +150,11 @@ unsafe impl<T: Reflect> Reflect for Shared<T> {
 
     fn __rebuild(source: &mut Source<'_>) -> Self {
         Self { value: NonNull::from(Box::leak(Box::new(T::__rebuild(source)))), is_owned: true }
+    }
+}
+
+impl<T: Concrete> Concrete for Shared<T> {
+    fn __namesakes() -> Namesakes {
+        T::__namesakes()
     }
 }

@@ -5,8 +5,8 @@ use std::ptr;
 
 use super::Vendor;
 use super::library::{Library, functions};
-use crate::error::refuse;
-use crate::host::OnceMap;
+use crate::base::OnceMap;
+use crate::base::refuse;
 use crate::{Error, Reason, Result};
 
 /// Zero for success.

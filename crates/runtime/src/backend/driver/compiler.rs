@@ -11,9 +11,9 @@ use super::Vendor;
 use super::api::{Handle, c_text, driver};
 use super::library::{Library, functions};
 use crate::backend::generated::disk_cache::{self, Key};
-use crate::error::refuse;
-use crate::host::OnceMap;
-use crate::host::log::{self, Topic};
+use crate::base::OnceMap;
+use crate::base::log::{self, Topic};
+use crate::base::refuse;
 use crate::{Reason, Result};
 
 /// An error quotes so many lines of the compiler's log.

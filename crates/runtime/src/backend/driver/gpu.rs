@@ -15,8 +15,8 @@ use super::stream::DriverStream;
 use super::{Vendor, compiler};
 use crate::backend::generated::Generated;
 use crate::backend::{Context, Memory, Program, ProgramOptions, Stream};
-use crate::error::refuse;
-use crate::host::{Lock, OnceMap};
+use crate::base::refuse;
+use crate::base::{Lock, OnceMap};
 use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
 
 pub(super) struct Gpu {

@@ -17,7 +17,7 @@ use super::stream::{DriverStream, State};
 use crate::Result;
 use crate::backend::generated::Listing;
 use crate::backend::{Graph, Serial, Stream};
-use crate::host::Lock;
+use crate::base::Lock;
 
 const ADVANCE: &str =
     r#"extern "C" __global__ void advance(unsigned* counter, unsigned by) { *counter += by; }"#;

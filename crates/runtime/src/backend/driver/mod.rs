@@ -16,7 +16,7 @@ use std::fmt;
 
 use super::{Candidate, Context};
 use crate::Result;
-use crate::host::OnceMap;
+use crate::base::OnceMap;
 pub(super) use compiler::compiler;
 use gpu::Gpu;
 

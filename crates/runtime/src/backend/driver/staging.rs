@@ -11,7 +11,7 @@ use super::resources::{DriverEvent, PinnedMemory};
 use super::uncached;
 use crate::Result;
 use crate::backend::{ALIGNMENT, Event, bulk};
-use crate::host::Lock;
+use crate::base::Lock;
 
 /// For each size of chunk in bytes, how many may be in flight before an upload waits for the oldest.
 const CLASSES: [(usize, usize); 3] = [(SHARED_BYTES, 16), (2 << 20, 8), (16 << 20, 4)];

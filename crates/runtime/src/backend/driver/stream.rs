@@ -17,7 +17,7 @@ use crate::Result;
 use crate::backend::generated::{self, Generated};
 use crate::backend::serial::Serials;
 use crate::backend::{Event, Graph, Launch, Pattern, Report, Serial, Span, Stream, own};
-use crate::host::Lock;
+use crate::base::Lock;
 
 pub(super) struct DriverStream {
     pub gpu: &'static Gpu,

@@ -13,7 +13,7 @@ use std::{env, fmt, io, process};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::host::log::{self, Topic};
+use crate::base::log::{self, Topic};
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
 /// Small entries count as this large, which bounds their number, and so the time to list them.
@@ -78,7 +78,7 @@ fn get() -> Option<&'static DiskCache> {
         let user =
             path("XDG_CACHE_HOME").or(path("LOCALAPPDATA")).or_else(|| Some(path("HOME")?.join(".cache")));
         let folder = path("ISOKERN_CACHE_DIR").or_else(|| Some(user?.join("isokern")))?;
-        let limit = crate::host::cache_limit().ok()?.unwrap_or(DEFAULT_LIMIT);
+        let limit = crate::base::environment::cache_limit().ok()?.unwrap_or(DEFAULT_LIMIT);
         (limit > 0).then(|| DiskCache { folder, limit, room: AtomicU64::new(0) })
     });
     CACHE.as_ref()

@@ -14,8 +14,9 @@ use isokern_compiler::ir::{MathMode, Signature, Site};
 use isokern_compiler::passes::Variant;
 
 use super::{Launch, Program, ProgramOptions, Report, Serial, Span, compile_stage, set_words};
-use crate::host::log::{self, Topic};
-use crate::host::{Lock, OnceMap, forced_coarsening};
+use crate::base::environment::forced_coarsening;
+use crate::base::log::{self, Topic};
+use crate::base::{Lock, OnceMap};
 use crate::{DeviceInfo, Kernel, Result};
 pub(super) use listing::Listing;
 use recipe::Recipe;

@@ -15,7 +15,7 @@ use super::{is_hardware, probe, quirks};
 use crate::backend::generated::Generated;
 use crate::backend::host_memory::{CAPACITY, Reservation};
 use crate::backend::{ALIGNMENT, Context, Memory, Program, ProgramOptions, Stream};
-use crate::host::{Lock, OnceMap};
+use crate::base::{Lock, OnceMap};
 use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
 
 /// The argument block and the records each take one of a kernel's storage bindings.

@@ -21,8 +21,8 @@ use wgpu::DeviceType;
 
 use super::{Candidate, Context};
 use crate::Result;
-use crate::error::refuse;
-use crate::host::OnceMap;
+use crate::base::OnceMap;
+use crate::base::refuse;
 use gpu::Gpu;
 
 /// Hardware first.

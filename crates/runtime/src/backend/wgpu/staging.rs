@@ -8,7 +8,7 @@ use std::time::Duration;
 use wgpu::{BufferUsages, MapMode};
 
 use super::gpu::Link;
-use crate::host::Lock;
+use crate::base::Lock;
 use crate::{Reason, Result};
 
 pub(super) const CHUNK_BYTES: u64 = 16 << 20;

@@ -16,9 +16,9 @@ use super::transfer::storage;
 use crate::Result;
 use crate::backend::generated::{self, Generated, Listing};
 use crate::backend::{ALIGNMENT, Event, Launch, Pattern, Report, Serial, Span, Stream, own, set_words};
-use crate::error::refuse;
-use crate::host::Lock;
-use crate::host::log::{self, Topic};
+use crate::base::Lock;
+use crate::base::log::{self, Topic};
+use crate::base::refuse;
 
 /// A launch of so many threads is worth a submission of its own, which starts it sooner.
 const THREADS_WORTH_SUBMITTING: u64 = 1 << 22;

@@ -1,8 +1,9 @@
 //! Finding devices, and choosing one.
 
 use super::options::variable;
-use crate::error::refuse;
-use crate::host::log::{self, Topic};
+use crate::base::log::{self, Topic};
+use crate::base::refuse;
+use crate::library::trace;
 use crate::{AbsentBackend, Backend, Device, DeviceList, DeviceOptions, Error, Result, backend};
 
 /// Where launchers put a process's rank among those on its machine: Open MPI, MPICH, MVAPICH, Slurm.
@@ -100,6 +101,7 @@ impl Device {
 
 fn settings(options: &DeviceOptions) -> Result<DeviceOptions> {
     log::validate_filter()?;
+    trace::validate()?;
     options.resolve()
 }
 

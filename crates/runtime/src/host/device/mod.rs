@@ -1,20 +1,17 @@
 //! A device, which is also its own default stream.
 
 pub(super) mod discovery;
-pub(super) mod info;
-pub(super) mod math;
-pub(super) mod options;
 
 use std::fmt;
 use std::sync::Arc;
 
-use super::Lock;
 use super::launch::tuning::SharedTable;
-use super::log::{self, Topic};
 use super::memory::pool::{Kind, Pool};
 use super::stream::Owner;
 use super::stream::timeline::Timeline;
 use crate::backend::{self, Context, ProgramOptions};
+use crate::base::Lock;
+use crate::base::log::{self, Topic};
 use crate::{
     Backend, Buffer, DeviceInfo, DeviceOptions, DeviceSlice, DeviceType, Event, Graph, MathMode, MemoryStats,
     PinnedBuffer, Result, Stream,

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::journal::Touch;
 use super::thread::Thread;
-use crate::error::Faults;
+use crate::base::error::Faults;
 use crate::host::memory::block::{Access, BlockId};
 use crate::{Fault, Result};
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::host::Lock;
+use crate::base::Lock;
 
 /// Like a `ThreadId`, but it costs a launch one load, and can tell that its thread has ended.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

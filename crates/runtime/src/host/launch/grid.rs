@@ -1,6 +1,6 @@
 //! How many threads a launch has.
 
-use crate::error::refuse;
+use crate::base::refuse;
 use crate::{DeviceInfo, Result, dim3};
 
 /// The blocks and threads of a launch. A launch with no threads does nothing.

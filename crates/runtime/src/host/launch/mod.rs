@@ -14,12 +14,12 @@ use smallvec::SmallVec;
 
 use self::argument::Kind;
 use super::Argument;
-use super::log::{self, Topic};
 use super::memory::block::{Access, Extent};
 use super::memory::pool::Pool;
 use super::stream::command::Command;
 use crate::backend::{self, Program, Serial, Span, set_words};
-use crate::error::refuse;
+use crate::base::log::{self, Topic};
+use crate::base::refuse;
 use crate::{Grid, Kernel, Queue, Result, Stream, Tuning};
 
 pub(super) const DEFAULT_BLOCK: u32 = 256;

@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use crate::backend::{Program, ProgramOptions};
-use crate::error::refuse;
-use crate::host::OnceMap;
+use crate::base::OnceMap;
+use crate::base::log::{self, Topic};
+use crate::base::refuse;
 use crate::host::device::DeviceState;
-use crate::host::log::{self, Topic};
 use crate::{Backend, Kernel, Result};
 
 /// The backend, the address of the context, the kernel, and its options.

@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::pool::Pool;
 use crate::Result;
 use crate::backend::{Memory, Span};
-use crate::error::refuse;
-use crate::host::Lock;
+use crate::base::Lock;
+use crate::base::refuse;
 use crate::host::stream::timeline::{Timeline, Work};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

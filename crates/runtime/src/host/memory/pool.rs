@@ -12,9 +12,9 @@ use serde::Serialize;
 
 use super::block::{Block, Extent};
 use crate::backend::{ALIGNMENT, Context};
-use crate::error::refuse;
-use crate::host::Lock;
-use crate::host::log::{self, Topic};
+use crate::base::Lock;
+use crate::base::log::{self, Topic};
+use crate::base::refuse;
 use crate::{DeviceInfo, DeviceType, Reason, Result};
 
 /// The pool holds at most this much, plus four times the most that was ever in use.

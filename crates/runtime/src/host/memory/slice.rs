@@ -6,8 +6,8 @@ use std::ops::{Bound, RangeBounds};
 
 use super::block::{Access, Extent};
 use super::buffer::{BufferRange, BufferRangeMut};
-use crate::error::refuse;
-use crate::host::log;
+use crate::base::log;
+use crate::base::refuse;
 use crate::{Buffer, DeviceType, Result};
 
 /// Elements in a device's memory: all of a [`Buffer`], or a range of one.

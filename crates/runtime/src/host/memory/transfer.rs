@@ -2,7 +2,7 @@
 
 use super::block::Extent;
 use crate::backend::Pattern;
-use crate::error::refuse;
+use crate::base::refuse;
 use crate::host::stream::command::Command;
 use crate::{Buffer, DeviceSlice, DeviceType, Result, Stream};
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::command::Command;
-use crate::error::refuse;
-use crate::host::Lock;
+use crate::base::Lock;
+use crate::base::refuse;
 use crate::host::faults::thread::Thread;
 use crate::host::memory::block::Access;
 use crate::{Result, Stream};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::timeline::Milestone;
-use crate::error::refuse;
+use crate::base::refuse;
 use crate::{Result, Stream};
 
 /// The point that a stream had reached when [`Stream::record`] was called.

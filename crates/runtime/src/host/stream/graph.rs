@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::command::Command;
 use super::timeline::WORK_PER_CHECKPOINT;
 use crate::backend;
+use crate::base::log::{self, Topic};
 use crate::host::faults::journal::{GraphStep, Touch};
-use crate::host::log::{self, Topic};
 use crate::host::memory::block::{Access, Extent};
 use crate::{Result, Stream};
 

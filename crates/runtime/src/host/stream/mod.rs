@@ -13,9 +13,9 @@ use std::sync::Arc;
 use self::capture::Recorder;
 use self::timeline::Timeline;
 use super::device::DeviceState;
-use super::log;
 use super::memory::block::Extent;
-use crate::error::refuse;
+use crate::base::log;
+use crate::base::refuse;
 use crate::{Device, Result};
 
 mod sealed {

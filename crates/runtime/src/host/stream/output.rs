@@ -1,13 +1,10 @@
 //! Keeps what kernels printed until a sync or a read shows it.
 
-use std::panic;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use isokern_compiler::report::{self, Line};
 
 use crate::Fault;
 use crate::backend::{MOST_LINES, Report, Serial};
-use crate::debug::line::cut;
+use crate::base::line::{cut, print_line};
 
 #[derive(Default)]
 pub(in crate::host) struct Output {
@@ -37,15 +34,5 @@ impl Output {
             let is_error = self.lines.last().is_some_and(|line| line.is_error);
             print_line(&format!("[{} more lines were dropped]", self.dropped), is_error);
         }
-    }
-}
-
-/// `println!` panics on a closed pipe, and has then said so once.
-pub(in crate::host) fn print_line(text: &str, is_error: bool) {
-    static IS_CLOSED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
-    let is_closed = &IS_CLOSED[usize::from(is_error)];
-    let print = || if is_error { eprintln!("{text}") } else { println!("{text}") };
-    if !is_closed.load(Relaxed) && panic::catch_unwind(print).is_err() {
-        is_closed.store(true, Relaxed);
     }
 }

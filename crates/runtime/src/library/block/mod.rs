@@ -31,7 +31,7 @@ use isokern_compiler::syntax::Intrinsic;
 use super::functions::zero;
 use super::indexing::{get_local_id, get_local_size};
 use super::warp::{self, exceeds, precedes};
-use crate::native::context::Context;
+use crate::thread::context::Context;
 use crate::types::Value;
 use crate::{Atomic, barrier, device, shared};
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::compare;
-use crate::error::refuse;
+use crate::base::log;
+use crate::base::refuse;
 use crate::host::launch::CheckedLaunch;
 use crate::host::launch::argument::OwnedBuffer;
-use crate::host::log;
 use crate::host::memory::block::{Access, Extent};
 use crate::host::stream::command::Command;
 use crate::{Backend, Reason, Result, Stream, Tuning};

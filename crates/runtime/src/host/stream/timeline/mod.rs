@@ -11,7 +11,7 @@ use super::capture::Capturers;
 use super::output::Output;
 use crate::Result;
 use crate::backend::{self, Context, Serial};
-use crate::host::Lock;
+use crate::base::Lock;
 use crate::host::faults::journal::{Journal, Step, Touch};
 use crate::host::faults::ledger::Ledger;
 use crate::host::memory::block::{Access, Block};

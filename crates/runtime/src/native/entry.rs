@@ -1,35 +1,17 @@
-//! One worker's share of a launch: the arguments, and the loop over blocks and threads.
+//! The entry of a kernel's native form: its arguments, and the bodies that it hands to the scheduler.
 
 use std::cell::UnsafeCell;
-use std::ops::Range;
 use std::{hint, slice};
 
 use isokern_compiler::ir::{Constant, ParameterKind, Scalar, Signature};
 
-use super::context::{Block, Careful, Context};
-use super::program::Launch;
 use super::rows::{self, ProvenRow, Row};
-use super::scheduler::Scheduler;
-use super::shares::Shares;
 use crate::Global;
+use crate::thread::context::{Block, Careful, Context};
 use crate::types::Storable;
 
-/// How the threads of a block take turns.
-#[derive(Clone, Copy)]
-pub(super) enum Style {
-    /// A loop that the optimiser may vectorise.
-    Proven {
-        /// Whether the loop may run on from one block into the next.
-        is_fused: bool,
-    },
-    Careful,
-    Coroutines {
-        stack_bytes: usize,
-    },
-}
-
 /// Where each argument is, and how many elements it has.
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     places: Vec<(*mut u8, usize)>,
     /// A copy of the argument block, aligned for every value in it.
     _values: Vec<u8>,
@@ -154,12 +136,20 @@ impl<T> SharedElements<T> {
     }
 }
 
+/// The forms of a kernel's body, from which the scheduler picks one.
+pub(crate) struct Bodies<'a> {
+    /// The least length of a buffer.
+    pub shortest: usize,
+    pub thread: &'a dyn Fn(Careful),
+    pub careful_row: &'a dyn Fn(&Block<'_>, Row),
+    pub proven_row: Option<&'a dyn Fn(ProvenRow<'_>)>,
+}
+
 /// What a kernel's native entry is given. The macro asks for each argument by its parameter's type.
 pub struct Threads<'a> {
-    pub(super) launch: &'a Launch<'a>,
-    pub(super) arguments: &'a Arguments,
-    pub(super) style: Style,
-    pub(super) shares: &'a Shares,
+    pub(crate) arguments: &'a Arguments,
+    /// Runs blocks until none is left.
+    pub(crate) run: &'a dyn Fn(Bodies<'_>),
 }
 
 impl Threads<'_> {
@@ -205,44 +195,7 @@ impl Threads<'_> {
         careful: impl Fn(Careful) + Copy,
         proven: Option<&dyn Fn(ProvenRow<'_>)>,
     ) {
-        match (self.style, proven) {
-            (Style::Coroutines { stack_bytes }, _) => self.with_coroutines(stack_bytes, &careful),
-            (Style::Proven { .. }, Some(proven)) => {
-                self.each_row(shortest, &|block, row| proven(ProvenRow(block, row)))
-            }
-            _ => self.each_row(shortest, &|block, row| rows::careful(block, row, careful)),
-        }
-    }
-
-    /// `run` is given the ranks of some blocks.
-    fn each_batch(&self, mut run: impl FnMut(&Block<'_>, Range<u64>)) {
-        let block = Block::new(self.launch);
-        block.enter(|| {
-            let worker = rayon::current_thread_index().unwrap_or(0);
-            self.shares.batches(worker).for_each(|ranks| run(&block, ranks));
-        });
-    }
-
-    fn with_coroutines(&self, stack_bytes: usize, thread: &dyn Fn(Careful)) {
-        let threads = self.launch.position(0).local_size.iter().product();
-        let mut scheduler = Scheduler::new(threads, stack_bytes);
-        self.each_batch(|block, ranks| {
-            ranks.for_each(|rank| scheduler.run(block, self.launch.position(rank), thread));
-        });
-    }
-
-    fn each_row(&self, shortest: usize, run: &dyn Fn(&Block<'_>, Row)) {
-        self.each_batch(|block, mut ranks| {
-            while !ranks.is_empty() {
-                // Other blocks may have shared memory, so each must end before the next begins.
-                let (most, is_fused) = match self.style {
-                    Style::Proven { is_fused } => (ranks.end - ranks.start, is_fused),
-                    _ => (1, false),
-                };
-                let row = Row::new(self.launch.position(ranks.start), most as usize, shortest, is_fused);
-                row.run_blocks(block, run);
-                ranks.start += row.blocks() as u64;
-            }
-        });
+        let careful_row = &|block: &Block<'_>, row| rows::careful(block, row, careful);
+        (self.run)(Bodies { shortest, thread: &careful, careful_row, proven_row: proven });
     }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::error::refuse;
+use crate::base::refuse;
 use crate::{Error, Reason, Result};
 
 /// A way to run kernels.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use isokern_compiler::ir;
 use serde::{Deserialize, Serialize};
 
-use crate::error::refuse;
+use crate::base::refuse;
 use crate::{Error, Result};
 
 /// How far a float result may differ between devices.

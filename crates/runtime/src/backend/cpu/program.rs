@@ -1,8 +1,7 @@
 //! A kernel on the CPU: what its IR allows, and how a launch spreads over the cores.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::atomic::AtomicU64;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use isokern_compiler::Error;
 use isokern_compiler::front::{self, Options};
@@ -14,13 +13,14 @@ use isokern_compiler::ir::{
 use isokern_compiler::passes::{self, Plan, Variant};
 use isokern_compiler::report::{Outcome, Record};
 
-use super::WARP_SIZE;
-use super::context::Position;
+use super::schedule::{Schedule, Style};
 use super::shares::Shares;
 use super::stack_store::MAX_STACKS;
-use super::threads::{Arguments, Style, Threads};
 use crate::Kernel;
-use crate::workers::{self, cores};
+use crate::base::Lock;
+use crate::base::workers::{self, cores};
+use crate::native::entry::{Arguments, Threads};
+use crate::thread::{Launch, WARP_SIZE};
 
 /// A smaller launch is not worth a proof.
 const FEWEST_PROVEN_THREADS: u64 = 2048;
@@ -50,33 +50,7 @@ pub(crate) struct Program {
     needs_interpreter: bool,
     interpreter: OnceLock<interpreter::Program>,
     plan: OnceLock<Plan>,
-    is_checked: Mutex<HashMap<(Variant, [u32; 3]), bool>>,
-}
-
-/// One run of a program.
-pub(super) struct Launch<'a> {
-    pub program: &'a Program,
-    pub math: MathMode,
-    groups: [u32; 3],
-    block: [u32; 3],
-    pub has_whole_blocks: bool,
-    pub has_whole_warps: bool,
-    pub printed: AtomicU64,
-    outcome: Mutex<Outcome>,
-}
-
-impl Launch<'_> {
-    /// The first thread of the block with this rank.
-    pub fn position(&self, rank: u64) -> Position {
-        let (rank, num_groups) = (rank as usize, self.groups.map(|count| count as usize));
-        let (x, rest) = (rank % num_groups[0], rank / num_groups[0]);
-        let group_id = [x, rest % num_groups[1], rest / num_groups[1]];
-        Position { local_id: [0; 3], local_size: self.block.map(|size| size as usize), group_id, num_groups }
-    }
-
-    pub fn outcome(&self) -> MutexGuard<'_, Outcome> {
-        self.outcome.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+    is_checked: Lock<HashMap<(Variant, [u32; 3]), bool>>,
 }
 
 fn volume(extent: [u32; 3]) -> u64 {
@@ -151,7 +125,7 @@ impl Program {
         self.shared_bytes
     }
 
-    pub(super) fn site(&self, location: Option<Location>, event: Event) -> Site {
+    fn site(&self, location: Option<Location>, event: Event) -> Site {
         let location = location.unwrap_or(self.origin);
         let function = self
             .ir
@@ -186,7 +160,7 @@ impl Program {
             return false;
         }
         let variant = self.plan().variant(groups, block, arguments);
-        let mut known = self.is_checked.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.is_checked.lock();
         !*known.entry((variant, block)).or_insert_with(|| {
             let kernel = self.plan().specialise(variant, block);
             kernel.any(|statement| match statement {
@@ -247,7 +221,7 @@ impl Program {
         let blocks = volume(groups);
         let style = match self.synchronises {
             true => Style::Coroutines {
-                stack_bytes: super::scheduler::stack_bytes(bytes_in(&self.ir, &Space::Local)),
+                stack_bytes: super::coroutines::stack_bytes(bytes_in(&self.ir, &Space::Local)),
             },
             false if parts > 1 || self.is_proven(groups, block, arguments) => {
                 Style::Proven { is_fused: !self.sees_block_width }
@@ -268,7 +242,7 @@ impl Program {
 
         let (printed, outcome) = Default::default();
         let launch = Launch {
-            program: self,
+            site: &|location, event| self.site(location, event),
             math: self.ir.math,
             groups,
             block,
@@ -278,10 +252,11 @@ impl Program {
             outcome,
         };
         let arguments = &Arguments::new(self.signature(), arguments, buffers);
-        let shares = &Shares::new(blocks, workers, self.has_atomics);
-        let work = || (self.kernel.native)(&Threads { launch: &launch, arguments, style, shares });
+        let schedule =
+            Schedule { launch: &launch, style, shares: Shares::new(blocks, workers, self.has_atomics) };
+        let work = || (self.kernel.native)(&Threads { arguments, run: &|bodies| schedule.run(bodies) });
         workers::run(blocks.min(workers as u64), &work);
-        let mut outcome = launch.outcome.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut outcome = std::mem::take(&mut *launch.outcome.lock());
         outcome.lines.sort_by_key(|line| line.thread.rank());
         if let Some(Record { thread: id, .. }) = &mut outcome.fault {
             id.thread[0] += id.block[0] % parts * block[0];

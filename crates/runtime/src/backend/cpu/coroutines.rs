@@ -6,10 +6,10 @@ use std::panic::{self, AssertUnwindSafe};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use isokern_compiler::ir::{BARRIERS_WITH_A_FAULT, Scope};
 
-use super::WARP_SIZE;
-use super::context::{Block, Careful, Position};
 use super::stack::StaggeredStack;
 use super::stack_store::Stacks;
+use crate::thread::WARP_SIZE;
+use crate::thread::context::{Block, Careful, Position};
 
 /// Only the pages that a thread touches are ever backed. A build without optimisation makes many
 /// copies of each local.

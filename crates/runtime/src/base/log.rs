@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use tracing::Level;
 
-use super::device::options::variable;
-use super::stream::output::print_line;
-use crate::error::refuse;
+use super::environment::variable;
+use super::line::print_line;
+use crate::base::refuse;
 use crate::{Error, Reason, Result};
 
 const KINDS: [&str; 6] = ["error", "warn", "create", "compile", "exec", "debuginfo"];
@@ -99,13 +99,13 @@ impl Filter {
     }
 }
 
-pub(super) fn validate_filter() -> Result<()> {
+pub(crate) fn validate_filter() -> Result<()> {
     FILTER.as_ref().map(drop).map_err(Clone::clone)
 }
 
 /// Whether the variable selects the event.
 #[inline]
-pub(super) fn is_on(topic: Topic, kernel: Option<&str>) -> bool {
+pub(crate) fn is_on(topic: Topic, kernel: Option<&str>) -> bool {
     FILTER.as_ref().is_ok_and(|filter| !filter.topics.is_empty() && filter.selects(topic, kernel))
 }
 
@@ -178,7 +178,7 @@ fn emit(topic: Topic, device: &str, kernel: Option<&str>, fields: &str, is_selec
 
 /// Tells the user what no call can return: on standard error whatever the variable selects, and as a warning in the log.
 #[cold]
-pub(super) fn alert(device: &str, kernel: Option<&str>, reason: Option<Reason>, message: &str) {
+pub(crate) fn alert(device: &str, kernel: Option<&str>, reason: Option<Reason>, message: &str) {
     if !is_on(Topic::WARN, kernel) {
         print_line(&format!("isokern: on `{device}`, {message}"), true);
     }
@@ -190,7 +190,7 @@ pub(super) fn alert(device: &str, kernel: Option<&str>, reason: Option<Reason>, 
 
 /// Runs the body of a public function, and logs its error.
 #[inline]
-pub(super) fn outcome<T>(device: &str, kernel: Option<&str>, body: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn outcome<T>(device: &str, kernel: Option<&str>, body: impl FnOnce() -> Result<T>) -> Result<T> {
     body().inspect_err(|error| log_error(device, kernel, error))
 }
 

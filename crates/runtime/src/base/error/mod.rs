@@ -53,7 +53,7 @@ impl Error {
     /// Writes it to the log, as isokern does with its own errors. Call it once, where the error is made.
     #[must_use]
     pub fn logged(self) -> Self {
-        crate::host::log::log_error("", None, &self);
+        crate::base::log::log_error("", None, &self);
         self
     }
 

@@ -1,8 +1,8 @@
-//! `device_trace!`, and the variable that turns it on.
+//! `device_trace!` with the variable that turns it on, and `warp_println!`.
 
 use std::sync::LazyLock;
 
-use crate::error::refuse;
+use crate::base::refuse;
 use crate::library::block;
 use crate::{Result, device, get_group_id, get_num_groups};
 
@@ -114,4 +114,15 @@ pub fn chosen(settings: Settings, block: usize, thread: usize) -> Option<(usize,
         (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
     (chooses(settings.block, block, block_rank) && chooses(settings.thread, thread, block::rank()))
         .then_some((block_rank, block::rank()))
+}
+
+/// Prints one line for a warp, with each argument lane by lane: `x = [1,2,_,4]`.
+///
+/// `_` stands for a lane that is not executing. It takes what `println!` takes. On the host there
+/// is one lane.
+#[macro_export]
+macro_rules! warp_println {
+    ($($format:tt)*) => {
+        ::std::println!($($format)*)
+    };
 }

@@ -5,7 +5,7 @@ use std::thread::{self, ThreadId};
 use std::{io, mem};
 
 use super::stack::StaggeredStack;
-use crate::host::Lock;
+use crate::base::Lock;
 
 /// Each takes two of the 65,530 mappings that Linux allows a process by default.
 pub(super) const MAX_STACKS: usize = 16_384;

@@ -1,5 +1,13 @@
 //! The `cpu` backend: a kernel's native form, on every core.
 
+mod coroutines;
+mod interpreted;
+mod program;
+mod schedule;
+mod shares;
+mod stack;
+mod stack_store;
+
 use std::sync::LazyLock;
 
 use isokern_compiler::ir::Signature;
@@ -8,7 +16,9 @@ use smallvec::SmallVec;
 
 use super::synchronous::{self, Executor, SynchronousStream};
 use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own};
-use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result, native, workers};
+use crate::base::workers;
+use crate::thread::WARP_SIZE;
+use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result};
 
 struct Cpu;
 
@@ -25,11 +35,11 @@ static MODEL: LazyLock<String> = LazyLock::new(|| {
 impl Context for Cpu {
     fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
         let threads = workers::cores() as u32;
-        synchronous::describe(Backend::Cpu, MODEL.clone(), threads, native::WARP_SIZE)
+        synchronous::describe(Backend::Cpu, MODEL.clone(), threads, WARP_SIZE)
     }
 
     fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
-        Ok(Box::new(compile_stage(kernel.name(), || native::Program::new(kernel, options.math))?))
+        Ok(Box::new(compile_stage(kernel.name(), || program::Program::new(kernel, options.math))?))
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
@@ -41,7 +51,7 @@ impl Context for Cpu {
     }
 }
 
-impl Program for native::Program {
+impl Program for program::Program {
     fn signature(&self) -> &Signature {
         self.signature()
     }
@@ -54,7 +64,7 @@ impl Program for native::Program {
 impl Executor for Cpu {
     unsafe fn run(&self, launch: Launch<'_>) -> Outcome {
         let buffers: SmallVec<[_; 16]> = launch.buffers.iter().copied().map(synchronous::pointer).collect();
-        let program = own::<native::Program>(launch.program);
+        let program = own::<program::Program>(launch.program);
         // SAFETY: the argument block holds each buffer's true length, and a written buffer is ours alone.
         unsafe { program.run(launch.groups, launch.block, launch.arguments, &buffers) }
     }

@@ -1,9 +1,9 @@
 //! The settings of a device, from the program and from the environment.
 
-use std::env;
 use std::str::FromStr;
 
-use crate::error::refuse;
+use crate::base::environment::{cache_limit, forced_coarsening, variable};
+use crate::base::refuse;
 use crate::{MathMode, Result, TuningTable};
 
 /// Settings for [`Device::open_with`](crate::Device::open_with).
@@ -66,7 +66,7 @@ impl DeviceOptions {
     }
 
     /// Fills the gaps from the environment, and validates the result.
-    pub(in crate::host) fn resolve(&self) -> Result<Self> {
+    pub(crate) fn resolve(&self) -> Result<Self> {
         let mut options = self.clone();
         if let Some(name) = variable("ISOKERN_MATH")? {
             let Ok(math) = name.parse() else {
@@ -76,7 +76,6 @@ impl DeviceOptions {
         }
         cache_limit()?;
         forced_coarsening()?;
-        crate::debug::trace::validate()?;
         options.read_check_settings(&variable("ISOKERN_CHECK")?.unwrap_or_default())?;
         if let Some(threads) = options.warp_size.filter(|threads| !(1..=64).contains(threads)) {
             refuse!(InvalidSetting, "a warp of `check` has from 1 to 64 threads, not {threads}");
@@ -111,33 +110,6 @@ impl DeviceOptions {
             }
         }
         Ok(())
-    }
-}
-
-/// The size of the disk cache in bytes, if the environment sets it.
-pub(crate) fn cache_limit() -> Result<Option<u64>> {
-    let Some(text) = variable("ISOKERN_CACHE_MIB")? else { return Ok(None) };
-    match text.parse::<u64>() {
-        Ok(mebibytes) => Ok(Some(mebibytes.saturating_mul(1 << 20))),
-        Err(_) => refuse!(InvalidSetting, "ISOKERN_CACHE_MIB is `{text}`, not a whole number"),
-    }
-}
-
-/// How many blocks the environment wants bundled into one, whether or not that pays.
-pub(crate) fn forced_coarsening() -> Result<Option<u32>> {
-    let Some(text) = variable("ISOKERN_TEST_COARSEN")? else { return Ok(None) };
-    match text.parse() {
-        Ok(blocks @ 1..=8) => Ok(Some(blocks)),
-        _ => refuse!(InvalidSetting, "ISOKERN_TEST_COARSEN is `{text}`, not a number from 1 to 8"),
-    }
-}
-
-/// The value of an environment variable. An empty one counts as unset.
-pub(in crate::host) fn variable(name: &str) -> Result<Option<String>> {
-    match env::var(name) {
-        Ok(value) => Ok(Some(value.trim().to_owned()).filter(|value| !value.is_empty())),
-        Err(env::VarError::NotPresent) => Ok(None),
-        Err(env::VarError::NotUnicode(_)) => refuse!(InvalidSetting, "{name} is not valid Unicode"),
     }
 }
 

@@ -9,11 +9,7 @@ use corosensei::Yielder;
 use isokern_compiler::ir::{MathMode, Scope};
 use isokern_compiler::report::ThreadId;
 
-use super::WARP_SIZE;
-use super::program::Launch;
-use crate::Shared;
-use crate::reflect::defaults;
-use crate::types::Storable;
+use super::{Launch, WARP_SIZE};
 
 /// A thread's place in the grid, by axis.
 #[derive(Clone, Copy)]
@@ -25,7 +21,7 @@ pub struct Position {
 }
 
 impl Position {
-    pub(super) fn id(&self) -> ThreadId {
+    pub(crate) fn id(&self) -> ThreadId {
         ThreadId { block: self.group_id.map(|id| id as u32), thread: self.local_id.map(|id| id as u32) }
     }
 
@@ -38,13 +34,13 @@ impl Position {
 
 /// The state of the block that a worker is running.
 pub struct Block<'a> {
-    pub(super) launch: &'a Launch<'a>,
+    pub(crate) launch: &'a Launch<'a>,
     /// Of the thread whose turn it is. It is apart from the rest of the position, which a turn
     /// would otherwise copy.
-    pub(super) local_id: Cell<[usize; 3]>,
+    pub(crate) local_id: Cell<[usize; 3]>,
     group: Cell<Position>,
-    pub(super) yielder: Cell<*const Yielder<(), Scope>>,
-    pub(super) has_fault: Cell<bool>,
+    pub(crate) yielder: Cell<*const Yielder<(), Scope>>,
+    pub(crate) has_fault: Cell<bool>,
     offers: Offers,
     shared: RefCell<Vec<SharedValue>>,
 }
@@ -77,6 +73,14 @@ impl Drop for SharedValue {
 
 thread_local! {
     static CURRENT: Cell<*const Block<'static>> = const { Cell::new(ptr::null()) };
+    static ASKS_ABOUT_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs host code. The result is `None` if that asks for its thread's position or for its block.
+pub(crate) fn for_any_thread<R>(run: impl FnOnce() -> R) -> Option<R> {
+    ASKS_ABOUT_THREAD.set(false);
+    let result = run();
+    (!ASKS_ABOUT_THREAD.get()).then_some(result)
 }
 
 #[inline]
@@ -85,7 +89,7 @@ pub(crate) fn is_in_launch() -> bool {
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn new(launch: &'a Launch<'a>) -> Self {
+    pub(crate) fn new(launch: &'a Launch<'a>) -> Self {
         let (offers, shared) = Default::default();
         Self {
             launch,
@@ -100,18 +104,18 @@ impl<'a> Block<'a> {
 
     /// Of the thread whose turn it is.
     #[inline(always)]
-    pub(super) fn position(&self) -> Position {
+    pub(crate) fn position(&self) -> Position {
         Position { local_id: self.local_id.get(), ..self.group.get() }
     }
 
     #[inline(always)]
-    pub(super) fn set_position(&self, position: Position) {
+    pub(crate) fn set_position(&self, position: Position) {
         self.group.set(position);
         self.local_id.set(position.local_id);
     }
 
     /// Makes this the block of [`Careful::current`] while `run` runs, which must not unwind.
-    pub(super) fn enter(&self, run: impl FnOnce()) {
+    pub(crate) fn enter(&self, run: impl FnOnce()) {
         let outer = CURRENT.replace(ptr::from_ref(self).cast());
         run();
         CURRENT.set(outer);
@@ -119,7 +123,7 @@ impl<'a> Block<'a> {
 
     /// Later blocks on this worker find what earlier ones left, which is unspecified but valid.
     #[inline]
-    fn shared(&self, key: (*const u8, TypeId), layout: Layout) -> NonNull<u8> {
+    pub(crate) fn shared(&self, key: (*const u8, TypeId), layout: Layout) -> NonNull<u8> {
         let found = self.shared.borrow().iter().find(|value| value.key == key).map(|value| value.memory);
         found.unwrap_or_else(|| self.allocate(key, layout))
     }
@@ -202,7 +206,7 @@ pub struct Outside;
 impl Context for Outside {
     #[inline(always)]
     fn position(self) -> Position {
-        defaults::note_question_about_thread();
+        ASKS_ABOUT_THREAD.set(true);
         Position { local_id: [0; 3], local_size: [1; 3], group_id: [0; 3], num_groups: [1; 3] }
     }
 
@@ -213,7 +217,7 @@ impl Context for Outside {
 
     #[inline(always)]
     fn block(&self) -> Option<&Block<'_>> {
-        defaults::note_question_about_thread();
+        ASKS_ABOUT_THREAD.set(true);
         None
     }
 }
@@ -251,9 +255,9 @@ impl Context for Careful {
 /// A thread of a kernel without barriers or shared memory, whose accesses need no care.
 #[derive(Clone, Copy)]
 pub struct Proven {
-    pub(super) position: Position,
-    pub(super) math: MathMode,
-    pub(super) is_inside: bool,
+    pub(crate) position: Position,
+    pub(crate) math: MathMode,
+    pub(crate) is_inside: bool,
 }
 
 impl Context for Proven {
@@ -278,12 +282,4 @@ impl Context for Proven {
     fn block(&self) -> Option<&Block<'_>> {
         None
     }
-}
-
-/// `shared!`
-#[inline(always)]
-pub fn shared<T: Storable>(site: &'static u8, context: impl Context) -> Shared<T> {
-    let Some(block) = context.block() else { return Shared::zeroed() };
-    // SAFETY: The memory fits a `T`, has only ever held zeros or `T`s, and outlives the thread.
-    unsafe { Shared::of_block(block.shared((site, TypeId::of::<T>()), Layout::new::<T>()).cast()) }
 }

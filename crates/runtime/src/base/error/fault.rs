@@ -110,7 +110,7 @@ impl Fault {
             line: record.site.location.line,
             block: record.thread.block,
             thread: record.thread.thread,
-            message: crate::debug::line::cut(record.text()),
+            message: crate::base::line::cut(record.text()),
         }
     }
 }

@@ -9,7 +9,6 @@ use isokern_compiler::ir::{self, Event, Message};
 use isokern_compiler::report::{Record, panic_text};
 
 use super::context::{Block, Careful, Context};
-use crate::reflect::Reflect;
 
 /// The lines that one launch keeps.
 const MAX_LINES: u64 = 1 << 16;
@@ -45,17 +44,12 @@ pub(crate) fn fault(event: Event, arguments: &[u64]) -> ! {
 
 #[cold]
 #[track_caller]
-pub fn panic<Values: Reflect>(values: Values, render: impl Fn(&Values) -> String) -> ! {
+pub fn panic<Values>(values: Values, render: impl Fn(&Values) -> String) -> ! {
     fault(Event::Panic(message(render(&values))), &[])
 }
 
 #[track_caller]
-pub fn print<Values: Reflect>(
-    values: Values,
-    render: impl Fn(&Values) -> String,
-    is_error: bool,
-    _: impl Context,
-) {
+pub fn print<Values>(values: Values, render: impl Fn(&Values) -> String, is_error: bool, _: impl Context) {
     let context = Careful::current();
     let Some(block) = context.block() else { return };
     if block.launch.printed.fetch_add(1, Relaxed) < MAX_LINES {
@@ -64,9 +58,9 @@ pub fn print<Values: Reflect>(
             Event::Line { message: message(render(&values)), is_error },
             Vec::new(),
         );
-        block.launch.outcome().lines.push(line);
+        block.launch.outcome.lock().lines.push(line);
     } else {
-        block.launch.outcome().dropped_lines += 1;
+        block.launch.outcome.lock().dropped_lines += 1;
     }
 }
 
@@ -78,17 +72,17 @@ impl Block<'_> {
         arguments: Vec<u64>,
     ) -> Record {
         let location = location.map(|at| ir::Location { file: at.file(), line: at.line() });
-        Record { thread: self.position().id(), site: self.launch.program.site(location, event), arguments }
+        Record { thread: self.position().id(), site: (self.launch.site)(location, event), arguments }
     }
 
     /// Notes why the current thread unwound.
     #[cold]
-    pub(super) fn note_fault(&self, payload: Box<dyn Any + Send>) {
+    pub(crate) fn note_fault(&self, payload: Box<dyn Any + Send>) {
         let record = match payload.downcast::<Unwinding>() {
             Ok(fault) => self.record(Some(fault.location), fault.event, fault.arguments),
             Err(panic) => self.record(None, Event::Panic(message(panic_text(&*panic).into())), Vec::new()),
         };
-        let mut outcome = self.launch.outcome();
+        let mut outcome = self.launch.outcome.lock();
         if outcome.fault.as_ref().is_none_or(|lowest| record.thread.rank() < lowest.thread.rank()) {
             outcome.fault = Some(record);
         }

@@ -6,10 +6,10 @@ use isokern_compiler::interpreter::{Memory, Program, Settings};
 use isokern_compiler::ir::{Access, Constant, Scalar};
 use isokern_compiler::report::Outcome;
 
-use super::WARP_SIZE;
+use crate::thread::WARP_SIZE;
 
 /// # Safety
-/// As for [`Program::run`](super::Program::run).
+/// As for [`Program::run`](super::program::Program::run).
 pub(super) unsafe fn run(
     program: &Program,
     groups: [u32; 3],

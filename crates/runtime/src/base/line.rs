@@ -1,6 +1,8 @@
-//! The bound on the length of a printed line, and of a fault's message.
+//! Printed lines, and the bound on their length and on that of a fault's message.
 
 use std::fmt::{self, Write};
+use std::panic;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const MAX_BYTES: usize = 4096;
 pub(crate) const CUT_MARK: &str = " [cut]";
@@ -28,6 +30,16 @@ pub(crate) fn cut(mut text: String) -> String {
         text.push_str(CUT_MARK);
     }
     text
+}
+
+/// `println!` panics on a closed pipe, and has then said so once.
+pub(crate) fn print_line(text: &str, is_error: bool) {
+    static IS_CLOSED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+    let is_closed = &IS_CLOSED[usize::from(is_error)];
+    let print = || if is_error { eprintln!("{text}") } else { println!("{text}") };
+    if !is_closed.load(Relaxed) && panic::catch_unwind(print).is_err() {
+        is_closed.store(true, Relaxed);
+    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,13 @@
+//! Plain values that describe a device and set it up.
+
+mod info;
+mod math;
+mod options;
+mod target;
+mod tuning;
+
+pub use info::{AbsentBackend, Backend, DeviceInfo, DeviceList, Features, Limits};
+pub use math::MathMode;
+pub use options::DeviceOptions;
+pub use target::Target;
+pub use tuning::{Tuning, TuningTable};
