@@ -1,7 +1,7 @@
 //! From the IR to CUDA, HIP or WGSL.
 //!
-//! `legalise` rewrites a kernel into the part of the IR that means the same on the target, and
-//! `emit` has cubecl write that as source.
+//! `legalise` rewrites a kernel into the subset of the IR that the target supports, and `emit` has cubecl
+//! write that as source.
 
 #[cfg_attr(not(any(feature = "cpp", feature = "wgsl")), allow(dead_code))]
 pub mod records;

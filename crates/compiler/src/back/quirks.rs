@@ -1,10 +1,10 @@
-//! The faults of drivers that isokern works around.
+//! The driver bugs that isokern works around.
 
-/// What is wrong with one device's driver. A backend sets the flags where it identifies or probes the
-/// device, and the default is a driver with no known fault.
+/// The known bugs of one device's driver. A backend sets the flags where it identifies or probes the device,
+/// and the default has none.
 ///
-/// What any conforming compiler may do has no flag, and is guarded against everywhere. Rewriting float
-/// arithmetic in WGSL is one such thing.
+/// Behaviour that any conforming compiler is allowed, such as rewriting float arithmetic in WGSL, has no flag
+/// and is guarded against everywhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Quirks {
     /// 64-bit integers go wrong, above all near a division. They are computed as pairs of words.
@@ -31,12 +31,12 @@ impl Quirks {
         Self { assumes_abs_never_wraps: true, ..Self::default() }
     }
 
-    /// HIP. The fault is reported of some releases of ROCm.
+    /// HIP. The bug has been reported for some releases of ROCm.
     pub fn hip() -> Self {
         Self { corrupts_graphs: true, ..Self::default() }
     }
 
-    /// Adds the faults of the shader compiler in NVIDIA's graphics drivers. It shares its optimiser with NVRTC.
+    /// Adds the bugs of the shader compiler in NVIDIA's graphics drivers. It shares its optimiser with NVRTC.
     #[must_use]
     pub fn with_nvidia_shaders(self) -> Self {
         Self { miscompiles_int64: true, loses_byte_swaps: true, assumes_abs_never_wraps: true, ..self }

@@ -25,17 +25,18 @@ use crate::report::{Outcome, Record, ThreadId};
 pub const BYTES: u64 = GRAPH_COUNTER_OFFSET + 4;
 /// The host must empty the buffer before more launches than this can have faulted.
 pub const MOST_FAULTED_LAUNCHES: u32 = 1 << 14;
-/// The byte at which a word counts the launches that the driver's own graphs have made. A graph repeats its
-/// arguments, so its kernels add this word to their serials. Emptying the buffer leaves it alone.
+/// The byte offset of a word that counts the launches made by the driver's own graphs. A graph replays the
+/// same arguments, so its kernels add this word to their serials to make them unique. Emptying the buffer
+/// leaves it alone.
 pub const GRAPH_COUNTER_OFFSET: u64 = 4 * GRAPH_COUNTER as u64;
 /// The bit that is set in the serials of such launches, and in no others.
 pub const IN_GRAPH: u32 = 1 << 31;
 
 /// The header's words.
 pub(super) mod header {
-    /// The words that lines have claimed, which may be more than there are.
+    /// How many words have been reserved for lines. It may exceed the capacity.
     pub const LINE_END: u32 = 0;
-    /// Two words: the lines that found no room.
+    /// Two words: the number of lines that did not fit.
     pub const DROPPED: u32 = 1;
     /// Two words: the serial and the program of the last launch that dropped a line.
     pub const DROPPED_BY: u32 = 3;
@@ -46,11 +47,12 @@ pub(super) mod header {
     pub const WORDS: u32 = 7;
 }
 
-/// The words of a launch's entry. A complement stands for a minimum, so that 0 is the start of `atomicMax`.
+/// The words of a launch's entry. A minimum is stored as its complement and updated with `atomicMax`, so that
+/// a zeroed entry is a valid start.
 pub(super) mod entry {
     pub const SERIAL: u32 = 0;
     pub const PROGRAM: u32 = 1;
-    /// Where one of its threads faulted, in case its records find no room.
+    /// The site at which one of its threads faulted, as a fallback if its records do not fit.
     pub const SITE: u32 = 2;
     /// The complement of the lowest rank that has faulted.
     pub const RANK: u32 = 3;
@@ -62,12 +64,12 @@ pub(super) mod entry {
 }
 
 pub(super) const ENTRIES: u32 = header::WORDS;
-/// The first word of the fault records. Those of one launch have one length, and form a ring, which
-/// takes only as much room as they fill.
+/// The first word of the fault records. Those of one launch all have the same length, and form a ring buffer
+/// of up to `RING_WORDS`. The next launch's ring starts right after the part that was used.
 pub(super) const FAULTS: u32 = ENTRIES + MOST_FAULTED_LAUNCHES * entry::WORDS;
 pub(super) const FAULT_WORDS: u32 = 1 << 19;
 pub(super) const RING_WORDS: u32 = 1 << 15;
-/// The first word of the lines. A length of 0 ends them early.
+/// The first word of the printed lines. A record of length 0 marks an early end.
 pub(super) const LINES: u32 = FAULTS + FAULT_WORDS;
 pub(super) const LINE_WORDS: u32 = 1 << 20;
 pub(super) const GRAPH_COUNTER: u32 = LINES + LINE_WORDS;

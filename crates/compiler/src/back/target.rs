@@ -64,17 +64,18 @@ pub struct Target {
 pub struct Coarsening {
     /// The axis on which they are neighbours.
     pub axis: u8,
-    /// So many if the kernel allows it, whether or not that pays.
+    /// Merge this many blocks if the kernel allows it, even where that is slower.
     pub forced: Option<u32>,
 }
 
 impl Coarsening {
-    /// Fewer threads would not fill a large GPU once they are bundled.
+    /// With fewer threads, the coarsened launch would not fill a large GPU.
     const LEAST_THREADS: u64 = 1 << 21;
-    /// Enough that few blocks are left over.
+    /// The fewest blocks on the axis, so that the remainder after merging is a small share.
     const LEAST_BLOCKS: u32 = 32;
 
-    /// What suits a launch. Neighbours on the slowest axis are the likeliest to read the same elements.
+    /// The coarsening that suits a launch. It prefers the last axis, whose neighbouring blocks are the
+    /// likeliest to read the same elements.
     pub fn of(groups: [u32; 3], block: [u32; 3], forced: Option<u32>) -> Option<Self> {
         let threads =
             groups.into_iter().chain(block).fold(1, |all, size| u64::saturating_mul(all, size.into()));
@@ -100,7 +101,7 @@ pub struct Source {
     /// In C++, the dynamic shared memory to pass at launch: 0 for up to 48 KiB, which is declared
     /// statically. In WGSL, all of the workgroup memory.
     pub shared_bytes: u32,
-    /// Launch one block for so many of the user's on the axis of [`Target::coarsening`], rounding up.
+    /// Divide the number of blocks on the axis of [`Target::coarsening`] by this, rounding up, to launch it.
     pub coarsening: u32,
     /// The contents of [`Binding::Tables`]: the constants that are too large to be in the text.
     pub tables: Vec<u8>,

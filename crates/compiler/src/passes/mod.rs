@@ -30,7 +30,7 @@ pub fn simplify(mut kernel: Kernel) -> Kernel {
     kernel
 }
 
-/// Simplifies a kernel, and works out what a launch may promise about it.
+/// Optimises a kernel, and works out which assumptions are worth testing at each launch.
 pub fn optimise(kernel: Kernel) -> Plan {
     let mut kernel = simplify(kernel);
     converge(&mut kernel, Licence::Free);
@@ -40,16 +40,18 @@ pub fn optimise(kernel: Kernel) -> Plan {
 /// How much a pass may change.
 #[derive(Clone, Copy, PartialEq)]
 enum Licence {
-    /// The interpreter watches: shared and global accesses and float operations stay as they are.
+    /// For the interpreter, which checks each shared or global access and each float operation: those must
+    /// stay as they are.
     Observed,
     /// Only the results matter.
     Free,
 }
 
-/// After this many rounds, only what [`simplify`] promises is still pursued.
+/// After this many rounds, only the work that [`simplify`] guarantees continues: resolving addresses and
+/// promoting locals.
 const MAX_ROUNDS: u32 = 12;
 
-/// Runs the passes that feed each other until they have nothing more to gain.
+/// Repeats the passes that enable each other, until a round gains next to nothing.
 fn converge(kernel: &mut Kernel, mut licence: Licence) {
     let (mut has_more, mut ambiguity) = (true, Ambiguity::Keep);
     for round in 0.. {

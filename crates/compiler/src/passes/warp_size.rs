@@ -1,12 +1,11 @@
-//! Puts in the width of a warp, where the device is known, so that `partials[thread / warp::size()]`
-//! needs no check.
+//! Substitutes the warp size of a known device, so that `partials[thread / warp::size()]` needs no check.
 //!
 //! ```text
 //! %s = WarpSize        %s = 32
 //! %l = Lane       ─▶   %l = And(Lane, 31)
 //! ```
 //!
-//! A device without warps has warps of one lane, whose exchanges need no hardware.
+//! A device without warps counts as having warps of one lane, whose warp operations fold away.
 
 use std::mem;
 

@@ -1,4 +1,4 @@
-//! The typed arrays through which a legal kernel accesses its regions.
+//! The typed arrays through which a legalised kernel accesses its regions.
 
 use std::collections::BTreeMap;
 
@@ -14,12 +14,12 @@ pub struct Array {
     pub is_atomic: bool,
     /// Whether any index is only known at run time.
     pub is_indexed: bool,
-    /// Whether any index counts aligned groups of elements.
+    /// Whether any access sees it as aligned groups of elements, such as `vec4`s.
     pub is_grouped: bool,
 }
 
 impl Array {
-    /// The elements that cover its region. No language has empty arrays.
+    /// How many elements cover its region. At least 1, since no target language has empty arrays.
     pub fn length(&self, kernel: &Kernel) -> u64 {
         kernel[self.region].size.div_ceil(self.ty.size()).max(1)
     }

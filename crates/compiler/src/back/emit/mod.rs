@@ -1,8 +1,8 @@
-//! Writes a legal kernel as source.
+//! Writes a legalised kernel as source.
 //!
-//! cubecl writes its statements. A dialect's module spells those that cubecl has no instruction for,
-//! and puts the frame round them: the declarations and the signature, where cubecl has no by-value
-//! block, read-only binding or launch bounds to offer.
+//! cubecl writes its statements. Each dialect's module writes those that cubecl has no instruction for. It
+//! also writes the declarations and the signature, since cubecl has no by-value argument block, read-only
+//! binding or launch bounds.
 
 #[cfg(feature = "cpp")]
 pub mod cpp;

@@ -1,4 +1,4 @@
-//! Names, the escape from cubecl, and the layout of the finished text.
+//! Text handling: identifiers, raw source that passes through cubecl as comments, and indentation.
 
 use std::fmt::Write;
 
@@ -6,11 +6,11 @@ use super::arrays::Arrays;
 
 /// A comment that starts with this becomes a line of source.
 pub const ESCAPE: &str = "@ ";
-/// What lies between two of these comments is for cubecl only, and is dropped.
+/// Marks both ends of code that exists only to satisfy cubecl. [`resolve`] drops it.
 pub const DECOY: &str = "decoy";
 
-/// A user's name in letters, digits and single underscores, with a letter first. A caller makes it
-/// unique, and unlike any keyword, by what it adds.
+/// Reduces a user's name to letters, digits and single underscores, with a letter first. The caller must add
+/// a prefix or a suffix that makes it unique and not a keyword.
 pub fn identifier(name: &str) -> String {
     let words: Vec<_> =
         name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
@@ -23,7 +23,7 @@ pub fn entry(kernel_name: &str) -> String {
     format!("isokern_{}", identifier(kernel_name))
 }
 
-/// Turns the escapes in what cubecl wrote into source, and gives each array its own name.
+/// Turns the [`ESCAPE`] comments in cubecl's output into source, and renames each `buffer_N` to its array.
 pub fn resolve(body: &str, arrays: &Arrays) -> String {
     let mut text = String::with_capacity(body.len());
     for line in body.split(&format!("// {DECOY}")).step_by(2).flat_map(str::lines) {

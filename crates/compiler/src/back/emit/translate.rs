@@ -1,4 +1,4 @@
-//! Translates a legal kernel to cubecl's IR, and has one of cubecl's compilers write it.
+//! Translates a legalised kernel to cubecl's IR, and has one of cubecl's compilers write it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,7 +15,7 @@ use super::text::{DECOY, ESCAPE};
 use crate::Error;
 use crate::ir::{Address, Constant, Expr, Kernel, LabelId, Operand, Scalar, Statement, ValueId, VariableId};
 
-/// What a dialect says better than cubecl, or in its place.
+/// The source that a dialect writes itself, where cubecl's is missing or unsuitable.
 pub trait Spelling {
     /// A constant as an expression.
     fn constant(&self, constant: Constant) -> String;
@@ -26,7 +26,8 @@ pub trait Spelling {
     /// The statement that names the value of an expression.
     fn define(&self, name: &str, ty: Scalar, value: &str) -> String;
 
-    /// A member of a group, in an array that is seen as aligned groups of `size` elements.
+    /// The expression for element `member` of group `group`, with the array seen as aligned groups of `size`
+    /// elements.
     fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String;
 
     /// The lines that compute an expression into `name`, or `None` to leave it to cubecl.
@@ -100,7 +101,7 @@ struct Translator<'a> {
     kernel: &'a Kernel,
     arrays: &'a Arrays,
     spelling: &'a dyn Spelling,
-    /// Every scope is made its child, since cubecl counts their depth in a byte.
+    /// The parent of every scope, however deeply nested, since cubecl counts depth in a `u8`.
     root: Scope,
     out: Vec<Instruction>,
     numbers: u32,
@@ -128,7 +129,8 @@ impl Translator<'_> {
         self.out.extend(comments.map(Instruction::no_out));
     }
 
-    /// A way out of a loop. cubecl sees none of the real jumps, and panics on an endless loop.
+    /// A dummy `break`, which is later cut from the text. The real jumps pass through cubecl as comments, and
+    /// it panics on a loop that seems endless.
     fn decoy(&mut self) -> [Instruction; 3] {
         let mut scope = self.root.child();
         scope.register(Instruction::no_out(Branch::Break));
@@ -143,7 +145,7 @@ impl Translator<'_> {
     }
 
     fn variable(&mut self, variable: VariableId) -> Variable {
-        // It is written like a `LocalMut`, but cubecl does not spend time on putting it in SSA form.
+        // `Versioned` is printed like `LocalMut`, but cubecl spends no time on converting it to SSA.
         let kind = VariableKind::Versioned { id: self.variables.len() as u32, version: 0 };
         *self.variables.entry(variable).or_insert(Variable::new(kind, cube_type(self.kernel[variable])))
     }
@@ -171,7 +173,8 @@ impl Translator<'_> {
         }
     }
 
-    /// The element at an address as source, and as an array and an index where cubecl can say it.
+    /// The element at an address, as source text. Also as cubecl's array and index, unless it is part of a
+    /// group, which cubecl cannot express.
     fn element(&mut self, address: &Address, ty: Scalar) -> (String, Option<[Variable; 2]>) {
         let number = self.arrays.number(address, ty);
         self.place.accessed.insert(number);

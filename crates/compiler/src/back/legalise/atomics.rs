@@ -1,4 +1,5 @@
-//! Leaves atomics on unsigned integers, signed `Min` and `Max`, and in C++ the addition of floats.
+//! Lowers atomics to those that the target has: any on unsigned integers, signed `Min` and `Max`, and in C++
+//! the addition of floats. The rest become bitcasts or compare-exchange loops.
 //!
 //! ```text
 //! old = atomic_max(p, x: f32)    ⇒    old = load(p); loop { until exchange(p, old, max(old, x)) succeeds }
@@ -14,7 +15,8 @@ use crate::ir::{
 };
 
 pub fn run(kernel: Kernel, context: &Context) -> Kernel {
-    // A WGSL array has one signedness, which then is taken.
+    // A WGSL array has one element type. Where a region has an unsigned `Min` or `Max`, a signed one needs a
+    // compare-exchange loop.
     let mut compared_unsigned = HashSet::new();
     walk::each(&kernel.body, &mut |statement| {
         if let Statement::Let(value, Expr::Atomic(AtomicOp::Min | AtomicOp::Max, address, ..)) = statement
@@ -56,8 +58,9 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     })
 }
 
-/// The hardware's addition flushes subnormals, which cannot show once the addend is this large: a subnormal
-/// is then under half an ulp of the sum, and a difference is a multiple of 2⁻¹²⁴.
+/// The hardware's atomic addition flushes subnormals to zero. From this magnitude on, that cannot change the
+/// result: a subnormal old value is under half an ulp of the sum, and cancellation leaves a multiple of
+/// 2⁻¹²⁴, which is never subnormal.
 const LEAST_SAFE_ADDEND: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
 
 fn add_keeping_subnormals(b: &mut Builder, address: &Address, addend: Operand, site: SiteId) -> Operand {
@@ -86,7 +89,7 @@ fn by_exchange(b: &mut Builder, op: BinaryOp, address: &Address, operand: Operan
         let old = b.bitcast(expected, ty);
         let new = b.binary(op, old, operand);
         let new = b.bitcast(new, word);
-        // Adding 0, or offering a lesser maximum, need not contend for the word.
+        // Skip the exchange if the value would not change, as when adding 0. That avoids contention.
         let changes = b.unequal(new, expected);
         b.when(changes, |b| {
             let found = b.atomic(word, AtomicOp::CompareExchange, address.clone(), &[expected, new], site);

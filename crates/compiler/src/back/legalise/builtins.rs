@@ -1,4 +1,4 @@
-//! Expresses what a thread knows of its launch by what the target provides.
+//! Lowers ids, sizes and lengths to the target's builtins and to reads of the argument block.
 //!
 //! ```text
 //! x.len()         ⇒    load(arguments + 48)
@@ -12,7 +12,7 @@ use crate::ir::{
     Address, Builder, Builtin, Expr, Kernel, Operand, RegionId, Scalar, Signature, Space, WarpOp,
 };
 
-/// A thread's rank in its block.
+/// A thread's linear index in its block, with x varying fastest.
 pub fn thread_rank(b: &mut Builder, context: &Context) -> Operand {
     let block = context.target.block;
     (0..3_u8).rev().filter(|&axis| block[usize::from(axis)] > 1).fold(0_u32.into(), |rank, axis| {
@@ -25,7 +25,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     rewrite_exprs(kernel, |b, _, expr| match *expr {
         Expr::Length(region) => Some(length(b, context, region)),
         Expr::Builtin(builtin) => lower(b, context, builtin),
-        // `attendance` has dealt with each one that a faulted lane could miss.
+        // `attendance` has already lowered those that a faulted lane could miss.
         Expr::Warp(WarpOp::HereOrFaulted, _, site) => {
             Some(b.compute(Scalar::U64, Expr::Warp(WarpOp::Ballot, vec![true.into()], site)))
         }
@@ -44,7 +44,7 @@ fn length(b: &mut Builder, context: &Context, region: RegionId) -> Operand {
     let Space::Buffer(number) = b.kernel[region].space else { unreachable!("only a buffer has a length") };
     let (parameter, buffer) = b.kernel.signature.buffers().nth(number as usize).expect("a buffer parameter");
     let offset = parameter.offset;
-    // A WGSL binding is smaller than 4 GiB. Knowing that lets a driver compare words.
+    // A WGSL binding is under 4 GiB. Loading only the low word lets the driver compare in 32 bits.
     if context.is_wgsl() && buffer.element_size != 0 {
         let low = context.argument(b, offset);
         return b.cast(low, Scalar::U64);

@@ -1,5 +1,5 @@
-//! Keeps a Vulkan driver from seeing that bytes change places. NVIDIA's can lose the result of a 16-bit
-//! swap in a kernel that also calls one of its subroutines, as it does to divide `f64`s.
+//! Hides byte swaps from a Vulkan driver, by adding a zero that it cannot know. NVIDIA's can lose the result
+//! of a 16-bit swap in a kernel that also calls one of its subroutines, as it does to divide `f64`s.
 //!
 //! ```text
 //! word << 8 | byte    ⇒    word << (8 + OPAQUE_ZERO) | byte
@@ -27,7 +27,8 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     })
 }
 
-/// The words that are raised by whole bytes and then merged with others, perhaps after masks and shifts.
+/// The 32-bit values that could be part of a byte swap: shifted left by whole bytes, and then combined with
+/// others, perhaps after more masks and shifts.
 fn suspects(kernel: &Kernel) -> HashSet<ValueId> {
     let (mut definitions, mut fields) = (Vec::new(), HashSet::new());
     walk::each(&kernel.body, &mut |statement| {
@@ -40,7 +41,8 @@ fn suspects(kernel: &Kernel) -> HashSet<ValueId> {
         (Shl, _, Some(amount)) => amount.bits % 8 == 0,
         // Unrolling may make the amount a constant.
         (Shl, ..) => in_loops.contains(&value),
-        // Other products are indices, which are better left in sight.
+        // A product by 256 can be a shift. Most others compute indices, which the driver should stay free to
+        // optimise.
         (Mul, Some(factor), _) | (Mul, _, Some(factor)) => {
             matches!(factor.bits, 0x100 | 0x1_0000 | 0x100_0000)
                 && (fields.contains(&x) || fields.contains(&y) || in_loops.contains(&value))
@@ -52,7 +54,7 @@ fn suspects(kernel: &Kernel) -> HashSet<ValueId> {
     for (value, expr) in definitions.into_iter().rev() {
         match *expr {
             Expr::Binary(Or | Xor, x, y) => merged.extend([x, y]),
-            // A sum of separate fields is an OR.
+            // The driver may treat a sum of disjoint bit fields as an OR.
             Expr::Binary(Add, x, y) if fields.contains(&x) || fields.contains(&y) => merged.extend([x, y]),
             _ if !merged.contains(&Operand::Value(value)) => {}
             Expr::Binary(op, x, y) if kernel[value].size() == 4 && raises_bytes(value, op, x, y) => {

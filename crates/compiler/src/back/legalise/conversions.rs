@@ -1,5 +1,5 @@
-//! Leaves only casts whose result the target defines: floats that fit the integer, and on WGSL
-//! 32-bit integers to floats.
+//! Lowers casts to those whose result the target defines: a float to an integer that it fits, and on WGSL
+//! only 32-bit integers to floats.
 //!
 //! ```text
 //! x as u32    ⇒    if x >= 2³² { MAX } else if x > 0 { x as u32 } else { 0 }
@@ -25,7 +25,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             }
             (_, Scalar::Bool) => Some(b.unequal(a, constant(from, 0))),
             _ if !is_cast => (from.is_integer() && to.is_integer()).then(|| b.cast(a, to)),
-            // This instruction saturates, and gives 0 for NaN.
+            // CUDA's conversion already saturates and gives 0 for NaN, as Rust's does.
             (Scalar::F32, Scalar::U32 | Scalar::I32) if context.target.dialect == Dialect::Cuda => None,
             (Scalar::F32, Scalar::U32) if context.is_wgsl() => Some(saturate_by_bits(b, a)),
             _ if from.is_float() && to.is_integer() => Some(saturate(b, context, a, to)),
@@ -67,7 +67,8 @@ fn saturate(b: &mut Builder, context: &Context, a: Operand, to: Scalar) -> Opera
     b.select(is_high, constant(to, greatest as u64), result)
 }
 
-/// `F32` to `U32`. As unsigned bits, the floats that fit come first, then those too large, then the rest.
+/// A saturating cast of `F32` to `U32`. Ordered by their bits, the floats that fit come first, then those
+/// that are too large, and last the NaNs and negatives, which give 0.
 fn saturate_by_bits(b: &mut Builder, a: Operand) -> Operand {
     let bits = b.bitcast(a, Scalar::U32);
     let (fits, is_positive) =
@@ -100,7 +101,7 @@ fn to_float(b: &mut Builder, a: Operand, to: Scalar) -> Operand {
         let high = b.mul(high, WORD);
         return b.add(high, low);
     }
-    // The top 32 bits decide the result, once the lowest also tells whether any below it is set.
+    // Keep the top 32 significant bits, and OR the rest into a sticky bit, so that the cast rounds correctly.
     let spare = b.unary(UnaryOp::LeadingZeros, high);
     let shift = b.sub(32_u32, spare);
     let top = b.shr(a, shift);

@@ -1,5 +1,5 @@
-//! Drops what follows a jump, and turns a jump to the kernel's end into `Return`, which is cheaper
-//! to keep track of where threads must attend barriers.
+//! Drops unreachable code after a jump, and turns a jump to the kernel's end into `Return`, which is cheaper
+//! for `attendance` to handle.
 //!
 //! ```text
 //! 'a: { if c { break 'a; x } y }    ⇒    if c { return } y

@@ -26,7 +26,7 @@ fn refusal(kernel: &Kernel, statement: &Statement, target: &Target) -> Option<Er
     let feature = match *statement {
         Statement::Fence(_) if !has.fence => "fence",
         _ if needs_warps(statement) && !has.subgroups => "warps",
-        // A constant needs no arithmetic: it is stored or printed as its bits.
+        // Only computed values need `f64`. A constant is stored or printed as its bits.
         Statement::Let(value, _) if kernel[value] == Scalar::F64 && !has.f64 => "f64",
         Statement::Let(value, _) if kernel[value] == Scalar::F64 && !has.int64 => "int64",
         Statement::Let(value, Expr::Atomic(..)) => match kernel[value].size() {

@@ -1,6 +1,8 @@
-//! Keeps a Vulkan driver from rewriting float arithmetic, which it may otherwise fuse, reorder, and
-//! fold as if there were no NaN, infinity or -0. It cannot see through an OR with a run-time zero.
-//! (Two XORs would cancel wherever the driver removes the operation between them.)
+//! Keeps a Vulkan driver from rewriting float arithmetic, which it may otherwise fuse, reorder, and fold as
+//! if there were no NaN, infinity or -0.
+//!
+//! To hide a value is to OR its bits with a zero from the argument block, which the driver cannot see
+//! through. XOR would not do: two of them cancel wherever the driver removes the operation between them.
 //!
 //! ```text
 //! a * b + c    ⇒    hide(hide(a * b) + c)      where hide(x) = from_bits(to_bits(x) | OPAQUE_ZERO)
@@ -36,7 +38,8 @@ pub fn hide_results(kernel: Kernel, context: &Context) -> Kernel {
     })
 }
 
-/// Hides each constant that is not a normal number. Any pass may fold one into being, so this runs last.
+/// Hides each constant that is zero, subnormal, infinite or NaN. Constant folding in any pass may create one,
+/// so this runs after them.
 pub fn hide_constants(kernel: Kernel, context: &Context) -> Kernel {
     let (mut b, body) = reopen(kernel);
     let pass = Pass::new(&mut b, context);
@@ -68,9 +71,9 @@ fn sign_bit(ty: Scalar) -> u64 {
 struct Pass {
     mode: MathMode,
     zero: Operand,
-    /// The results of additions that `fast` has left in sight.
+    /// The results of additions that are not hidden yet. Only `fast` has any.
     sums: HashSet<Operand>,
-    /// The integers whose top bit has just been flipped.
+    /// The integers that come from an XOR with the sign bit. A bitcast of one to a float is a negation.
     flipped: HashSet<Operand>,
 }
 
@@ -95,14 +98,14 @@ impl Pass {
         }
     }
 
-    /// A copy that the driver cannot tell is equal to `a`, or to `a` hidden. It needs another zero: with
-    /// the same one, any operation on a low word that is known to be 0 gives what hiding gives.
+    /// A copy that the driver cannot prove equal to `a`, or to `hide(a)`. It needs a second opaque zero: for
+    /// a low word that is known to be 0, `0 ^ zero` and `0 | zero` would fold to the same value.
     fn disguise(&self, b: &mut Builder, a: Operand) -> Operand {
         let other_zero = b.shr(self.zero, 1_u32);
         flip(b, a, other_zero)
     }
 
-    /// An OR would leave a word of ones in sight.
+    /// Uses XOR, since an OR with a word of all ones would fold back to the constant.
     fn hide_constant(&self, b: &mut Builder, a: Operand) -> Operand {
         if a.constant().is_some() { flip(b, a, self.zero) } else { a }
     }
@@ -115,7 +118,7 @@ impl Pass {
                 return b.compute(ty, Expr::Math(function, operands));
             }
             _ if self.mode == MathMode::Fast => return self.compute_fast(b, ty, expr),
-            // A driver knows a flipped sign for a negation, and folds `x + -x`.
+            // A driver recognises a flipped sign bit as a negation, and folds `x + -x`.
             Expr::Unary(UnaryOp::Neg, a) => {
                 let negated = flip(b, a, constant(ty.unsigned(), sign_bit(ty)));
                 return self.hide(b, negated);
@@ -138,8 +141,8 @@ impl Pass {
         self.hide(b, result)
     }
 
-    /// Hides only a sum that the driver could cancel against what is taken from it. `(x + c) - c`
-    /// rounds `x`, and the math routines and compensated sums rest on that.
+    /// In `fast`, hides a sum only where the driver could cancel it against a later term. `(x + c) - c` must
+    /// round `x`: the math routines and compensated sums depend on that.
     fn compute_fast(&mut self, b: &mut Builder, ty: Scalar, expr: Expr) -> Operand {
         let expr = match expr {
             Expr::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), x, y)
@@ -211,10 +214,11 @@ impl Parts {
     }
 }
 
-/// A comparison with a constant that is not negative, whose bits are in order with those of any number.
+/// A cheaper comparison for a non-negative constant: its bits, as a signed integer, compare correctly with
+/// those of any number.
 fn compare_with_positive(b: &mut Builder, op: CompareOp, x: Operand, y: Operand) -> Option<Operand> {
     let constant = x.constant().or(y.constant())?;
-    // -0 has the least bits of all, so it is on the right side of +0 only if it counts as less.
+    // As an integer, -0 is less than +0. That gives the right answer only in `0 < y` and `x <= 0`.
     let zero_is_fine = if x.constant().is_some() { op == CompareOp::Lt } else { op == CompareOp::Le };
     (constant.float() > 0.0 || constant.bits == 0 && zero_is_fine).then(|| {
         let [x, y] = [x, y].map(|a| Parts::of(b, a));

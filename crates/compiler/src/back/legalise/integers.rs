@@ -1,4 +1,4 @@
-//! Guards the integer operations that a target leaves undefined, and leaves only logic on `Bool`.
+//! Guards the integer operations that a target leaves undefined, and lowers arithmetic on `Bool` to logic.
 //!
 //! ```text
 //! a << n    ⇒    a << (n & 31)
@@ -35,7 +35,8 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             let is_less = b.less(x, y);
             Some(if op == Min { b.select(is_less, x, y) } else { b.select(is_less, y, x) })
         }
-        // Width first, then signedness: it is the source's that decides how a value is extended.
+        // Widen first, and then change the signedness: the source's type decides between sign and zero
+        // extension.
         Expr::Cast(a)
             if context.is_wgsl() && b.type_of(a).is_integer() && b.type_of(a).size() < ty.size() =>
         {

@@ -1,8 +1,8 @@
-//! Leaves only jumps to the innermost loop, which is all that WGSL has.
+//! Lowers jumps to `break` and `continue` of the innermost loop, which is all that WGSL has.
 //!
-//! A block becomes nested branches where that is easy, and otherwise a loop that runs once. A jump
-//! through several loops sets a flag, which is tested after each. `Return` goes the same way, since
-//! Mesa would nest all that follows one a level deeper.
+//! A block becomes nested branches where that is easy, and otherwise a loop that runs once. A jump through
+//! several loops sets a flag, which is tested after each. `Return` is lowered likewise, since Mesa would nest
+//! all the code after each one a level deeper.
 //!
 //! ```text
 //! 'a: { if c { break 'a } x }          ⇒    if c {} else { x }
@@ -34,7 +34,7 @@ fn breaks(statement: &Statement, label: LabelId) -> bool {
     statement.any(&mut |inner| *inner == Statement::Break(label))
 }
 
-/// Where what follows a branch can go so that it needs no jump: into the arm that does not leave.
+/// The arm into which the code after an `If` can move: 0 or 1, whichever is opposite one that ends in a jump.
 fn arm_for_rest(then: &[Statement], otherwise: &[Statement]) -> Option<usize> {
     if leaves(then) { Some(1) } else { leaves(otherwise).then_some(0) }
 }
@@ -114,8 +114,9 @@ impl Pass<'_> {
         }
     }
 
-    /// Mesa unrolls a loop that plainly runs once into one level of nesting for each way out, and
-    /// lavapipe ignores conditions past 80 levels.
+    /// Appends the `break` that ends a loop which runs once. Mesa unrolls such a loop into one level of
+    /// nesting for each exit, and lavapipe ignores conditions past 80 levels. So with many exits, the `break`
+    /// gets a condition that the driver cannot see is true.
     fn end_only_trip(&self, b: &mut Builder, label: LabelId, body: &[Statement]) {
         let mut exits = 0;
         walk::each(body, &mut |s| {
@@ -129,7 +130,7 @@ impl Pass<'_> {
         b.break_if(always, label);
     }
 
-    /// A loop that stands for a block has no site.
+    /// Emits a loop. `site` is `None` for one that replaces a block.
     fn repeat(&mut self, b: &mut Builder, label: LabelId, body: Block, site: Option<SiteId>, depth: usize) {
         let outer = (self.innermost.replace(label), mem::take(&mut self.passing));
         let mut body = b.nested(|b| self.block(b, body, depth + 1));

@@ -1,5 +1,5 @@
-//! Notices a driver that ends loops early. Once lavapipe has spent a thread's budget of iterations,
-//! it runs every loop once, so a loop that needs two shows it.
+//! Detects a driver that ends loops early. Once a thread has spent lavapipe's budget of iterations, every
+//! loop runs only once. So a canary loop of two iterations after each real loop reveals it.
 //!
 //! ```text
 //! loop { … }    ⇒    loop { … }; check(a loop of two iterations ran both)
@@ -14,11 +14,11 @@ use crate::ir::{
     VariableId,
 };
 
-/// What tests the budget.
+/// A short loop that tests whether the thread's budget of iterations is spent.
 pub struct Canary {
     /// The sites of the checks that were added.
     pub sites: Range<u32>,
-    /// It never starts afresh, so a value left over from an earlier test cannot pass a later one.
+    /// It is never reset, so a value left over from an earlier test cannot pass a later one.
     counter: VariableId,
 }
 
@@ -34,14 +34,14 @@ impl Canary {
             b.set(self.counter, count);
             b.equal(count, end)
         });
-        // The driver would take the loop's own condition for true.
+        // Without the opaque zero, the driver would infer `count == end` from the loop's exit condition.
         let count = b.get(self.counter);
         let count = b.xor(count, zero);
         b.equal(count, end)
     }
 }
 
-/// A jump out of a loop may pass its check by, so the caller tests the canary again at the end.
+/// A jump to an outer label skips the check after a loop, so the caller tests the canary again at the end.
 pub fn run(kernel: Kernel, context: &Context) -> (Kernel, Option<Canary>) {
     if !context.target.quirks.caps_loops || !kernel.any(|s| matches!(s, Statement::Loop(..))) {
         return (kernel, None);
@@ -61,9 +61,9 @@ pub fn run(kernel: Kernel, context: &Context) -> (Kernel, Option<Canary>) {
     (kernel, Some(canary))
 }
 
-/// lavapipe fills up its last vector with lanes that are no threads. They load zeros, and a loop that
-/// does not end on zeros would spend the budget of the real threads beside them. Their ids may look
-/// real, so they are told by not seeing their own store.
+/// Makes lavapipe's padding lanes return at once. It fills its last SIMD vector with lanes that are not
+/// threads. They load zeros, and a loop that does not end on zeros would spend the budget of the real threads
+/// beside them. Their ids may look real, so they are recognised by not seeing their own store.
 fn end_padding_lanes(b: &mut Builder, context: &Context) {
     const WIDEST_VECTOR: u32 = 16;
     if context.target.block[0].is_multiple_of(WIDEST_VECTOR) {

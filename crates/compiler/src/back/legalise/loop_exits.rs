@@ -1,7 +1,7 @@
-//! Makes a thread leave each loop at its top, for an old lavapipe.
+//! Makes a thread leave each loop at its top, to work around an old lavapipe.
 //!
-//! Its lanes run a loop until the last has left, and it only masks what the loop carries from one trip
-//! to the next. Any other value of an early lane is overwritten by the later trips.
+//! Its SIMD lanes all run a loop until the last has left, and it masks only the loop-carried values. Any
+//! other value of a lane that left early is overwritten by the later trips.
 //!
 //! ```text
 //! loop { x; if c { break } y }    ⇒    loop { if done { break } x; if c { done = true; continue } y }
@@ -10,7 +10,7 @@
 use super::rewrite::Shorthand;
 use crate::ir::{Block, Builder, Expr, Kernel, LabelId, Statement, walk};
 
-/// The new body of a loop, whose jumps all lead to the loop that is innermost for them.
+/// Returns the loop's new body. Every jump in `body` must already target its innermost loop.
 pub fn at_the_top(b: &mut Builder, label: LabelId, mut body: Block) -> Block {
     if begins_with_its_test(&b.kernel, label, &body) {
         return body;
@@ -24,7 +24,8 @@ pub fn at_the_top(b: &mut Builder, label: LabelId, mut body: Block) -> Block {
     })
 }
 
-/// Nothing but carried values then reaches every exit, and the loop is spared a trip, of which lavapipe has few.
+/// A loop that starts with an exit test is safe as it is: only loop-carried values can be live after it.
+/// Leaving it alone saves a trip from lavapipe's small budget.
 fn begins_with_its_test(kernel: &Kernel, label: LabelId, body: &[Statement]) -> bool {
     let only_computes = |statement: &&Statement| match statement {
         Statement::Let(_, expr) => {

@@ -22,20 +22,20 @@ use crate::ir::{
 struct Usage {
     types: Vec<Scalar>,
     atomic_types: Vec<Scalar>,
-    /// The type of its atomic comparisons, which is the only one whose sign matters.
+    /// The type of its atomic `Min` and `Max`, the only atomics for which signedness matters.
     compared: Option<Scalar>,
-    /// The bits that are set in any stride.
+    /// The OR of all its strides, which gives their common alignment.
     strides: u64,
     /// The sizes that are stored.
     stored: Vec<u64>,
 }
 
-/// A region in WGSL.
+/// How a region is declared in WGSL: as one array of `ty`.
 #[derive(Clone, Copy)]
 struct Words {
     ty: Scalar,
     is_atomic: bool,
-    /// Whether it is an array of vectors, which a driver loads whole where it would not merge words.
+    /// Whether it is an array of `vec4`. A driver loads one whole, but might not merge four scalar loads.
     is_grouped: bool,
     /// The byte at which its contents start.
     start: Operand,
@@ -131,7 +131,7 @@ fn choose_words(
     };
     let is_written_by_others =
         region.space == Space::Shared || buffer.is_some_and(|(_, buffer)| buffer.access != Access::Read);
-    // WGSL's warp barrier does not order plain accesses.
+    // WGSL's warp barrier does not order plain accesses, so use atomic ones.
     let mut is_atomic = has_warp_barrier && is_written_by_others;
 
     let first = usage.types[0];
@@ -158,10 +158,10 @@ fn choose_words(
     } else {
         first
     };
-    // Another thread may be writing the rest of the word.
+    // A narrow store modifies part of a word, and another thread may be writing the rest.
     is_atomic |= is_written_by_others && usage.stored.iter().any(|&size| size < ty.size());
 
-    // WGSL may write all of a vector where one member is stored.
+    // Only for read-only buffers: in WGSL, a store to one component may write the whole vector.
     let is_grouped = buffer.is_some()
         && !is_written_by_others
         && !is_atomic
@@ -205,13 +205,14 @@ impl Place {
     fn in_view(b: &mut Builder, address: &Address, ty: Scalar, usage: &Usage, site: SiteId) -> Self {
         let region = region_of(address);
         let Region { ref space, align, size, .. } = b.kernel[region];
-        // Adjacent accesses are only merged if they have one type, and it shows their alignment.
+        // The compiler only merges adjacent accesses that have one type and a visible alignment. So access a
+        // struct's fields as unsigned integers, in aligned groups.
         let is_field = matches!(space, Space::Buffer(_)) && size > ty.size() && usage.atomic_types.is_empty();
         let is_bits = is_field || ty == Scalar::Bool || matches!(space, Space::Table(_));
         let strides = address.terms.iter().fold(align | WIDEST_ACCESS, |all, term| all | term.stride);
         let alignment = if matches!(space, Space::Buffer(_)) { 1 << strides.trailing_zeros() } else { 1 };
         let unit = ty.size().max(alignment);
-        // Widening each term costs nothing: the multiplication that makes the address does it.
+        // A 64-bit index costs nothing here: the multiplication that forms the address widens it anyway.
         let index = index_of(b, address, unit, Scalar::U64);
         let word = Address::of(region).indexed(index, unit).plus(address.offset % unit);
         Self {

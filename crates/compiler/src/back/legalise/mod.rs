@@ -1,6 +1,7 @@
-//! Passes that leave only what means the same on the target as it does in the IR.
+//! Legalisation: passes that rewrite a kernel into the subset of the IR that the target runs with the IR's
+//! meaning.
 //!
-//! Each keeps the kernel's meaning, and may use anything that a later one removes.
+//! Each pass keeps the kernel's meaning, and may emit anything that a later pass lowers.
 
 mod atomics;
 mod attendance;
@@ -47,7 +48,7 @@ pub struct Legal {
     pub is_flat: bool,
     /// The region that holds the argument block.
     pub arguments: RegionId,
-    /// How many of the user's blocks one that is launched stands for.
+    /// How many of the user's blocks each launched block runs.
     pub coarsening: u32,
     records: RegionId,
     alarm: RegionId,
@@ -81,7 +82,7 @@ struct Context {
     tables: RegionId,
     /// The site of statements that have none in the user's source.
     site: SiteId,
-    /// The site of the loops that test a driver's cap, in which all lanes make the same trips.
+    /// The site of the canary loops in `loop_caps`. It marks them as uniform.
     canary_site: SiteId,
 }
 
@@ -99,7 +100,7 @@ impl Context {
             records: add("records", Space::Buffer(buffers), 4, 4),
             alarm: add("alarm", Space::Buffer(buffers + 1), 4, 4),
             tables: add("tables", Space::Table([].into()), 0, WIDEST_ACCESS),
-            // Vulkan only lays the lanes of a warp out in order along one row.
+            // Vulkan only assigns threads to lanes in order within one row of a block.
             is_flat: target.dialect == Dialect::Wgsl && kernel.any(features::needs_warps),
             site: kernel.add_site(site.clone()),
             canary_site: kernel.add_site(site),

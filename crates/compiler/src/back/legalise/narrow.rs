@@ -1,5 +1,5 @@
-//! Computes 8- and 16-bit integers in words, each extended by its own signedness. Only C++'s loads
-//! and stores stay narrow.
+//! Promotes 8- and 16-bit integers to 32 bits, sign- or zero-extended by their type. Only C++'s loads and
+//! stores stay narrow.
 //!
 //! ```text
 //! c: u8 = a + b    ⇒    c: u32 = (a + b) & 0xFF
@@ -18,7 +18,7 @@ fn widened(ty: Scalar) -> Scalar {
     }
 }
 
-/// Extends the low bits of a word as a `ty`.
+/// Truncates a word to `ty`, and extends it to 32 bits again.
 fn wrap(b: &mut Builder, word: Operand, ty: Scalar) -> Operand {
     if !ty.is_signed() {
         return b.and(word, ty.mask() as u32);

@@ -19,7 +19,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
         let zero = b.cast(zero, b.type_of(x));
         b.add(x, zero)
     };
-    // Wrapping arithmetic is unsigned by now, so its operands' types do not tell.
+    // `integers` has cast wrapping arithmetic to unsigned types, so track which values came from signed ones.
     let mut were_signed = HashSet::new();
     rewrite(b, body, |b, statement| {
         let Statement::Let(value, ref expr) = statement else { return b.keep(statement) };
@@ -32,7 +32,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
                 were_signed.insert(Operand::Value(value));
                 b.keep(statement)
             }
-            // The driver may find that `from` is 0, as it does on unrolling a loop.
+            // Any signed difference counts: the driver may find that `from` is 0, say by unrolling a loop.
             Expr::Binary(Sub, from, x) if from == constant(ty, 0) || is_signed(x) => {
                 let x = hide(b, x);
                 Some(b.sub(from, x))
@@ -42,7 +42,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
                 let x = hide(b, x);
                 Some(b.mul(x, y))
             }
-            // As in `!x + 1`. This type may be signed, and C++ gets no signed addition.
+            // `!x + 1` is a negation too. Hide it with XOR, since signed addition must not reach C++.
             Expr::Unary(UnaryOp::Not, x) if is_signed(x) => {
                 let zero = b.cast(zero, ty);
                 let x = b.xor(x, zero);

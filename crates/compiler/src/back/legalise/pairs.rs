@@ -1,5 +1,6 @@
-//! Computes 64-bit integers in pairs of words, on a target that has none or cannot be trusted with
-//! them. Whole ones remain only where they meet memory or an `f64`, which the former has no way to do.
+//! Computes 64-bit integers in pairs of words, on a target that lacks them or miscompiles them. A 64-bit
+//! value remains only at a memory access or a bitcast of an `f64`, and a target that lacks them has no such
+//! code left.
 //!
 //! ```text
 //! c: u64 = a + b    ⇒    c.low = a.low + b.low;  c.high = a.high + b.high + (c.low < a.low)
@@ -20,7 +21,7 @@ type Pair = [Operand; 2];
 #[derive(Default)]
 struct Pairs {
     values: HashMap<ValueId, Pair>,
-    /// The values that exist in one piece too.
+    /// The values that also exist as one 64-bit integer.
     wholes: HashSet<ValueId>,
     variables: HashMap<VariableId, [VariableId; 2]>,
 }
@@ -64,7 +65,7 @@ impl Pairs {
     fn stays_whole(&self, expr: &Expr) -> bool {
         match expr {
             Expr::Load(..) | Expr::Atomic(..) | Expr::Bitcast(_) => true,
-            // This is how each `f64` result is hidden, and it has no carry to get wrong.
+            // `floats` hides each `f64` result with such an OR, which has no carry to miscompile.
             Expr::Binary(BinaryOp::Or, Operand::Value(a), _) => self.wholes.contains(a),
             _ => false,
         }
@@ -165,7 +166,7 @@ fn shift(b: &mut Builder, op: BinaryOp, is_signed: bool, [low, high]: Pair, coun
     let (rest, is_far) = (b.xor(within, 31_u32), b.unequal(whole, 0_u32));
     let (from, into, back) =
         if op == BinaryOp::Shl { (low, high, BinaryOp::Shr) } else { (high, low, BinaryOp::Shl) };
-    // In two steps, since a shift by 32 would be one by 0.
+    // The bits that cross into the other word. Two shifts, since a shift by 32 would act as one by 0.
     let crossing = b.binary(back, from, 1_u32.into());
     let (crossing, shifted) = (b.binary(back, crossing, rest), b.binary(op, into, within));
     let into = b.or(shifted, crossing);

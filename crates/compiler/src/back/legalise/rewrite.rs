@@ -1,4 +1,4 @@
-//! What the passes are written with: walks over a kernel, and shorthand for building one.
+//! Helpers for the passes: walks that rewrite a kernel, and shorthand for building one.
 
 use std::mem;
 

@@ -1,4 +1,4 @@
-//! Rounds an `f64` to a whole number in integers. On a processor without AVX-512, lavapipe's own
+//! Rounds an `f64` to a whole number with integer arithmetic. On a processor without AVX-512, lavapipe's own
 //! rounding loses the sign of a zero, and leaves every number above 2²⁴ as it is.
 //!
 //! ```text
@@ -31,7 +31,8 @@ fn round(b: &mut Builder, op: UnaryOp, a: Operand) -> Operand {
     let whole_digits = b.binary(BinaryOp::Min, whole_digits, DIGITS.into());
     let fraction = b.shr((1_u64 << DIGITS) - 1, whole_digits);
 
-    // What carries a fraction into the whole part, and the greatest magnitude that becomes 0.
+    // `carry` is added before the fraction is cleared. Below 1, magnitudes up to `greatest_zero` become 0,
+    // and the rest become 1.
     let (carry, greatest_zero) = match op {
         Trunc => (0_u64.into(), ONE.into()),
         RoundTiesEven => {

@@ -1,5 +1,5 @@
-//! Finds what is the same for all threads of a block, even for one that has ended and
-//! reads no memory.
+//! Uniformity analysis for a block. A uniform value must also be right in a thread that has ended, which
+//! skips its loads. So any load, except from a fixed place in the arguments, counts as varying.
 
 use std::collections::{HashMap, HashSet};
 
@@ -28,12 +28,13 @@ pub struct Varying {
     pub variables: HashSet<VariableId>,
     /// The labels that only some threads may jump to.
     pub labels: HashSet<LabelId>,
-    /// Whether only some threads may end, or reach a barrier.
+    /// Whether a return, a fault or a block barrier lies under divergent control flow.
     pub attendance: bool,
 }
 
 impl Varying {
-    /// Analyses `body`, in which a jump to `fault` ends a thread, and `own` vary whatever they hold.
+    /// Analyses `body`, in which a jump to `fault` ends a thread. The variables in `own` always count as
+    /// varying.
     pub fn of(kernel: &Kernel, body: &[Statement], fault: LabelId, own: &[VariableId]) -> Self {
         let mut varying = Self { variables: own.iter().copied().collect(), ..Self::default() };
         let reads = count_reads(body);
@@ -51,8 +52,9 @@ impl Varying {
         }
     }
 
-    /// A warp whose lanes have all ended leaves a loop without a barrier by itself. So only what stays
-    /// within such a loop can be the same for the block. `reads` counts those of the whole kernel.
+    /// A loop with warp operations but no block barrier ends warp by warp: one whose lanes have all ended
+    /// leaves early. So the variables and jumps that escape the loop are varying. `reads` counts each
+    /// variable's reads in the whole kernel.
     fn add_what_leaves(&mut self, warp_loop: &Statement, reads: &HashMap<VariableId, usize>) {
         let whole = std::slice::from_ref(warp_loop);
         let (own_reads, mut own_labels) = (count_reads(whole), HashSet::new());
@@ -93,7 +95,7 @@ impl Varying {
                     self.variables.insert(variable);
                 }
                 Statement::If(condition, ..) => diverges |= self.has(condition),
-                // Threads that have ended skip a loop without a meeting.
+                // Threads that have ended skip a loop that has no barrier or warp operation.
                 Statement::Loop(label, ..) => {
                     diverges |= self.labels.contains(&label) || !has_meeting(statement)
                 }

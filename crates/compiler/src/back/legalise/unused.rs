@@ -8,7 +8,7 @@
 use crate::ir::{Block, Expr, Kernel, Operand, Statement, walk};
 
 pub fn run(mut kernel: Kernel) -> Kernel {
-    // A sweep may drop the last read of a variable.
+    // Repeat until nothing changes, since a sweep may drop the last read of a variable.
     let mut was_read = Vec::new();
     loop {
         let mut is_read = vec![false; kernel.variables.len()];

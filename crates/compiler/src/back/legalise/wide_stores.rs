@@ -1,7 +1,8 @@
-//! Writes a long struct 16 bytes at a time, though its size puts most elements off such a boundary.
+//! Stores a large struct 16 bytes at a time, even though its size leaves most elements off a 16-byte
+//! boundary.
 //!
-//! Each store of a thread whose neighbours write far away costs a whole memory transaction. So only the
-//! words before the first boundary and after the last go alone, and the rest are shifted into groups.
+//! When neighbouring threads write far apart, each store costs a whole memory transaction. So only the words
+//! before the first boundary and after the last are stored singly, and the rest go in aligned groups of four.
 //!
 //! ```text
 //! store 29 words at 116 * i    ⇒    store 0 to 3 words; store 6 or 7 groups of four; store 0 to 3 words
@@ -14,7 +15,7 @@ use super::memory::index_of;
 use super::rewrite::{Shorthand, reopen};
 use crate::ir::{Address, Block, Builder, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement};
 
-/// For fewer, the shifting costs more than it saves.
+/// For a shorter struct, shifting the words into groups costs more than it saves.
 const LEAST_WORDS: usize = 12;
 const GROUP: u32 = WIDEST_ACCESS as u32 / 4;
 
@@ -56,7 +57,8 @@ fn rewrite_block(b: &mut Builder, block: Block) {
     flush(b, pending);
 }
 
-/// Whether this is a word of a long struct in an aligned buffer, at a place that differs by element.
+/// Whether this stores a word of a large struct in an aligned buffer, at a stride of an odd number of words.
+/// The word's alignment then differs from one element to the next.
 fn is_stray_word(kernel: &Kernel, address: &Address, value: Operand) -> bool {
     address.known_region().map(|region| &kernel[region]).is_some_and(|region| {
         matches!(region.space, Space::Buffer(_))

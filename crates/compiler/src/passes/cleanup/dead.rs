@@ -1,4 +1,5 @@
-//! Removes what no effect depends on: values, variables, local memory and empty branches.
+//! Dead code elimination: removes the values, variables, local stores and branches that no side effect
+//! depends on.
 //!
 //! ```text
 //! %a = Add(%x, 1)
@@ -20,10 +21,10 @@ pub fn run(kernel: &mut Kernel, licence: Licence) {
 struct Marker<'a> {
     kernel: &'a Kernel,
     licence: Licence,
-    /// Each statement, and the one that holds it.
+    /// Each statement, with the number of its parent.
     statements: Vec<(&'a Statement, Option<usize>)>,
     definitions: Vec<usize>,
-    /// The statements that write each variable, then each region.
+    /// The statements that write each variable and each local region. The regions follow the variables.
     writers: Vec<Vec<usize>>,
     needed: Vec<usize>,
 }

@@ -1,4 +1,4 @@
-//! Passes that only remove.
+//! Passes that remove dead code and unused ids.
 
 pub mod compact;
 pub mod dead;

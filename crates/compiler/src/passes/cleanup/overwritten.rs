@@ -1,4 +1,4 @@
-//! Removes a `Set` that another replaces before any read or branch.
+//! Dead store elimination: removes a `Set` that another overwrites before any read or branch.
 //!
 //! ```text
 //! $0 = %a
@@ -12,7 +12,8 @@ pub fn run(kernel: &mut Kernel) {
 }
 
 struct Sweeper {
-    /// For each variable, the run of straight-line code that sets it further down.
+    /// For each variable, the number of the straight-line run in which a later `Set` was seen, or 0 after a
+    /// read. The walk goes backwards, and `run` advances at each branch.
     set_in: Vec<u32>,
     run: u32,
 }

@@ -42,7 +42,7 @@ impl Nester {
         }
     }
 
-    /// Each of the `exits` does the same as running off the end of the block.
+    /// `exits` lists the jumps that lead to the same place as falling off the end of the block.
     fn block(&mut self, block: &mut Block, exits: &[Statement], depth: usize) {
         if !exits.is_empty() && depth < MAX_DEPTH {
             self.move_rest_into_branch(block, exits);

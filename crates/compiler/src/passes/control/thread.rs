@@ -1,4 +1,5 @@
-//! Moves the test of a flag into the branches that set it. This is what takes an `Option` apart.
+//! Jump threading: moves the test of a flag into the branches that set it. This removes the tag of an
+//! `Option`.
 //!
 //! ```text
 //! if %c { A; $tag = true } else { $tag = false }
@@ -12,9 +13,9 @@ use crate::ir::{Block, Expr, Kernel, Operand, Statement, VariableId, walk};
 
 /// How many reads and pure values may lie between the branches and the test.
 const MAX_BETWEEN: usize = 64;
-/// How deep among the branches code may move.
+/// How many levels of nested `If` the test may sink into.
 const MAX_DEPTH: usize = 8;
-/// How many statements an arm may have and still go to several branches.
+/// The most statements in an arm that is copied into several branches.
 const MAX_COPIED: usize = 6;
 
 /// Returns whether it changed anything.
@@ -38,7 +39,7 @@ fn thread_block(kernel: &mut Kernel, block: &mut Block) -> bool {
     has_changed
 }
 
-/// Merges `test` into the statements before it, or leaves them as they are.
+/// Sinks `test` into the last `If` of `before`. Returns `None`, and changes nothing, if it cannot.
 fn thread(kernel: &mut Kernel, before: &mut Block, test: &Statement) -> Option<()> {
     let Statement::If(Operand::Value(condition), then, otherwise) = test else { return None };
     let is_read = |statement: &&Statement| matches!(statement, Statement::Let(_, expr) if expr.is_pure() || matches!(expr, Expr::Get(_)));
@@ -74,7 +75,7 @@ fn thread(kernel: &mut Kernel, before: &mut Block, test: &Statement) -> Option<(
     Some(())
 }
 
-/// The blocks off whose end a thread can run, each with the tag's value there if it is known.
+/// Collects the innermost arms that fall through to the test, each with the tag's final value if known.
 fn collect_ends<'a>(
     block: &'a mut Block,
     tag: VariableId,
@@ -116,7 +117,8 @@ fn is_collective(arm: &Block) -> bool {
     arm.iter().any(walk::has_meeting)
 }
 
-/// Whether the `reads`, which will follow the arm, would see something that it sets.
+/// Whether the arm sets a variable that one of the `reads` loads. Threading moves the arm in front of those
+/// reads, so they would see the new value.
 fn disturbs(arm: &Block, reads: &[Statement]) -> bool {
     let mut test = |statement: &Statement| {
         matches!(statement, Statement::Set(variable, _) if reads.iter().any(

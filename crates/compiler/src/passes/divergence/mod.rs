@@ -1,5 +1,5 @@
-//! Finds which threads are certain to reach each collective, so that the library can leave out its
-//! bookkeeping of absent ones.
+//! Divergence analysis: finds whether every thread is certain to reach each collective, that is, each barrier
+//! or warp operation. Where they all do, the library's slower path for absent threads folds away.
 //!
 //! ```text
 //! %a = AllAttend(Warp)                %a = true
@@ -22,13 +22,14 @@ use crate::ir::{
     Statement, ValueId, walk,
 };
 
-/// Sets [`Kernel::attendance`], unless that is known or nothing depends on it. A `warp_size` is a power of two.
+/// Resolves each [`Expr::AllAttend`] and sets [`Kernel::attendance`]. Does nothing if that is already set, or
+/// if nothing depends on it. `warp_size` must be a power of two.
 pub fn settle(kernel: &mut Kernel, warp_size: Option<u32>) {
     let has_hint = |it: &Statement| matches!(it, Statement::Let(_, Expr::Uniform(..)));
     if kernel.attendance.is_some() || !kernel.any(|it| paths::scope_of(it).is_some() || has_hint(it)) {
         return;
     }
-    // Nothing is known of a local until it has become a variable.
+    // Every load from local memory counts as varying, so promote locals to variables first.
     converge(kernel, Licence::Observed);
     let surveys = Surveys {
         threads: Survey::of(kernel, Group::Block),
@@ -71,7 +72,8 @@ impl Surveys {
         let is_certain = |survey: &Survey| survey.answers[&question] == Missing::Nobody;
         match (scope, &self.lanes_in_whole_warps) {
             (Scope::Block, _) => walk::copy_of(is_certain(&self.threads).into()),
-            // The answer becomes a constant once the block's size is known.
+            // True only if the block's width is a multiple of the warp size. The test folds to a constant
+            // once the block size is known.
             (Scope::Warp, Some((size, survey))) if is_certain(survey) && !is_certain(&self.lanes) => {
                 let [width, rest] = [(); 2].map(|()| kernel.add_value(Scalar::U32));
                 before.push(Statement::Let(width, Expr::Builtin(Builtin::LocalSize(0))));

@@ -1,21 +1,22 @@
-//! Follows where the threads of a group part, and what those that are left behind still have to do.
+//! Tracks where the threads of a block or a warp diverge, and what the absent ones still have to run.
 //!
-//! Threads that will reach no further collective cannot change one. So from there on the others count
-//! as the whole group, and `for k in 0..m` after `if i >= n { return }` is still a uniform loop.
+//! A thread that will reach no further collective cannot affect one, so the remaining threads count as the
+//! whole group. Thus `for k in 0..m` after `if i >= n { return }` is still a uniform loop.
 
 use rustc_hash::FxHashMap;
 
 use super::spread::{Group, Spread, Spreads};
 use crate::ir::{Block, Expr, Kernel, LabelId, Missing, Scope, Statement, ValueId};
 
-/// Who may be missing at the collectives of one kind of group.
+/// Which threads may be missing at a kernel's collectives, for one kind of [`Group`].
 pub struct Survey {
     /// At each [`Expr::AllAttend`].
     pub answers: FxHashMap<ValueId, Missing>,
     pub worst: Missing,
 }
 
-/// The group whose absent members a statement concerns. A block's plain barrier works whoever has returned.
+/// The scope in which absent threads matter to a statement. A plain block barrier has none: it works even if
+/// some threads have returned.
 pub fn scope_of(statement: &Statement) -> Option<Scope> {
     match *statement {
         Statement::Let(_, Expr::AllAttend(scope)) => Some(scope),
@@ -24,7 +25,8 @@ pub fn scope_of(statement: &Statement) -> Option<Scope> {
     }
 }
 
-/// What threads count as elsewhere while they have these statements ahead of them.
+/// How threads that still have `block` to run count at a collective that they miss: `Anybody` if it holds a
+/// collective, `Finishing` if it holds other work, and `Guarded` if it only jumps.
 fn bound_for(block: &[Statement]) -> Missing {
     let of = |statement: &Statement| match statement {
         Statement::Break(_) | Statement::Continue(_) | Statement::Return => Missing::Guarded,
@@ -55,19 +57,19 @@ impl Target {
     }
 }
 
-/// A place that the statement at hand could jump to.
+/// A jump target that encloses the current statement.
 struct Exit {
     target: Target,
-    /// What a thread has ahead of it there.
+    /// The work that remains after the jump, as [`bound_for`] classifies it.
     ahead: Missing,
-    /// Who may have gone there without the others.
+    /// Which threads may have jumped there already, leaving the others behind.
     gone: Missing,
 }
 
 struct Walker<'a> {
     spreads: Spreads<'a>,
     exits: Vec<Exit>,
-    /// For each loop, where some threads may have left it for in an earlier iteration.
+    /// For each loop, the targets to which some threads may have jumped in an earlier iteration.
     left_for: FxHashMap<LabelId, Vec<Target>>,
     has_learnt: bool,
     survey: Survey,
@@ -103,7 +105,7 @@ impl Walker<'_> {
         self.exits.pop();
     }
 
-    /// `outside` is who took other branches, and `beyond` what lies ahead once the block has ended.
+    /// `outside` classifies the threads that took other branches, and `beyond` the work after the block.
     fn block(&mut self, block: &[Statement], outside: Missing, beyond: Missing) {
         let mut ahead = vec![beyond; block.len()];
         for place in (1..block.len()).rev() {
@@ -149,7 +151,8 @@ impl Walker<'_> {
                 let again = ahead.max(bound_for(body)).max(Missing::Finishing);
                 this.with_exit(Target::Again(label), again, |this| this.block(body, missing, again));
             }),
-            // With a lesser `missing`, the others have no collective ahead, so those here jump as one.
+            // A jump is divergent only if the absent threads have a collective ahead. Otherwise the threads
+            // here count as the whole group.
             _ if missing == Missing::Anybody => {
                 Target::of(statement)
                     .into_iter()
@@ -159,7 +162,7 @@ impl Walker<'_> {
         }
     }
 
-    /// A branch on which the threads may disagree.
+    /// Walks a divergent branch.
     fn part(&mut self, arms: [&Block; 2], missing: Missing, ahead: Missing) {
         let is_in_loop = self.exits.iter().any(|exit| matches!(exit.target, Target::Again(_)));
         if let ([], [jump]) | ([jump], []) = (&arms[0][..], &arms[1][..])
@@ -174,7 +177,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Some threads jump without the others.
+    /// Records a divergent jump: some threads go to `target` while the others carry on.
     fn leave_for(&mut self, target: Target, at_least: Missing) {
         let place =
             self.exits.iter().rposition(|exit| exit.target == target).expect("a label encloses its jumps");

@@ -1,13 +1,14 @@
-//! How a value differs between the threads of a block or of a warp.
+//! Uniformity analysis: how a value differs between the threads of a block or of a warp.
 
 use crate::ir::{BinaryOp, Builtin, CompareOp, Expr, Kernel, Operand, Scalar, Scope, Space, WarpOp};
 
-/// The threads that are compared.
+/// The threads over which a value may be uniform.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
     Block,
     Warp,
-    /// A warp in a block whose width is a multiple of its `size`, so that it lies along x.
+    /// A warp in a block whose width is a multiple of `size`. Its lanes have consecutive ids in x, and share
+    /// y and z.
     WarpInRow {
         size: u32,
     },
@@ -62,7 +63,7 @@ impl Spreads<'_> {
             Expr::Builtin(builtin) => !matches!(builtin, Builtin::LocalId(_) | Builtin::Lane),
             Expr::Get(variable) => !self.is_varying_variable[variable.0 as usize],
             Expr::Atomic(..) => false,
-            // Without a race, threads that read one place together find one value.
+            // Barring a data race, threads that load from one address together get the same value.
             Expr::Load(ref address, _) => {
                 address.known_region().is_some_and(|region| self.kernel[region].space != Space::Local)
                     && self.has_uniform_operands(expr)
@@ -81,7 +82,8 @@ impl Spreads<'_> {
         is_uniform
     }
 
-    /// What follows from the low bits of a value. Wrapping leaves those alone.
+    /// The extra rules for [`Group::WarpInRow`]. They concern a value modulo the warp size, so they hold even
+    /// if the arithmetic wraps.
     fn in_row(&self, expr: &Expr, ty: Scalar, size: u32) -> Option<Spread> {
         use Spread::{Aligned, Consecutive, Uniform};
         match *expr {

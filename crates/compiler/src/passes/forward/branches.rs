@@ -1,4 +1,4 @@
-//! How knowledge enters and leaves an `If`, a `Loop` and a `Block`.
+//! How known facts flow into and out of an `If`, a `Loop` and a `Block`.
 
 use std::mem;
 
@@ -15,8 +15,8 @@ pub struct Arm {
     contents: FxHashMap<VariableId, Option<Operand>>,
 }
 
-/// Whether one arm never comes back, and the other may move behind it. It may not cross a barrier
-/// that it comes before.
+/// Whether the `If` is an early exit: `leaving` never falls through, so `staying` may move after the `If`.
+/// That runs `leaving` first, so any barrier in it needs one as wide in `staying`, if that has code.
 fn is_guard(leaving: &Block, staying: &Block) -> bool {
     let follows = |barrier| staying.is_empty() || Some(barrier) <= walk::widest_barrier(staying);
     walk::diverges(leaving) && walk::widest_barrier(leaving).is_none_or(follows)
@@ -59,8 +59,8 @@ impl Forwarder<'_> {
         flow
     }
 
-    /// An `If` of which one arm never comes back. The other arm moves out, behind the `If`, so that
-    /// its values and the condition serve all that follows.
+    /// Turns `if c { exit } else { rest }` into `if c { exit } rest`, so that the values of `rest` and the
+    /// fact `!c` are available to all later code.
     fn guard(&mut self, condition: Operand, leaves_if: bool, leaving: Block, staying: Block) -> Flow {
         let mut leaving = self.arm(condition, leaves_if, leaving).block;
         if let [Statement::Check { arguments, site, .. }] = &mut leaving[..] {
@@ -110,7 +110,7 @@ impl Forwarder<'_> {
         Flow::Goes
     }
 
-    /// What comes before the first `Break` moves out of the block; with no `Break` left, all does.
+    /// Hoists the statements before the first `Break` out of the block. A block with no `Break` is dissolved.
     pub(super) fn labelled(&mut self, label: LabelId, body: Block) -> Flow {
         let (mut start, mut flow) = (None, Flow::Goes);
         for statement in body {

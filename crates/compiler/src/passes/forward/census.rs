@@ -1,4 +1,4 @@
-//! How a whole kernel uses each variable.
+//! Counts the reads of each variable in a kernel, and finds the variables that only ever hold one value.
 
 use crate::ir::{Constant, Expr, Kernel, Operand, Statement, ValueId, VariableId, walk};
 
@@ -13,7 +13,8 @@ pub struct Census {
     /// The reads that have not been replaced.
     reads: Vec<u32>,
     assigned: Vec<Assigned>,
-    /// For each value: whether it is defined outside every loop and some `Set` stores it.
+    /// For each value: whether it may be all that some variable ever holds. It is then defined outside every
+    /// loop.
     is_sole_source: Vec<bool>,
 }
 
@@ -60,7 +61,8 @@ impl Census {
         }
     }
 
-    /// The one thing that the variable ever holds. A read before the first `Set` may give that too.
+    /// The only value that the variable is ever set to. A read before the first `Set` is unspecified, so it
+    /// may give that value too.
     pub fn only_content(&self, variable: VariableId, kernel: &Kernel) -> Option<Operand> {
         match self.assigned[variable.0 as usize] {
             Assigned::Never => Some(Constant::new(kernel[variable], 0).into()),

@@ -1,4 +1,4 @@
-//! What is known at one point of a kernel, and the way back to an earlier point.
+//! The facts that hold at one point of a kernel, with an undo log to roll them back on leaving a scope.
 
 use rustc_hash::FxHashMap;
 
@@ -7,7 +7,7 @@ use crate::ir::{BinaryOp, CompareOp, Expr, Kernel, Operand, Scalar, UnaryOp, Val
 /// How far [`Knowledge::decide`] looks through `!`, `&` and `|`.
 const LOGIC_DEPTH: u32 = 4;
 
-/// The ways in which one integer may compare with another, as a set of bits.
+/// The outcomes that are still possible when two integers are compared, as a bit set.
 type Orders = u8;
 const LESS: Orders = 1;
 const EQUAL: Orders = 2;
@@ -91,12 +91,13 @@ impl Knowledge {
         }
     }
 
-    /// The visible value that holds this expression.
+    /// The value in scope that already holds this expression, if any.
     pub fn find(&self, expr: Expr, ty: Scalar) -> Option<Operand> {
         self.numbers.get(&(expr, ty)).map(|&value| Operand::Value(value))
     }
 
-    /// The visible value that already holds this expression, or else `value`, which now does.
+    /// Value numbering: returns the value in scope that already holds this expression. If there is none,
+    /// records `value` for it and returns that.
     pub fn number(&mut self, value: ValueId, key: (Expr, Scalar)) -> ValueId {
         let first = *self.numbers.entry(key.clone()).or_insert(value);
         if first == value {
@@ -108,7 +109,7 @@ impl Knowledge {
         first
     }
 
-    /// The operand, or its truth if a branch or a check has tested this very value.
+    /// Replaces the operand by `true` or `false` if a branch or a check has tested this very value.
     pub fn refine(&self, operand: Operand) -> Operand {
         match operand {
             Operand::Value(value) => match self.values[value.0 as usize].truth {
@@ -171,7 +172,7 @@ impl Knowledge {
     }
 }
 
-/// The operands in a fixed order, and the orders of those for which the comparison holds.
+/// The operands in canonical order, and the outcomes of comparing them for which `a op b` holds.
 fn sorted(op: CompareOp, a: Operand, b: Operand) -> ((Operand, Operand), Orders) {
     let (pair, less) = if a <= b { ((a, b), LESS) } else { ((b, a), GREATER) };
     let orders = match op {

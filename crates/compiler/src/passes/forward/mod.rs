@@ -1,5 +1,5 @@
-//! One walk in program order that puts to use what earlier statements have shown: the contents of
-//! variables, equal expressions, constants, and the conditions of branches and checks.
+//! Copy propagation, value numbering, constant folding and the removal of implied tests, all in one walk in
+//! program order.
 //!
 //! ```text
 //! $i = %a                            $i = %a
@@ -27,7 +27,7 @@ use crate::ir::{
 use census::Census;
 use knowledge::Knowledge;
 
-/// Returns whether it saw work for another run.
+/// Returns whether another run could simplify further.
 pub fn run(kernel: &mut Kernel, licence: Licence) -> bool {
     let census = Census::take(kernel);
     let body = mem::take(&mut kernel.body);
@@ -49,7 +49,7 @@ pub fn run(kernel: &mut Kernel, licence: Licence) -> bool {
     forwarder.has_more
 }
 
-/// Whether a thread can get past a statement.
+/// Whether control can fall through a statement.
 #[derive(Clone, Copy, PartialEq)]
 enum Flow {
     Goes,
@@ -73,7 +73,7 @@ struct Forwarder<'a> {
 }
 
 impl Forwarder<'_> {
-    /// Makes room for the ids that the kernel has gained.
+    /// Grows the tables to cover the values, variables and labels that were added since the last call.
     fn cover(&mut self) {
         self.knowledge.cover(self.kernel);
         self.replacements.resize(self.kernel.values.len(), None);

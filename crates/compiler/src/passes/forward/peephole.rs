@@ -1,5 +1,5 @@
-//! Identities that look at an operation and those that feed it. Float arithmetic has none: it is
-//! only ever folded when every operand is a constant.
+//! Peephole rules: algebraic identities on an operation and the definitions of its operands. Float arithmetic
+//! has none, and is only folded when every operand is a constant.
 //!
 //! ```text
 //! Sub(Add(%a, %n), %a)   ─▶   %n
@@ -79,7 +79,8 @@ impl Forwarder<'_> {
         }
     }
 
-    /// `(row + 1) * width` is `row * width + width`, which shows the length of a slice between the two.
+    /// Rewrites `(row + 1) * width` to `row * width + width` if that product is already computed. The length
+    /// of `a[row * width..(row + 1) * width]` then folds to `width`.
     fn next_row(&self, next: Operand, width: Operand, ty: Scalar) -> Option<Expr> {
         let &Expr::Binary(BinaryOp::Add, row, Operand::Constant(Constant { bits: 1, .. })) =
             self.knowledge.definition(next)?
@@ -149,7 +150,7 @@ impl Forwarder<'_> {
     }
 }
 
-/// Gives operands that may swap one order, with a constant last, so that equal values look equal.
+/// Puts commutative operands in canonical order, a constant last, so that value numbering matches them.
 fn put_in_order(expr: &mut Expr, ty: Scalar) {
     use BinaryOp::{Add, And, Max, Min, Mul, MulHigh, Or, Xor};
     if let Expr::Binary(Add | Mul | MulHigh | And | Or | Xor | Min | Max, a, b)

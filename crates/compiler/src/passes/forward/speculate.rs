@@ -1,4 +1,4 @@
-//! Turns an `If` that only computes a few cheap values into `Select`s.
+//! If-conversion: turns an `If` that only computes a few cheap values into `Select`s.
 //!
 //! ```text
 //! if %a { %b = Lt(%y, %h); $t = %b }   ─▶   %b = Lt(%y, %h)
@@ -11,7 +11,7 @@ use crate::passes::Licence;
 
 const MAX_VALUES: usize = 10;
 const MAX_SELECTS: usize = 4;
-/// With the `Set`s that nothing reads.
+/// The limit for both arms together, including the `Set`s that nothing reads.
 const MAX_STATEMENTS: usize = 32;
 
 impl Forwarder<'_> {
@@ -28,7 +28,8 @@ impl Forwarder<'_> {
                 _ => return false,
             }
         }
-        // Selecting a variable's old content must not add a read of one that was never set.
+        // If only one arm sets a variable, the `Select` needs its old value. That must be at hand already,
+        // since a new read might be of an uninitialised variable.
         let has_both_sides = |&variable: &VariableId| {
             read.contains(&variable)
                 || self.content(variable).is_some()
@@ -47,7 +48,7 @@ impl Forwarder<'_> {
         }
         for variable in results {
             let side = |arm| last_set(arm, variable).or(self.content(variable)).map(|it| self.substitute(it));
-            // `can_speculate` has seen to it that both exist.
+            // `can_speculate` has checked that both exist.
             if let (Some(a), Some(b)) = (side(&then), side(&otherwise)) {
                 let chosen = self.compute(self.kernel[variable], Expr::Select(condition, a, b));
                 self.set(variable, chosen);

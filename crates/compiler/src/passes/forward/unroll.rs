@@ -1,12 +1,13 @@
-//! Unrolls a short loop whose counter indexes a small local array, so that the array can be promoted. It
-//! also unrolls a very short one with a barrier or a warp operation, which then needs no vote to end it.
+//! Unrolls a short loop whose counter indexes a small local array, so that the array can be promoted to
+//! variables. It also unrolls a very short loop with a barrier or a warp operation, whose threads would
+//! otherwise have to vote on when to leave it.
 //!
 //! ```text
 //! for i in 0..3 { @a[i * 4] = 0 }   ─▶   @a[0] = 0; @a[4] = 0; @a[8] = 0
 //! ```
 //!
-//! The number of trips comes from running the body on the constants that are known at its entry, so
-//! the shape of the loop does not matter.
+//! The trip count comes from interpreting the body on the constants that are known at its entry, so the shape
+//! of the loop does not matter.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,12 +20,12 @@ const MAX_ARRAY_BYTES: u64 = 1024;
 const MAX_TRIPS: usize = 64;
 const MAX_STATEMENTS_A_LOOP: usize = 8_000;
 const MAX_STATEMENTS_A_RUN: usize = 200_000;
-/// The levels of a reduction over the widest warp.
+/// For a loop with a barrier or a warp operation: enough for a tree reduction over 64 lanes.
 const MAX_TRIPS_WITH_A_MEETING: usize = 6;
 const MAX_STATEMENTS_WITH_A_MEETING: usize = 1_000;
 
 impl Forwarder<'_> {
-    /// The body of a `Block` that does what the loop does, if that is worth having.
+    /// The unrolled loop, as the body of a `Block`. `None` if unrolling is impossible or does not pay.
     pub(super) fn unroll(&mut self, label: LabelId, body: &Block) -> Option<Block> {
         if self.licence != Licence::Free {
             return None;
@@ -32,7 +33,7 @@ impl Forwarder<'_> {
         let size = walk::size(body);
         let passes_within = |trips: usize, statements: usize| {
             let room = statements.min(MAX_STATEMENTS_A_RUN - self.unrolled);
-            // The last pass through the body usually ends at its first test.
+            // A loop of `n` trips usually enters its body `n + 1` times: the last only to fail the test.
             self.count_passes(label, body, (trips + 1).min(room / size))
         };
         let for_array = self.indexes_array(body).then(|| passes_within(MAX_TRIPS, MAX_STATEMENTS_A_LOOP));
@@ -71,7 +72,8 @@ impl Forwarder<'_> {
         found
     }
 
-    /// Whether a counter of this loop reaches an array index, or the exit of an inner loop that has one.
+    /// Whether a counter of this loop feeds an array index, or the exit test of an inner loop that indexes an
+    /// array.
     fn counter_decides_index(&self, body: &Block) -> bool {
         let (mut variables, mut values) = (FxHashSet::default(), FxHashSet::default());
         walk::each(body, &mut |statement| {
@@ -114,7 +116,7 @@ impl Forwarder<'_> {
         address.known_region().is_some_and(|region| matches!(self.kernel[region].space, Space::Table(_)))
     }
 
-    /// How often the body starts, at most.
+    /// An upper bound on how often the body is entered, if one of at most `limit` is found.
     fn count_passes(&self, label: LabelId, body: &Block, limit: usize) -> Option<usize> {
         let (values, variables) = Default::default();
         let mut rehearsal = Rehearsal { outer: self, label, values, variables, may_have_continued: false };
@@ -131,13 +133,13 @@ enum Ending {
     Leaves,
 }
 
-/// Runs a loop's body on constants alone. `None` stands for whatever is not constant.
+/// Interprets a loop's body at compile time. `None` stands for a value that is not constant.
 struct Rehearsal<'a> {
     outer: &'a Forwarder<'a>,
     label: LabelId,
     values: FxHashMap<Operand, Option<Constant>>,
     variables: FxHashMap<VariableId, Option<Constant>>,
-    /// Some threads may be past the rest of the body, so nothing in it is certain to happen.
+    /// A `Continue` under an unknown condition has been passed, so the rest of the body may not run.
     may_have_continued: bool,
 }
 

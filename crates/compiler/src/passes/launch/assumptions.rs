@@ -13,19 +13,19 @@ use crate::passes::ranges::analysis::Analysis;
 use crate::passes::ranges::graph::{Graph, Input, NodeId, Ranges, Slice};
 use crate::passes::ranges::interval::Interval;
 
-/// The bit of a small launch.
+/// The variant's bit that says the launch is small, as [`Smallness`] defines it.
 pub const SMALL: u64 = 1;
-/// The bit of all the values that fit.
+/// The variant's bit that says all the chosen 64-bit values fit in 32 bits.
 const FITTING: u64 = 2;
-/// Checks take turns at the bits above those.
+/// Checks get the remaining bits round-robin, so more than 62 of them share bits.
 const FIRST_CHECK_BIT: usize = 2;
 
 /// A launch pays a few nanoseconds for each node.
 const MAX_NODES: usize = 256;
-/// Enough to bound a loop's counter.
+/// How often a launch evaluates the graph. Two rounds are enough to bound a loop's counter.
 pub const ROUNDS: u32 = 2;
 
-/// A node of the kernel's graph lies in a range.
+/// The claim that a node of the kernel's range graph stays within `range`.
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
 struct Assumption {
     node: NodeId,
@@ -36,7 +36,7 @@ struct Assumption {
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Assumptions {
     list: Vec<Assumption>,
-    /// The part of the kernel's graph that they need, and the node of each in it.
+    /// The subgraph that the assumptions depend on. `nodes[i]` is the node of `list[i]` in it.
     graph: Graph,
     nodes: Vec<NodeId>,
     #[serde(skip)]
@@ -94,13 +94,13 @@ impl Assumptions {
         })
     }
 
-    /// The nodes that these bits confine, with their ranges.
+    /// The nodes and ranges of the assumptions in `bits`.
     pub fn granted(&self, bits: u64) -> impl Iterator<Item = (NodeId, Interval)> {
         self.list.iter().filter(move |it| bits & it.bit != 0).map(|it| (it.node, it.range))
     }
 }
 
-/// An ordinary launch: a small grid, small arguments, and buffers of these lengths.
+/// The range of an input in a typical launch: a small grid, small arguments, and buffers of these lengths.
 fn sample(kernel: &Kernel, input: Input, length: impl Fn(usize) -> i128) -> Interval {
     let Input::Argument(offset, ty) = input else {
         return Launch { groups: [2; 3], block: [4, 2, 2], arguments: &[] }.range(input);
@@ -109,14 +109,15 @@ fn sample(kernel: &Kernel, input: Input, length: impl Fn(usize) -> i128) -> Inte
     Interval::point(buffer.map_or(16.min(ty.range().1), length))
 }
 
-/// The conditions that hold in some ordinary launch. The rest depend on data, and are not worth a test.
+/// The conditions that can be proven for some sample launch. The rest depend on data, so testing them at each
+/// launch would be wasted.
 fn provable(kernel: &Kernel, analysis: &Analysis, truths: &[NodeId]) -> Vec<NodeId> {
     let mut slice = Slice::of(&analysis.graph);
     truths.iter().for_each(|&truth| _ = slice.admit(truth, usize::MAX));
     let (graph, renumber) = slice.finish();
     let mut is_provable = vec![false; truths.len()];
     let buffers = kernel.signature.buffers().count();
-    // Each buffer in turn is the long one; then all are.
+    // Try each buffer as the only long one, and then all of them long.
     for long in 0..=buffers {
         let length = |buffer| if buffer == long || long == buffers { 1 << 20 } else { 64 };
         let ranges = graph.evaluate(|input| sample(kernel, input, length));
@@ -127,8 +128,8 @@ fn provable(kernel: &Kernel, analysis: &Analysis, truths: &[NodeId]) -> Vec<Node
     truths.iter().zip(is_provable).filter(|it| it.1).map(|it| *it.0).collect()
 }
 
-/// Ranges that keep a variable, a comparison or a division wide in a small launch, but that fit in
-/// an ordinary one: `block * TILE + thread`, or `y * width + x`.
+/// Finds the 64-bit variables, and the operands of comparisons and divisions, that could exceed 32 bits even
+/// in a small launch, but fit in a typical one. Examples are `block * TILE + thread` and `y * width + x`.
 fn likely_to_fit(kernel: &Kernel, analysis: &Analysis, smallness: &Smallness) -> Vec<(NodeId, Scalar)> {
     let variables = analysis.variables.iter().copied().zip(kernel.variables.iter().copied());
     let mut candidates: Vec<_> = variables.filter(|it| it.1.is_wide()).collect();
@@ -145,7 +146,7 @@ fn likely_to_fit(kernel: &Kernel, analysis: &Analysis, smallness: &Smallness) ->
     let small = analysis.graph.evaluate(|input| smallness.range(input, [32, 1, 1]));
     let mut ordinary = Ranges::default();
     analysis.graph.evaluate_into(&mut ordinary, ROUNDS, |input| match input {
-        // A `u64` may be a seed or a hash.
+        // A `u64` argument may be a seed or a hash, so do not expect it to be small.
         Input::Argument(_, ty) if ty.is_wide() && smallness.limit(input).is_none() => Interval::of(ty),
         _ => sample(kernel, input, |_| 1 << 10),
     });

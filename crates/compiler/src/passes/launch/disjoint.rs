@@ -1,9 +1,21 @@
-//! Proves that the blocks of a launch keep to their own elements of a buffer.
+//! Proves that no element of a buffer which one block writes is accessed by another block.
 //!
-//! With the launch's numbers put in, each address becomes a sum `Σ scale · digit + rest`, with a digit
-//! for each axis of the grid. If all accesses share their digits, if the sum reads back like a number
-//! in mixed radix, and if each digit gives away the block's id on its axis, then an element names the
-//! one block that can touch it.
+//! The idea is to recover the block's id from the index: if that is possible, two blocks cannot share an
+//! element. Take `out[y * 100 + x]`, under the guard `x < 100`, in blocks of 16 × 16 threads:
+//!
+//! ```text
+//! x     = 16 * block_x + 0..16     so block_x = x / 16
+//! y     = 16 * block_y + 0..16     so block_y = y / 16
+//! index = 100 * y + x              so y = index / 100 and x = index % 100, since x < 100
+//! ```
+//!
+//! Here `x` and `y` are called digits, because they can be read off the index like the digits of a number.
+//! With the launch's actual sizes substituted, each address becomes `Σ scale · digit + rest`, with one digit
+//! for each axis of the grid. The proof needs three things:
+//!
+//! - Every access to the buffer has the same digits, with the same scales.
+//! - Each scale exceeds the span of all smaller terms together, so the address determines the digits.
+//! - Each digit determines the block's id on its axis.
 
 use super::assumptions::ROUNDS;
 use super::inputs::Launch;
@@ -24,7 +36,8 @@ pub fn holds(shapes: &Shapes, buffer: u32, launch: &Launch<'_>) -> bool {
     let is_reached = |access: &&Access| access.terms.iter().all(|term| !ranges[term.0.range].is_empty());
     let accesses: Vec<_> = buffer.accesses.iter().filter(is_reached).collect();
 
-    // A guard such as `x < width` bounds a sum, not its parts, so it matters which sums are digits.
+    // A guard such as `x < width` bounds the sum `x = 16 * block + thread`, not its terms. So the proof
+    // depends on which sums are kept whole as digits: try the innermost, none, and all.
     [1, 0, u32::MAX].into_iter().any(|folds| {
         let reader = Reader { shapes, ranges: &ranges, groups: launch.groups, folds };
         let sums = accesses.iter().map(|access| reader.address(access));
@@ -37,7 +50,12 @@ pub fn holds(shapes: &Shapes, buffer: u32, launch: &Launch<'_>) -> bool {
     })
 }
 
-/// The value `pitch · id + within + n · period`, for a block's id on one axis and any `n`.
+/// The part of an address that depends on the block's id on one axis. Its value is
+/// `pitch · id + within + n · period` for any `n`, it lies in `range`, and the address multiplies it by
+/// `scale`.
+///
+/// In blocks of 256 threads, `get_global_id(0)` has a `pitch` of 256 and `within` is `0..=255`. The `period`
+/// is the step of a grid-stride loop, and otherwise 0.
 #[derive(Clone, Copy)]
 struct Digit {
     scale: i128,
@@ -45,7 +63,7 @@ struct Digit {
     within: Interval,
     period: i128,
     range: Interval,
-    /// How many sums have been folded into it.
+    /// How many additions [`Sum::fold`] has absorbed into it.
     folds: u32,
 }
 
@@ -78,7 +96,8 @@ impl Sum {
         Some(Self { rest: self.rest.plus(other.rest), ..self })
     }
 
-    /// The whole sum as one digit, if it has a single one and fewer than `limit` folds.
+    /// Makes the whole sum one digit, so that its own `range` applies. The sum must have exactly one digit,
+    /// with no period and fewer than `limit` folds.
     fn fold(self, range: Interval, period: i128, limit: u32) -> Option<Self> {
         let mut present = (0..3).filter_map(|axis| Some((axis, self.digits[axis]?)));
         let (axis, digit) = present.next().filter(|it| it.1.period == 0 && it.1.folds < limit)?;
@@ -131,7 +150,7 @@ struct Reader<'a> {
     shapes: &'a Shapes,
     ranges: &'a Ranges,
     groups: [u32; 3],
-    /// How many sums may fold into one digit.
+    /// How many additions may be absorbed into one digit.
     folds: u32,
 }
 
@@ -191,7 +210,8 @@ impl Reader<'_> {
         let ([start], [step]) = (&counter.starts[..], &counter.steps[..]) else { return None };
         let (from, period) = (self.ranges[step.from], self.ranges[step.by].as_point().filter(|&by| by > 0)?);
         let is_regular = match step.end {
-            // A step that is cut short lands on the end, and neither the access nor the next step sees that.
+            // A step that is clamped to `end - from` lands exactly on `end`. That is harmless if neither the
+            // access nor the next step can see the counter there.
             Some(end) => {
                 let end = self.ranges[end].as_point()?;
                 from.lo >= 0 && from.hi < end && range.hi < end

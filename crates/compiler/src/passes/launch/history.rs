@@ -3,17 +3,18 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// The sets of assumptions that launches have had, apart from the full set.
+/// The sets of assumptions that have held in earlier launches, apart from the full set.
 #[derive(Debug, Default)]
 pub struct History {
     first: [OnceLock<u64>; 3],
-    /// The assumptions that have failed in some launch after those.
+    /// The assumptions that have failed in any launch whose set is not in `first`.
     broken: AtomicU64,
 }
 
 impl History {
-    /// A subset of the assumptions that hold. The first few sets are taken as they are. After
-    /// those, an assumption that has failed once is dropped for good, so the answers settle.
+    /// Chooses which of the `holding` assumptions to compile for. The first three distinct sets are used as
+    /// they are. For any other, an assumption that has failed once stays dropped, which bounds the number of
+    /// variants.
     pub fn settle(&self, holding: u64) -> u64 {
         if self.first.iter().any(|slot| *slot.get_or_init(|| holding) == holding) {
             return holding;

@@ -38,7 +38,7 @@ fn point(size: u32) -> Interval {
     Interval::point(size.into())
 }
 
-/// The range of an input, of which no more is known than the sizes on each axis.
+/// The range of an input, given only the ranges of the grid's and the block's sizes on each axis.
 fn in_grid(input: Input, groups: impl Fn(usize) -> Interval, block: impl Fn(usize) -> Interval) -> Interval {
     match input {
         Input::LocalId(axis) => Interval::new(0, block(axis.into()).hi - 1),
@@ -55,7 +55,7 @@ pub fn general(input: Input, block: Option<[u32; 3]>) -> Interval {
     in_grid(input, |_| any, |axis| block.map_or(any, |block| point(block[axis])))
 }
 
-/// What makes a launch small.
+/// The limits under which a launch counts as small, so that its indices can have 32 bits.
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Smallness {
     /// The lengths and the `usize` and `isize` arguments, each with the range that it must be in.

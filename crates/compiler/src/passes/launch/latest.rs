@@ -1,4 +1,4 @@
-//! Spares a launch the tests that the one before it has answered.
+//! Caches the last launch's test of the assumptions, since the next launch often has the same sizes.
 
 use std::sync::Mutex;
 
@@ -13,13 +13,14 @@ pub struct Latest(Mutex<Option<Answered>>);
 #[derive(Debug)]
 struct Answered {
     grid: [[u32; 3]; 2],
-    /// Only those that the graph reads, so a launch with other floats still matches.
+    /// Only the arguments that the graph reads, so a launch that differs only in a float still hits.
     arguments: Vec<(Input, Interval)>,
     answer: u64,
 }
 
 impl Latest {
-    /// What `evaluate` gives, which must follow from the inputs of `graph` alone. Every call passes the same graph.
+    /// Calls `evaluate`, or returns its cached result if the inputs of `graph` have not changed. The result
+    /// must depend on those inputs alone, and every call must pass the same graph.
     pub fn answer(&self, graph: &Graph, launch: &Launch<'_>, evaluate: impl FnOnce() -> u64) -> u64 {
         // Evaluating is quicker than waiting for another thread.
         let Ok(mut latest) = self.0.try_lock() else { return evaluate() };

@@ -19,7 +19,7 @@ impl Variant {
     pub const GENERAL: Self = Self(0);
 }
 
-/// A kernel, and what a launch may promise about it.
+/// An optimised kernel, with the analyses that specialise it for a launch.
 #[derive(Debug)]
 pub struct Plan {
     kernel: Kernel,
@@ -46,7 +46,7 @@ impl Plan {
         Self { kernel, analysis, selector: Selector::new(smallness, assumptions), shapes }
     }
 
-    /// The general form.
+    /// The kernel before specialisation, which is valid for any launch.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }
@@ -61,13 +61,13 @@ impl Plan {
         self.selector.variant(groups, block, arguments)
     }
 
-    /// Every assumption.
+    /// The variant in which every assumption holds.
     pub fn best_variant(&self) -> Variant {
         Variant(self.selector.assumptions.all() | SMALL)
     }
 
-    /// The kernel for launches of this variant and block size: without the checks that cannot fail,
-    /// and in 32 bits where those do. An index is only a `U32` in a region of less than 4 GiB.
+    /// The kernel for launches of this variant and block size: without the checks that cannot fail, and with
+    /// 32-bit integers where they suffice. An index is only a `U32` in a region of less than 4 GiB.
     pub fn specialise(&self, variant: Variant, block: [u32; 3]) -> Kernel {
         let is_small = variant.0 & SMALL != 0;
         let input = |input| {

@@ -7,7 +7,8 @@ use super::history::History;
 use super::inputs::{Launch, Smallness};
 use super::plan::Variant;
 
-/// Picks the variant for a launch. It is small, and can be stored to spare a process the optimiser.
+/// Picks the variant for a launch. It is small and serialisable, so a later process can load it and skip the
+/// optimiser.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Selector {
     pub(super) smallness: Smallness,

@@ -1,4 +1,5 @@
-//! Records how each address in a written buffer is built from the id of the block.
+//! Records each index into a writable buffer as an expression tree over the block's id, for the proof in
+//! `disjoint`.
 
 use rustc_hash::FxHashMap;
 
@@ -11,7 +12,7 @@ use crate::passes::ranges::graph::{Graph, NodeId, Slice};
 /// How many operations one shape may have.
 const MAX_PARTS: u32 = 48;
 
-/// An integer at one point of the kernel.
+/// An integer at one point of the kernel: its range there, and how it is computed.
 #[derive(Debug)]
 pub struct Shape {
     pub range: NodeId,
@@ -30,7 +31,8 @@ pub enum Form {
     Get(VariableId),
 }
 
-/// A `Set` to `from + by`, or to `from + min(by, end - from)`, where `from` is an earlier content.
+/// An increment of a variable: a `Set` to `from + by`, or to `from + min(by, end - from)`, where `from` was
+/// read from that variable.
 #[derive(Debug)]
 pub struct Step {
     pub from: NodeId,
@@ -38,7 +40,7 @@ pub struct Step {
     pub end: Option<NodeId>,
 }
 
-/// Every `Set` of a variable.
+/// Every `Set` of a possible induction variable, split into initial values and increments.
 #[derive(Debug, Default)]
 pub struct Counter {
     pub starts: Vec<Shape>,
@@ -70,7 +72,7 @@ pub struct Recorder {
     /// Whether each value, and each variable so far, is computed from the id of the block.
     value_follows: Vec<bool>,
     variable_follows: Vec<bool>,
-    /// The variables whose first `Set` was not recorded.
+    /// The variables whose first `Set` does not depend on the block's id. None of their `Set`s is recorded.
     is_partial: Vec<bool>,
     buffers: FxHashMap<u32, Buffer>,
     counters: FxHashMap<VariableId, Counter>,

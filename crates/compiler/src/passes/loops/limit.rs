@@ -1,5 +1,6 @@
-//! Merges the checks on a loop's counter into its own test. The trip that would fail runs outside
-//! the loop, so the fault is the same, and a loop with one exit is left for the GPU's compiler to unroll.
+//! Folds the bounds checks on a loop's counter into the loop's condition. That leaves a loop with one exit,
+//! which the GPU's compiler can unroll. The trip that would fail runs after the loop, so the fault is the
+//! same.
 //!
 //! ```text
 //! while i < end { check i < len; x }   ─▶   while i < min(end, len) { x }  if i < end { check i < len }
@@ -8,7 +9,7 @@
 use super::{Counted, compute, jumps, less_than};
 use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Statement, walk};
 
-/// The statements before the last such check are written twice.
+/// Limits code growth: the statements up to the last folded check are duplicated.
 const MAX_STATEMENTS: usize = 64;
 
 pub fn run(kernel: &mut Kernel, counted: &mut Counted, before: &mut Block) {

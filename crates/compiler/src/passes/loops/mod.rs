@@ -29,7 +29,7 @@ fn reshape(kernel: &mut Kernel, block: Block) -> Block {
     out
 }
 
-/// `loop { head; if counter < end {} else { exit }; rest }`
+/// A loop of the form `loop { head; if counter < end {} else { exit }; rest }`.
 #[derive(Clone)]
 struct Counted {
     label: LabelId,
@@ -37,7 +37,7 @@ struct Counted {
     head: Block,
     test: ValueId,
     counter: Operand,
-    /// The same on every trip.
+    /// Loop-invariant.
     end: Operand,
     exit: Block,
     rest: Block,
@@ -46,7 +46,8 @@ struct Counted {
 }
 
 impl Counted {
-    /// Appends to `before` the arguments and lengths that the loop read on every trip.
+    /// Matches a loop of this form, and hoists its invariant reads, such as arguments and lengths, to
+    /// `before`.
     fn of(kernel: &mut Kernel, statement: &Statement, before: &mut Block) -> Option<Self> {
         let Statement::Loop(label, body, site) = statement else { return None };
         if walk::has_meeting(statement) {
@@ -79,12 +80,12 @@ impl Counted {
         })
     }
 
-    /// Whether an operand of a statement at the loop's top level is the same on every trip.
+    /// Whether an operand of a statement at the loop's top level is loop-invariant.
     fn is_fixed(&self, operand: Operand) -> bool {
         !matches!(operand, Operand::Value(value) if self.varying.contains(&value))
     }
 
-    /// Makes the loop go on only while the counter is below another end.
+    /// Changes the loop's condition to `counter < end`.
     fn stop_at(&mut self, kernel: &mut Kernel, end: Operand) {
         (self.test, self.end) = (kernel.add_value(kernel[self.test]), end);
         self.head.push(Statement::Let(self.test, Expr::Compare(CompareOp::Lt, self.counter, end)));
@@ -105,7 +106,7 @@ fn is_invariant(kernel: &Kernel, expr: &Expr, varying: &FxHashSet<ValueId>) -> b
     }
 }
 
-/// The expression that a statement of the block gives an operand.
+/// The expression that defines an operand, if its `Let` is directly in `block`.
 fn definition(block: &[Statement], operand: Operand) -> Option<&Expr> {
     block.iter().find_map(|statement| match statement {
         Statement::Let(value, expr) if Operand::Value(*value) == operand => Some(expr),
@@ -127,7 +128,7 @@ fn compute(kernel: &mut Kernel, block: &mut Block, ty: Scalar, expr: Expr) -> Op
     Operand::Value(value)
 }
 
-/// Whether a statement may be left by anything but its end or a fault.
+/// Whether a statement is or holds a `Break`, a `Continue` or a `Return`.
 fn jumps(statement: &Statement) -> bool {
     statement.any(&mut |it| matches!(it, Statement::Break(_) | Statement::Continue(_) | Statement::Return))
 }

@@ -1,5 +1,5 @@
-//! Unrolls a short loop over buffers whose step is only known at run time, as that over a whole grid
-//! is. A GPU's compiler leaves those alone, and a thread then waits for each element in turn.
+//! Unrolls a loop with a short body that loads from buffers and steps by a run-time amount, such as a
+//! grid-stride loop. GPU compilers do not unroll those, so a thread would wait for each load in turn.
 //!
 //! ```text
 //! while i < end { x; i += s }   ─▶   while i + s < end { x; i += s; x; i += s }  while i < end { x; i += s }
@@ -50,7 +50,7 @@ fn step(kernel: &Kernel, counted: &Counted) -> Option<Operand> {
     (is_fit && step.constant().is_none() && counted.is_fixed(step)).then_some(step)
 }
 
-/// How many trips are worth making at once, if more than one: enough to move as much as the widest access.
+/// The unroll factor, if above 1: enough trips to load [`WIDEST_ACCESS`] bytes of the largest element.
 fn trips(kernel: &Kernel, body: &Block) -> Option<u64> {
     let stops = |it: &Statement| jumps(it) || matches!(it, Statement::Check { .. } | Statement::Print { .. });
     if walk::size(body) > MAX_STATEMENTS || body.iter().any(|it| it.any(&mut { stops })) {

@@ -24,7 +24,7 @@ impl Footprint {
         }
     }
 
-    /// Whether two accesses of one type may meet.
+    /// Whether two accesses of the same type may alias.
     pub fn meets(self, other: Self) -> bool {
         let (low, high) = if self.first <= other.first { (self, other) } else { (other, self) };
         let gap = high.first - low.first;

@@ -1,4 +1,4 @@
-//! Passes that take references and local memory apart.
+//! Passes that resolve references and promote local memory to variables.
 
 mod footprint;
 mod points_to;

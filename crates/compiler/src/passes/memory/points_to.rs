@@ -1,7 +1,7 @@
-//! Finds the regions that each run-time `Address::region` can name.
+//! Points-to analysis: finds the regions that each run-time `Address::region` can name.
 //!
-//! An inclusion analysis that ignores the order of statements. A stored region id looks like any
-//! other `U32`, so the search goes backwards from the addresses and visits only what flows to them.
+//! It is inclusion-based and flow-insensitive. A stored region id looks like any other `U32`, so the search
+//! goes backwards from the addresses and visits only what flows to them.
 
 use std::collections::BTreeSet;
 
@@ -42,14 +42,14 @@ enum Place {
     Memory(RegionId, Footprint),
 }
 
-/// What follows when a holder gains a region.
+/// A constraint that fires for each region that is added to a holder's points-to set.
 #[derive(Clone, Copy)]
 enum Consequence {
-    /// This holder gains it too.
+    /// Add the region to this holder's set too.
     Copy(usize),
-    /// This holder is loaded from that region.
+    /// This holder is loaded from the region, so it gains whatever is stored at those offsets.
     Load(usize, Footprint),
-    /// This operand is stored to that region.
+    /// This operand is stored into the region, so it flows to the loads from those offsets.
     Store(Operand, Footprint),
 }
 

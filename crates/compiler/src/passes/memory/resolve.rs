@@ -77,7 +77,7 @@ impl Resolver {
         }
         self.resolution.has_changed = true;
         match (&regions[..], &statement) {
-            // No reference is ever stored there, so no thread gets here.
+            // The reference has no valid target, so this code is unreachable.
             ([], &Statement::Let(value, _)) => {
                 let zero = Constant::new(kernel[value], 0).into();
                 self.builder.push(Statement::Let(value, walk::copy_of(zero)));
@@ -95,7 +95,8 @@ impl Resolver {
     }
 }
 
-/// Whether the access could be valid in this region. The analysis may take a number for an id.
+/// Whether the access could be valid in this region. This filters out false candidates, since the analysis
+/// may mistake an ordinary `U32` for a region id.
 fn admits(kernel: &Kernel, region: RegionId, statement: &Statement) -> bool {
     let Some((address, ty)) = walk::access(kernel, statement) else { return false };
     let region = &kernel[region];

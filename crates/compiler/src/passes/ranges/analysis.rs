@@ -1,4 +1,4 @@
-//! Builds the graph of a kernel's ranges.
+//! Builds the [`Graph`] that computes an interval for each integer of a kernel.
 
 use super::facts::Facts;
 use super::graph::{Graph, Input, NodeId, Relation, Rule};
@@ -9,8 +9,8 @@ use crate::ir::{
     ValueId, walk,
 };
 
-/// How many operations deep a value is bounded afresh, since a test may come after the arithmetic
-/// that it guards. A check is worth more effort than the rest.
+/// How many operations back a value's interval is recomputed at a use. A test may come after the arithmetic
+/// that it guards, as in `j = i + 1; if i < 7 { a[j] }`. A check is worth more effort than the rest.
 const CHECK_DEPTH: u32 = 8;
 pub const DEPTH: u32 = 3;
 
@@ -35,7 +35,7 @@ pub struct Test {
 pub struct Analysis {
     pub graph: Graph,
     pub values: Vec<Nodes>,
-    /// All that each variable is set to.
+    /// For each variable, a node that covers every value it is set to.
     pub variables: Vec<NodeId>,
     /// In the order of `walk::each`.
     pub tests: Vec<Test>,
@@ -113,7 +113,8 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    /// The range of an integer or a `Bool` at this point, from `depth` operations and the tests so far.
+    /// The range of an integer or a `Bool` at this point. It is recomputed up to `depth` operations back, to
+    /// take in the tests that have been passed since its definition.
     pub fn bound(&mut self, operand: Operand, depth: u32) -> NodeId {
         let value = match operand {
             Operand::Constant(constant) => return self.graph.fixed(Interval::point(constant.integer())),
@@ -138,7 +139,7 @@ impl<'a> Analyser<'a> {
         if ty.is_float() {
             return;
         }
-        // Narrowing needs the best bounds where an operation depends on the upper bits.
+        // Narrowing needs tight bounds only where the result depends on the operands' upper bits.
         let is_ring = matches!(expr, Expr::Binary(op, ..) if is_ring(*op));
         let nodes = self.derive(expr, ty, if is_ring { 0 } else { DEPTH }, None);
         self.values[value.0 as usize] = match nodes {
@@ -185,7 +186,8 @@ impl<'a> Analyser<'a> {
         Some(Nodes { result, operands })
     }
 
-    /// To compare `a` with `a + n` is to compare 0 with `n`, unless the sum wraps.
+    /// Reduces a comparison of `a` with `a + n` to one of 0 with `n`, and returns the nodes of its two sides.
+    /// [`Rule::Gain`] allows for a sum that wraps.
     fn gain(&mut self, rule: Rule, a: Operand, b: Operand, depth: u32) -> Option<[NodeId; 2]> {
         let addend = |sum, base| match *self.definition(sum)? {
             Expr::Binary(BinaryOp::Add, x, y) if x == base || y == base => {
@@ -233,7 +235,7 @@ impl<'a> Analyser<'a> {
             },
             Expr::Load(address, _) if address.terms.is_empty() => {
                 let is_argument = matches!(self.kernel[address.known_region()?].space, Space::Arguments);
-                // The header is only filled in after the variant is chosen.
+                // The argument block's header is filled in after the variant is chosen, so it is no input.
                 let parameters = signature.parameters.first()?.offset..=signature.size() - ty.size();
                 (is_argument && parameters.contains(&address.offset)).then_some(address.offset)
             }

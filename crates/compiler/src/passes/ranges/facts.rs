@@ -1,4 +1,4 @@
-//! What the branches and checks on the way to a point say about ranges.
+//! Narrows intervals by the conditions of the branches and checks that lead to a point.
 
 use rustc_hash::FxHashSet;
 
@@ -7,16 +7,16 @@ use super::graph::{Input, NodeId, Relation, Rule};
 use super::interval::Interval;
 use crate::ir::{BinaryOp, CompareOp, Expr, Operand, Scalar, UnaryOp, ValueId};
 
-/// How many parts of one condition count.
+/// How many sub-conditions of one condition, joined by `&`, `|` and `!`, are examined.
 const MAX_PARTS: usize = 32;
-/// How many operations back a limit on a result is carried to an operand.
+/// How many operations back a bound propagates from a result to its operand: `i + 1 < n` bounds `i` too.
 const BACKWARD_DEPTH: u32 = 3;
 
 /// A value's range after a test.
 #[derive(Clone, Copy)]
 pub struct Limit {
     pub range: NodeId,
-    /// The range that the test cut down.
+    /// The range before the test.
     pub basis: NodeId,
 }
 
@@ -53,7 +53,7 @@ impl Facts {
 }
 
 impl Analyser<'_> {
-    /// Runs `work` as if the condition had this truth.
+    /// Runs `work` under the assumption that `condition == truth`.
     pub(super) fn supposing<T>(
         &mut self,
         condition: Operand,

@@ -1,4 +1,4 @@
-//! A program that computes intervals from what is known of a launch.
+//! A dataflow graph that computes intervals from a launch's grid and arguments.
 
 use rustc_hash::FxHashMap;
 
@@ -36,23 +36,25 @@ pub enum Relation {
 pub enum Rule {
     Fixed(Interval),
     Input(Input),
-    /// A read of a variable. `a` is all that it is ever set to, and the one input that may come later.
+    /// A read of a variable before its last `Set`. `a` covers every value it is set to. This is the graph's
+    /// only back edge: `a` may be a later node.
     Variable(VariableId, Scalar),
-    /// A read of a variable after its last `Set`. `a` is all that it is ever set to.
+    /// A read of a variable after its last `Set`. `a` covers every value it is set to.
     Content,
     Cast(Scalar),
     Binary(BinaryOp, Scalar),
     Compare(CompareOp),
     Join,
-    /// Those of `a` that have this relation to one of `b`.
+    /// `a`, narrowed by a test that showed this relation to `b`.
     Limit(Relation),
     /// `a - b`, where a test has shown that `b <= a`.
     Difference(Scalar),
-    /// How much the wrapping sum `a + b` exceeds `a`.
+    /// `a.wrapping_add(b) - a`, which is just `b` if the sum cannot wrap.
     Gain(Scalar),
-    /// Those of `a` for which `a op b` lies in `c`; `op` is `Add` or `Sub`.
+    /// `a`, narrowed to the values for which `a op b` lies in `c`. `op` is `Add` or `Sub`.
     Solve(BinaryOp, Scalar),
-    /// A variable that is set to `c`, and to `a op b` where `a` is an earlier content of its own.
+    /// An induction variable, updated by `v = v op b`. `a` is its range before the update, and `c` covers its
+    /// other assignments.
     Step(BinaryOp, Scalar),
 }
 
@@ -81,8 +83,8 @@ impl Rule {
     }
 }
 
-/// A thread may read a variable that none has set, such as the payload of a `None`, and discard what it makes
-/// of it. An empty range would claim that no thread computes anything from it.
+/// A thread may read a variable that is never set, such as the payload of a `None`, and discard the result.
+/// An empty range would wrongly mark that code as unreachable.
 fn read(contents: Interval) -> Interval {
     if contents.is_empty() { Interval::point(0) } else { contents }
 }
@@ -101,7 +103,8 @@ fn limit(a: Interval, relation: Relation, b: Interval) -> Interval {
     }
 }
 
-/// A step that never goes down cannot lower the variable's least value, and likewise upwards.
+/// The range for [`Rule::Step`]. An update that never decreases the variable keeps the lower bound of
+/// `others`, and one that never increases it keeps the upper bound.
 fn step(op: BinaryOp, ty: Scalar, from: Interval, by: Interval, others: Interval) -> Interval {
     let next = Interval::exact(op, ty, from, by);
     let (never_falls, never_rises) = match op {
@@ -121,7 +124,7 @@ fn step(op: BinaryOp, ty: Scalar, from: Interval, by: Interval, others: Interval
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 struct Node {
     rule: Rule,
-    /// Those that the rule does not use are node 0.
+    /// Inputs that the rule does not use are node 0.
     inputs: [NodeId; 3],
 }
 
@@ -140,7 +143,7 @@ impl std::ops::Index<NodeId> for Ranges {
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Graph {
     nodes: Vec<Node>,
-    /// Only for adding nodes.
+    /// Lets [`Graph::add`] reuse an equal node. Evaluation does not need it.
     #[serde(skip)]
     ids: FxHashMap<Node, NodeId>,
 }
@@ -185,13 +188,13 @@ impl Graph {
         })
     }
 
-    /// Tells a [`Rule::Variable`] all that its variable is set to.
+    /// Adds the back edge of a [`Rule::Variable`], once all the `Set`s of its variable have been seen.
     pub fn close(&mut self, variable: NodeId, contents: NodeId) {
         self.nodes[variable.0 as usize].inputs[0] = contents;
     }
 
-    /// Every round gives true bounds. In the first a variable holds anything; in each later one,
-    /// what the round before found.
+    /// Computes every node's range. In the first round a variable may hold any value of its type, and each
+    /// later round starts from the one before. So the bounds are sound after any number of rounds.
     pub fn evaluate_into(&self, ranges: &mut Ranges, rounds: u32, input: impl Fn(Input) -> Interval) {
         let values = &mut ranges.0;
         values.resize(self.nodes.len(), Interval::EMPTY);
@@ -212,7 +215,7 @@ impl Graph {
         }
     }
 
-    /// Takes in bounds that were found in another way, and what follows from them.
+    /// Intersects the given nodes' ranges with `bounds`, and propagates that through the graph.
     pub fn confine(&self, ranges: &mut Ranges, bounds: impl Iterator<Item = (NodeId, Interval)>) {
         for (node, bound) in bounds {
             ranges.0[node.0 as usize] = ranges[node].meet(bound);
@@ -235,7 +238,7 @@ impl Graph {
     }
 }
 
-/// A growing part of a graph, closed under inputs.
+/// A subgraph under construction. With each node it holds everything that the node depends on.
 pub struct Slice<'a> {
     graph: &'a Graph,
     is_member: Vec<bool>,
@@ -249,7 +252,8 @@ impl<'a> Slice<'a> {
         Self { graph, is_member, size: 1 }
     }
 
-    /// Takes in a node and all that it needs, unless that makes more than `limit` nodes.
+    /// Adds a node and its dependencies. Returns `false`, and adds nothing, if that would exceed `limit`
+    /// nodes.
     pub fn admit(&mut self, root: NodeId, limit: usize) -> bool {
         let (mut added, mut wanted) = (Vec::new(), vec![root]);
         while let Some(NodeId(node)) = wanted.pop() {
@@ -267,7 +271,7 @@ impl<'a> Slice<'a> {
         true
     }
 
-    /// The slice as a graph of its own, and the way from old ids to new ones.
+    /// The slice as a graph of its own, and the map from old node ids to new ones.
     pub fn finish(self) -> (Graph, impl Fn(NodeId) -> NodeId) {
         let mut count = 0;
         let ids: Vec<_> = self

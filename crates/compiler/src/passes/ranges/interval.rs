@@ -1,8 +1,8 @@
-//! Sets of consecutive integers, and what each operation does to them.
+//! Interval arithmetic on integers.
 
 use crate::ir::{BinaryOp, CompareOp, Constant, Scalar, eval};
 
-/// The integers from `lo` to `hi`. It is empty where no thread ever computes the value.
+/// The integers from `lo` to `hi`, inclusive. An empty interval marks a value that no thread computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Interval {
     pub lo: i128,
@@ -64,7 +64,7 @@ impl Interval {
         }
     }
 
-    /// Like [`Interval::minus`] and [`Interval::times`], this does not wrap and takes no empty interval.
+    /// Like [`Interval::minus`] and [`Interval::times`], this does not wrap. Neither operand may be empty.
     pub fn plus(self, other: Self) -> Self {
         Self::new(self.lo.saturating_add(other.lo), self.hi.saturating_add(other.hi))
     }
@@ -74,7 +74,7 @@ impl Interval {
     }
 
     pub fn times(self, other: Self) -> Self {
-        // The common case in a launch, at a fraction of the cost.
+        // Fast path for non-negative operands, which are the common case at a launch.
         if (self.lo | self.hi | other.lo | other.hi) >> 63 == 0 {
             return Self::new(self.lo * other.lo, self.hi * other.hi);
         }

@@ -1,13 +1,13 @@
-//! Computes in 32 bits what does not need 64: values that fit, and values of which only the low half
-//! is used. An index is one of those, since it is known to lie inside its region.
+//! Narrows 64-bit integers to 32 bits: values that fit, and values of which only the low half is used. An
+//! index needs only its low half, since it is known to lie inside its region.
 //!
 //! ```text
 //! %i: u64 = Add(Mul(%y, %w), %x)        %i: u32 = Add(Mul(%y32, %w32), %x32)
 //! @a[%i * 4] = 0                   ─▶   @a[%i * 4] = 0
 //! ```
 //!
-//! Every 64-bit integer gets a `U32` twin that holds its low half. Each use takes the twin if it can,
-//! and what is left unused is dead code.
+//! Every 64-bit integer gets a `U32` copy of its low half, here called its twin. Each use takes the twin if
+//! it can, and dead code elimination later removes whichever form is unused.
 
 use std::mem;
 
@@ -19,8 +19,8 @@ use crate::ir::{
     ValueId, VariableId, walk,
 };
 
-/// The kernel is the one that was analysed, or that after `prune`. An index only becomes a `U32` in
-/// a region of less than 4 GiB, which `buffers_are_small` promises of every buffer.
+/// `kernel` must be the one that was analysed, changed at most by `prune`. An index only becomes a `U32` in a
+/// region of less than 4 GiB, which `buffers_are_small` promises of every buffer.
 pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges, buffers_are_small: bool) {
     let mut is_sign_extended = vec![false; kernel.values.len()];
     walk::each(&kernel.body, &mut |statement| {
@@ -57,7 +57,8 @@ struct Narrower<'a> {
     /// Whether each value is a cast of something that fits an `I32`.
     is_sign_extended: Vec<bool>,
     twins: Vec<Option<Operand>>,
-    /// A value that is computed in full anyway gets its twin from that, not from a second computation.
+    /// Whether some use needs all 64 bits of each value. If it does not fit in 32, its twin is then a
+    /// truncation, not a second computation.
     needs_upper_half: Vec<bool>,
     /// The twin of each variable that fits, and the type that it fits.
     variables: Vec<Option<(VariableId, Scalar)>>,
@@ -94,7 +95,8 @@ impl Narrower<'_> {
                 && self.ranges[operands[other]].fits(Scalar::I32)
         };
         match *expr {
-            // In `(x as usize) < width`, a negative `x` is too large in 32 bits as it is in 64.
+            // For a signed `x`, `(x as usize) < width` gives the same answer in `U32`: a negative `x` exceeds
+            // `width` in both sizes.
             Expr::Compare(_, a, b) if type_of(a) == Scalar::U64 && (is_signed(a, 1) || is_signed(b, 0)) => {
                 Some(Scalar::U32)
             }
@@ -132,7 +134,8 @@ impl Narrower<'_> {
         })
     }
 
-    /// Visits uses before definitions. What `prune` has left unused must not count.
+    /// Fills in `needs_upper_half`, walking backwards so that uses come before definitions. Code that `prune`
+    /// has made dead must not count as a use.
     fn find_wide_uses(&mut self, block: &Block, is_used: &mut [bool]) {
         for statement in block.iter().rev() {
             let takes_twins = match statement {

@@ -1,5 +1,6 @@
-//! Moves constants out of the indices of shared and global accesses. A 32-bit sum could wrap for all
-//! that a GPU compiler knows, so it would compute each address afresh and never merge neighbours.
+//! Moves constants out of the indices of shared and global accesses, into the address's offset. A GPU
+//! compiler must assume that a 32-bit sum can wrap, so it would compute each address from scratch and never
+//! merge adjacent accesses.
 //!
 //! ```text
 //! %j = Add(Mul(%i, 4), 1)
@@ -17,7 +18,7 @@ const MAX_TERMS: usize = 3;
 /// The greatest constant, and the greatest stride, in bytes.
 const MAX_BYTES: u64 = 1 << 24;
 
-/// The kernel is the one that was analysed, or that after `prune`, and every buffer is small.
+/// `kernel` must be the one that was analysed, changed at most by `prune`. Every buffer must be under 4 GiB.
 pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges) {
     let mut splitter =
         Splitter { analysis, ranges, types: &kernel.values, definitions: vec![None; kernel.values.len()] };

@@ -1,5 +1,6 @@
-//! Lets the counter of a `step_by` loop run past its end, where that cannot wrap and nothing sees it.
-//! GPU compilers only unroll a loop whose step is the same on each trip.
+//! Removes the clamp from the increment of a `step_by` loop, where the plain sum cannot wrap and only the
+//! loop's test sees the counter pass the end. GPU compilers only unroll a loop whose step is the same on each
+//! trip.
 //!
 //! ```text
 //! loop {                                    loop {
@@ -15,7 +16,7 @@ use super::graph::Input;
 use super::interval::Interval;
 use crate::ir::{BinaryOp, Block, CompareOp, Constant, Expr, Kernel, Operand, Statement, ValueId, walk};
 
-/// `input` bounds every launch that the kernel is for.
+/// `input` gives each input's range over all the launches that will use this kernel.
 pub fn run(kernel: &mut Kernel, input: impl Fn(Input) -> Interval) {
     let found = find(kernel);
     if found.is_empty() {
@@ -142,7 +143,7 @@ impl<'a> Finder<'a> {
             Statement::Set(target, operand) if target == *variable => Some(operand),
             _ => None,
         };
-        // The counter starts afresh each time the loop does, and only the loop's test reads it.
+        // The counter must be initialised before each entry to the loop, and read only at the loop's top.
         let start = before.iter().rev().find_map(assigned)?;
         if !is_head || self.reads[variable.0 as usize] != 1 {
             return None;

@@ -9,7 +9,7 @@ use super::analysis::Analysis;
 use super::graph::Ranges;
 use crate::ir::{Constant, Expr, Kernel, Operand, Statement, walk};
 
-/// The kernel is the one that was analysed. Returns whether it changed anything.
+/// `kernel` must be the one that was analysed. Returns whether it changed anything.
 pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges) -> bool {
     let (mut tests, mut has_changed) = (analysis.tests.iter(), false);
     let mut replace = |operand: &mut Operand, truth: Option<bool>| {

@@ -1,4 +1,4 @@
-//! The range of a variable: all that any `Set` gives it, wherever that is.
+//! The range of a variable. It is flow-insensitive: the union of what all the `Set`s store.
 
 use super::analysis::{Analyser, DEPTH};
 use super::graph::{NodeId, Rule};
@@ -8,11 +8,11 @@ use crate::ir::{BinaryOp, Expr, Kernel, Operand, Statement, VariableId, walk};
 #[derive(Clone, Default)]
 pub struct Variable {
     sets_to_come: u32,
-    /// What it is set to, apart from the steps.
+    /// The union of the values that it is set to, apart from those in `steps`.
     starts: Option<NodeId>,
-    /// Each `Set` to `a op b`, where `a` is an earlier content.
+    /// Each update of the form `v = v op b`, as the operation and the ranges of `v` and `b`.
     steps: Vec<(BinaryOp, NodeId, NodeId)>,
-    /// Stands in for the whole range in reads that come before the last `Set`.
+    /// A placeholder for `whole`, for the reads that come before the last `Set`.
     stand_in: Option<NodeId>,
     whole: Option<NodeId>,
 }
@@ -85,7 +85,7 @@ impl Analyser<'_> {
         })
     }
 
-    /// The whole range of each variable.
+    /// Connects each placeholder to its variable's full range, and returns those ranges.
     pub(super) fn close_variables(&mut self) -> Vec<NodeId> {
         let count = self.variables.len();
         let close = |id: usize| {

@@ -59,7 +59,7 @@ fn statements<D: shared::Dialect>(
     cpp: &Cpp<'_>,
 ) -> Result<(String, String), Error> {
     let mut options = shared::CompilationOptions::default();
-    // Otherwise cubecl reads a parameter of its own.
+    // Without this, cubecl's output reads a kernel parameter of its own, which our signature lacks.
     options.supports_features.grid_constants = true;
     let compiled = translate::compile::<CppCompiler<D>>(kernel, arrays, cpp, &options)?;
     let statements = compiled.body.instructions.iter().map(ToString::to_string).collect();
@@ -70,7 +70,7 @@ fn launch_bounds(target: &Target) -> String {
     let threads: u32 = target.block.iter().product();
     match target.min_blocks {
         None => threads.to_string(),
-        // HIP counts warps for each of a compute unit's four execution units.
+        // In HIP the second bound is not blocks, but warps per execution unit. A compute unit has four.
         Some(blocks) if target.dialect == Dialect::Hip => {
             let warps = blocks.saturating_mul(threads.div_ceil(target.warp_size.max(1)));
             format!("{threads}, {}", warps.div_ceil(4).clamp(1, 8))
@@ -79,7 +79,7 @@ fn launch_bounds(target: &Target) -> String {
     }
 }
 
-/// What surrounds the statements.
+/// The declarations and the signature around the kernel's statements.
 #[derive(Default)]
 struct Frame {
     globals: String,
@@ -141,7 +141,7 @@ impl Frame {
             Binding::Records | Binding::Alarm => None,
         };
         let constness = if access == Some(Access::Read) { "const " } else { "" };
-        // A compiler may move the accesses of a restricted pointer across a barrier.
+        // A compiler may move accesses through a `__restrict__` pointer across a barrier.
         let is_alone = access == Some(Access::Read) || access == Some(Access::Write) && !synchronises;
         let restrict = if is_alone { " __restrict__" } else { "" };
         match views {
@@ -157,7 +157,7 @@ impl Frame {
         self.bindings.push(binding);
     }
 
-    /// The block is read in place, in constant memory, even at a run-time index.
+    /// Passes the arguments by value. They are read in place, in constant memory, even at a run-time index.
     fn argument_block(&mut self, kernel: &Kernel, target: &Target, views: &[Array]) {
         _ = writeln!(self.globals, "union Arguments {{\nuint64 all[{}];", kernel.signature.size() / 8);
         for view in views {

@@ -1,4 +1,4 @@
-//! CUDA and HIP: what cubecl has no instruction for, or one that means something else.
+//! CUDA and HIP source for the operations that cubecl lacks, or gives another meaning.
 
 use std::collections::HashSet;
 
@@ -24,7 +24,8 @@ const HIP_STRICT: &str = "#ifdef __clang__
 #endif
 ";
 
-/// The lanes of an AMD warp run in step, so only the compiler and the memory need holding back.
+/// The lanes of an AMD warp run in lockstep, so a warp barrier only has to stop the compiler and the memory
+/// system from reordering accesses.
 const HIP_WARP_BARRIER: &str = "#ifdef __AMDGCN__
 #define __syncwarp() (__threadfence_block(), __builtin_amdgcn_wave_barrier(), __threadfence_block())
 #endif
@@ -96,7 +97,7 @@ impl<'a> Cpp<'a> {
         parts.into_iter().filter_map(|(is_needed, part)| is_needed.then_some(part)).collect()
     }
 
-    /// The function that computes an expression of its operands.
+    /// The name of the C++ function that computes an expression, if it is written as a call.
     fn function(&self, ty: Scalar, expr: &Expr) -> Option<String> {
         let is_fast = self.kernel.math == MathMode::Fast && ty == Scalar::F32;
         let library = |name: &str| format!("{name}{}", if ty == Scalar::F32 { "f" } else { "" });
@@ -122,7 +123,7 @@ impl<'a> Cpp<'a> {
                 Scalar::U32 => "__float2uint_rz".into(),
                 _ => return None,
             },
-            // cubecl's casts a reference, which breaks the aliasing rules.
+            // cubecl's bitcast casts a reference, which breaks strict aliasing.
             Expr::Bitcast(a) => match (self.kernel.type_of(a), ty) {
                 (Scalar::F32, _) => "__float_as_uint".into(),
                 (Scalar::F64, _) => "__double_as_longlong".into(),
@@ -162,7 +163,7 @@ impl Spelling for Cpp<'_> {
     fn expression(&self, name: &str, ty: Scalar, expr: &Expr, inputs: &Inputs<'_>) -> Option<String> {
         let (operands, element) = (inputs.operands.join(", "), inputs.element);
         let volatile = || format!("*(volatile {}*)&{element}", type_name(ty));
-        // The full mask names lanes that have ended or never were, and those are not waited for.
+        // The full mask `~0u` is safe: CUDA does not wait for lanes that have exited or do not exist.
         let value = match expr {
             Expr::Atomic(AtomicOp::Store, ..) => return Some(format!("{} = {operands};", volatile())),
             Expr::Atomic(AtomicOp::Load, ..) => volatile(),

@@ -17,7 +17,7 @@ use crate::ir::{Scalar, Space};
 pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let kernel = &legal.kernel;
     let arrays = Arrays::of(kernel);
-    // Vulkan lets only a whole dispatch choose an index into immediates.
+    // Vulkan requires an index into immediates (push constants) to be uniform over the dispatch.
     let arguments_inline = kernel.signature.size() <= target.features.immediate_bytes.into()
         && !arrays.0.iter().any(|array| array.region == legal.arguments && array.is_indexed);
     let spelling = Wgsl { legal, arrays: &arrays, arguments_inline, quirks: target.quirks };

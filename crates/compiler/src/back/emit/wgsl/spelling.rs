@@ -1,4 +1,4 @@
-//! WGSL: what cubecl has no instruction for, or one that means something else.
+//! WGSL source for the operations that cubecl lacks, or gives another meaning.
 
 use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
@@ -43,7 +43,7 @@ impl Spelling for Wgsl<'_> {
     }
 
     fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String {
-        // The constructor makes it a load of the whole vector.
+        // The redundant constructor forces a load of the whole vector, not of one component.
         format!("vec{size}<{}>({}[{group}])[{member}]", array.ty.name(), array.name)
     }
 

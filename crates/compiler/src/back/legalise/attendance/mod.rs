@@ -1,16 +1,21 @@
-//! Brings every thread of a block to every barrier, as WGSL and HIP demand.
+//! Makes every thread of a block reach every barrier, as WGSL and HIP demand.
 //!
-//! CUDA needs it too. Its barriers do not wait for a thread that has exited, but a lane that has
-//! left a loop waits there for its warp, and the block deadlocks. Its warp operations wait for every
-//! lane too, so each lane is brought to those as well. That also decides who takes part in one: the lanes
-//! that are running there, whatever a GPU would have done about reconverging them.
+//! CUDA needs it too. Its barriers do not wait for a thread that has exited, but a lane that has left a loop
+//! waits there for its warp to reconverge, and the block deadlocks. Its warp operations wait for every lane
+//! too, so each lane is made to reach those as well. That also defines which lanes take part in one: those
+//! whose state is `RUNNING`, however the GPU would have reconverged them.
 //!
-//! Each thread has a state: running, ended, or waiting for the end of some branch or loop. All
-//! threads walk the statements that hold barriers, and only running ones execute what lies between.
-//! A loop that threads may leave at different times ends by a vote, which a faulted thread can veto.
+//! The method is predication. Each thread has a state variable: running, ended, or waiting for the end of
+//! some branch or loop. All threads go through the statements that hold barriers, and the code between them
+//! is guarded by `state == RUNNING`.
+//!
+//! A loop that threads may leave at different times repeats until a vote finds that none is still running.
+//! They might be waiting for a thread that has faulted, so such a thread in time ends its block or its warp.
 //!
 //! ```text
-//! if c { return }  x;  barrier;  y    ⇒    if c { state = ENDED } else { x }  barrier;  if state == RUNNING { y }
+//! if c { return }  x;    ⇒    if c { state = ENDED } else { x }
+//! barrier;                    barrier;
+//! y                           if state == RUNNING { y }
 //! ```
 
 mod votes;
@@ -29,9 +34,9 @@ use crate::ir::{
 
 const RUNNING: u32 = 0;
 const ENDED: u32 = 1;
-/// Like [`ENDED`], but the thread will in time end its block.
+/// Like [`ENDED`], but the thread eventually ends its whole block, which may be waiting for it.
 const FAULTED: u32 = u32::MAX;
-/// A loop that all threads leave together asks this often whether they have all faulted.
+/// A uniform loop needs no vote to end. It still votes this often, to stop early if every thread has faulted.
 const ITERATIONS_PER_VOTE: u32 = 256;
 
 /// The state of a thread that waits for the end of a loop or a block.
@@ -44,10 +49,12 @@ fn again(label: LabelId) -> u32 {
     3 + 2 * label.0
 }
 
-/// A jump to `fault` ends a thread. Only running threads set the variables in `own`.
+/// A jump to `fault` ends a thread. The variables in `own` are treated as per-thread, so only running threads
+/// set them.
 pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]) -> Kernel {
     let faults = |statement: &Statement| statement.any(&mut |it| *it == Statement::Break(fault));
-    // No warp waits for a lane that has exited, but with a check in the kernel, a lane has an epilogue to go through.
+    // A warp does not wait for a lane that has exited, so a bare early return is harmless. Not so in a kernel
+    // with checks: a lane that leaves may still have the fault epilogue to run.
     let has_checks = kernel.body.iter().any(faults);
     let harmless = if has_checks { Missing::Nobody } else { Missing::Guarded };
     let missing = kernel.attendance.map(|it| it.of_warp(context.target.block, context.target.warp_size));
@@ -102,11 +109,12 @@ struct Pass<'a> {
     may_fault: bool,
     state: VariableId,
     uses: HashMap<Operand, usize>,
-    /// The loops and blocks that all threads walk, and whether they all take each jump to it.
+    /// The loops and blocks that all threads go through, and whether the jumps to each are uniform.
     enclosing: HashMap<LabelId, bool>,
-    /// Stand-ins for values that were defined under a guard.
+    /// A value that is defined under a guard goes out of scope with it. This maps it to a copy, which is
+    /// passed out through a variable.
     copies: HashMap<Operand, Operand>,
-    /// Two shared words and the veto, and the number of the last vote.
+    /// The shared memory for block votes (two words and the fault flag), and the number of the last vote.
     ballot_box: Option<(RegionId, VariableId)>,
     /// The number of the warp's last vote.
     warp_votes: Option<VariableId>,
@@ -139,7 +147,8 @@ impl Pass<'_> {
         self.guard(b, guarded);
     }
 
-    /// Whether all threads must walk a statement.
+    /// Whether a statement must run unguarded in all threads: it holds a barrier, a warp operation, a `Set`
+    /// of a uniform variable, or a uniform jump.
     fn is_common(&self, statement: &Statement) -> bool {
         has_meeting(statement)
             || statement.any(&mut |inner| match inner {
@@ -196,7 +205,7 @@ impl Pass<'_> {
         }
     }
 
-    /// One side of a branch that parts the threads. Without a barrier, it concerns only the warps that take it.
+    /// One arm of a divergent branch. If it has no block barrier, a warp with no running lane skips it.
     fn arm(&mut self, b: &mut Builder, arm: Block) {
         if arm.iter().any(|statement| self.is_common(statement)) && !arm.iter().any(has_barrier) {
             let is_taken = self.any_lane_runs(b);
@@ -206,7 +215,7 @@ impl Pass<'_> {
         }
     }
 
-    /// Whether all threads take the jumps to a label together.
+    /// Registers an enclosing label, and returns whether the jumps to it are uniform.
     fn enter(&mut self, label: LabelId, is_divergent: bool) -> bool {
         let is_uniform = !is_divergent && !self.varying.labels.contains(&label);
         self.enclosing.insert(label, is_uniform);

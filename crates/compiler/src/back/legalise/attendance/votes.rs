@@ -8,12 +8,13 @@ use crate::ir::{
     Statement, VariableId, WarpOp,
 };
 
-/// A loop has a few barriers to each vote, and lavapipe has few iterations to spare.
+/// How many votes may pass before a faulted thread ends its block or its warp. It is less than the limit on
+/// barriers, since a loop has a few barriers for each vote, and lavapipe caps a thread's iterations.
 const VOTES_WITH_A_FAULT: u32 = BARRIERS_WITH_A_FAULT / 4;
-/// Where the ballot box has the word by which a faulted thread ends its block.
+/// The offset in the votes' shared memory of the flag that a faulted thread sets to end its block.
 const VETO: u64 = 8;
 
-/// The number of this vote, and whether a faulted thread can veto it.
+/// Counts a vote. Returns its number, and whether it is time to look for a faulted thread.
 fn count_vote(b: &mut Builder, votes: VariableId) -> (Operand, Operand) {
     let last = b.get(votes);
     let number = b.add(last, 1_u32);
@@ -42,7 +43,7 @@ impl Pass<'_> {
         b.unequal(lanes, 0_u64)
     }
 
-    /// Now and then, a faulted lane's state passes to its whole warp.
+    /// Every [`VOTES_WITH_A_FAULT`] votes, marks the whole warp as faulted if any lane is.
     fn end_warp_if_stuck(&mut self, b: &mut Builder) {
         let votes = *self.warp_votes.get_or_insert_with(|| b.kernel.add_variable(Scalar::U32));
         let (_, is_due) = count_vote(b, votes);
@@ -55,8 +56,9 @@ impl Pass<'_> {
         });
     }
 
-    /// Running threads write the vote's number to a shared word. Votes use two words in turn, so
-    /// one barrier is enough: a word is next written after the barrier of the vote between.
+    /// A block-wide vote: running threads write the vote's number to a shared word, and all read it after a
+    /// barrier. Votes alternate between two words, so the next vote's barrier separates these reads from the
+    /// next write, and no second barrier is needed.
     fn any_thread_runs(&mut self, b: &mut Builder) -> Operand {
         let site = self.context.site;
         let (words, votes) = *self.ballot_box.get_or_insert_with(|| {

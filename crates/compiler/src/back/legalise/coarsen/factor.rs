@@ -1,4 +1,4 @@
-//! How many blocks one launched block may stand for, and how many pay.
+//! Chooses the coarsening factor: the largest that is correct, and the one that is likely fastest.
 
 use std::collections::HashSet;
 
@@ -9,20 +9,22 @@ use crate::back::{Dialect, Target};
 use crate::ir::{Expr, Kernel, Operand, Space, Statement, walk};
 
 const MOST_BLOCKS: u32 = 8;
-/// Each holds a register while it is in flight.
+/// Limits register pressure: each load holds a register while it is in flight.
 const MOST_LOADS: u64 = 32;
-/// In statements. A longer kernel computes while other warps wait, and would run short of registers.
+/// In statements. A longer kernel already hides latency behind the work of other warps, and several copies of
+/// it would run short of registers.
 const MOST_COST: usize = 200;
 const FUNCTION_COST: usize = 30;
 
-/// The most blocks that keep the kernel's meaning, and fit every device of the dialect.
+/// The largest factor that keeps the kernel's meaning, and whose shared memory fits every device of the
+/// dialect.
 pub fn most(kernel: &Kernel, target: &Target) -> u32 {
     let is_atomic = |statement: &Statement| matches!(statement, Statement::Let(_, Expr::Atomic(..)));
     let is_excluded = kernel.any(|statement| match statement {
-        // A block may be waiting for one that is bundled with it.
+        // A loop with an atomic may spin on a block that is merged with its own, and would deadlock.
         Statement::Loop(..) => target.quirks.caps_loops || statement.any(&mut { is_atomic }),
         Statement::Fence(_) => true,
-        // A lane that has gone on to the next block would meet those that have not.
+        // A lane that has moved on to the next block would exchange values with lanes that have not.
         _ => needs_warps(statement),
     });
     if is_excluded {
@@ -30,7 +32,7 @@ pub fn most(kernel: &Kernel, target: &Target) -> u32 {
     }
     let shared = kernel.regions.iter().filter(|region| region.space == Space::Shared);
     let bytes: u64 = shared.map(|region| region.size.next_multiple_of(region.align.max(WIDEST_ACCESS))).sum();
-    // Without a barrier, nothing keeps one block's use of shared memory from the next one's.
+    // Without a barrier, one block's accesses to shared memory would race with the next one's.
     if bytes > 0 && !kernel.body.iter().any(has_barrier) {
         return 1;
     }
@@ -38,8 +40,8 @@ pub fn most(kernel: &Kernel, target: &Target) -> u32 {
     (room / bytes.max(1)).min(MOST_BLOCKS.into()) as u32
 }
 
-/// The blocks that make a kernel which only streams through memory fastest; 1 for any other.
-/// Memory is as busy as it gets once a thread moves as much of each buffer as the widest access would.
+/// The best factor for a kernel that only streams through memory, and 1 for any other. Bandwidth saturates
+/// once a thread moves [`WIDEST_ACCESS`] bytes of each buffer.
 pub fn best(kernel: &Kernel, target: &Target) -> u32 {
     let (mut cost, mut loads, mut widest, mut streams) = (0, 0, 0, true);
     walk::each(&kernel.body, &mut |statement| {
@@ -59,14 +61,15 @@ pub fn best(kernel: &Kernel, target: &Target) -> u32 {
             _ => {}
         }
     });
-    // A minimum of blocks caps the registers, which several copies would overflow.
+    // `min_blocks` caps the registers of a thread, so several copies of the body would spill.
     if !streams || cost > MOST_COST || widest == 0 || target.min_blocks.is_some() || loads_by_data(kernel) {
         return 1;
     }
     1 << (WIDEST_ACCESS / widest).min(MOST_LOADS / loads.max(1)).max(1).ilog2()
 }
 
-/// Whether what a thread has loaded decides if it loads more. Bundled blocks would then seldom agree.
+/// Whether a branch on loaded data guards further loads or checks. Merged blocks would seldom take the same
+/// side.
 fn loads_by_data(kernel: &Kernel) -> bool {
     let (mut values, mut variables, mut found) = (HashSet::new(), HashSet::new(), false);
     let is_element =

@@ -1,9 +1,12 @@
-//! Gives each block that is launched the work of several, so that a thread has several loads in flight.
+//! Thread coarsening: each launched block does the work of several, so that a thread has several loads in
+//! flight.
 //!
-//! A thread keeps its place in the block, so accesses coalesce as before and need no alignment.
+//! A thread keeps its local id, so accesses coalesce as before and need no extra alignment.
 //!
 //! ```text
-//! out[i] = x[i]    ⇒    if both blocks exist { a = x[i]; b = x[i + 256]; out[i] = a; out[i + 256] = b; return }
+//! out[i] = x[i]    ⇒    if both blocks exist {
+//!                         a = x[i]; b = x[i + 256]; out[i] = a; out[i + 256] = b; return
+//!                       }
 //!                       for each block that exists { out[i] = x[i] }
 //! ```
 
@@ -17,7 +20,7 @@ use crate::ir::{
     BinaryOp, Block, Builder, Builtin, Expr, Kernel, LabelId, Operand, Scalar, Scope, Signature, Statement,
 };
 
-/// The blocks whose work one launched block does.
+/// One launched block does the work of `blocks` of the user's, which are consecutive along `axis`.
 #[derive(Clone, Copy)]
 struct Bundle {
     axis: u8,
@@ -30,12 +33,12 @@ impl Bundle {
         b.mul(launched, self.blocks)
     }
 
-    /// The blocks on the axis, as the user counts them.
+    /// The number of blocks on the axis in the grid that the user asked for.
     fn total(self, b: &mut Builder, context: &Context) -> Operand {
         context.argument(b, Signature::NUM_GROUPS + 4 * u64::from(self.axis))
     }
 
-    /// The value of an expression that the user's block `id` sees differently from the launched one.
+    /// Replaces `GroupId` and `NumGroups` on the coarsened axis by what the user's block `id` should see.
     fn lower(self, b: &mut Builder, context: &Context, expr: &Expr, id: Operand) -> Option<Operand> {
         match *expr {
             Expr::Builtin(Builtin::GroupId(axis)) if axis == self.axis => Some(id),
@@ -45,10 +48,12 @@ impl Bundle {
     }
 }
 
-/// The first half of the pass, which must see the checks before they become jumps.
+/// The state between the two halves of the pass. `prepare` must run before checks are lowered to jumps, and
+/// `finish` after.
 pub struct Coarsened {
     bundle: Bundle,
-    /// All the blocks at once. A thread that jumps to the label has had no effect yet.
+    /// The interleaved code of all the blocks, and its restart label. A thread only jumps there before its
+    /// first side effect.
     lockstep: Option<(LabelId, Block)>,
 }
 

@@ -1,7 +1,8 @@
-//! What a thread notes when a check fails, for the epilogue that reports it.
+//! The variables in which a failed check leaves its details for the epilogue that reports them.
 //!
-//! A GPU's compiler sets these variables before the branch, on the way of every thread that passes.
-//! So they are few: an index is one word, and a length is named by a number and read again later.
+//! GPU compilers hoist these assignments above the branch, so threads that pass the check pay for them too.
+//! They are therefore kept few: a 32-bit index takes one word, and a length is only identified by a number,
+//! from which the epilogue reloads it.
 
 use std::collections::HashMap;
 
@@ -12,7 +13,8 @@ use crate::ir::{Builder, Expr, Kernel, Operand, Scalar, Signature, SiteId, State
 /// The code of a thread that has not faulted.
 pub const NO_FAULT: u32 = u32::MAX;
 
-/// An argument that is the same for a whole launch, with its place among those of its check.
+/// A check's argument that is constant over a launch, so that the epilogue can recompute it. `place` is its
+/// position among the check's arguments.
 #[derive(Clone, PartialEq)]
 struct Fixed {
     place: usize,
@@ -96,7 +98,7 @@ impl FaultState {
         };
         let fixed = Fixed { place, ty: kernel.type_of(argument), expr };
         let index = self.fixed.iter().position(|known| *known == fixed).unwrap_or(self.fixed.len());
-        // The highest bit stays clear, so no code is `NO_FAULT`.
+        // Keep the code's top bit clear, so that it cannot equal `NO_FAULT`.
         let number =
             u32::try_from(index + 1).ok().filter(|number| number.leading_zeros() > self.site_bits)?;
         if index == self.fixed.len() {
@@ -107,7 +109,7 @@ impl FaultState {
 
     /// The site and the arguments that a code stands for.
     pub fn recall(&self, b: &mut Builder, context: &Context, code: Operand) -> (Operand, Vec<Operand>) {
-        // A compiler that could follow the code back to each check would move this work there.
+        // Hide the code, or the compiler would trace it back and copy this work into every check.
         let zero = context.argument(b, Signature::OPAQUE_ZERO);
         let code = b.xor(code, zero);
         let (site, number) = (b.and(code, (1_u32 << self.site_bits) - 1), b.shr(code, self.site_bits));

@@ -15,7 +15,7 @@ use crate::Error;
 use crate::back::Dialect;
 use crate::ir::{Kernel, Statement, walk};
 
-/// The ring holds a few faults of even this many arguments.
+/// Chosen so that a launch's ring of fault records still holds a few of the longest.
 const MAX_ARGUMENTS: usize = 4096;
 
 pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
@@ -58,7 +58,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
     b.push(Statement::Block(fault, body));
     let mut code = b.get(state.code);
     if let Some(canary) = canary {
-        // Whatever else went wrong after a loop was cut short may be its consequence.
+        // A loop that was cut short may have caused any later fault, so it is reported in that fault's place.
         let place = b.sub(code, canary.sites.start);
         let is_noticed = b.less(place, canary.sites.len() as u32);
         let survives = canary.survives(&mut b, context, 3);

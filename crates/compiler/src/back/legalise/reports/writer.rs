@@ -93,7 +93,8 @@ impl Writer<'_> {
         }
     }
 
-    /// `cursor` holds where the next attached arguments go, among the lines.
+    /// Lowers a `Print`. `cursor` holds the word of the line area at which the next
+    /// [`Event::AttachedArguments`] go.
     pub fn print(&mut self, site: SiteId, arguments: &[Operand], cursor: &mut Option<VariableId>) {
         let mut cursor = |b: &mut Builder| *cursor.get_or_insert_with(|| b.kernel.add_variable(Scalar::U32));
         match self.b.kernel[site].event {
@@ -124,7 +125,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Claims a record of `count` arguments, and points `cursor` at the first.
+    /// Reserves a record of `count` arguments, writes its prefix, and points `cursor` at the first argument.
     fn begin(&mut self, site: Operand, count: Operand, cursor: VariableId, if_full: impl FnOnce(&mut Self)) {
         let count = bits_of(self.b, count);
         let count = self.b.binary(BinaryOp::Min, count, u64::from(LINE_WORDS / 2).into());
@@ -144,14 +145,14 @@ impl Writer<'_> {
         self.word(index).plus(4 * u64::from(LINES))
     }
 
-    /// Claims `length` words among the lines, and gives `fill` the first.
+    /// Reserves `length` words of the line area, and calls `fill` with the index of the first.
     fn claim(
         &mut self,
         length: Operand,
         fill: impl FnOnce(&mut Self, Operand),
         if_full: impl FnOnce(&mut Self),
     ) {
-        // A full buffer is claimed no further, so that its counter cannot wrap.
+        // Do not add to the counter once the area is full, or it could wrap.
         let end = self.atomic(AtomicOp::Load, header::LINE_END, &[]);
         let start = self.b.variable(end);
         let has_room = self.b.less(end, LINE_WORDS);
@@ -181,14 +182,15 @@ impl Writer<'_> {
         }
     }
 
-    /// Only a thread that is the lowest so far writes, so the ring seldom wraps, and the lowest of
-    /// all is among the last to write.
+    /// Writes a fault record to the launch's ring buffer, but only if the thread has the lowest rank so far.
+    /// So the ring seldom wraps, and the lowest thread of all is among the last to write.
     pub fn fault(&mut self, site: Operand, arguments: &[Operand]) {
         self.if_lowest(|w, index| {
             let [_, program] = w.launch();
             w.on_entry(AtomicOp::Store, index, entry::PROGRAM, &[program]);
             w.on_entry(AtomicOp::Store, index, entry::SITE, &[site]);
-            // The ring starts where the records ended before this launch: the least end that a thread sees.
+            // The ring starts where earlier launches' records end, which is the least `FAULT_END` that any
+            // thread sees. An atomic maximum of complements finds that minimum.
             let end = w.atomic(AtomicOp::Load, header::FAULT_END, &[]);
             let key = w.b.not(end);
             let best = w.on_entry(AtomicOp::Max, index, entry::START, &[key]);
@@ -208,7 +210,8 @@ impl Writer<'_> {
         });
     }
 
-    /// Enters the thread as faulted, which it may do twice. `then` gets the index of the launch's entry.
+    /// Registers the thread as faulted, and runs `then` with the index of the launch's entry if no lower rank
+    /// has faulted so far. A thread may safely do this twice.
     fn if_lowest(&mut self, then: impl FnOnce(&mut Self, Operand)) {
         let index = self.claim_entry();
         let rank = self.rank();
@@ -218,8 +221,8 @@ impl Writer<'_> {
         self.when(is_lowest, |w| then(w, index));
     }
 
-    /// A stream's launches do not overlap. So this one's entry is the latest, unless an earlier launch has
-    /// that, and then it is the next.
+    /// Finds or allocates this launch's entry. A stream's launches do not overlap, so it is the last entry,
+    /// or the next one if an earlier launch owns the last.
     fn claim_entry(&mut self) -> Operand {
         let serial = self.unique_serial();
         let last = self.atomic(AtomicOp::Load, header::LAST_ENTRY, &[]);
@@ -235,7 +238,8 @@ impl Writer<'_> {
         self.b.select(is_taken, next, last)
     }
 
-    /// The serial, made to differ between the launches of one graph of the driver's.
+    /// The launch's serial. A native graph repeats its serials at each replay, so there the graph counter is
+    /// added.
     fn unique_serial(&mut self) -> Operand {
         let [serial, _] = self.launch();
         if self.context.is_wgsl() {
@@ -247,7 +251,8 @@ impl Writer<'_> {
         self.b.select(is_plain, serial, counted)
     }
 
-    /// The thread's rank in the grid, in a word. Past 2³¹, each 256 threads tie, and all write.
+    /// The thread's linear index in the grid, compressed to 32 bits. From about 2³¹ on, each 256 threads
+    /// share a rank, and all of them write their records.
     fn rank(&mut self) -> Operand {
         let b = &mut *self.b;
         let mut rank = Operand::from(0_u64);

@@ -1,4 +1,4 @@
-//! Where the blocks go different ways, each gets a copy of the statement.
+//! The fallback for a statement on which the merged blocks diverge: one copy for each block, in sequence.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -56,7 +56,8 @@ impl Lockstep<'_> {
     }
 }
 
-/// Whether a thread that enters a statement meets no other there, and leaves it only by its end.
+/// Whether a statement can be run for one block at a time: it has no barrier, fence, check, print or return,
+/// and no jump out of it.
 pub(super) fn stands_alone(statement: &Statement) -> bool {
     let (mut labels, mut stands_alone) = (BTreeSet::new(), true);
     walk::each(std::slice::from_ref(statement), &mut |inner| match inner {

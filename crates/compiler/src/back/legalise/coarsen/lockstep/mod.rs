@@ -1,7 +1,8 @@
-//! Runs the threads that have the same place in several blocks as one, a statement at a time.
+//! Interleaves the code of the merged blocks statement by statement, so that their loads are issued together.
 //!
-//! What is the same for all of them is computed once. Where they go different ways, each takes the
-//! statement in turn. Where that cannot be, as at a check that fails, they start again one by one.
+//! A value that is the same for all the blocks is computed once. A statement on which they diverge runs for
+//! each block in turn. Where that is impossible, as at a check that fails, the thread abandons this form and
+//! starts again one block at a time, which it may only do before its first side effect.
 
 mod in_turn;
 
@@ -18,10 +19,10 @@ use crate::ir::{
     ValueId, VariableId, walk,
 };
 
-/// Nested branches and loops are each built several times.
+/// Bounds compile time, since nested branches and loops are each built several times.
 const MOST_STEPS: u32 = 20_000;
 
-/// The statements, and the label that they leave by to start again. `None` if there is no such form.
+/// Returns the label to break to for a restart, and the interleaved code. `None` if it cannot be built.
 pub fn build(kernel: &mut Kernel, context: &Context, bundle: Bundle) -> Option<(LabelId, Block)> {
     let restart = kernel.add_label();
     let synchronises = kernel.body.iter().any(has_barrier);
@@ -36,7 +37,7 @@ pub fn build(kernel: &mut Kernel, context: &Context, bundle: Bundle) -> Option<(
         let mut pass = Lockstep {
             context,
             bundle,
-            // Part of a block cannot start again while the rest waits at a barrier.
+            // With barriers there is no restart: the threads that did not restart would wait at one.
             restart: (!synchronises).then_some(restart),
             steps: 0,
             ids: Vec::new(),
@@ -126,7 +127,7 @@ impl Lockstep<'_> {
             [copy]
     }
 
-    /// A statement without inner blocks, as one block has it.
+    /// A copy of a simple statement that uses the values and regions of block number `copy`.
     fn renamed(&self, statement: &Statement, copy: usize) -> Statement {
         let mut statement = statement.clone();
         statement.operands_mut(&mut |operand| *operand = self.operand(*operand, copy));
@@ -138,7 +139,8 @@ impl Lockstep<'_> {
         statement
     }
 
-    /// Notes a write, which may leave the blocks with different contents.
+    /// Records a write's side effect. If the write `differs` between the blocks, a shared or local region
+    /// gets a copy for each.
     fn note_write(&mut self, b: &mut Builder, address: &Address, differs: bool) {
         let Some(id) = address.known_region() else { return };
         let (region, copies) = (b.kernel[id].clone(), self.copies());
@@ -296,8 +298,9 @@ impl Lockstep<'_> {
                 _ => false,
             });
             let loads = whole.any(&mut |inner| matches!(inner, Statement::Let(_, Expr::Load(..))));
-            // Threads seldom leave a loop together, and only loads gain from being side by side. In a
-            // loop those of several trips get there too if no branch parts them.
+            // Give up, so that the blocks take the branch in turn, where interleaving cannot work or does not
+            // pay. They seldom leave a loop together, and only loads gain from it. Inside a loop, a branch on
+            // whether they agree would keep the loads of successive trips apart.
             let in_loop = self.targets.values().any(|target| target.is_loop);
             if leaves_loop || has_barrier(whole) || (in_loop || !loads) && stands_alone(whole) {
                 return None;
