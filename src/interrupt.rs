@@ -12,13 +12,14 @@ fn temporary() -> MutexGuard<'static, Vec<PathBuf>> {
     TEMPORARY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Makes a file or a folder, under a name that nothing else will get, which a signal removes.
+/// Registers the file or folder that `make` creates, so that a signal removes it. Its name must never be
+/// reused.
 pub fn removable<T: AsRef<Path>>(make: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     let mut paths = temporary();
     make().inspect(|made| paths.push(made.as_ref().to_owned()))
 }
 
-/// No more are made while the result lives.
+/// Removes the temporary files. While the returned guard lives, no more can be created.
 #[cfg_attr(not(unix), expect(dead_code))]
 fn remove_all() -> MutexGuard<'static, Vec<PathBuf>> {
     let paths = temporary();
@@ -56,7 +57,8 @@ mod signals {
         thread::Builder::new().spawn(wait).map(drop)
     }
 
-    /// Ctrl-C also stops whatever writes our input, and the input's early end must not pass for a result.
+    /// Exits if a signal has arrived. Ctrl-C also stops a process that pipes our input, and the result of
+    /// that truncated input must not be taken for complete.
     pub fn end_if_interrupted() {
         match RECEIVED.load(SeqCst) {
             0 => {}
@@ -64,7 +66,7 @@ mod signals {
         }
     }
 
-    /// Dies of the signal, which tells a shell to stop its script too.
+    /// Cleans up and dies of the signal, which tells a calling shell to stop its script too.
     fn end(signal: c_int) -> ! {
         let _no_more = super::remove_all();
         let _ = signal_hook::low_level::emulate_default_handler(signal);

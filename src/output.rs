@@ -1,7 +1,7 @@
 //! Writes a result whole or not at all.
 //!
-//! A pipe that its reader closes, as `head` does, is no error. It takes no more, and the command goes on to its
-//! other results and its verdict.
+//! A pipe that its reader closes, as `head` does, is not an error. Further writes to it are dropped, and the
+//! command still produces its other outputs and its exit status.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
@@ -40,7 +40,7 @@ impl Output {
         match fs::metadata(&target) {
             Ok(found) if found.is_dir() => bail!("it is a folder"),
             Ok(found) if !found.is_file() => return Ok(Self::Stream(target)),
-            // Renaming would get round the file's own permissions.
+            // Check that the file is writable, since replacing it by a rename would bypass its permissions.
             Ok(_) => drop(OpenOptions::new().append(true).open(&target)?),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => return Err(error.into()),
@@ -108,7 +108,7 @@ impl Sink {
         }
     }
 
-    /// Whether this is a pipe whose reader has had all that it wants.
+    /// Whether this is a pipe that its reader has closed.
     pub fn is_closed(&self) -> bool {
         self.is_closed
     }
@@ -134,12 +134,12 @@ pub fn print(text: &str) -> Result<()> {
     Output::Standard.write(|out| out.write_all(text.as_bytes()))
 }
 
-/// Writes a line to standard error, if anyone is listening.
+/// Writes a line to standard error, and ignores a failure.
 pub fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 
-/// Tells of something in an input that may not be what its author meant.
+/// Warns of something in an input that may not be what its author meant.
 pub fn warn(input: &str, text: &str) {
     note(&format!("warning: {input}: {text}"));
 }

@@ -42,9 +42,9 @@ impl<T> Iterator for Results<T> {
     }
 }
 
-/// Applies `work` to each item. A thread of its own takes the items, a little ahead of the results.
+/// Applies `work` to each item in parallel. A separate thread pulls the items, a little ahead of the results.
 ///
-/// Nobody waits for that thread, since it may be waiting for input that is no longer wanted.
+/// That thread is never joined, since it may be blocked on input that is no longer wanted.
 pub fn map<Item: Send + 'static, T: Send + 'static>(
     mut items: impl Iterator<Item = Item> + Send + 'static,
     work: impl Fn(Item) -> T + Send + Sync + 'static,

@@ -23,7 +23,7 @@ pub fn is_standard_output(path: &Path) -> bool {
     path == standard() || follow(path).ok() == follow(Path::new("/dev/stdout")).ok()
 }
 
-/// Whether a followed path stands for something that is already open.
+/// Whether a path from [`follow`] names an open file descriptor, such as `/dev/fd/1`.
 pub fn is_descriptor(target: &Path) -> bool {
     target.starts_with("/proc") || target.starts_with("/dev/fd")
 }
@@ -60,7 +60,7 @@ pub fn ensure_distinct(inputs: &[Option<&Path>], outputs: &[Option<&Path>]) -> R
     Ok(())
 }
 
-/// One name for all the ways to a file. `-` stands for `stream`.
+/// A canonical path, by which two names of one file compare equal. `-` stands for `stream`.
 fn place(path: &Path, stream: &str) -> PathBuf {
     let path = if path == standard() { Path::new(stream) } else { path };
     let file = path.canonicalize().ok().filter(|real| real.is_file());

@@ -109,7 +109,7 @@ fn measure(Arguments { device, quick, view, .. }: &Arguments) -> Result<()> {
         (view.filter.iter().fold(Options::default(), Options::filter), Progress::new(true));
     let options = options.quick(*quick).progress(move |task| progress.announce(task));
     let report = isokern_workloads::suite().run(&devices, &options)?;
-    // That takes the progress off the terminal.
+    // Dropping the options clears the progress line from the terminal.
     drop(options);
     ensure!(
         !names(&report).is_empty(),
@@ -178,14 +178,14 @@ impl View {
         format!("`{}`", self.filter.join("` or `"))
     }
 
-    /// So that a mistake shows before the measuring.
+    /// Checks the output paths early, so that a mistake shows before the measuring.
     fn check_files(&self, input: Option<&Path>) -> Result<()> {
         let (html, svg) = (self.html.as_deref(), self.svg.as_deref());
         paths::ensure_distinct(&[input], &[Some(paths::standard()), html, svg])?;
         [html, svg].into_iter().try_for_each(|path| Output::new(path).map(drop))
     }
 
-    /// One output that fails does not cost the others.
+    /// Writes every output, even if one of them fails.
     fn write(&self, report: &Report) -> Result<()> {
         let write = |path: &Option<PathBuf>, render: fn(&Report) -> String| match path {
             Some(path) => Output::new(Some(path))?.write(|out| out.write_all(render(report).as_bytes())),

@@ -37,7 +37,8 @@ impl Task {
         Ok(Self { points, parameters, expected })
     }
 
-    /// The time of a run that has nothing left to compile, and how many labels differ from those of `cpu`.
+    /// The time of a second run, with the kernels already compiled, and how many labels differ from those of
+    /// `cpu`.
     fn run_on(&self, info: &DeviceInfo) -> isokern::Result<(Duration, usize)> {
         let device = Device::open(&info.id)?;
         cluster(&device, &self.points, &self.parameters)?;

@@ -53,7 +53,7 @@ impl Columns {
         Ok(columns)
     }
 
-    /// One radius serves every axis.
+    /// The radii apply to every axis, so all coordinates must be in one unit.
     fn ensure_one_unit(&self, header: &[String], line: u64) -> Result<()> {
         let with_unit =
             |&column: &usize| Some((&header[column], Name::of(&header[column]).length_unit()?.to_owned()));
@@ -94,8 +94,8 @@ impl Columns {
     }
 }
 
-/// Whether a name such as `pos_z`, `z/furlong` or `zcm` may be meant as this coordinate. Ignoring it would merge
-/// clusters that lie behind one another.
+/// Whether a name such as `pos_z`, `z/furlong` or `zcm` may be meant as this coordinate. Ignoring such a
+/// column would merge clusters that differ only on that axis.
 fn could_name(name: &str, coordinate: Aliases) -> bool {
     let name = name.to_lowercase();
     let words = || name.split(|c: char| !c.is_alphanumeric());

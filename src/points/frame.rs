@@ -31,7 +31,8 @@ impl Rule {
         f64::from(coordinate.abs() * f32::EPSILON) > self.tolerance()
     }
 
-    /// Whether a coordinate is lost by its rounding to `f32`, or by printing that in the fewest digits.
+    /// Whether rounding a coordinate to `f32`, or printing that `f32` in its shortest form, moves it by more
+    /// than is tolerated.
     pub fn needs_more_digits(self, rounded: f32, Precise { value, has_lost_digits }: Precise) -> bool {
         let is_off = |other: f64| (other - value).abs() > self.tolerance();
         (has_lost_digits && value.abs() * f64::EPSILON > self.tolerance())
@@ -40,7 +41,7 @@ impl Rule {
     }
 }
 
-/// A coordinate that [`Rule::is_far`] from zero, as it was written.
+/// A coordinate for which [`Rule::is_far`] holds, with the precision that it had in the file.
 #[derive(Clone, Copy)]
 pub struct Far {
     pub row: usize,
@@ -48,7 +49,8 @@ pub struct Far {
     pub written: Precise,
 }
 
-/// The points and the parameters to cluster with. `far` has each axis that needs more digits than an `f32` keeps.
+/// The points and the parameters to cluster with. `far` has the precise coordinates of each axis that needs
+/// more digits than an `f32` keeps.
 pub fn fit<'a>(
     points: &'a [Point],
     far: &[Vec<Far>; 3],
@@ -80,7 +82,7 @@ struct Coordinate {
     written: Precise,
 }
 
-/// Subtracts the median of an axis, if rounding would otherwise merge or part its points.
+/// Subtracts the median of an axis, if rounding would otherwise merge or separate its points.
 fn centre(points: &mut Cow<'_, [Point]>, axis: usize, far: &[Far], rule: Rule) -> Result<()> {
     let coordinate = |(row, point): (usize, &Point)| Coordinate {
         row,
@@ -113,7 +115,8 @@ fn centre(points: &mut Cow<'_, [Point]>, axis: usize, far: &[Far], rule: Rule) -
     Ok(())
 }
 
-/// A coordinate that rounding moves too far even without `offset`, and that has a neighbour to be confused with.
+/// Finds a coordinate that rounding moves too far even after `offset` is subtracted, and that has a neighbour
+/// close enough for that to matter.
 fn unresolved(sorted: &[Coordinate], offset: f64, rule: Rule) -> Option<Coordinate> {
     let rounded = |it: &Coordinate| f64::from(narrow(it.written.value - offset));
     let doubt = |it: &Coordinate| {

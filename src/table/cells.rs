@@ -43,7 +43,8 @@ fn words(mut rest: &str) -> impl Iterator<Item = &str> {
 
 pub struct Splitter {
     separator: u8,
-    /// It is given one row at a time, since a comment between rows may hold a lone quotation mark.
+    /// It is given one row at a time, since a lone quotation mark in a comment between rows would open a
+    /// cell.
     reader: Reader<Cursor<Vec<u8>>>,
 }
 
@@ -69,7 +70,8 @@ impl Splitter {
         let input = self.reader.get_mut().get_mut();
         input.clear();
         input.extend_from_slice(text.as_bytes());
-        // The first line end finishes a row, so only an open cell takes in the second.
+        // The first newline ends a complete row, so the reader consumes the second only if a quoted cell is
+        // still open.
         input.extend_from_slice(b"\n\n");
         let has_row = self
             .reader

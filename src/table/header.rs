@@ -10,7 +10,7 @@ use super::sample::{Reading, Row};
 
 pub struct Header<'a> {
     pub row: &'a Row<'a>,
-    /// What splits its own line.
+    /// The separator of the header's own line, which may differ from the data's.
     pub separator: u8,
     /// One for each column of the data.
     pub names: Vec<String>,
@@ -21,11 +21,11 @@ pub struct Header<'a> {
     fit: Fit,
 }
 
-/// How the data goes with a header, from best to worst.
+/// How well the data matches a header, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     Lined,
-    /// The data has another separator, as where NumPy is given a header as text.
+    /// The data has another separator, as when NumPy's `savetxt` is given a header as free text.
     SplitOtherwise,
     /// There is no data, or data that is to be refused.
     Unproven,
@@ -90,7 +90,8 @@ impl<'a> Header<'a> {
         } else if data().next().is_none() && known == width {
             (own, Fit::Unproven)
         } else {
-            // Taken for a title, such a line would leave the columns to be guessed by their places.
+            // The data does not line up, but the line may still be meant as a header. Skipping it as a title
+            // would silently assign the columns by position, so keep it, and let the mismatch be reported.
             let is_short = next_width(own) == Some(width + 1);
             let is_too_like_names = match known {
                 1 => is_short && are_numbered(data()),
@@ -102,7 +103,7 @@ impl<'a> Header<'a> {
         Some(Self { row, separator: own.separator, names, data, known, fit })
     }
 
-    /// Whether this heads a table of its own above `later`, and is not part of its title.
+    /// Whether this is the header of a separate table above `later`, and not just part of its title.
     pub fn has_data_above(&self, later: &Self) -> bool {
         let is_too_like_names = self.known.len() > 1 || self.names.iter().all(|it| later.names.contains(it));
         let mut between = self.data.below(self.row.line).take_while(|row| row.line < later.row.line);
@@ -121,7 +122,7 @@ fn are_numbered<'a>(rows: impl Iterator<Item = &'a Row<'a>>) -> bool {
     [0, 1].into_iter().any(|start| (start..).zip(&firsts).all(|(number, first)| *first == Some(number)))
 }
 
-/// Whether each row starts with a label that the header has no name for. R quotes those and no
+/// Whether each row starts with a label that the header has no name for. R quotes such labels but not
 /// numbers, and pandas indents the header past them.
 pub fn has_row_names(header: &Row<'_>, width: usize, reading: &Reading<'_>) -> bool {
     let indent = header.text.len() - header.text.trim_start_matches(' ').len();

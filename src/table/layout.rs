@@ -27,7 +27,7 @@ pub struct Layout {
     /// The columns whose names are known, and so hold numbers. Without a header, that is all of them.
     pub known_columns: Vec<usize>,
     columns: Vec<Aliases>,
-    /// The header as the separator splits it, by which a repeat is known.
+    /// The header as the data's separator splits it, to recognise a repeat of it further down.
     written_header: Vec<String>,
     /// How the header is split, if it is a comment.
     pub comment_header_separator: Option<u8>,
@@ -39,7 +39,8 @@ impl Layout {
         match &Header::candidates(&readings, columns)[..] {
             [best, others @ ..] => Self::with_header(best, others, &readings, columns),
             [] => {
-                // Only quotation marks or `sep=,` could show which commas separate cells.
+                // With decimal commas, only quotation marks or `sep=,` could show that some commas separate
+                // cells.
                 let commas_only_mark_decimals = decimal_comma
                     && sample.declared_separator.is_none()
                     && !sample.lines.iter().any(|(_, text)| text.contains('"'));
@@ -150,8 +151,8 @@ impl Layout {
         Ok(())
     }
 
-    /// Fails if lines that a quoted cell holds together are rows in their own right. Two ditto marks, or a stray
-    /// quotation mark and a later one, would swallow the rows between them.
+    /// Fails if the lines inside a quoted cell look like rows themselves. Two ditto marks, or a stray
+    /// quotation mark and a later one, would otherwise swallow the rows between them.
     pub fn ensure_one_row(&self, first: u64, lines: &str, splitter: &mut Splitter) -> Result<()> {
         let mut cells = Cells::default();
         let mut is_row = |line: &str| {
@@ -167,7 +168,7 @@ impl Layout {
         Ok(())
     }
 
-    /// Fails unless each of a row's cells has a column that is beyond doubt.
+    /// Fails unless it is certain which column each of a row's cells belongs to.
     pub fn ensure_fits(&self, line: u64, cells: usize) -> Result<()> {
         let advice = match self.separator {
             _ if cells == self.width + 1 && self.header.is_some() => {
@@ -187,7 +188,7 @@ fn fit(reading: &Reading<'_>) -> (usize, usize) {
     (whole_rows, reading.below(0).map(|row| row.numbers).sum())
 }
 
-/// The first line above a table that is too like data to be skipped as its title.
+/// The first line above a table that looks too much like data to be skipped as its title.
 fn data_above(line: u64, width: usize, own: &Reading<'_>, readings: &[Reading<'_>]) -> Option<u64> {
     let first_in = |reading: &Reading<'_>| {
         let numeric: Vec<_> = reading.above(line).filter(|row| row.is_all_numbers()).collect();

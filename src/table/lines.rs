@@ -14,7 +14,7 @@ use memchr::{memchr_iter, memrchr2};
 
 /// The longest row. It bounds the memory that a file without line ends can take.
 pub const MAX_BYTES: usize = 1 << 20;
-/// A block takes a core a few milliseconds, and stays in its cache.
+/// Small enough to stay in a core's cache. Parsing one takes a few milliseconds.
 pub const BLOCK_BYTES: usize = 1 << 18;
 
 const SPREADSHEET_ERRORS: [&str; 9] =

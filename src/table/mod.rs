@@ -1,8 +1,8 @@
-//! Reads tables of numbers as people save them.
+//! Reads tables of numbers in the many forms that people save them in.
 //!
-//! Bytes become blocks of [`lines`], a [`sample`] of which gives away the [`header`] and the [`layout`]. Then
-//! [`rows`] parses the blocks on every core: each [`row`] is split into [`cells`], and a cell is read as a
-//! [`number`] when it is asked for.
+//! The input is cut into blocks of [`lines`]. The [`header`] and the [`layout`] are detected from a
+//! [`sample`] of the first ones. Then [`rows`] parses the blocks on every core: each [`row`] is split into
+//! [`cells`], and a cell is read as a [`number`] when it is asked for.
 
 mod cells;
 mod header;
@@ -84,8 +84,8 @@ impl Table {
         self.layout.line
     }
 
-    /// The column that has one of these names. Two such columns are an error, but `x` goes before `x_cm`, which
-    /// beside it may well be a centre of mass.
+    /// The column that has one of these names. Two such columns are an error, except that `x` wins over
+    /// `x_cm`: beside an `x`, that may well mean a centre of mass, not centimetres.
     pub fn column(&self, aliases: Aliases) -> Result<Option<usize>> {
         let header = self.header().unwrap_or_default();
         let names = header.iter().map(|name| Name::of(name)).enumerate();

@@ -12,7 +12,7 @@ const OTHER_UNITS: &[&str] = &[
     "ns", "ps", "kg", "g", "mg", "ev", "kev", "mev", "gev", "tev", "kev/c", "mev/c", "gev/c", "adc", "au",
     "a.u",
 ];
-/// What may stand between a name and its unit. R turns every other mark into a point.
+/// What may stand between a name and its unit. R replaces the other marks with `.`.
 const JOINERS: [char; 6] = ['_', '/', ' ', '.', '-', ','];
 
 /// Labels that mark a row as a summary of the others, in whichever column they are.
@@ -39,7 +39,7 @@ const SUMMARIES: &[&str] = &[
     "promedio",
     "σ",
 ];
-/// Labels that do so in the first column. Elsewhere they are likelier to be a category.
+/// Labels that mark a summary only in the first column. Elsewhere they are likelier to be a category.
 const STATISTICS: &[&str] = &[
     "median",
     "min",

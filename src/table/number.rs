@@ -51,7 +51,7 @@ fn could_be_grouped(cell: &str) -> bool {
         && rest.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Whether a cell that is no number would be one without its marks, as `1'234.5` would.
+/// Whether an unparsable cell looks like a number with thousands separators, such as `1'234.5`.
 fn has_thousands_separators(cell: &str) -> bool {
     const MARKS: [char; 6] = [',', '.', '\'', ' ', '\u{A0}', '\u{202F}'];
     is_number(&cell.replace(MARKS, ""))

@@ -16,7 +16,8 @@ pub struct Row<'a> {
     line: u64,
 }
 
-/// Calls `visit` with each row of data. Where a quoted cell outlasts the block, it returns the line of that row.
+/// Calls `visit` with each row of data. If a quoted cell continues past the end of the block, returns the
+/// line at which its row starts.
 pub fn for_each(
     block: &Block<String>,
     layout: &Layout,
@@ -101,7 +102,7 @@ impl Row<'_> {
         splitter: &mut Splitter,
         is_last: bool,
     ) -> Result<Option<usize>> {
-        // Doubling keeps the work in proportion to the row.
+        // Double the length at each attempt, so that the total work is linear in the row's length.
         let mut tried = line_end(text, 0);
         while tried < text.len().min(lines::MAX_BYTES) {
             tried = line_end(text, 2 * tried);
@@ -119,12 +120,13 @@ impl Row<'_> {
             return Ok(false);
         }
         self.layout.ensure_fits(self.line, width).map_err(|error| self.or_true_cause(error))?;
-        // A label in a column of numbers shows when that is parsed.
+        // Skip the numeric columns: a label in one of those is reported when it is parsed.
         self.ensure_no_summary((0..width).filter(|column| !self.layout.known_columns.contains(column)))?;
         Ok(true)
     }
 
-    /// Skipping such a row would as quietly lose a point that happens to have that name.
+    /// Refuses a row such as a total. Skipping it instead could silently lose a point that happens to have
+    /// that name.
     fn ensure_no_summary(&self, mut columns: impl Iterator<Item = usize>) -> Result<()> {
         if let Some(column) = columns.find(|&column| is_summary(self.cells.get(column), column)) {
             bail!(
@@ -145,7 +147,8 @@ impl Row<'_> {
         self.or_true_cause(error.context(place))
     }
 
-    /// The row at fault may be the header of another table, or a total.
+    /// Replaces `error` with a more specific one if the row is really the header of another table, or a
+    /// total.
     fn or_true_cause(&self, error: Error) -> Error {
         let header = self.layout.ensure_no_other_header(self.line, &self.cells, self.layout.separator);
         header.and_then(|()| self.ensure_no_summary(0..self.cells.width())).err().unwrap_or(error)

@@ -1,8 +1,9 @@
 //! Parses blocks on every core, and gives their rows in order.
 //!
-//! A block depends on those before it in two ways: a quoted cell may run into it, and they may have shown the
-//! file's decimal mark. Its worker assumes no open cell, and the mark that is known so far. Where that turns out
-//! wrong, which is seldom, the block is parsed again. So the rows and the first error are those of a single pass.
+//! A block depends on those before it in two ways: a quoted cell may continue into it, and they may have
+//! revealed the file's decimal mark. Its worker speculates that no cell is open, and uses the mark that is
+//! known so far. In the rare case that this is wrong, the block is parsed again. So the rows and the first
+//! error are the same as in a sequential parse.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -22,7 +23,7 @@ pub struct Rows<T> {
     coming: Results<Result<Parsed<T>>>,
     rows: Vec<T>,
     consumed: usize,
-    /// What follows `rows`, if it is not the next block.
+    /// Set once no block follows `rows`: `Ok` at the end of the file, or the error that stopped the parsing.
     end: Option<Result<()>>,
     /// The lines of a row whose quoted cell goes on in the next block.
     unfinished: Option<Block<String>>,
@@ -87,7 +88,7 @@ impl<T: Send + 'static> Rows<T> {
         Ok(rows)
     }
 
-    /// Some of the rows that are not consumed yet. There are none only at the end, and after an error.
+    /// The next rows that have not been consumed. The slice is empty only at the end, and after an error.
     pub fn ready(&mut self) -> Result<&[T]> {
         while self.consumed == self.rows.len() {
             if let Some(end) = &mut self.end {

@@ -11,7 +11,7 @@ use serde::Deserialize;
 const VERSION: i64 = 1;
 const MAX_BYTES: u64 = 1 << 20;
 
-/// A wrong version says more than the first key that it explains.
+/// Reads only the version, since a wrong version is a more useful error than the unknown keys that it causes.
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<i64>,

@@ -66,7 +66,7 @@ impl Reader {
             columns.coordinates.iter().try_for_each(|&column| ensure_unit(&table, column, "cm"))?;
             let (detector, has_labels) = (detector.clone(), columns.particle.is_some());
             let mut rows = table.rows(move |row| Entry::parse(row, &columns, &detector))?;
-            // A file that is wrong from its first row on says so before a device is opened.
+            // Report an error in the first row now, before a device is opened.
             rows.ready()?;
             let length = path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
             Ok(Self { name: name.clone(), rows, has_labels, rows_taken: 0, seen: Runs::default(), length })

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-/// A set of numbers, in which a run of successive ones takes one entry: its first, and its last.
+/// A set of event numbers, stored as runs of consecutive ones: a map from each run's first to its last.
 #[derive(Default)]
 pub struct Runs(BTreeMap<i64, i64>);
 
 impl Runs {
-    /// Takes in the event whose rows start at `line`. It fails if they have started before.
+    /// Records that an event's rows start at `line`. Fails if the event has been seen before.
     pub fn start(&mut self, event: i64, line: u64) -> Result<()> {
         match self.0.range_mut(..=event).next_back() {
             Some((_, last)) if event <= *last => {

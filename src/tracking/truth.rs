@@ -45,7 +45,7 @@ struct Columns {
 struct Entry {
     event: i64,
     line: u64,
-    /// An error counts only in an event that the hits have too.
+    /// An error is only reported if the hits file has this event too.
     particle: Result<Particle>,
 }
 
@@ -81,7 +81,8 @@ impl Reader {
         open().with_context(|| name.clone())
     }
 
-    /// Gives each event its particles. The last item is an error if the rest of the file shows that they had more.
+    /// Adds its particles to each event. At the end it reads the rest of the file, and yields an error if an
+    /// earlier event has more rows there.
     pub fn complete(
         mut self,
         events: impl Iterator<Item = Result<Event>>,

@@ -50,7 +50,7 @@ struct Options {
     library: Option<PathBuf>,
 }
 
-/// Runs a batch twice. Its grids are too small to be coarsened unless that is forced.
+/// Runs a batch without and with forced coarsening. Its grids are too small to be coarsened otherwise.
 fn agrees(binary: &Path, devices: &[String]) -> Result<bool> {
     for blocks in ["1", "2"] {
         let status = Command::new(binary).args(devices).env("ISOKERN_TEST_COARSEN", blocks).status();

@@ -60,7 +60,8 @@ impl<'a, S> Benchmark<'a, S> {
         Self { repeats: Some(repeats.max(1)), ..self }
     }
 
-    /// Spoils the output before each implementation's checked run, so that none passes on another's result.
+    /// Sets a step that clobbers the output before each implementation's checked run, so that none passes on
+    /// another's result.
     pub fn reset(self, reset: impl FnMut(&mut S) -> Result<()> + 'a) -> Self {
         Self { reset: Some(Box::new(reset)), ..self }
     }

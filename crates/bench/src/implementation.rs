@@ -16,7 +16,7 @@ type Timer<'a, S> = Box<dyn FnMut(&mut S, u32) -> Result<Duration> + 'a>;
 #[must_use]
 pub struct Implementation<'a, S> {
     pub(crate) name: String,
-    /// The error is the reason for its absence.
+    /// `Err` holds the reason why it cannot run here.
     pub(crate) work: Result<Work<'a, S>, String>,
 }
 
@@ -54,7 +54,7 @@ impl<'a, S> Implementation<'a, S> {
         Self::new(name, Clock::Host { run: Box::new(run), wait: Box::new(wait) }, Box::new(check))
     }
 
-    /// Work with a clock of its own: `time` does it so many times, waits, and gives the time of them all.
+    /// Work with a clock of its own: `time(state, n)` runs it `n` times, waits, and returns the total time.
     pub fn self_timed(
         name: impl Into<String>,
         time: impl FnMut(&mut S, u32) -> Result<Duration> + 'a,
@@ -98,8 +98,8 @@ impl<S> Work<'_, S> {
         }
     }
 
-    /// The mean seconds of some runs. An untimed `lead_in` run takes the device over from a rival, and
-    /// keeps it busy while the timed ones are queued.
+    /// The mean seconds of `repeats` runs. An untimed `lead_in` run absorbs the cost of switching from
+    /// another implementation, and keeps the device busy while the timed ones are queued.
     pub fn sample(&mut self, state: &mut S, repeats: u32, lead_in: bool) -> Result<f64> {
         let total = match &mut self.before_each {
             None => self.clock.time(state, repeats, lead_in)?,

@@ -236,7 +236,7 @@ fn take_subnormal_flags() -> bool {
     status & FLAGS != 0
 }
 
-/// Other processors are not asked, so a device that flushes subnormals shows differences there.
+/// The flags are not read on other processors, so there a device that flushes subnormals shows differences.
 #[cfg(not(target_arch = "x86_64"))]
 fn take_subnormal_flags() -> bool {
     false

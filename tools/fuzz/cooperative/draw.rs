@@ -9,7 +9,7 @@ const DEEPEST: usize = 3;
 
 struct Drawer {
     random: Random,
-    /// For each enclosing loop, the threads that leave it together.
+    /// For each enclosing loop, the level at which its exit is uniform.
     loops: Vec<Level>,
     /// Many kernels lack these, and so take other paths through the compiler.
     has_barriers: bool,
@@ -24,7 +24,7 @@ pub fn draw(seed: u64) -> Kernel {
     let mut drawer = Drawer { random, loops: Vec::new(), has_barriers, has_returns, has_checks };
     let mut body = drawer.statements(Level::Block, 0);
     if drawer.has_returns && drawer.random.below(3) == 0 {
-        // The threads that miss the barriers in there have nothing after it, so they have returned.
+        // Nothing follows this branch, so the threads that skip its barriers count as having returned.
         let then = drawer.until_the_end(1);
         let published = (has_barriers && drawer.random.below(2) == 0).then(|| drawer.value(Level::Thread));
         let otherwise = published.map(Statement::Publish).into_iter().collect();
@@ -44,7 +44,7 @@ impl Drawer {
         body
     }
 
-    /// One on which the threads of a level agree.
+    /// A random value that is uniform at this level.
     fn value(&mut self, level: Level) -> Value {
         match self.random.below(12) {
             0 => Value::Constant(self.random.next() as u32),
@@ -74,7 +74,8 @@ impl Drawer {
         Statement::If { condition, then, otherwise, is_negated: self.random.below(2) == 0 }
     }
 
-    /// `together` says which threads are all here, unless they have returned.
+    /// `together` is the level at which control flow is uniform here, not counting threads that have
+    /// returned.
     fn statements(&mut self, together: Level, depth: usize) -> Vec<Statement> {
         (0..1 + self.random.below(4)).map(|_| self.statement(together, depth)).collect()
     }
@@ -139,7 +140,8 @@ impl Drawer {
         Statement::Collect { level, collective, variable: self.variable(|it| it <= agree), value }
     }
 
-    /// A jump takes along all the threads that go through a loop together, in each loop that it leaves.
+    /// A `break` or a `continue` whose condition is as uniform as its target loop, so that the loop's threads
+    /// stay together. `None` if control flow here is not uniform enough.
     fn jump(&mut self, together: Level) -> Option<Statement> {
         let depth = self.random.below(self.loops.len());
         let level = self.loops[depth];

@@ -22,7 +22,7 @@ pub const SOURCES: [(&str, &str); 3] = [
 #[allow(unused_imports, reason = "likewise")]
 pub use self::{draw::draw, model::*, tree::*};
 
-/// Whether a seed stands for such a kernel.
+/// Whether this seed gives a cooperative kernel.
 pub fn is_drawn(seed: u64) -> bool {
     seed % 3 == 2
 }

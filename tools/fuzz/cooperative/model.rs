@@ -60,7 +60,7 @@ pub fn expected(kernel: &Kernel, input: &[u32], warp_size: usize) -> Results {
     results
 }
 
-/// Combines the values whose place lies in `first..first + count`, by halves.
+/// A tree reduction of the values whose place lies in `first..first + count`.
 fn subtree(values: &[(usize, u32)], first: usize, count: usize) -> Option<u32> {
     if count == 1 {
         return values.iter().find(|(place, _)| *place == first).map(|&(_, value)| value);
@@ -77,7 +77,7 @@ fn collect(collective: Collective, values: &[(usize, u32)], own: usize) -> u32 {
         Collective::Min => all().fold(u32::MAX, u32::min),
         Collective::Reduce => subtree(values, 0, 512).unwrap_or_default(),
         Collective::Scan => {
-            // Each set bit of a place stands for a whole subtree before it.
+            // The prefix is made of one complete subtree for each set bit of the thread's place.
             let bits = (0..9).map(|bit| 1 << bit).filter(|width| own & width != 0);
             let earlier = bits.filter_map(|width| subtree(values, own & !(2 * width - 1), width));
             earlier.fold(subtree(values, own, 1).unwrap_or_default(), |prefix, before| mix(before, prefix))

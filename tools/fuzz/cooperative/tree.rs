@@ -7,7 +7,8 @@ pub const INPUT_WORDS: usize = 97;
 /// The atomics in the global counters: a sum, a maximum and an exclusive or.
 pub const COUNTERS: usize = 3;
 
-/// The threads that agree on a value, or that are all at a statement unless they have returned.
+/// A level of uniformity: the threads that agree on a value, or that all reach a statement unless they have
+/// returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Thread,
@@ -31,9 +32,10 @@ pub enum Value {
     Group,
     WarpIndex,
     Rank,
-    /// `get_global_id(0)` over a power of two, which only some blocks make uniform in a warp.
+    /// `get_global_id(0)` divided by a power of two, which is uniform in a warp only for some block shapes.
     GlobalIdOver(u32),
-    /// `input[input[a % INPUT_WORDS]]`, whose second check stays in the kernel.
+    /// `input[input[a % INPUT_WORDS]]`. The outer index comes from memory, so its bounds check cannot be
+    /// removed.
     Input(Box<Value>),
     Mix(Box<Value>, Box<Value>),
 }
@@ -49,7 +51,7 @@ pub enum Condition {
 pub enum Collective {
     Sum,
     Min,
-    /// With an operator that is not associative, so that the shape of the tree shows.
+    /// With an operator that is not associative, so that the result depends on the shape of the tree.
     Reduce,
     Scan,
     ExclusiveSum,
@@ -91,8 +93,8 @@ pub enum Statement {
     ReadShared {
         variable: usize,
     },
-    /// `is_negated` only changes how it is written. If a side has a barrier that the threads on the
-    /// other miss, it is `then`.
+    /// `is_negated` only changes how it is printed. Only `then` may hold a barrier that the other arm's
+    /// threads miss.
     If {
         condition: Condition,
         then: Vec<Statement>,

@@ -53,7 +53,8 @@ impl Generator {
         on_one_line(&text)
     }
 
-    /// Takes what the argument borrows out of the scope of those that follow.
+    /// An argument. To satisfy the borrow checker, what it borrows is hidden or made read-only for the later
+    /// arguments.
     fn argument(&mut self, parameter: &Parameter, depth: u32) -> String {
         let is_mutable = matches!(parameter, Parameter::Mutable(_) | Parameter::MutableSlice(_));
         let (place, temporary) = match parameter {

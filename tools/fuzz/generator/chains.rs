@@ -1,4 +1,5 @@
-//! Chains of iterators whose closures have state, so that each call shows, whether or not its item is used.
+//! Iterator chains whose closures have state, so that every call affects the result, even if its item is
+//! unused.
 
 use super::calls::Parameter;
 use super::types::{Type, U64, USIZE};
@@ -14,7 +15,8 @@ struct Chain {
 }
 
 impl Chain {
-    /// The language refuses a closure with state in a few odd chains, of which these are the marks.
+    /// Whether the adapter may be appended. The kernel language refuses a closure with state in a few unusual
+    /// chains.
     fn can_take(&self, adapter: &str) -> bool {
         let has = |name| self.adapters.contains(&name);
         match adapter {
@@ -66,7 +68,7 @@ impl Generator {
         text
     }
 
-    /// One source of each kind that std treats in its own way.
+    /// Starts a chain from a random source. There is one of each kind that std implements differently.
     fn mapped_source(&mut self) -> Chain {
         let (length, table) = (self.small(7), "[3_u64, 1, 4, 1, 5, 9]");
         let (source, item) = match self.random.below(5) {
@@ -127,8 +129,8 @@ impl Generator {
         text
     }
 
-    /// A function with `a[i] += b`, where both sides change one counter. Rust's order depends on the types as they
-    /// are written.
+    /// A function with `a[i] += b`, where both sides change one counter. Rust's order of evaluation depends
+    /// on whether the operands' declared types are primitive.
     pub fn assignment_with_effects(&mut self) -> String {
         let (name, number) = (self.name("deposit"), self.number_type());
         let (operator, bound) =

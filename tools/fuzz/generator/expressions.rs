@@ -113,7 +113,7 @@ impl Generator {
         (operator, right)
     }
 
-    /// Seldom zero.
+    /// A divisor that is usually, but not always, kept from being zero.
     pub fn divisor(&mut self, ty: &Type, depth: u32) -> String {
         if self.chance(8) {
             self.note("divisor that may fault");

@@ -264,7 +264,8 @@ impl Generator {
         format!("#[device]\nfn {name}(a: {from}, f: impl Fn({from}) -> {to}) -> {to} {body}")
     }
 
-    /// All on one line, since Rust blames a panic on the line that invokes the macro.
+    /// A function that a macro defines. It is all on one line, since Rust reports a panic at the macro's
+    /// invocation.
     fn macro_function(&mut self) -> String {
         let (rules, name, ty) = (self.name("define"), self.name("expanded"), self.number_type());
         let body = on_one_line(&self.body(&[("a", &ty, false)], &ty));

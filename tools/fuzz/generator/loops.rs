@@ -9,7 +9,7 @@ struct Source {
     text: String,
     pattern: String,
     bindings: Vec<(String, Type, bool)>,
-    /// Not yet, for an array or a reference.
+    /// False for an array or a reference, which still needs `into_iter`.
     is_iterator: bool,
     /// Whether it knows its length, which `rev` needs after most adapters.
     is_exact: bool,
@@ -47,7 +47,8 @@ impl Generator {
         })
     }
 
-    /// Threads leave it at its end, each after trips of its own, with what the last trip computed.
+    /// A loop whose only exit is at its end. Threads make different numbers of trips, and each uses the
+    /// values of its own last trip afterwards.
     fn loop_with_one_exit(&mut self, value: Option<&Type>, depth: u32) -> String {
         self.note("loop with its exit last");
         let (counter, trips) = (self.name("n"), self.pure(|this| this.expression(&USIZE, 1)));
@@ -80,7 +81,7 @@ impl Generator {
         })
     }
 
-    /// Takes what the iterator borrows out of the scope.
+    /// A random iterator. What it borrows is hidden or made read-only in the current scope.
     fn source(&mut self) -> Source {
         let (name, is_mutable) = (self.name("e"), self.chance(50));
         let Some((place, element)) = self.sequence(is_mutable, None).filter(|_| self.chance(75)) else {

@@ -1,9 +1,14 @@
 //! The methods of integers and floats.
 //!
-//! A row is a name, then a letter for the result and one for each operand, then the text if it is
-//! not a plain method call. `T` is the number's type, `U` its unsigned form, `D` a divisor, `P` a
-//! `T` above zero, `N` a `T` that is not NaN, `w` a `u32`, `s` a small `u32`, `b` a `bool`, `O` an
-//! `Option<T>` and `F` a `(T, bool)`.
+//! A row is a name, a signature, and a template if it is not a plain method call. In a template, `$` is an
+//! operand and `@` the type. The signature has a letter for the result and then one for each operand, so
+//! `"OTw"` is `fn(T, u32) -> Option<T>`:
+//!
+//! ```text
+//! T  the number's type      D  a divisor              w  a u32          O  an Option<T>
+//! U  its unsigned form      P  a T above zero         s  a small u32    F  a (T, bool)
+//!                           N  a T that is not NaN    b  a bool
+//! ```
 
 use super::Generator;
 use super::types::{Type, U32};

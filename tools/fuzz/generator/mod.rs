@@ -1,8 +1,8 @@
 //! Writes a well-typed program from a seed.
 //!
-//! A program is some items and `fn run(ints, singles, doubles) -> [u64; OUTPUTS]`. It always ends,
-//! and has one right answer: whatever Rust leaves open, such as the sign of a NaN, is washed out.
-//! An expression never spans lines, so the line of a fault is never in doubt.
+//! A program is some items and `fn run(ints, singles, doubles) -> [u64; OUTPUTS]`. It always ends, and has
+//! one right answer: whatever Rust leaves unspecified, such as the sign of a NaN, is normalised away. An
+//! expression never spans lines, so the line of a fault is never in doubt.
 
 mod calls;
 mod chains;

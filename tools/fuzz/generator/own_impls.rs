@@ -82,7 +82,8 @@ impl Generator {
         let number = self.number_type();
         let ty = Type::Struct(name.as_str().into(), vec![number.clone()]);
         let method = self.random.pick(&["weigh", "len", "count", "max", "abs", "clamp"]);
-        // A trait's `self` method cannot contest a name that numbers have.
+        // If numbers have a method of this name too, leave out the by-value `self` for the trait: in a
+        // kernel, such a method cannot compete with the inherent one.
         let is_of_numbers = matches!(method, "max" | "abs" | "clamp");
         let receivers = ["&self", "&mut self", "self"];
         let (own, rival) =
@@ -96,7 +97,7 @@ impl Generator {
             (format!("{signature};"), vec![format!("{signature} {}", self.body(&field, &number))])
         };
 
-        // The trait's is reached even where the inherent one is for the host alone.
+        // The trait's method must be callable even where the inherent one lacks `#[device]`.
         let mut calls = vec![
             format!("{generic}(it)"),
             format!("{trait_name}::{method}({}it)", rival.replace("self", "")),

@@ -1,4 +1,5 @@
-//! What a piece of code may read, write and jump to. Narrowing it keeps the borrow checker content.
+//! What a piece of code may read, write and jump to. The generator restricts it to satisfy the borrow
+//! checker.
 
 use super::Generator;
 use super::types::{Type, USIZE};
@@ -28,7 +29,8 @@ pub struct Scope {
     pub result: Option<Type>,
     /// Whether the input buffers are in reach.
     pub has_inputs: bool,
-    /// Whether `trace` can be written, which makes values in inner blocks show in the output.
+    /// Whether `trace` can be written. That variable carries a hash of the values in inner blocks to the
+    /// output.
     pub has_trace: bool,
 }
 
@@ -58,7 +60,7 @@ pub struct Place {
     pub ty: Type,
 }
 
-/// Stands for an index that is yet to be written, and is followed by its bound and another mark.
+/// Delimits a placeholder for an index. `a[§3§]` stands for `a` at some index below 3.
 const INDEX_MARK: char = '§';
 
 fn parts(place: Place, found: &mut Vec<Place>) {
@@ -79,7 +81,7 @@ fn parts(place: Place, found: &mut Vec<Place>) {
 }
 
 impl Generator {
-    /// Whatever `build` does to the scope ends with it.
+    /// Runs `build`, and then restores the scope.
     pub fn scoped<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scope.clone();
         let built = build(self);

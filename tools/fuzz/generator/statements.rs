@@ -8,7 +8,8 @@ const EXPRESSION_DEPTH: u32 = 2;
 
 impl Generator {
     pub fn statement(&mut self, depth: u32) -> String {
-        // Statements inside expressions come with depth 0, and must not branch out without end.
+        // Statements inside expressions have depth 0. Keep their expressions small, so that the recursion
+        // ends.
         let size = if depth == 0 { self.random.below(2) as u32 } else { EXPRESSION_DEPTH };
         let can_jump = !self.scope.targets.is_empty() || self.scope.result.is_some();
         match self.random.below(if depth == 0 { 11 } else { 22 }) {
@@ -106,7 +107,7 @@ impl Generator {
         }
     }
 
-    /// Leaves by any way that is open. There must be one.
+    /// A random `return`, `break` or `continue`. The scope must allow at least one.
     fn exit(&mut self, size: u32) -> String {
         let targets = self.scope.targets.clone();
         if let Some(result) = self.scope.result.clone().filter(|_| targets.is_empty() || self.chance(25)) {

@@ -1,4 +1,4 @@
-//! The types of generated programs, their literals, and how a value of each is summed up in a word.
+//! The types of generated programs, their literals, and how a value of each is hashed to a `u64`.
 
 use std::fmt;
 use std::rc::Rc;

@@ -9,18 +9,18 @@ use super::table::{Table, write_list};
 use super::{Measurement, Report};
 use crate::OURS;
 
-/// Two runs differ by more than the samples of one do, so the noise is never taken as less than these.
+/// Separate runs vary more than the samples within one, so the estimate of the noise has these lower bounds.
 const LEAST_DEVICE_NOISE: f64 = 0.05;
 const LEAST_HOST_NOISE: f64 = 0.10;
 const LEAST_QUICK_NOISE: f64 = 0.25;
-/// About two standard deviations.
+/// A change counts as noise up to this many spreads, which is about two standard deviations.
 const SPREADS: f64 = 3.0;
 
 /// How the times of [`OURS`] changed between two runs. `Display` gives the table for a terminal.
 #[derive(Clone, Debug)]
 pub struct Comparison {
     changes: Vec<Change>,
-    /// What had a time, and now fails.
+    /// The benchmarks that had a time in the old run, and fail in the new one.
     broken: Vec<String>,
     unmatched: Vec<String>,
     differences: Vec<String>,
@@ -78,7 +78,7 @@ impl Report {
     }
 }
 
-/// What else may explain a change.
+/// The differences in hardware, drivers and settings, which may also explain a change.
 fn differences(old: &Report, new: &Report) -> Vec<String> {
     let kind = |report: &Report| if report.quick { "a quick run" } else { "a full run" }.to_owned();
     let mut pairs = vec![(old.host.machine(), new.host.machine()), (kind(old), kind(new))];

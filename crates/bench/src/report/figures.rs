@@ -6,7 +6,7 @@ use crate::OURS;
 /// Our speed on some benchmarks, as a multiple of another's.
 pub(super) struct Contest<'a> {
     pub device: &'a str,
-    /// A rival on that device, or ourselves on the first device.
+    /// A rival on that device, or the id of the first device if isokern is compared with itself there.
     pub other: &'a str,
     pub ratios: Vec<(&'a str, f64)>,
 }
@@ -173,7 +173,7 @@ pub(super) fn scaled(value: f64, unit: &str) -> String {
     format!("{value:.decimals$} {}{unit}", PREFIXES[(power + 4.0) as usize]).trim_end().to_owned()
 }
 
-/// Two decimals, or two digits where those would be zeros.
+/// Two decimals, or more where a small ratio needs them for two significant digits.
 pub(super) fn ratio(value: f64) -> String {
     let decimals = (1.0 - value.log10().floor()).clamp(2.0, 6.0) as usize;
     format!("{value:.decimals$}")

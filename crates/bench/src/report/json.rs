@@ -44,7 +44,8 @@ impl Report {
             None | Some(0) => bail!("its format version is {version}, where a whole number from 1 belongs"),
             Some(_) => {}
         }
-        // From the text again, so that an error has a line and a key that is given twice is one.
+        // Parse the text again, not `value`, so that errors have line numbers and a duplicate key is an
+        // error.
         let report: Self = serde_json::from_str(text).context("it does not hold benchmark results")?;
         report.validate()?;
         Ok(report)

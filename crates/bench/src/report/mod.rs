@@ -105,7 +105,7 @@ pub struct Measurement {
     pub clock: String,
     /// The device memory that is read and written in that time.
     pub bytes: Option<u64>,
-    /// Its bandwidth over the device's [peak](Peak). Work that fits a cache can pass 1.
+    /// Its bandwidth divided by the device's [peak](Peak). It can exceed 1 for work that fits in a cache.
     pub share_of_peak: Option<f64>,
     /// Other figures, such as `events_per_second`.
     pub measures: BTreeMap<String, f64>,

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::table::{Align, LEGEND, Table};
 use super::{Omission, Report};
 
-/// Text that stays text in HTML and in SVG.
+/// Text that is escaped for HTML and SVG.
 pub(super) struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
@@ -51,7 +51,7 @@ fn write_table(f: &mut fmt::Formatter<'_>, table: &Table) -> fmt::Result {
     writeln!(f, "<h2>{}</h2>\n<div class=\"wide\"><table>", Escaped(&table.title))?;
     for (index, row) in [&table.header()].into_iter().chain(&table.rows).enumerate() {
         let tag = if index == 0 { "th" } else { "td" };
-        // A row with no first cell goes on from the one above.
+        // A row whose first cell is empty continues the one above.
         f.write_str(if row[0].is_empty() { "<tr>" } else { "<tr class=\"first\">" })?;
         for (cell, (_, align)) in row.iter().zip(&table.columns) {
             let class = if *align == Align::Right { " class=\"number\"" } else { "" };

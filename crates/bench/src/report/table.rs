@@ -8,7 +8,7 @@ use super::{Measurement, Report};
 pub(super) const LEGEND: &str = "Each time is a median, ± half the distance between the quartiles. \
     A ratio is isokern's speed as a multiple of the other's: above 1, isokern is faster.";
 
-/// Cells of plain text. A column of numbers is set to the right.
+/// Cells of plain text. Columns of numbers are right-aligned.
 pub(super) struct Table {
     pub title: String,
     pub columns: Vec<(String, Align)>,
@@ -22,7 +22,7 @@ pub(super) enum Align {
 }
 
 impl Table {
-    /// A `>` before a column's name sets it to the right.
+    /// A `>` before a column's name makes it right-aligned.
     pub fn new(title: impl Into<String>, columns: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Self {
         let columns = columns.iter().map(|name| match name.strip_prefix('>') {
             Some(name) => (name.to_owned(), Align::Right),
@@ -37,7 +37,8 @@ impl Table {
 }
 
 impl Report {
-    /// Those that have rows: one for each device, the devices side by side, and the means.
+    /// One table for each device, one that compares the devices, and one of the means. Empty ones are left
+    /// out.
     pub(super) fn tables(&self) -> Vec<Table> {
         let columns = [
             "benchmark",
@@ -109,7 +110,7 @@ fn means_table(report: &Report) -> Table {
         sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
         let [lowest, highest] =
             [sorted[0], sorted[sorted.len() - 1]].map(|(name, value)| format!("{} {name}", ratio(value)));
-        // Nothing can be much faster than a rival that is near the peak.
+        // Nothing can be much faster than a rival that is near the peak, so also give the mean without those.
         let share = |name| report.find(name, contest.device, contest.other).and_then(|it| it.share_of_peak);
         let open = Vec::from_iter(sorted.iter().copied().filter(|(name, _)| share(name) < Some(0.9)));
         let is_telling = !open.is_empty() && open.len() < sorted.len();
@@ -166,7 +167,7 @@ pub(super) fn write_list(f: &mut fmt::Formatter<'_>, title: &str, items: Vec<Str
     writeln!(f)
 }
 
-/// Names may come from a file, and must not steer the terminal.
+/// Names may come from a file, and must not send control sequences to the terminal.
 fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

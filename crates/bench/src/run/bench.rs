@@ -109,7 +109,7 @@ impl<'a> Bench<'a> {
 
     pub(super) fn finish(mut self, outcome: Result<()>) {
         let Err(error) = outcome else { return };
-        // An error after the last benchmark must not vanish either.
+        // With nothing pending, attribute the error to the last benchmark, so that it is still reported.
         let last = self.names.iter().rfind(|name| self.options.selects(name));
         if self.pending.is_empty() {
             self.pending.extend(last.map(String::as_str));

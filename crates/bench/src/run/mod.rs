@@ -121,7 +121,7 @@ impl<'a> Suite<'a> {
                 let mut bench = Bench::new(device, options, &group.names, &mut report);
                 let outcome = attempt(|| (group.body)(&mut bench));
                 bench.finish(outcome);
-                // The next group and its rivals need the room.
+                // Free pooled memory for the next group and its rivals.
                 device.trim();
             }
             let mut record = DeviceRecord::new(device);

@@ -28,7 +28,8 @@ fn peak_triad(x: &[float4], y: &[float4], out: &mut Global<float4>) {
     }
 }
 
-/// Reads every field, and writes only where they add up to more than the arrays usually hold.
+/// A read-only pass. The store, which only the last element triggers, keeps the loads from being optimised
+/// away.
 #[kernel]
 fn peak_read(x: &[float4], y: &[float4], out: &mut Global<float4>) {
     let i = get_global_id(0);
@@ -40,7 +41,7 @@ fn peak_read(x: &[float4], y: &[float4], out: &mut Global<float4>) {
     }
 }
 
-/// `x` and `y` hold ones, but for a last element of twos in `x`.
+/// `x` and `y` hold ones, except that the last element of `x` holds twos.
 struct Arrays {
     x: Buffer<float4>,
     y: Buffer<float4>,

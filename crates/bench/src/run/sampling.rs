@@ -16,10 +16,11 @@ const MOST_REPEATS: u32 = 1 << 20;
 /// How long to measure.
 struct Effort {
     sample_seconds: f64,
-    /// For every implementation, if one is timed by the host: its wait must be a small part of a sample.
+    /// Replaces `sample_seconds` for all implementations if any is timed by the host, whose final wait must
+    /// be a small part of a sample.
     host_sample_seconds: f64,
     warm_up_seconds: f64,
-    /// Rounds stop between the fewest and the most, once they have taken `budget_seconds`.
+    /// Sampling stops after `budget_seconds`, but makes from `fewest_rounds` to `most_rounds` rounds.
     fewest_rounds: usize,
     most_rounds: usize,
     budget_seconds: f64,
@@ -115,7 +116,8 @@ impl<'a, S> Runner<'a, S> {
         Ok(Self { work, repeats: 1, lead_in: false, samples: Vec::new() })
     }
 
-    /// Runs until compiling is over and the clocks are up, and finds how many runs fill a sample.
+    /// Runs until the kernels are compiled and the clock speeds have risen, and finds how many runs fill a
+    /// sample.
     fn warm_up(mut self, state: &mut S, fixed_repeats: Option<u32>, effort: &Effort) -> Result<Self> {
         self.repeats = fixed_repeats.unwrap_or(1);
         let (start, mut settled) = (Instant::now(), 0);
@@ -123,7 +125,8 @@ impl<'a, S> Runner<'a, S> {
             let sample_start = Instant::now();
             let seconds = self.work.sample(state, self.repeats, false)?;
             self.lead_in = seconds < LONG_RUN_SECONDS;
-            // Untimed preparation may dwarf the work, or the clock may stand still.
+            // Stop adding repeats if a sample is slow by the wall clock: untimed preparation may dwarf the
+            // work, or the timer may not advance.
             let is_slow = sample_start.elapsed().as_secs_f64() > 10.0 * effort.sample_seconds;
             let wanted = (effort.sample_seconds / seconds).ceil().min(f64::from(MOST_REPEATS)) as u32;
             if fixed_repeats.is_none() && wanted > self.repeats && !(is_slow && self.repeats > 1) {

@@ -1,8 +1,8 @@
-//! Runs a kernel on one host thread and sees every access: the engine of the `check` device, and
-//! the reference for the passes.
+//! Runs a kernel on one host thread and checks every access. It is the engine of the `check` device, and the
+//! reference that the passes are tested against.
 //!
-//! `code` flattens the statement tree into instructions, `machine` runs each of them for up to 64
-//! threads at a time, and `sanitizer` judges the accesses that they make.
+//! `code` flattens the statement tree into instructions, `machine` runs each of them for up to 64 threads at
+//! a time, and `sanitizer` looks for races among their accesses.
 
 mod code;
 mod machine;
@@ -52,15 +52,15 @@ pub struct Settings {
     pub warp_size: u32,
     /// Chooses the order of the blocks, and of the threads in a block. 0 is the order of their ranks.
     pub seed: u64,
-    /// How many loop iterations one thread may make. The threads of a block may together make 16
-    /// times this or the default, whichever is more.
+    /// How many loop iterations one thread may make. The threads of a block may together make 16 times as
+    /// many, or 16 times the default if that is more.
     pub step_limit: u64,
     /// Whether to report the first NaN that is read from or written to shared or device memory.
     pub stop_at_nan: bool,
     /// Whether to report more than failed checks.
     pub sanitize: bool,
-    /// Whether a thread that misses a barrier or a warp operation is always reported. A GPU demands
-    /// that much of generated code.
+    /// Whether to report every thread that misses a barrier or a warp operation, even by returning early.
+    /// Code that is generated for a GPU must pass this stricter test.
     pub needs_everyone: bool,
 }
 

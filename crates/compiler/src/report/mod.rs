@@ -38,7 +38,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// Once it has all its arguments, a long line is like any other.
+    /// The record of a printed line. A complete [`Event::LongLine`] is unwrapped into an ordinary one.
     pub(crate) fn of_line(thread: ThreadId, mut site: Site, arguments: Vec<u64>) -> Self {
         if let Event::LongLine(line) = site.event {
             site.event = *line;
@@ -46,7 +46,7 @@ impl Record {
         Self { thread, site, arguments }
     }
 
-    /// The report in words. If formatting it panics, that panic's words.
+    /// The report's message, or the panic's message if formatting it panics.
     pub fn text(&self) -> String {
         catch(|| self.site.event.describe(&self.arguments)).unwrap_or_else(|panic| panic)
     }
@@ -58,7 +58,7 @@ impl Record {
     }
 }
 
-/// Formatting runs the user's `Display` and `Debug`, and std panics on a width above 65,535.
+/// Formatting can panic: it runs the user's `Display` and `Debug`, and std refuses a width above 65,535.
 fn catch(format: impl FnOnce() -> String) -> Result<String, String> {
     panic::catch_unwind(AssertUnwindSafe(format)).map_err(|panic| panic_text(&*panic).into())
 }

@@ -1,7 +1,7 @@
-//! Joins what the lanes of a warp sent for one `warp_println!`.
+//! Joins what the lanes of a warp sent for one `warp_println!` into one line.
 //!
-//! Lanes send their records separately, so that none waits for another. Each names its warp and
-//! its moment: the statement, and the iteration of each loop around it.
+//! Lanes send their records separately, so that none waits for another. Records belong together if they have
+//! the same warp and the same *moment*: the statement, and the iteration of each loop around it.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::ir::Event;
 /// The macro puts this before and after each argument in a lane's text.
 const ARGUMENT_MARK: char = '\u{1}';
 
-/// The arguments before the moment: the rank of the warp's first thread, the lane and the width.
+/// How many arguments precede the moment: the rank of the warp's first thread, the lane and the warp size.
 const LANE_WORDS: usize = 3;
 
 /// A line to show.
@@ -25,7 +25,7 @@ pub struct Line {
 /// The text of each lane, if it sent any.
 type Lanes = Vec<Option<String>>;
 
-/// Where a warp's lines go among all lines, and those lines by their moments.
+/// The indices in the output that a warp's lines will fill, and those lines, sorted by moment.
 type Warp<'a> = (Vec<usize>, BTreeMap<&'a [u64], Lanes>);
 
 fn join(lanes: &Lanes) -> String {
@@ -40,9 +40,9 @@ fn join(lanes: &Lanes) -> String {
     joined.collect()
 }
 
-/// The lines of one launch. A warp's line stands among those of the first lane that executed it.
+/// The lines of one launch. A warp's line is placed among those of the first lane that executed it.
 ///
-/// A line whose formatting panics is left out, and the first such gives a fault, as it does on `cpu`.
+/// A line whose formatting panics is left out, and the first such panic is returned as a fault, as on `cpu`.
 pub fn lines(records: &[Record]) -> (Vec<Line>, Option<Record>) {
     let (mut lines, mut fault) = (Vec::new(), None);
     let mut format = |record: &Record, text: &dyn Fn() -> String| {

@@ -1,4 +1,5 @@
-//! Step 3 of the rule: each point takes the label of the point at the head of its chain of leaders.
+//! Step 3 of the algorithm: each point follows its chain of leaders, and takes the label of the point at its
+//! end.
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
@@ -6,14 +7,14 @@ use isokern::{Kernel, Result};
 use super::binning::Entry;
 use crate::primitives::{Sum, exclusive_scan};
 
-/// How many links a thread follows at once. Each launch makes every chain this many times shorter.
+/// Pointer jumping: a thread follows this many links, so each launch shortens every chain by this factor.
 const JUMP: usize = 32;
 
 /// What the clustering found for one point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, DeviceType)]
 #[repr(C)]
 pub struct Label {
-    /// Twice the cluster's number, plus one for its seed.
+    /// Twice the cluster's number, plus 1 if the point is its seed. Or `OUTLIER`.
     code: u32,
 }
 
@@ -31,7 +32,7 @@ impl Label {
     }
 }
 
-/// The labels, by row.
+/// The labels, in the order of the input.
 pub(super) fn label(
     stream: &Stream,
     entries: &Buffer<Entry>,

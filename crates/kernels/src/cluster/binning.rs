@@ -6,14 +6,14 @@ use isokern::{Kernel, Result};
 use super::tiling::{Axes, Tiling, Window, tag};
 use crate::primitives::{Sum, exclusive_scan};
 
-/// A point on its way through the kernels. Its place in the sorted order is its *slot*.
+/// A point as the kernels see it. Its index in the sorted order is called its *slot*.
 #[derive(Clone, Copy, Debug, DeviceType)]
 #[repr(C)]
 pub struct Entry {
     pub(super) position: float3,
     /// The weight, until the density replaces it.
     pub(super) value: f32,
-    /// Its place in the input.
+    /// Its index in the input.
     pub(super) row: u32,
     pub(super) tile_tag: u32,
 }
@@ -109,7 +109,8 @@ fn fill_buckets(
     }
 }
 
-/// Tickets are drawn in any order, and a sum of floats would show which.
+/// Puts each bucket in input order. The atomics in `count_buckets` leave it in any order, which would make
+/// the sums of floats differ between runs.
 #[kernel(math = strict)]
 fn order_buckets(
     tiling: &Tiling,

@@ -1,4 +1,4 @@
-//! Step 1 of the rule: each point's density.
+//! Step 1 of the algorithm: each point's density.
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
@@ -14,7 +14,8 @@ pub(super) fn measure(stream: &Stream, tiles: &Tiles, dc: f32) -> Result<Buffer<
     Ok(measured)
 }
 
-// The search waits on memory, so loads in flight gain more than the resident blocks that their registers cost.
+// The search is bound by memory latency. `min_blocks = 1` frees registers for more loads in flight, which
+// gains more than the lower occupancy costs.
 #[kernel(math = strict, min_blocks = 1)]
 fn density(window: &Window, starts: &[u32], entries: &[Entry], measured: &mut Global<Entry>) {
     let slot = get_global_id(0);
@@ -23,8 +24,8 @@ fn density(window: &Window, starts: &[u32], entries: &[Entry], measured: &mut Gl
     }
     let point = entries[slot];
 
-    // Half of the point's own weight is summed with the rest. Points of one weight with one
-    // neighbourhood then add the same terms in the same order, and tie exactly.
+    // The loop includes the point itself, which supplies half of its own weight. Points with equal weights
+    // and the same neighbours then add the same terms in the same order, and tie exactly.
     let mut sum = 0.0;
     for_each_within(window, starts, entries, point.position, |_, other| sum += 0.5 * other.value);
     measured[slot] = Entry { value: sum + 0.5 * point.value, ..point };

@@ -1,9 +1,9 @@
-//! Step 2 of the rule where `dm` is much larger than `dc`.
+//! Step 2 of the algorithm, for a `dm` that is much larger than `dc`.
 //!
 //! A point is *unsettled* while a nearer leader could lie outside the window searched so far. The window
-//! grows in rounds, and in each the roles are swapped: the unsettled points are sorted into tiles, and
-//! every point offers itself to those near it. Each unsettled point is the densest for some way round,
-//! so a window holds few of them, however many other points it holds.
+//! grows in rounds, and each round searches in reverse: the unsettled points are sorted into tiles, and every
+//! point offers itself as a leader to those near it. Unsettled points are local maxima of the density, so a
+//! window holds few of them, however many other points it holds.
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
@@ -12,10 +12,10 @@ use super::binning::{Entry, Tiles, for_each_within};
 use super::tiling::Window;
 
 const GROWTH: f32 = 3.0;
-/// So few unsettled points that every point can look at them all.
+/// With at most this many unsettled points, the window grows straight to `dm`: every point can try them all.
 const FEW: usize = 128;
 
-/// Turns the leaders within `searched` into the leaders within `dm`.
+/// Extends the search for `leaders` from the radius `searched` to `dm`.
 pub(super) fn find_leaders(
     stream: &Stream,
     tiles: &Tiles,
@@ -75,7 +75,8 @@ fn list_unsettled(
     }
 }
 
-/// Finds how far each unsettled point's leader is. Distances are in the same order as their bits.
+/// Finds the squared distance to each unsettled point's leader. Non-negative floats sort like their bits, so
+/// an integer `fetch_min` will do.
 #[kernel(math = strict)]
 fn offer_distances(
     window: &Window,

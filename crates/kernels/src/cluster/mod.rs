@@ -59,7 +59,7 @@ impl Point {
     }
 }
 
-/// The three numbers of the rule.
+/// The algorithm's parameters: `dc`, `rhoc` and `dm`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameters {
     dc: f32,
@@ -68,7 +68,8 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    /// The radius for densities, the least density of a seed, and the radius for following.
+    /// `dc` is the radius for densities, `rhoc` the least density of a seed, and `dm` the radius within which
+    /// a point follows a denser one.
     ///
     /// # Errors
     /// `InvalidArgument` unless all are finite and both radii are positive, normal numbers.
@@ -86,8 +87,8 @@ impl Parameters {
         Ok(Self { dc, rhoc, dm })
     }
 
-    /// How far to look for leaders at first. A wide window holds many points, of which hardly any has its leader
-    /// far away.
+    /// The radius of the first search for leaders. A wide window is costly, and hardly any point has its
+    /// leader far away.
     fn near(&self) -> f32 {
         if self.dm <= 2.0 * self.dc { self.dm } else { self.dc }
     }

@@ -1,4 +1,4 @@
-//! Step 2 of the rule: each point's *leader*, the nearest denser point.
+//! Step 2 of the algorithm: each point's *leader*, the nearest denser point.
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
@@ -25,7 +25,7 @@ impl Entry {
         self.value > other.value || (self.value == other.value && self.row > other.row)
     }
 
-    /// Kernels that call it are `strict`: a fused multiply and add would break ties.
+    /// Kernels that call it are `strict`: a fused multiply-add could turn an exact tie into a difference.
     pub(super) fn squared_distance(&self, other: &Entry) -> f32 {
         let offset = self.position - other.position;
         offset.x * offset.x + offset.y * offset.y + offset.z * offset.z

@@ -1,4 +1,5 @@
-//! Runs the steps one at a time and keeps their results, so that a benchmark can time each or put its own in.
+//! Runs the steps one at a time and keeps their results, so that a benchmark can time each, or substitute its
+//! own.
 
 use isokern::Result;
 use isokern::prelude::*;
@@ -40,7 +41,7 @@ type Buffers<'a> = (
 );
 
 impl Stepper {
-    /// Fails if `dm` is so wide that following takes several rounds.
+    /// Fails if `dm` exceeds `2 * dc`, where the search for leaders takes several rounds.
     pub fn new(queue: &impl Queue, points: DevicePoints, parameters: Parameters) -> Result<Self> {
         if parameters.near() < parameters.dm {
             return Err(invalid("the steps are only run singly for a dm of at most twice dc".into()));

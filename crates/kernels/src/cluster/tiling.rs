@@ -6,9 +6,10 @@ use isokern::prelude::*;
 
 use super::Point;
 
-/// This many tiles from the origin, neighbouring floats are about a tile apart.
+/// How many tiles of equal width lie on each side of the origin. Beyond them, consecutive floats are a tile
+/// or more apart.
 const EVEN_TILES: u32 = 1 << 23;
-/// This many tiles along x stay side by side in memory.
+/// Each run of this many tiles along x gets consecutive buckets, for locality.
 const RUN: u32 = 16;
 
 /// The axes along which the points differ. A search need not look along the others.
@@ -27,7 +28,7 @@ impl Axes {
 #[repr(C)]
 pub(super) struct Tiling {
     tiles_per_unit: f32,
-    /// From here on, each float has a tile to itself.
+    /// From this magnitude on, each float has a tile to itself.
     far: f32,
     hashes: u32,
 }
@@ -48,7 +49,8 @@ impl Tiling {
 
 #[device]
 impl Tiling {
-    /// Never decreases as `x` grows, however it rounds. That alone makes a range of tiles cover a window.
+    /// The tile's index on one axis. It is monotonic in `x` despite rounding, which is all that is needed for
+    /// the tiles between a window's corners to cover it.
     fn index(&self, x: f32) -> i32 {
         let distance = x.abs().min(f32::MAX);
         let index = if distance < self.far {
@@ -77,7 +79,7 @@ fn scramble(bits: u32) -> u32 {
     (mixed ^ (mixed >> 15)).wrapping_mul(GOLDEN_RATIO)
 }
 
-/// Differs between any two tiles of one window, which may share a bucket.
+/// Tells apart the tiles that hash to one bucket. It differs between any two tiles of one window.
 #[device]
 pub(super) fn tag(tile: int3) -> u32 {
     ((tile.x & 1023) | ((tile.y & 1023) << 10) | ((tile.z & 1023) << 20)) as u32
@@ -88,7 +90,7 @@ pub(super) fn tag(tile: int3) -> u32 {
 #[repr(C)]
 pub(super) struct Window {
     pub(super) tiling: Tiling,
-    /// How far the points in the box can really be: a difference may round down to the radius.
+    /// How far to search on each axis: just over `radius`, since a larger difference may round down to it.
     pub(super) reach: float3,
     radius: f32,
 }

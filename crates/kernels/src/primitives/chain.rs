@@ -1,11 +1,12 @@
 //! Merrill and Garland's decoupled look-back: a scan across blocks in one launch.
 //!
-//! Each tile publishes its own total at once, and later the total of everything up to its end.
-//! It finds that by adding up its predecessors' own totals, back to one that has got that far.
-//! A status shares an atomic word with each 32 bits of a total, so no fence is needed.
+//! Each tile publishes its own total at once, and later its running total, which includes all earlier tiles.
+//! It finds that by adding up its predecessors' own totals, back to one that has published a running total.
+//! The published words are called links. Each is a 64-bit atomic that holds a status and 32 bits of a total,
+//! so no fence is needed.
 //!
-//! Links are reached by `get`, though none is ever missing: a kernel that can fault before a barrier
-//! pays for bringing faulted threads to it.
+//! Links are accessed with `get`, though none is ever missing. Indexing could fault, and a kernel that can
+//! fault before a barrier needs extra code to bring the faulted threads to that barrier.
 
 use std::ops::Range;
 
@@ -18,10 +19,10 @@ const EMPTY: u32 = 0;
 const OWN_TOTAL: u32 = 1;
 const RUNNING_TOTAL: u32 = 2;
 
-/// How often a thread asks for a tile's total before it works that out by itself: some milliseconds.
+/// How often a thread polls for a tile's total before it computes that itself. This takes some milliseconds.
 const PATIENCE: u32 = 1 << 14;
 
-/// How a tile learns what the earlier tiles hold.
+/// How a tile gets the total of the earlier tiles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Carry {
     /// From blocks of the same launch, which it waits for.
@@ -37,24 +38,25 @@ impl Carry {
     }
 }
 
-/// The number of tiles that have been claimed, then the words of each tile.
+/// The zeroed state of one scan: a counter of the claimed tiles, and then the links of each tile.
 pub fn links<T>(stream: &Stream, tiles: usize) -> Result<Buffer<u64>> {
     stream.zeros(1 + tiles * size_of::<T>().div_ceil(4))
 }
 
-/// The next tile. Blocks may start in any order, but this way each waits only for ones that have.
+/// Takes the next tile from an atomic counter. Blocks may start in any order, but this way each waits only
+/// for blocks that have already started.
 #[device]
 pub fn claim_tile(links: &[Atomic<u64>]) -> usize {
     let number =
         if get_local_id(0) == 0 { links.first().map_or(0, |claimed| claimed.fetch_add(1) as u32) } else { 0 };
-    // The bound changes no number, but lets indices have 32 bits.
+    // The `min` never changes the number, but lets the compiler use 32-bit indices.
     (block::broadcast(number, 0) as usize).min(get_num_groups(0) - 1)
 }
 
-/// Publishes the `total` of tile `number`, and gives every thread that of all earlier tiles.
+/// Publishes the `total` of tile `number`, and returns the total of all earlier tiles to every thread.
 ///
-/// A block that has faulted in a user's code publishes nothing, so no wait may be endless:
-/// `total_of` gives the total of any tile, to one thread alone.
+/// A block that has faulted in the user's code publishes nothing, so the wait has a timeout. After it, one
+/// thread calls `total_of` to compute the missing tile's total.
 #[device]
 pub fn carry_into<T: DeviceType, O: Operator<T>>(
     links: &[Atomic<u64>],
@@ -146,8 +148,8 @@ fn wait_for<T: DeviceType>(links: &[Atomic<u64>], number: usize) -> (u32, u64) {
     (EMPTY, 0)
 }
 
-/// `cpu` and `check` promise no forward progress, so only these tests take them down a chain.
-/// They get through, since a block there only ever waits for one on another worker.
+/// `cpu` and `check` promise no forward progress, so only these tests run the look-back on them. It cannot
+/// deadlock there, since a block only ever waits for one on another worker.
 #[cfg(test)]
 pub fn test_devices() -> Vec<Device> {
     let check = |width| isokern::DeviceOptions::default().warp_size(width).seed(width.into());

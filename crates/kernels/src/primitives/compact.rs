@@ -116,7 +116,7 @@ fn compact_tiles<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TILE:
     compact_tile::<T, P, ITEMS, TILE>(input, number, output, count, predicate, |_| start);
 }
 
-/// Left alone, NVRTC takes so many registers that only four blocks fit.
+/// Without `min_blocks`, NVRTC uses so many registers that only four blocks fit on a multiprocessor.
 #[kernel(block = THREADS, min_blocks = 5)]
 fn compact_chained<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TILE: usize>(
     input: &[T],
@@ -135,7 +135,8 @@ fn compact_chained<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TIL
     compact_tile::<T, P, ITEMS, TILE>(input, number, output, count, predicate, start);
 }
 
-/// `start` is given how many this tile keeps, and gives how many the earlier tiles do.
+/// `start` takes the number of items that this tile keeps, and returns the number that the earlier tiles
+/// keep.
 #[device]
 fn compact_tile<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TILE: usize>(
     input: &[T],
@@ -156,7 +157,8 @@ fn compact_tile<T: DeviceType, P: Predicate<T>, const ITEMS: usize, const TILE: 
     let votes = votes & ((1 << present) - 1);
 
     let (before, kept) = block::exclusive_scan_and_total(votes.count_ones(), 0, |a, b| a + b);
-    // The bound only matters if the predicate has faulted in another thread, and left the scan a hole.
+    // If the predicate has faulted in another thread, the scan's result cannot be trusted. The `min` keeps
+    // the unchecked stores below in bounds even then.
     let mut place = before.min(TILE as u32 - votes.count_ones());
     barrier!();
     for (j, item) in items.into_iter().enumerate() {

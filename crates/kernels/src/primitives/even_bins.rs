@@ -1,7 +1,8 @@
 //! Bins of equal width.
 //!
-//! Usually a subtraction and a product give an item's bin. Where the range or the number of bins is too much for
-//! that, integers do. Neither way has a subnormal float that matters, since some devices flush those to zero.
+//! An item's bin is usually `(item - low) * scale`. Where the range is too extreme for that, or the bins too
+//! many, it is computed in fixed point. Neither way depends on subnormal floats, which some devices flush to
+//! zero.
 
 use isokern::prelude::*;
 use isokern::{Error, Reason, Result};
@@ -16,7 +17,7 @@ use super::Binning;
 pub struct EvenBins<T> {
     low: T,
     high: T,
-    /// Bins to a unit, once it is fitted.
+    /// Bins per unit. It is 0 until `fitted` sets it.
     scale: T,
 }
 
@@ -27,7 +28,8 @@ impl<T: isokern::Real> EvenBins<T> {
     /// `InvalidArgument` unless both are finite, and `low < high`.
     pub fn new(low: T, high: T) -> Result<Self> {
         if low.is_finite() && high.is_finite() && low < high {
-            // Items are compared by their bits, by which -0 comes before +0. Both must fall on the same side.
+            // Items are compared by their bits, where -0 is less than +0. An end of -0 keeps both zeros on
+            // the same side.
             let [low, high] = [low, high].map(|end| if end == T::ZERO { -T::ZERO } else { end });
             return Ok(Self { low, high, scale: T::ZERO });
         }
@@ -43,12 +45,13 @@ macro_rules! even_bins {
 
             const FRACTION_BITS: u32 = $real::MANTISSA_DIGITS - 1;
             const BIAS: u32 = $real::MAX_EXP as u32 - 1;
-            /// With more, the rounding of a product comes to a good part of a bin.
+            /// With more bins, the product's rounding error is a sizeable part of a bin.
             const MOST_FITTED_BINS: u32 = $most_bins;
-            /// Within so many doublings of 1, no width or scale overflows or becomes subnormal.
+            /// While the larger end's exponent is within this of 0, no width or scale overflows or becomes
+            /// subnormal.
             const FITTED_DOUBLINGS: u32 = BIAS / 2;
 
-            /// An integer that orders as the floats do, with the NaNs beyond the infinities.
+            /// An integer that sorts like the float, with the NaNs beyond the infinities.
             #[device(inline = always)]
             fn rank(x: $real) -> $signed {
                 let bits = x.to_bits() as $signed;
@@ -61,7 +64,7 @@ macro_rules! even_bins {
                 (((x.to_bits() << 1) >> (FRACTION_BITS + 1)) as u32).max(1)
             }
 
-            /// The whole number that is `|x|` but for a power of two.
+            /// The significand of `|x|` as an integer, including the implicit bit.
             #[device]
             fn significand(x: $real) -> $bits {
                 ((x.to_bits() << 1) >> 1) - (((exponent(x) - 1) as $bits) << FRACTION_BITS)
@@ -74,7 +77,8 @@ macro_rules! even_bins {
                 (if x.is_sign_negative() { -digits } else { digits }) >> (top - exponent(x)).min(63)
             }
 
-            /// Whether `scale * width < bins`, where that product is all but `bins`. So its low bits decide.
+            /// Whether the exact product `scale * width` is below `bins`. The two are nearly equal, so the
+            /// low bits of their difference give its sign.
             #[device]
             fn falls_short(scale: $real, width: $real, bins: u32) -> bool {
                 let places = 2 * (BIAS + FRACTION_BITS) - exponent(scale) - exponent(width);
@@ -91,14 +95,15 @@ macro_rules! even_bins {
                     if rank(item) < rank(self.low) || rank(item) >= rank(self.high) {
                         return None;
                     }
-                    // Each rounding goes the way that keeps an edge in the upper bin.
+                    // Round `item` up and the ends down, so that an item on an edge stays in the upper bin.
                     let top = exponent(self.low).max(exponent(self.high));
                     let low = fixed_point(self.low, top);
                     let item = -fixed_point($real::from_bits(item.to_bits() ^ (1 << ($bits::BITS - 1))), top);
                     Some(share_of_bins(item - low, fixed_point(self.high, top) - low, bins).min(bins.wrapping_sub(1)))
                 }
 
-                /// Rounds the scale up just so far that no edge falls short of its number.
+                /// Computes `scale = bins / width`, rounded up just enough that an item on edge `k` gives a
+                /// product of at least `k`.
                 fn fitted(&self, bins: u32) -> Option<Self> {
                     let (low, high) = (self.low, self.high);
                     if bins > MOST_FITTED_BINS || exponent(low).max(exponent(high)).abs_diff(BIAS) > FITTED_DOUBLINGS {
@@ -106,10 +111,12 @@ macro_rules! even_bins {
                     }
                     let width = high - low;
                     let scale = bins as $real / width;
-                    // An edge's distance from `low` takes one more bit than the width for each halving of it.
+                    // With `2^k` bins, an edge's distance from `low` needs up to `k` more significant bits
+                    // than `width`.
                     let has_spare_bits = width.to_bits().trailing_zeros() >= bins.trailing_zeros();
                     let subtracts_exactly = low == 0.0 || (has_spare_bits && high - width == low && width + low == high);
-                    // Otherwise three roundings may each go down: of that distance, of the width and of the scale.
+                    // Otherwise add three ulps, since that distance, the width and the scale may each have
+                    // been rounded the wrong way.
                     let steps = if subtracts_exactly { falls_short(scale, width, bins) as $bits } else { 3 };
                     Some(Self { low, high, scale: $real::from_bits(scale.to_bits() + steps) })
                 }
@@ -130,12 +137,14 @@ even_bins! {
     double: f64, u64, i64, fits u32::MAX - 1;
 }
 
-/// `part * bins / whole`, rounded down, though up from within 2⁻¹⁶ of the next number. `part` is at most `whole`.
+/// `part * bins / whole`, rounded down. A result within 2⁻¹⁶ below an integer may round up. `part` is at most
+/// `whole`.
 ///
-/// Division of integers is slow on a GPU. So `f32` guesses, and the remainder of each guess improves it.
+/// Integer division is slow on a GPU, so this estimates the quotient in `f32`, and corrects it from the
+/// remainder.
 #[device]
 fn share_of_bins(part: i64, whole: i64, bins: u32) -> u32 {
-    /// The first guess is off by less than this. So with 50 bits of `whole`, its remainder fits an `i64`.
+    /// The first estimate is off by less than this. With `whole` cut to 50 bits, its remainder fits an `i64`.
     const MOST_ERROR: i64 = 1 << 12;
     let dropped = 14_u32.saturating_sub(whole.leading_zeros());
     let (part, whole) = (-(-part >> dropped), whole >> dropped);
@@ -143,7 +152,7 @@ fn share_of_bins(part: i64, whole: i64, bins: u32) -> u32 {
     let remainder = |guess: i64| part.wrapping_mul(bins as i64).wrapping_sub(guess.wrapping_mul(whole));
 
     let rough = (part as f32 * inverse * bins as f32) as u32 as i64;
-    // A cast rounds down only what is positive.
+    // The cast only rounds positive numbers down, so bias the correction by `MOST_ERROR`.
     let close = rough - MOST_ERROR + (remainder(rough) as f32 * inverse + MOST_ERROR as f32) as u32 as i64;
     let rest = remainder(close);
     (close + (rest >= whole) as i64 - (rest < 0) as i64).min(u32::MAX as i64) as u32

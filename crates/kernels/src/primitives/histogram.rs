@@ -24,13 +24,14 @@ pub trait Binning<T: DeviceType>: Value {
     /// The bin of `item`, of `bins` in all. With `None`, or `bins` and above, it is not counted.
     fn bin(&self, item: T, bins: u32) -> Option<u32>;
 
-    /// Does the part of `bin` that is the same for every item, if there is a quicker way for so many bins.
+    /// Precomputes the part of `bin` that is the same for every item. `None` if there is no fast path for
+    /// this many bins.
     #[doc(hidden)]
     fn fitted(&self, _bins: u32) -> Option<Self> {
         Some(*self)
     }
 
-    /// Does the rest.
+    /// The fast path of `bin`, to be called on the result of `fitted`.
     #[doc(hidden)]
     fn fitted_bin(&self, item: T, bins: u32) -> Option<u32> {
         self.bin(item, bins)

@@ -36,7 +36,7 @@ pub use reduce::{reduce, segmented_reduce};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use sort::{Key, segmented_sort, segmented_sort_pairs, sort, sort_pairs};
 
-/// The kernels that GPUs run, as the common types instantiate it.
+/// The kernels that GPUs run, instantiated for common types.
 pub(crate) fn kernels() -> Vec<isokern::Kernel> {
     [
         reduce::kernels(),

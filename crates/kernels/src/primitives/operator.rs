@@ -25,11 +25,11 @@ use isokern::prelude::*;
 /// ```
 #[device]
 pub trait Operator<T: DeviceType>: Value {
-    /// Whether a value fits in two words, in which blocks can hand it on with no fence.
+    /// Whether `pack` fits a value into 64 bits, so that blocks can pass it on through atomics with no fence.
     #[doc(hidden)]
     const PACKS: bool = false;
 
-    /// Whether the grouping of the operations leaves no trace in the result.
+    /// Whether the operation is exactly associative, as it is on integers but not on floats.
     #[doc(hidden)]
     const IS_EXACT: bool = false;
 

@@ -14,7 +14,7 @@ use super::{Operator, Sum};
 const ITEMS: usize = 16;
 const SEGMENT_ITEMS: usize = 4;
 const TILE: usize = ITEMS * THREADS;
-/// So that the blocks' totals make one tile.
+/// The blocks' totals then fit in one tile, so a second launch can finish the reduction.
 const MOST_BLOCKS: usize = TILE;
 /// One thread reduces a segment of up to this length, and a block any longer one.
 const SHORT_SEGMENT: usize = 64;
@@ -55,7 +55,8 @@ pub fn reduce<T: DeviceType, O: Operator<T>>(
 
 /// Combines `input[offsets[i]..offsets[i + 1]]` into `output[i]`, as [`reduce`] would.
 ///
-/// `offsets` is one longer than `output`. One that falls, or lies past the end, is a fault.
+/// `offsets` is one longer than `output`. An offset that is less than the one before it, or past the end of
+/// `input`, is a fault.
 ///
 /// # Errors
 /// `InvalidArgument` for another length of `offsets`, and for 2³² segments or more.

@@ -94,14 +94,15 @@ impl Runs {
         binning: B,
         is_fitted: bool,
     ) -> Result<()> {
-        // Longer runs make up for handing in each one's counts.
+        // Each run ends by adding its counts to the atomics. Longer runs amortise that.
         const JOINED: usize = 16;
         let grid = Grid::new(self.count.div_ceil(JOINED), 1);
         bin_runs::launch(stream, grid, input, JOINED * self.length, counts, binning, is_fitted)
     }
 }
 
-/// Whether a device may group the operations as suits it, and not as every other device does.
+/// Whether a device may associate the operations in its own way. In `strict` mode, floats must be combined in
+/// the same order on every device.
 pub fn may_regroup<T: DeviceType, O: Operator<T>>(stream: &Stream) -> bool {
     O::IS_EXACT || stream.device().math() != MathMode::Strict
 }

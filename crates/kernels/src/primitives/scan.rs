@@ -55,7 +55,7 @@ fn scan<T: DeviceType, O: Operator<T>>(
     }
     let is_one_tile = with_tile!(portable, T, input.len() <= TILE);
     let can_chain = Carry::best_for(stream.device().info()) == Carry::Chained;
-    // A chain groups its operations by which blocks happen to be done.
+    // In a look-back, the grouping of the operations depends on which blocks happen to have finished.
     if const { O::PACKS } && can_chain && may_regroup && !is_one_tile {
         return scan_in_a_chain(stream, input, output, operator, is_inclusive);
     }
@@ -146,7 +146,7 @@ fn scan_chained<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: u
     scan_tile::<T, O, ITEMS, TILE>(input, number, output, operator, is_inclusive, carry);
 }
 
-/// `carry` is given the tile's total, and gives that of the earlier tiles.
+/// `carry` takes this tile's total, and returns that of the earlier tiles.
 #[device]
 fn scan_tile<T: DeviceType, O: Operator<T>, const ITEMS: usize, const TILE: usize>(
     input: &[T],

@@ -1,4 +1,4 @@
-//! A tile is the stretch of a buffer that one block works on, many items to a thread.
+//! A tile is the contiguous part of a buffer that one block works on, with many items for each thread.
 
 use isokern::prelude::*;
 
@@ -9,9 +9,9 @@ pub const THREADS: usize = 256;
 macro_rules! with_tile {
     // Under 16 KiB, which every device has.
     (portable, $ty:ty, $body:expr) => { with_tile!(size_of::<$ty>(), [4: 15, 8: 7, 20: 3] else 1, $body) };
-    // Fewer and larger tiles keep a chain short.
+    // Fewer and larger tiles keep the look-back short.
     (chained, $ty:ty, $body:expr) => { with_tile!(size_of::<$ty>(), [4: 31, 8: 15, 20: 7] else 1, $body) };
-    // A sort keeps 9 KiB of counters beside its keys and values: in 16 KiB, or in 48.
+    // A sort keeps 9 KiB of counters beside its keys and values. These fit in 16 KiB and in 48 KiB.
     (portable_sort, $bytes:expr, $body:expr) => { with_tile!($bytes, [4: 6, 8: 3] else 1, $body) };
     (roomy_sort, $bytes:expr, $body:expr) => { with_tile!($bytes, [4: 24, 8: 16, 12: 12] else 8, $body) };
     ($bytes:expr, [$($most:literal: $items:literal),*] else $fewest:literal, $body:expr) => {

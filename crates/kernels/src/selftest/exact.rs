@@ -1,6 +1,7 @@
-//! The right results of the operations that have only one, from integers and exact steps.
+//! Reference results for the operations that are exact or correctly rounded, computed with integers and exact
+//! steps.
 //!
-//! std would ask the host's C library, which may be wrong. Nor does this share code with any device.
+//! std would call the host's C library, which may be wrong. Nor does this share code with any device.
 
 use super::accuracy::extended::{integer_and_scale, power_of_two};
 use super::accuracy::function::Precision;
@@ -9,7 +10,7 @@ pub fn trunc(x: f64) -> f64 {
     if x.abs() < power_of_two(52) { (x as i64 as f64).copysign(x) } else { x }
 }
 
-/// `x` without its fraction, or the next whole number away from zero if `moves` says so of that fraction.
+/// Truncates `x`, or rounds it away from zero if `moves` returns true for its signed fraction.
 fn rounded(x: f64, moves: impl Fn(f64) -> bool) -> f64 {
     let whole = trunc(x);
     if moves(x - whole) { whole + 1_f64.copysign(x) } else { whole }
@@ -62,7 +63,7 @@ pub fn mul_add(x: f64, y: f64, z: f64, precision: Precision) -> f64 {
     let sum = if z.digits == 0 {
         product
     } else {
-        // The larger term fills an `i128` but for its sign and a carry.
+        // Scale the larger term to fill an `i128`, leaving room for the sign and a carry.
         let scale = product.top().max(z.top()) - 125;
         Term { digits: product.digits_at(scale) + z.digits_at(scale), scale }
     };
@@ -82,12 +83,13 @@ impl Term {
         Self { digits: if x < 0.0 { -i128::from(integer) } else { integer.into() }, scale }
     }
 
-    /// The power of two at or below the magnitude, which is not zero.
+    /// The binary exponent, `floor(log2(|x|))`. The term must not be zero.
     fn top(self) -> i32 {
         self.scale + self.digits.unsigned_abs().ilog2() as i32
     }
 
-    /// If digits are dropped, the last that is kept is set, so that a later rounding sees no tie.
+    /// The digits at another scale. Dropped bits set a sticky bit, so that a later rounding sees no false
+    /// tie.
     fn digits_at(self, scale: i32) -> i128 {
         let Ok(dropped) = u32::try_from(scale - self.scale) else {
             return self.digits << (self.scale - scale);

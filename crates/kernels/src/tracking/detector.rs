@@ -51,7 +51,7 @@ impl TryFrom<i64> for Version {
 pub struct Layer {
     /// The distance from the beam line.
     pub radius: f64,
-    /// The material that a particle crosses head on, in radiation lengths.
+    /// The material at normal incidence, in radiation lengths.
     pub thickness: f64,
     /// The standard deviation of a hit round the cylinder.
     pub resolution_rphi: f64,

@@ -9,7 +9,8 @@ use isokern::{Device, Error, FaultKind, Reason, Result};
 use super::chain::Chain;
 use super::{Detector, Hit, MAX_HITS, Reconstruction, StepTimes};
 
-/// The doublets of an event go with the square of its hits. This is about 3 million of them.
+/// Limits a batch's sum of squared hit counts, with which its doublets grow. This allows about 3 million
+/// doublets.
 const MAX_SQUARED_HITS: u64 = 1 << 32;
 const MAX_EVENTS: usize = 4096;
 const MAX_STREAMS: usize = 64;
@@ -181,7 +182,8 @@ impl Reconstructor {
     }
 }
 
-/// The kernels assert that their searches are of bounded length.
+/// Whether an error means that the hits allow too many combinations. A panic counts, since the kernels assert
+/// that their searches are of bounded length.
 fn is_crowding(error: &Error) -> bool {
     error.reason() == Reason::OutOfMemory
         || error.fault().is_some_and(|fault| matches!(fault.kind, FaultKind::Panic | FaultKind::LoopCutShort))

@@ -8,7 +8,7 @@ use super::{Particle, Reconstruction, Track};
 /// A particle counts towards the efficiency if it left this many hits.
 const FINDABLE_HITS: usize = 6;
 
-/// The mean and standard deviation of some numbers, none of them cut away.
+/// The mean and standard deviation of some numbers, with no cut on outliers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Moments {
     count: u64,
@@ -49,9 +49,10 @@ pub struct Outcome {
     pub particle: Particle,
     /// Whether it left at least six hits.
     pub is_findable: bool,
-    /// If a track matches it: fitted less true, for each of [`Perigee::NAMES`](super::Perigee::NAMES).
+    /// If a track matches it: the fitted minus the true value, for each of
+    /// [`Perigee::NAMES`](super::Perigee::NAMES).
     pub residuals: Option<[f64; 5]>,
-    /// The same, over the fit's standard deviations.
+    /// The residuals divided by the fit's standard deviations.
     pub pulls: Option<[f64; 5]>,
 }
 
@@ -130,7 +131,8 @@ impl Score {
         assessment.outcomes
     }
 
-    /// The quick part of [`add`](Self::add), whose rounding depends on the order of the events.
+    /// The sequential part of [`add`](Self::add). It is cheap, and its rounding depends on the order of the
+    /// events.
     #[doc(hidden)]
     pub fn include(&mut self, event: &Reconstruction, assessment: &Assessment) {
         for track in &event.tracks {

@@ -135,7 +135,7 @@ impl Iterator for Simulation {
         let particles: Vec<_> = (0..self.particles as u64).map(|id| self.particle(id, vertex)).collect();
         let mut hits = Vec::new();
         particles.iter().for_each(|particle| self.follow(particle, &mut hits));
-        // Rounding at random gives small events their share too.
+        // Round at random, so that small events get the right share of noise on average.
         let noise = (NOISE_SHARE * hits.len() as f64 + self.random.f64()) as usize;
         hits.extend((0..noise).map(|_| (self.noise(), None)));
         self.random.shuffle(&mut hits);

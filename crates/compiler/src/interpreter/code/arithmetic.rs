@@ -1,12 +1,12 @@
 //! Pure operations over many lanes at once.
 //!
-//! [`eval`] defines them all. The most frequent are restated here in a form that vectorises, and a
-//! test holds the two together.
+//! [`eval`] defines them all. The most frequent are reimplemented here in a form that vectorises, and a test
+//! checks that the two agree.
 
 use super::for_lanes;
 use crate::ir::{AtomicOp, BinaryOp, CompareOp, Constant, Expr, Kernel, Operand, Scalar, UnaryOp, eval};
 
-/// Sets the lanes of a mask in the result from those of up to three operands.
+/// Takes a result row, three operand rows and a mask, and computes the result in the lanes of the mask.
 pub type Function = Box<dyn Fn(&mut [u64], [&[u64]; 3], u64) + Send + Sync>;
 
 fn each(operation: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static) -> Function {
@@ -129,7 +129,7 @@ fn cast(from: Scalar, to: Scalar) -> Function {
     each(move |a, _, _| (a ^ sign).wrapping_sub(sign) & mask)
 }
 
-/// What an atomic writes over `old`, unless it only reads.
+/// The value that an atomic writes over `old`, or `None` if it does not write.
 pub fn atomic_result(op: AtomicOp, old: Constant, [first, second]: [u64; 2]) -> Option<u64> {
     let op = match op {
         AtomicOp::Load => return None,

@@ -1,7 +1,7 @@
-//! Flattens the statement tree.
+//! Flattens the statement tree into instructions.
 //!
-//! Instructions keep the order of the source, and only `Repeat` goes back. So lanes that took
-//! different ways meet again if those at the lowest instruction always run first.
+//! Instructions keep the order of the source, and only `Repeat` jumps backwards. So divergent lanes
+//! reconverge if those at the lowest instruction always run first.
 
 use std::collections::HashMap;
 use std::mem;
@@ -66,10 +66,10 @@ pub(super) struct Compiler<'a> {
     inputs: HashMap<Input, Register>,
     values: Vec<Option<Register>>,
     variables: Vec<Option<Register>>,
-    /// The jumps that wait for their target.
+    /// By label, the forward jumps whose target has yet to be patched in.
     breaks: HashMap<LabelId, Vec<usize>>,
     continues: HashMap<LabelId, Vec<usize>>,
-    /// The enclosing loops that hold a meeting.
+    /// The enclosing loops that hold a barrier or a warp operation.
     loops: Vec<Iteration>,
     lines: Vec<Location>,
     line_numbers: HashMap<Location, u16>,
@@ -89,7 +89,7 @@ impl Compiler<'_> {
         self.here() - 1
     }
 
-    /// Points jumps at the next instruction.
+    /// Patches jumps to target the next instruction.
     fn land(&mut self, jumps: impl IntoIterator<Item = usize>) {
         let here = self.here();
         for jump in jumps {
@@ -226,7 +226,8 @@ impl Compiler<'_> {
         let continues = self.continues.remove(&label);
         self.land(continues.into_iter().flatten());
         let counter = counter.map(|counter| self.mention(counter));
-        // The counter has moved on by then, so the lane is before everything in that iteration.
+        // `Repeat` has already incremented the counter, so `at: 0` sorts the lane before everything in the
+        // new iteration.
         let place = Place { at: if counter.is_some() { 0 } else { start }, ..self.place() };
         let end = self.emit(Instruction::Repeat(Repeat { start, counter, yields, place, site }));
         self.registers.leave_loop(end);

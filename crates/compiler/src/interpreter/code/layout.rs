@@ -11,12 +11,12 @@ pub enum Storage {
     Buffer(usize),
     /// The block's shared region with this number.
     Shared(usize),
-    /// At this byte of a thread's own memory.
+    /// At this byte of a thread's local memory.
     Local(usize),
     Unused,
 }
 
-/// The kinds of access that a region may see. The sanitizer tracks only what they call for.
+/// The kinds of access that the kernel may make to a region. The sanitizer tracks only what those need.
 #[derive(Clone, Copy)]
 pub struct Uses {
     pub loads: bool,
@@ -64,7 +64,7 @@ impl RegionInfo {
 pub struct Layout {
     /// By `RegionId`.
     pub regions: Vec<RegionInfo>,
-    /// The size of a thread's own memory.
+    /// The size of a thread's local memory.
     pub local_bytes: usize,
 }
 

@@ -1,7 +1,8 @@
-//! Marks let a barrier tell a thread that returned before it from one that skipped it and went on.
+//! Progress marks, which let a barrier tell a thread that returned before it, which is allowed, from one that
+//! skipped it and returned later, which is an error.
 //!
-//! After each statement that holds a barrier, a thread notes its place before it next does anything
-//! that others can see. A returned thread's last mark then lies either before a barrier or past it.
+//! After each statement that holds a barrier, a thread records its [`Place`] before it next does anything
+//! that others can see. A returned thread's last mark then lies either before the barrier or past it.
 
 use super::compile::Compiler;
 use super::{Input, Instruction, Iteration, Place, Register, arithmetic};
@@ -11,7 +12,8 @@ pub struct Marks {
     pub places: Vec<Place>,
     /// Holds an index into `places`.
     pub last: Register,
-    /// The loop counters at that mark, outermost first. The counters themselves do not outlive their loops.
+    /// Copies of the loop counters at that mark, outermost first. A counter's own register may be reused once
+    /// its loop has ended.
     saved_counters: Vec<Register>,
 }
 

@@ -43,7 +43,7 @@ pub struct Code {
     /// The distinct lines of the accesses.
     pub lines: Vec<Location>,
     pub has_fence: bool,
-    /// The places at which a thread notes how far it has come, and the register that says which it passed last.
+    /// The place of each progress mark. `last_mark` holds the index of the one that a thread passed last.
     pub marks: Vec<Place>,
     pub last_mark: Register,
 }
@@ -84,14 +84,14 @@ pub enum Instruction {
     Fence,
 }
 
-/// The end of a loop's body, and the only way back.
+/// The end of a loop's body: the only backward jump.
 pub struct Repeat {
     pub start: usize,
-    /// Counts the iterations of a loop that holds a meeting.
+    /// Counts the iterations of a loop that holds a [`Meeting`].
     pub counter: Option<Register>,
     /// The loop holds an atomic, so it may be waiting for another thread, and must let that one run.
     pub yields: bool,
-    /// Where a lane is that has just passed it.
+    /// The place of a lane that has just taken this jump.
     pub place: Place,
     pub site: SiteId,
 }
@@ -104,7 +104,7 @@ pub struct Access {
     pub index: Register,
     pub stride: u64,
     pub offset: u64,
-    /// What a store reads, and what the others write.
+    /// The value to store, or the register for the result of a load or an atomic.
     pub value: Register,
     pub operands: [Register; 2],
     pub site: SiteId,
@@ -127,10 +127,10 @@ pub struct Meeting {
     pub site: SiteId,
 }
 
-/// Tells how far a thread has come. Two are compared by the start and then the iteration of each
-/// loop, from the outermost in, and last by the instruction.
+/// How far a thread has got through the kernel. Places are ordered lexicographically: by the start and then
+/// the iteration of each loop, from the outermost in, and last by the instruction.
 pub struct Place {
-    /// The loops around it that hold a meeting.
+    /// The enclosing loops that hold a [`Meeting`].
     pub loops: Vec<Iteration>,
     pub at: usize,
 }

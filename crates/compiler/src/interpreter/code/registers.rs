@@ -1,4 +1,4 @@
-//! Gives each register a row of the register file, by a linear scan over its live range.
+//! Linear-scan register allocation: gives each register a row of the register file for its live range.
 //!
 //! A row holds 64 lanes, so a long kernel only stays in the cache if rows are reused.
 
@@ -10,7 +10,8 @@ use super::Register;
 struct Range {
     first: usize,
     last: usize,
-    /// How many loops enclose the definition. The register must survive each deeper loop that uses it.
+    /// How many loops enclose the definition. If a deeper loop uses the register, it is live until that
+    /// loop's end.
     depth: usize,
 }
 
@@ -41,7 +42,8 @@ impl Registers {
         self.add(at, at, self.loops.len())
     }
 
-    /// A register that is first named at `at`, and that may carry a value round any loop.
+    /// A register for a variable that is first used at `at`. It may be loop-carried, so it is live throughout
+    /// the outermost enclosing loop.
     pub fn variable(&mut self, at: usize) -> Register {
         self.add(self.loops.first().map_or(at, |outermost| outermost.start), at, 0)
     }

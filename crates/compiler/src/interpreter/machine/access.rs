@@ -1,4 +1,4 @@
-//! Loads, stores and atomics, and the sanitizer's look at each.
+//! Executes loads, stores and atomics, and has the sanitizer check each.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use crate::interpreter::sanitizer::{Order, Shadow, Touch};
 use crate::ir::{AtomicOp, Constant, Scalar};
 
 impl Executor<'_, '_, '_> {
-    /// Lanes that stray outside the region fault.
+    /// A lane whose address is outside the region faults.
     pub fn access(&mut self, access: &Access, mut lanes: u64) {
         let register = match access.region {
             RegionSource::Known(region) => return self.access_region(access, region.0 as usize, lanes),
@@ -93,9 +93,9 @@ struct Visit<'v, 'a> {
     batch: &'v mut Batch<'a>,
     order: &'v mut Order,
     reporter: Reporter<'v>,
-    /// By lane, the byte of `memory`.
+    /// By lane, the byte offset in `memory`.
     offsets: [usize; LANES],
-    /// The bytes of all lanes, if they lie side by side, as they mostly do.
+    /// The range that the lanes access, if they are contiguous, as they mostly are.
     span: Option<Range<usize>>,
 }
 
@@ -257,7 +257,8 @@ impl Visit<'_, '_> {
 
     fn find_nan(&mut self, lanes: u64) {
         let ty = self.access.ty;
-        // No operation makes the last NaN of the total order, with which a sort pads its tile.
+        // A sort pads its shared tile with the greatest NaN in `total_cmp` order. No operation produces that
+        // one, so ignore it.
         let is_shared = matches!(self.reporter.region, Some(RegionInfo { storage: Storage::Shared(_), .. }));
         let padding = is_shared.then_some(u64::MAX >> (65 - 8 * ty.size()));
         for_lanes!(lane in if ty.is_float() { lanes } else { 0 } => {

@@ -58,7 +58,7 @@ impl RegisterFile<'_> {
     }
 }
 
-/// Lanes that can run, grouped by their next instruction, with the lowest last.
+/// The runnable lanes, as pairs of their next instruction and a mask. The lowest instruction is last.
 #[derive(Default)]
 pub struct Paths(Vec<(usize, u64)>);
 
@@ -82,18 +82,18 @@ impl Paths {
     }
 }
 
-/// A lane that is in none of the masks has returned.
+/// Up to 64 threads that run together. Between runs, a lane that is in none of the masks has returned.
 pub struct Batch<'a> {
     /// By lane, the thread's rank in its block.
     pub threads: Vec<u16>,
     pub registers: RegisterFile<'a>,
-    /// The lanes' own memories, one after another.
+    /// The lanes' local memories, one after another.
     pub locals: Vec<u8>,
     /// By lane, how many loop iterations it has made.
     pub steps: [u64; LANES],
-    /// By lane, where it goes on once it is ready. A waiting lane is just past its meeting.
+    /// By lane, the instruction at which it resumes. For a waiting lane, that is the one after its `Meet`.
     pub resume_at: [usize; LANES],
-    /// By lane, the `Repeat` at which it last let others run.
+    /// By lane, the `Repeat` at which it last yielded to other threads.
     pub yielded_at: [usize; LANES],
     pub ready: u64,
     /// Lanes at a barrier of the block.
@@ -136,7 +136,7 @@ impl<'a> Batch<'a> {
         for_lanes!(lane in lanes => self.resume_at[lane] = resume_at);
     }
 
-    /// Turns the ready lanes into paths.
+    /// Moves the ready lanes into `paths`, grouped by where they resume.
     pub fn wake(&mut self) {
         while self.ready != 0 {
             let at = self.resume_at[self.ready.trailing_zeros() as usize];

@@ -1,5 +1,5 @@
-//! A block in flight. It runs in rounds: each batch goes on until all its lanes have ended, yielded
-//! or reached a meeting, and then the meetings that are complete break up.
+//! A running block. In each round, every batch runs until all its lanes have ended, yielded, or reached a
+//! barrier or a warp operation. Then the threads whose wait is over are released.
 
 use super::Launch;
 use super::batch::{Batch, LANES};
@@ -8,10 +8,10 @@ use crate::interpreter::code::{Input, Storage};
 use crate::interpreter::sanitizer::{Order, Shadow};
 use crate::ir::{BARRIERS_WITH_A_FAULT, Builtin, Scope};
 
-/// How many rounds with a yield in them a block may run before other blocks get their turn.
+/// A block's time slice: how many rounds in which a thread yields it may run before other blocks get a turn.
 #[derive(Clone, Copy)]
 pub struct Turn {
-    /// Rounds in which no atomic changes memory.
+    /// The limit on rounds in which no atomic changes memory. `busy` limits the others.
     idle: u64,
     busy: u64,
 }
@@ -94,7 +94,7 @@ impl<'a> Block<'a> {
         self.batches.iter().map(Batch::bytes).sum::<usize>() + 11 * shared
     }
 
-    /// Makes this the block with this rank, at its beginning.
+    /// Resets this to the start of the block with this rank.
     pub fn start(&mut self, rank: u64, launch: &Launch<'a, '_>) {
         let common = &mut self.common;
         (common.id, common.steps, self.barriers) = (launch.grid.group_id(rank), 0, 0);

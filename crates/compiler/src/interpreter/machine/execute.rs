@@ -8,7 +8,8 @@ use crate::interpreter::code::{Instruction, Register, Repeat, for_lanes};
 use crate::ir::{Event, Finding, Scope, SiteId};
 use crate::report::{Record, ThreadId};
 
-/// A loop that no thread leaves ends after this many times a thread's step limit, however large the block.
+/// A block's threads may together make this many times one thread's step limit. So an endless loop is found
+/// as quickly in a large block.
 const BLOCK_STEP_FACTOR: u64 = 16;
 
 pub struct Executor<'x, 'a, 'm> {
@@ -18,7 +19,7 @@ pub struct Executor<'x, 'a, 'm> {
 }
 
 impl Executor<'_, '_, '_> {
-    /// Runs until every lane has ended, yielded or reached a meeting.
+    /// Runs until every lane has ended, yielded, or reached a barrier or a warp operation.
     pub fn run(&mut self) {
         self.batch.wake();
         while !self.launch.is_abandoned
@@ -28,7 +29,7 @@ impl Executor<'_, '_, '_> {
         }
     }
 
-    /// Runs some lanes until they catch up with others, or none of them can go on.
+    /// Runs some lanes until they reach or pass the next path, or none of them can go on.
     fn follow(&mut self, mut at: usize, mut lanes: u64) {
         let instructions = &self.launch.code.instructions[..];
         let mut others_at = self.batch.paths.lowest();

@@ -65,8 +65,8 @@ fn position(rank: u64, extent: [u32; 3]) -> [u32; 3] {
     [rank % x, rank / x % y, rank / x / y].map(|coordinate| coordinate as u32)
 }
 
-/// `0..count` in an order that the seed decides, in constant memory: a bijection of the next power
-/// of two, without the values that are too large.
+/// A permutation of `0..count` that depends on the seed, in constant memory. It permutes the range up to the
+/// next power of two, and skips the values that are too large.
 fn shuffled(count: u64, seed: u64) -> impl Iterator<Item = u64> {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
     let bits = 64 - (count - 1).leading_zeros();

@@ -24,7 +24,7 @@ pub struct Lines {
 }
 
 struct Open {
-    /// Of a line, with its number of arguments.
+    /// The site and the number of arguments of a long line. `None` for a fault's attachment.
     line: Option<(SiteId, u64)>,
     arguments: Vec<u64>,
 }

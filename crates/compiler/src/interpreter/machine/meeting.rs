@@ -20,7 +20,7 @@ fn waiting(batch: &Batch, scope: Scope) -> u64 {
     }
 }
 
-/// What the user wrote.
+/// What to call a meeting in a report, in the user's terms.
 fn title(meeting: &Meeting, code: &Code) -> String {
     match (&code.kernel[meeting.site].event, meeting.scope, &meeting.exchange) {
         (Event::LibraryCall(name), ..) => format!("call of `{name}`"),
@@ -31,8 +31,8 @@ fn title(meeting: &Meeting, code: &Code) -> String {
 }
 
 impl Block<'_> {
-    /// Holds the earliest meeting of this scope at which any of `threads` waits, unless another of them
-    /// can still get there. It breaks up even if some have skipped it, so that nothing hangs.
+    /// Completes the earliest meeting of this scope at which any of `threads` waits, unless another of them
+    /// may still arrive. It releases the waiters even if some threads have skipped it, so that nothing hangs.
     pub fn meet(&mut self, scope: Scope, threads: Range<usize>, launch: &mut Launch) {
         if !self.any(|batch| waiting(batch, scope)) {
             return;
@@ -114,7 +114,7 @@ impl Block<'_> {
         }
     }
 
-    /// Which of two threads has come less far.
+    /// Orders two threads by their progress through the kernel.
     fn compare(&self, a: Seat, b: Seat, code: &Code) -> Ordering {
         let moment = |seat| {
             let place = self.place_of(seat, code);
@@ -125,8 +125,8 @@ impl Block<'_> {
         moment(a).cmp(moment(b))
     }
 
-    /// Reports a thread that went past a barrier. One that returned before it is excused, and any
-    /// lane may leave out a warp operation.
+    /// Reports a thread that skipped a barrier. Unless `needs_everyone` is set, a thread may return before a
+    /// barrier, and a lane may skip a warp operation.
     fn report_skipping(&self, threads: Range<usize>, first: usize, meeting: &Meeting, launch: &mut Launch) {
         let (code, needs_everyone) = (launch.code, launch.settings.needs_everyone);
         if !launch.verdict.wants(Finding::Divergence) || meeting.exchange.is_some() && !needs_everyone {
@@ -141,7 +141,8 @@ impl Block<'_> {
         let Some(absent) = seats.iter().position(has_skipped) else { return };
         let id = |place: usize| launch.grid.thread_id(self.common.id, (threads.start + place) as u16);
         launch.verdict.find(Finding::Divergence, id(first), &code.kernel[meeting.site], || {
-            // A function of the whole block may begin within each warp.
+            // A block-wide library function may begin with a warp operation, so naming the scope would
+            // mislead.
             let group = match (&code.kernel[meeting.site].event, meeting.scope) {
                 (Event::LibraryCall(_), _) => "",
                 (_, Scope::Block) => " of the block",
@@ -168,7 +169,7 @@ impl Block<'_> {
         }
     }
 
-    /// Lets the lanes go on that are where `first` is.
+    /// Performs the warp operation, if any, and releases the lanes that wait at the same place as `first`.
     fn release_warp(&mut self, seats: &[Seat], first: Seat, meeting: &Meeting) {
         // Every operand is read before any result is written.
         let (mut offered, mut attending, mut faulted) = ([0; 64], 0_u64, 0_u64);

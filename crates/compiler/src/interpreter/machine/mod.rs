@@ -35,7 +35,7 @@ struct Launch<'a, 'm> {
     shadows: Vec<Option<Shadow>>,
     verdict: Verdict,
     lines: Lines,
-    /// How many atomics have changed memory. While it stands still, a loop over atomics is waiting.
+    /// How many atomics have changed memory. While this stays the same, a loop over atomics is only spinning.
     changes: u64,
     /// A loop has passed the step limit.
     is_abandoned: bool,
@@ -75,8 +75,8 @@ pub fn run(
 }
 
 impl Launch<'_, '_> {
-    /// Runs one block after another. One that keeps looping over atomics may be waiting for a block
-    /// that has not begun, so it is set aside, and takes turns with the others.
+    /// Runs one block after another. One that keeps looping over atomics may be waiting for a block that has
+    /// not started, so it is suspended, and takes turns with the others.
     fn run_blocks(&mut self) {
         let mut ranks = self.grid.block_order();
         let mut resident = VecDeque::new();
@@ -106,7 +106,8 @@ impl Launch<'_, '_> {
             }
             let (before, mut turn) = (resident.len(), Some(oldest_turn));
             resident.retain_mut(|block| !block.run(turn.take().unwrap_or_default(), self));
-            // If all wait for ever, one must reach the step limit long before the work adds up.
+            // In a deadlock, give only the oldest block ever longer turns. It then reaches the step limit
+            // without every other block doing as much work.
             oldest_turn = if has_progressed || resident.len() < before {
                 Turn::default()
             } else {

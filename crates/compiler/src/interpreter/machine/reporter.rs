@@ -55,7 +55,8 @@ impl Reporter<'_> {
         });
     }
 
-    /// `store` has written the location, but need not have by now.
+    /// Reports a read of unwritten memory. With `store`, that store did write it, but nothing orders it
+    /// before the read.
     #[cold]
     pub fn unwritten(&mut self, thread: u16, offset: usize, store: Option<Stamp>) {
         self.report(Finding::UnwrittenRead, thread, |this| {

@@ -1,8 +1,8 @@
 //! A vector clock that is cheap to copy.
 //!
-//! In a chain of fences each block learns all that the block before it knew, which plain vectors
-//! would store once for each. This is a persistent binary trie, so the copies share their nodes,
-//! and a join skips the parts that both sides share.
+//! In a chain of fences, each block inherits the whole clock of the block before it, so plain vectors would
+//! take quadratic memory. This is a persistent binary trie: copies share their nodes, and a join skips the
+//! parts that both sides share.
 
 use std::rc::Rc;
 

@@ -1,7 +1,8 @@
-//! Judges accesses by what the kernel promises, not by the order in which its threads happened to run.
+//! Finds data races from the ordering that the kernel guarantees, whatever order its threads happened to run
+//! in.
 //!
-//! Each access leaves a [`Stamp`] in its region's [`Shadow`]. A block's [`Order`] knows which stamps
-//! its barriers and fences have put before a thread's present.
+//! Each access leaves a [`Stamp`] in its region's [`Shadow`] memory. A block's [`Order`] says whether
+//! barriers and fences order an earlier stamp before a thread's current access.
 
 mod knowledge;
 mod order;

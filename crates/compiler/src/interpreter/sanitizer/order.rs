@@ -1,8 +1,12 @@
 //! The happens-before relation, as the threads of one block see it.
 //!
-//! Barriers only order whole warps and blocks, so one time for each is enough. Vector clocks are
-//! kept only in a kernel with a fence, where a thread passes on what it knows through an atomic:
-//! write, fence, atomic write on one side; atomic read, fence, read on the other.
+//! Barriers only order whole warps and blocks, so one timestamp for each is enough. Vector clocks are kept
+//! only in a kernel with a fence, where two threads can synchronise through an atomic:
+//!
+//! ```text
+//! producer:   write;  fence;  atomic write
+//! consumer:   atomic read;  fence;  read
+//! ```
 
 use std::ops::Range;
 
@@ -20,7 +24,7 @@ pub struct Stamp {
     pub line: u16,
 }
 
-/// A stamp as plain integers, of which the allocator can hand out zeroed pages without touching them.
+/// A stamp as plain integers, so that a zeroed `Vec` of them gets its pages lazily from the allocator.
 pub type PackedStamp = [u32; 3];
 
 impl Stamp {
@@ -43,14 +47,14 @@ impl Stamp {
     }
 }
 
-/// What fences and atomics have told one thread.
+/// One thread's vector clocks, for synchronisation through fences and atomics.
 #[derive(Clone, Default)]
 struct Links {
-    /// What comes before the thread's present.
+    /// The accesses that happen before whatever the thread does next.
     acquired: Knowledge,
-    /// What its atomic reads have picked up, and its next fence acquires.
+    /// What its atomic reads have observed. Its next fence moves this into `acquired`.
     pending: Knowledge,
-    /// What came before its last fence, and its atomic writes pass on.
+    /// The accesses that happen before its last fence. Its atomic writes publish this.
     released: Knowledge,
 }
 
@@ -58,11 +62,11 @@ pub struct Order {
     block: u32,
     /// Advances at each barrier and fence of any thread.
     time: u32,
-    /// Accesses of the block before this time precede all of its threads.
+    /// The time of the block's last barrier. The block's earlier accesses are ordered before all its threads.
     block_synced: u32,
     /// The same, for each warp.
     warps_synced: Vec<u32>,
-    /// By thread. A table, since a division costs as much as the rest of a check.
+    /// Each thread's warp. A table, since a division costs as much as the rest of a check.
     warps: Vec<u16>,
     /// By thread; empty in a kernel without a fence.
     links: Vec<Links>,
@@ -127,7 +131,7 @@ impl Order {
                 .any(|key| earlier.time < acquired.get(key))
     }
 
-    /// The names, in a vector clock, of a thread's block, of its warp and of itself.
+    /// The vector clock's keys for a thread's block, for its warp and for the thread itself.
     fn keys(&self, block: u32, thread: u16) -> [u64; 3] {
         let block = u64::from(block) << 18;
         [
@@ -154,8 +158,8 @@ impl Order {
             Scope::Block => self.block_synced = self.time,
             Scope::Warp => self.warps_synced[usize::from(self.warps[threads.start])] = self.time,
         }
-        // All three are pooled, since the fence and the atomic of a link are often in different
-        // threads, with a barrier between them.
+        // Merge all three clocks, since a kernel often has the fence in one thread and the matching atomic in
+        // another, with a barrier between them.
         if let Some(links) = self.links.get_mut(threads) {
             let mut pooled = Links::default();
             for own in links.iter() {
@@ -179,12 +183,12 @@ impl Order {
         }
     }
 
-    /// An atomic reads a location, which carries `carried`.
+    /// Records that an atomic read has observed the clock that was published at its location.
     pub fn receive(&mut self, thread: u16, carried: &Knowledge) {
         self.links[usize::from(thread)].pending.join(carried);
     }
 
-    /// What an atomic write passes on.
+    /// The clock that an atomic write by this thread publishes.
     pub fn released(&self, thread: u16) -> &Knowledge {
         &self.links[usize::from(thread)].released
     }

@@ -1,4 +1,4 @@
-//! The earlier accesses to each scalar of a region, as far as a later one could race with them.
+//! Shadow memory: for each scalar of a region, the earlier accesses that a later one could race with.
 
 use std::collections::HashMap;
 
@@ -26,11 +26,11 @@ impl Touch {
     }
 }
 
-/// For each cell, accesses that do not race with each other, such as reads.
+/// For each cell, a set of accesses that do not race with each other, such as reads.
 ///
-/// Barriers order threads as a tree does: lanes within warps within blocks. So whatever follows the
-/// two accesses that are furthest apart follows them all, and two are enough. Fences can single out
-/// any thread, so in a kernel that has one the others are kept too.
+/// Barriers form a hierarchy: lanes within warps within blocks. So an access that is ordered after the two
+/// furthest apart in it is ordered after them all, and those two are enough. A fence can order any single
+/// thread, so in a kernel that has one the others are kept too.
 struct Crowd {
     pairs: Vec<[PackedStamp; 2]>,
     others: HashMap<usize, Vec<PackedStamp>>,
@@ -38,7 +38,7 @@ struct Crowd {
 }
 
 impl Crowd {
-    /// Bounds the memory of `others`. Past it a race may be missed, but none is made up.
+    /// Bounds the memory of `others`. Past it a race may be missed, but no false one is reported.
     const SPARE_STAMPS: usize = 1 << 20;
 
     fn new(cells: usize) -> Self {
@@ -99,7 +99,8 @@ impl Crowd {
         }
     }
 
-    /// Drops what a write has been checked against, since that write now stands for it.
+    /// Drops a cell's `others` after a write. They all happen before it, so checking against the write is
+    /// enough.
     #[inline(always)]
     fn forget(&mut self, cell: usize) {
         if self.other_count > 0 {
@@ -108,7 +109,8 @@ impl Crowd {
     }
 }
 
-/// A table is empty where the kernel's kinds of access cannot make a race that needs it.
+/// The shadow memory of one region. A table stays empty if the kernel's kinds of access cannot cause a race
+/// that needs it.
 pub struct Shadow {
     /// A cell covers `1 << shift` bytes. No two scalars start in the same cell.
     shift: u32,
@@ -117,10 +119,10 @@ pub struct Shadow {
     reads: Crowd,
     atomic_reads: Crowd,
     atomic_writes: Crowd,
-    /// The atomic store that gave an unwritten cell its first value. Other atomics do not race with
-    /// it, but they may read nothing unless they are ordered after it.
+    /// The atomic store that initialised each cell. Another atomic does not race with it, but may read
+    /// unwritten memory unless it is ordered after it.
     first_stores: Vec<PackedStamp>,
-    /// What the value in a cell tells an atomic that reads it.
+    /// By byte offset, the vector clock that atomic writes have published there.
     carried: HashMap<usize, Knowledge>,
 }
 
@@ -192,7 +194,7 @@ impl Shadow {
         None
     }
 
-    /// Notes an atomic store.
+    /// Records an atomic store in `first_stores`, if it initialises the cell.
     pub fn initialise(&mut self, offset: usize, was_written: bool, new: Stamp, order: &Order) {
         let Some(first) = self.first_stores.get_mut(offset >> self.shift) else { return };
         if !was_written {
@@ -209,8 +211,8 @@ impl Shadow {
         (!order.precedes(first, thread)).then(|| Stamp::unpack(first))
     }
 
-    /// Passes knowledge through an atomic. One that both reads and writes keeps what the location
-    /// carries, while a store replaces it.
+    /// Passes vector clocks through an atomic. A read-modify-write adds to the location's clock, as in a
+    /// release sequence, while a store replaces it.
     pub fn link(&mut self, offset: usize, reads: bool, writes: bool, thread: u16, order: &mut Order) {
         if !reads {
             self.carried.remove(&offset);

@@ -1,4 +1,4 @@
-//! Picks the one report of a launch: the cause, rather than what follows from it.
+//! Picks the one error that a launch reports, preferring a cause to its consequences.
 
 use crate::ir::{Event, Finding, Site};
 use crate::report::{Record, ThreadId};
@@ -22,8 +22,8 @@ impl Verdict {
         }
     }
 
-    /// Whether a finding of this kind would be kept. None that follows a fault is: the thread that
-    /// ended there leaves memory unwritten and others waiting.
+    /// Whether a finding of this kind would be kept. After a fault no first finding is, since the faulted
+    /// thread leaves memory unwritten and other threads waiting.
     pub fn wants(&self, kind: Finding) -> bool {
         match &self.finding {
             Some((found, _)) => !self.is_settled && kind > *found,
@@ -37,8 +37,8 @@ impl Verdict {
         }
     }
 
-    /// A block has passed a barrier or ended. A race before that may have misled its threads, so
-    /// nothing later replaces it. An unwritten read may still turn out to be half of a race.
+    /// Called when a block passes a barrier or ends. A race found by now may be the cause of any later
+    /// finding, so it becomes final. An unwritten read does not: it may still turn out to be half of a race.
     pub fn end_phase(&mut self) {
         self.is_settled |= self.finding.as_ref().is_some_and(|(kind, _)| *kind >= Finding::DataRace);
     }

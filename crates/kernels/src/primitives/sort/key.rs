@@ -1,4 +1,4 @@
-//! Cuts a key into digits whose order is the key's.
+//! Splits a key into radix digits that sort in the key's order.
 
 use isokern::prelude::*;
 
@@ -10,7 +10,7 @@ pub const DIGITS: usize = 1 << DIGIT_BITS;
 /// What the sorts order by: any [`Number`]. Floats have the order of [`f32::total_cmp`].
 #[device]
 pub trait Key: Number {
-    /// The key whose digits are all the highest.
+    /// The greatest key, whose digits are all at their maximum. It serves as padding.
     #[doc(hidden)]
     const LAST: Self;
 

@@ -18,7 +18,8 @@ use super::chain::Carry;
 /// Stands for the values of a sort that has none. A buffer of it takes no memory.
 type NoValue = [u32; 0];
 
-/// Larger values do not travel with their keys: they are moved once, at the end.
+/// Larger values are not moved in each pass. Their indices are sorted instead, and they are moved once, at
+/// the end.
 const LARGEST_CARRIED_VALUE: usize = 8;
 
 /// Sorts `keys` in ascending order. It takes as much scratch memory again.
@@ -67,7 +68,7 @@ fn sort_by_bytes<K: Key, V: DeviceType>(
 ) -> Result<()> {
     let (device, pairs) = (stream.device(), Pairs { keys, values });
     let device = device.info();
-    // A tile's block is whole warps, and its size divides the number of digits.
+    // The tiled sort needs a block of whole warps whose size divides the number of digits.
     let has_tiles = device.features.warps && device.warp_size.is_power_of_two();
     if pairs.keys.len() < 2 {
         Ok(())

@@ -1,9 +1,9 @@
-//! An order lists, for each place, the index of the element that goes there.
+//! Permutations. Applying an `order` sets `output[i]` to `input[order[i]]`.
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-/// The order that moves nothing.
+/// The identity permutation.
 pub fn identity(stream: &Stream, len: usize) -> Result<Buffer<u32>> {
     let mut order = stream.uninit(len)?;
     number_places::launch(stream, Grid::covering(len), &mut order)?;

@@ -11,11 +11,11 @@ pub const MOST_WARPS: usize = 8;
 
 /// Moves the keys of tile `number`, and their values, to their places by the digit at `shift`.
 ///
-/// `announce(digit, count)` is told how many keys of each digit the tile has. Later,
-/// `locate(digit, count)` gives the place of the first of them in the output.
+/// `announce(digit, count)` is told how many keys of each digit the tile has. Later, `locate(digit, count)`
+/// gives the place of the first of them in the output.
 ///
 /// # Safety
-/// `locate` counts the same `keys`, and the outputs are as long as the inputs.
+/// `locate` must be based on counts of the same `keys`, and the outputs must be as long as the inputs.
 #[device]
 pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>(
     (keys, values): (&[K], &[V]),
@@ -31,7 +31,8 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     let (rank, threads) = (get_local_id(0), get_local_size(0));
     let (warps, own_counters) = (threads / warp::size(), warp::index() * DIGITS);
 
-    // A warp takes consecutive keys, a row of its width at a time. Padding sorts to the very end.
+    // Each warp takes `ITEMS` consecutive rows of keys, with one key for each lane in a row. Padding sorts to
+    // the very end.
     let start = number * threads * ITEMS;
     let first = start + warp::index() * warp::size() * ITEMS + warp::lane();
     let own_keys = load::<K, ITEMS>(keys, first, warp::size(), K::LAST);
@@ -46,7 +47,8 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     }
     barrier!();
 
-    // Each counter becomes the place in the tile of its warp's first key with its digit.
+    // Scan the counts. The counter for a warp and a digit becomes the tile index of that warp's first such
+    // key.
     let mut earlier_rows = 0;
     for row in 0..DIGITS / threads {
         let digit = row * threads + rank;
@@ -70,7 +72,7 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     for j in 0..ITEMS {
         let digit = own_keys[j].digit(shift);
         let (leader, peers_before) = match_digit(digit, shift);
-        // The last lane with a digit takes places for all that have it.
+        // The last lane with a digit reserves places for all the lanes that have it.
         let mut taken = 0;
         if warp::lane() == leader as usize {
             taken = counters[own_counters + digit as usize].fetch_add(peers_before + 1);
@@ -84,7 +86,7 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     }
     barrier!();
 
-    // From here on, `starts` holds what to add to a place in the tile to get that in the output.
+    // From here on, `starts[digit]` is the offset from a key's index in the tile to its index in the output.
     for row in 0..DIGITS / threads {
         let digit = row * threads + rank;
         let count = counters[(warps - 1) * DIGITS + digit].load() - starts[digit];
@@ -114,9 +116,10 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
 /// The last lane that has this lane's digit, and how many lanes before this one have it.
 #[device]
 fn match_digit(digit: u32, shift: u32) -> (u32, u32) {
-    // This is 1. Where NVRTC can see that, it spends seven instructions on each bit in place of four.
+    // This is always 1, but hidden from NVRTC. Given a constant, it spends seven instructions on each bit
+    // instead of four.
     let lowest_bit = shift % DIGIT_BITS + 1;
-    // In halves, so that narrower warps pay nothing for the upper one.
+    // Two 32-bit masks, so that the upper one is dead code for warps of up to 32 lanes.
     let (mut low, mut high) = (u32::MAX, u32::MAX);
     for bit in 0..DIGIT_BITS {
         let is_clear = digit & lowest_bit << bit == 0;

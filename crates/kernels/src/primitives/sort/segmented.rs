@@ -10,7 +10,7 @@ use crate::primitives::reduce::segment;
 
 /// Sorts each `keys[offsets[i]..offsets[i + 1]]`. Keys outside every segment stay where they are.
 ///
-/// An offset that falls, or lies past the end, is a fault.
+/// An offset that is less than the one before it, or past the end of `keys`, is a fault.
 ///
 /// # Errors
 /// `InvalidArgument` for 2³² elements or more.

@@ -14,14 +14,15 @@ use crate::primitives::chain::Carry;
 use crate::primitives::tile::{THREADS, load, with_tile};
 use crate::primitives::{Sum, exclusive_scan};
 
-/// A link of a digit's chain is a count and one of these flags, or 0 until it is published.
+/// Each digit has its own look-back chain, with a link for each tile. A link is a count and one of these
+/// flags, or 0 until it is published.
 const OWN_COUNT: u32 = 1 << 30;
 const RUNNING_COUNT: u32 = 1 << 31;
 const COUNT: u32 = OWN_COUNT - 1;
-/// How many links a thread reads together, to wait once for all of them.
+/// How many links a thread loads together, so that their latencies overlap.
 const LINKS_AT_ONCE: usize = 4;
 
-/// What the larger tiles need, with their counters.
+/// The shared memory that the larger tiles need, including their counters.
 const ROOMY_SHARED_BYTES: u64 = 48 << 10;
 const MOST_BYTES: usize = size_of::<u64>();
 const COUNTING_ITEMS: usize = 16;
@@ -42,7 +43,7 @@ pub fn sort<K: Key, V: DeviceType>(
         });
     }
     with_tile!(roomy_sort, size_of::<K>() + size_of::<V>(), {
-        // The last tile counts its padding too.
+        // The counts, which include the last tile's padding, must fit below the flags.
         if carry == Carry::Chained && pairs.keys.len() + TILE <= COUNT as usize {
             sort_in_chains::<K, V, ITEMS, TILE>(stream, threads, pairs, bytes)
         } else {
@@ -131,8 +132,8 @@ fn sort_in_chains<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>(
     bytes: usize,
 ) -> Result<()> {
     let (len, tiles) = (pairs.keys.len(), pairs.keys.len().div_ceil(threads * ITEMS));
-    // For each byte, a row of links that `start_chains` fills, one for each tile, and a row whose
-    // first word counts the claimed tiles.
+    // The links of each byte are rows of `DIGITS` words: one that `start_chains` fills, one for each tile,
+    // and a last one whose first word counts the claimed tiles.
     let words = (tiles + 2) * DIGITS;
     let mut links = stream.zeros(bytes * words)?;
     let blocks = len.div_ceil(COUNTING_ITEMS * THREADS).min(MOST_COUNTING_BLOCKS);
@@ -194,7 +195,7 @@ fn scatter_chained<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
     sorted_keys: &mut Global<K>,
     sorted_values: &mut Global<V>,
 ) {
-    // Blocks may start in any order, but this way each waits only for ones that have.
+    // Claim tiles from a counter, so that each block waits only for blocks that have already started.
     let claimed = match links.get(links.len().wrapping_sub(DIGITS)) {
         Some(claimed) if get_local_id(0) == 0 => claimed.fetch_add(1),
         _ => 0,
@@ -220,7 +221,7 @@ fn scatter_chained<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
     }
 }
 
-/// By `get`, for the reason that [`chain`](crate::primitives::chain) gives.
+/// Uses `get` so that it cannot fault: see [`chain`](crate::primitives::chain).
 #[device]
 fn publish(links: &[Atomic<u32>], place: usize, word: u32) {
     if let Some(link) = links.get(place) {

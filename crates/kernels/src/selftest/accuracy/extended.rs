@@ -22,7 +22,7 @@ impl Extended {
         Self { is_negative, digits: integer << zeros, exponent: scale + 127 - zeros as i32 }
     }
 
-    /// The power of two at or below the magnitude.
+    /// The binary exponent: `floor(log2(|x|))`.
     pub fn exponent(self) -> i32 {
         self.exponent
     }

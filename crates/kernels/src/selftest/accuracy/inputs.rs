@@ -77,7 +77,8 @@ impl Random {
         self.next() as i64 as f64 * power_of_two(-63) * limit
     }
 
-    /// Between -1 and 1, with its exponent spread over the width of a significand.
+    /// Between -1 and 1, with an exponent that is spread over about as many values as the significand has
+    /// bits.
     fn small(&mut self) -> f64 {
         let exponent = self.below(self.precision.fraction_bits() + 4);
         self.within(power_of_two(-exponent))

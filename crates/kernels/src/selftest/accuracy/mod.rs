@@ -45,7 +45,7 @@ pub struct Row {
     pub precision: &'static str,
     /// The error in units of the last place. It is infinite for a wrong sign or special value.
     pub worst_ulp: f64,
-    /// The greatest error allowed, where 0 asks for the correctly rounded result, and the error is
+    /// The greatest error allowed. A bound of 0 demands the correctly rounded result, and the error is then
     /// measured from that. [`MathMode::Fast`] has no bound.
     pub bound: Option<f64>,
     /// The arguments that gave the worst error.
@@ -125,8 +125,8 @@ fn measure_one(device: &Device, function: Function, precision: Precision) -> iso
     })
 }
 
-/// Whether a driver that flushes subnormals may change the result. Like `+` and `*`, `mul_add` is
-/// the hardware's own; every other function must be right all the same.
+/// Whether a driver that flushes subnormals may change the result. That is only allowed for `mul_add`, which
+/// is a hardware instruction like `+` and `*`.
 fn may_flush(function: Function, precision: Precision, sample: [f64; 3], expected: Expected) -> bool {
     let least_normal = extended::power_of_two(1 - precision.bias());
     let is_subnormal = |x: f64| x != 0.0 && x.abs() <= least_normal;

@@ -1,6 +1,7 @@
 //! The true value of each function, and the error of a result against it.
 //!
-//! This shares no code with the routines that it judges, and never asks the host's C library, as `cpu` may.
+//! This shares no code with the routines that it tests. Nor does it call the host's C library, which `cpu`
+//! may use.
 
 use super::extended::Extended;
 use super::function::{Function, Precision};
@@ -52,10 +53,10 @@ impl Expected {
     }
 }
 
-/// A result in `f64`: the rule for special values, and precise enough to judge an `f32`.
+/// The result in `f64`. It defines the special values, and is precise enough as the reference for an `f32`.
 fn on_host(function: Function, precision: Precision, [x, y, z]: [f64; 3]) -> f64 {
     match function {
-        // An `f64` has enough bits that rounding these two twice does no harm.
+        // For these two, an `f64` has enough bits that double rounding to `f32` is harmless.
         Function::Divide => precision.round(x / y),
         Function::Sqrt => precision.round(x.sqrt()),
         Function::MulAdd => exact::mul_add(x, y, z, precision),

@@ -1,4 +1,4 @@
-//! Reduces an angle of any size exactly, with bits of π that are computed here.
+//! Argument reduction for an angle of any size, with bits of π that are computed here.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use super::extended::{Extended, integer_and_scale};
 /// A fixed-point number: an integer limb, then 44 limbs of 32 bits, most significant first.
 type Fixed = [i64; 45];
 
-/// Brings each limb but the first into range.
+/// Propagates carries, so that each limb but the first fits in 32 bits.
 fn carried(mut number: Fixed) -> Fixed {
     for i in (1..number.len()).rev() {
         number[i - 1] += number[i] >> 32;

@@ -95,7 +95,8 @@ macro_rules! words {
 words!(u8 i8 i16 u32 i32 u64 i64 usize);
 words! {
     bool: |value| value as u64, |bits| bits != 0;
-    // The choice is among integers: an optimiser may swap one NaN for another where it is among floats.
+    // Canonicalise NaNs as integer bits: in a choice between floats, an optimiser may swap one NaN for
+    // another.
     f32: |value| if value.is_nan() { f32::NAN.to_bits() } else { value.to_bits() }.into(), |bits| f32::from_bits(bits as u32);
     f64: |value| if value.is_nan() { f64::NAN.to_bits() } else { value.to_bits() }, |bits| f64::from_bits(bits);
     f16: |value| value.to_f32().word(), |bits| f16::from_f32(f32::of(bits));

@@ -1,4 +1,4 @@
-//! Faults that users of other layers have hit. Inputs come through buffers as well as literals,
+//! Bugs that users of other GPU portability layers have hit. Inputs come through buffers as well as literals,
 //! so that constant folding hides nothing.
 
 use isokern::prelude::*;

@@ -1,7 +1,7 @@
 //! Step 6: gives each shared hit to the best track that wants it.
 //!
-//! In each round of an auction, the tracks bid for their hits, and those that win them all are
-//! accepted. That gives what taking the tracks one by one in the order of their ranks would give.
+//! In each round of an auction, the tracks bid for their hits, and those that win them all are accepted. The
+//! result is the same as that of a greedy pass over the tracks in order of rank.
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
@@ -14,10 +14,11 @@ use crate::tracking::event::NO_HIT;
 /// Replaces the rank of a track that has won its hits.
 const ACCEPTED: u32 = REJECTED - 1;
 
-/// For each hit of the batch, 1 or 0.
+/// Two flags for each hit of the batch, as 1 or 0.
 pub struct Claims {
     pub is_taken: Buffer<u32>,
-    /// Whether it is a track's innermost. These are the [`counters`] of the result.
+    /// Whether it is an accepted track's innermost hit. These serve as the [`counters`] of the list of
+    /// tracks.
     pub is_first: Buffer<u32>,
 }
 

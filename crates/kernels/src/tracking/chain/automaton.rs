@@ -1,8 +1,8 @@
 //! Step 4: links triplets into candidates with a cellular automaton.
 //!
-//! The cells are the doublets, and each triplet makes one the neighbour of another. In every
-//! generation a cell rises to one level above its highest neighbour. In the end its level is the
-//! number of hits that a track can still gain beyond it, which spares the search its dead ends.
+//! The cells are the doublets, and each triplet makes its outer doublet a neighbour of its inner one. In
+//! every generation a cell rises to one level above its highest neighbour. In the end its level is the number
+//! of hits that a track can still gain beyond it, which lets the search prune dead ends.
 
 use std::mem::swap;
 
@@ -19,7 +19,8 @@ use crate::tracking::{MAX_LAYERS, MIN_HITS};
 /// For each layer, a point or `NO_HIT`.
 pub type Candidate = [u32; MAX_LAYERS];
 
-/// What lies beyond a cell. Both numbers share a word, since the automaton's time goes on memory.
+/// A cell's level and its number of chains. They share a word, since the automaton is bound by memory
+/// traffic.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
 pub struct Reach {

@@ -11,7 +11,7 @@ use crate::tracking::Hit;
 
 const HITS_PER_BIN: usize = 2;
 
-/// A hit that no track has yet.
+/// A hit that no accepted track has claimed yet.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
 pub struct Point {
@@ -103,7 +103,7 @@ fn fill_bins(
     }
 }
 
-/// Sorting also undoes the order in which the atomics of `fill_bins` happened to land.
+/// Sorting also makes the order deterministic, which the atomics of `fill_bins` do not.
 #[kernel]
 fn sort_bins(points: &[Point], starts: &[u32], members: &[u32], sorted: &mut Global<Point>) {
     let i = get_global_id(0);

@@ -14,13 +14,13 @@ use super::lists::{Lists, SaturatingSum, list};
 use crate::primitives::reduce;
 use crate::tracking::{Hit, MIN_HITS};
 
-/// What any event may take. A core tries so many pairs of doublets in well under a second.
+/// The least budget of any event. One CPU core tries this many pairs of doublets in well under a second.
 const LEAST_PAIRS: u64 = 1 << 26;
 const MOST_PAIRS: u64 = 1 << 36;
 const LEAST_PAIRS_PER_HIT: u64 = 1 << 15;
 /// Fitting a chain takes at least as long as trying so many pairs.
 const PAIRS_PER_CHAIN: u64 = 64;
-/// How many times as much a GPU may take.
+/// A GPU's budget is this many times larger.
 const GPU_FACTOR: u64 = 16;
 /// Pairs are summed in units of so many, to fit a `u32`.
 const PAIRS_PER_UNIT: u32 = 1024;
@@ -31,8 +31,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// A batch gets only what its smallest event would get alone, and is split if it needs more. So whether an
-    /// event is refused does not depend on its company.
+    /// A batch gets only the budget of its smallest event, and is split if it needs more. So whether an event
+    /// is refused does not depend on the others in its batch.
     pub fn of(device: &Device, events: &[&[Hit]]) -> Self {
         let hits = events.iter().map(|hits| hits.len() as u64).min().unwrap_or(0);
         let pairs = (hits * hits.max(LEAST_PAIRS_PER_HIT)).clamp(LEAST_PAIRS, MOST_PAIRS);
@@ -82,7 +82,7 @@ fn total(stream: &Stream, counts: &Buffer<u32>) -> Result<u64> {
     Ok(total.to_vec()?[0].into())
 }
 
-/// The error is that of a list which is too long, and so has the batch split.
+/// Fails with `OutOfMemory`, as a list that is too long does, so that the pipeline splits the batch.
 fn ensure_within(count: u64, limit: u64, what: &str) -> Result<()> {
     if count > limit {
         let message = format!("there are at least {count} {what} to try, and the limit is {limit}");

@@ -15,10 +15,11 @@ use crate::tracking::{MAX_LAYERS, Track};
 /// The rank of a candidate that is no track. A lower rank is a better one.
 pub const REJECTED: u32 = u32::MAX;
 
-/// The seed's variances, over those that the hits will leave. Fewer would count the hits twice, and
-/// many more would cancel in `f32`.
+/// The factor by which the seed's variances are inflated over those expected after the fit. The seed comes
+/// from the same hits, so a smaller factor would count them twice. A far larger one would cause cancellation
+/// in `f32`.
 const SEED_DOUBT: f32 = 1000.0;
-/// The standard deviations by which a track's χ² may exceed its mean, and its d0 zero.
+/// The cut, in standard deviations, on a track's χ² above its mean, and on its d0.
 const MAX_SIGMAS: f32 = 6.0;
 
 pub struct Fitted {
@@ -107,7 +108,8 @@ pub fn fit(
     if !is_track {
         return None;
     }
-    // −2 ln of the likelihood. Unlike χ², it does not favour soft tracks for their wide errors.
+    // The cost is −2 ln of the likelihood. Unlike χ², it does not favour low-momentum tracks for their large
+    // errors.
     cost += chi2 + square(perigee.d0 / sigma.d0) + square(sigma.d0).ln();
     let charge = if filter.state[CURVATURE] < 0.0 { 1 } else { -1 };
     let rows = candidate.map(|point| if point == NO_HIT { NO_HIT } else { points[point as usize].hit });
@@ -141,8 +143,9 @@ fn spread_points(surfaces: &[Surface], points: &[Point], candidate: &Candidate) 
     [first, middle, last].map(|layer| points[candidate[layer] as usize])
 }
 
-/// A filter at the outermost point that follows the helix through three, the pion on that helix, and
-/// the cost that offsets the filter's doubt.
+/// Seeds a filter at the outermost point from the helix through the three points. Also returns the pion on
+/// that helix, and an initial cost that cancels the effect of the seed's inflated variances on the
+/// likelihood.
 #[device]
 fn seed(
     search: &Search,
@@ -165,7 +168,8 @@ fn seed(
     let Surface { radius, azimuth_variance, z_variance, .. } = surfaces[outer.layer as usize];
     let half_square = 0.5 * square(radius);
 
-    // What blurs a direction: all the material, and the hits' errors over the track's length.
+    // The direction's variance has two sources: scattering in all the material, and the hits' errors divided
+    // by the track's length.
     let (azimuth_diffusion, slope_diffusion) = pion.diffusion();
     let per_length_squared = square(4.0 / (radius - surfaces[inner.layer as usize].radius));
     let (mut direction_doubt, mut slope_doubt) = (0.0, 0.0);

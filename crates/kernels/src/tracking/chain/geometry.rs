@@ -5,7 +5,7 @@ use isokern::prelude::*;
 use super::physics::{GEV_PER_TESLA_CM, Pion, square};
 use crate::tracking::{Detector, Layer, MIN_HITS};
 
-/// The search goes this far below the least pT, so that the efficiency does not sag at that edge.
+/// The search goes down to this fraction of the least pT, so that the efficiency does not drop at that edge.
 const PT_MARGIN: f64 = 0.75;
 /// The standard deviations by which a doublet may miss the acceptance.
 const WINDOW_SIGMAS: f32 = 4.0;
@@ -35,18 +35,18 @@ pub struct Surface {
     pub kinks: [[Kink; 2]; 2],
 }
 
-/// The greatest magnitudes that a doublet may have.
+/// The cuts on a doublet: upper bounds on its change of azimuth, its |slope| and its |z0|.
 #[derive(Clone, Copy, Default, DeviceType)]
 #[repr(C)]
 pub struct Window {
     pub azimuth: f32,
     pub slope: f32,
     pub z0: f32,
-    /// By how much it may underrate its track's curvature.
+    /// By how much the doublet may underestimate its track's curvature.
     pub curvature_error: f32,
 }
 
-/// How much two successive doublets of one track differ.
+/// The variances of the changes in curvature and slope between two successive doublets of one track.
 #[derive(Clone, Copy, Default, DeviceType)]
 #[repr(C)]
 pub struct Kink {
@@ -54,7 +54,7 @@ pub struct Kink {
     pub slope: Spread,
 }
 
-/// The two parts of a variance.
+/// A variance, split into a part that scales with multiple scattering and a part from the hits' resolution.
 #[derive(Clone, Copy, Default, DeviceType)]
 #[repr(C)]
 pub struct Spread {
@@ -77,7 +77,7 @@ pub fn slant(curvature: f32, radius: f32) -> f32 {
 
 #[device]
 impl Search {
-    /// The number of layers that a doublet may span, less one.
+    /// How many layers outwards a doublet may reach: 1, or 2 if it may skip a layer.
     pub fn strides(&self) -> usize {
         if self.holes == 0 { 1 } else { 2 }
     }
@@ -127,7 +127,7 @@ fn window(detector: &Detector, inner: usize, outer: usize) -> Window {
     let curvature = f64::from(search.max_curvature).min(2.0 / far);
     let max_slope = detector.acceptance.max_eta.sinh() as f32;
 
-    // The softest track scatters most, and either the flattest or the steepest of those.
+    // The track with the least pT scatters most, and the worst case is at the least or the greatest slope.
     let [flat, steep] = [0.0, max_slope]
         .map(|slope| Pion::new(curvature as f32 * search.inverse_pt_per_curvature, slope).diffusion());
     let margin = |spread: Spread, diffusion: f32| {
@@ -157,7 +157,7 @@ fn kink(layers: &[Layer], [inner, middle, outer]: [usize; 3]) -> Kink {
     }
 }
 
-/// A layer, and the factor with which a shift of its hit enters a sum.
+/// One term of a linear combination of hit positions: a layer, and the coefficient of its hit.
 type Term = (usize, f64);
 
 fn slope_terms(layers: &[Layer], inner: usize, outer: usize) -> [Term; 2] {
@@ -169,7 +169,8 @@ fn curvature_terms(layers: &[Layer], inner: usize, outer: usize) -> [Term; 2] {
     slope_terms(layers, inner, outer).map(|(layer, factor)| (layer, 2.0 * factor / layers[layer].radius))
 }
 
-/// The variance of a sum, on a straight track. A deflection shifts each later hit by its lever arm.
+/// The variance of a linear combination of hit positions, on a straight track. A deflection shifts each later
+/// hit by its lever arm.
 fn spread(layers: &[Layer], terms: &[Term], resolution: fn(&Layer) -> f64) -> Spread {
     let lever = |from: &Layer| -> f64 {
         terms.iter().map(|&(layer, factor)| factor * (layers[layer].radius - from.radius).max(0.0)).sum()

@@ -1,7 +1,7 @@
 //! A Kalman filter for a helix that scatters in cylinders.
 //!
-//! Of its five parameters only the position changes between layers. All stay small or are differences
-//! from a hit, which lets `f32` resolve 5 µm at 40 cm.
+//! Of its five parameters, only the azimuth and z change between layers. Each parameter is small, or is
+//! measured relative to a hit, which lets `f32` resolve 5 µm at 40 cm.
 
 use isokern::prelude::*;
 
@@ -45,7 +45,8 @@ impl Filter {
         ]));
     }
 
-    /// Allows for a deflection of this variance, sideways and upwards. The latter trades pT for pz.
+    /// Adds the process noise of a deflection with this variance, in azimuth and in dip. The latter trades pT
+    /// for pz, and so changes the curvature.
     pub fn scatter(&mut self, radius: f32, cosine: f32, variance: f32) {
         let steepness = 1.0 + square(self.state[SLOPE]);
         let bend = self.state[CURVATURE] * self.state[SLOPE];
@@ -54,14 +55,16 @@ impl Filter {
         self.covariance[(MOMENT, MOMENT)] += variance * steepness * square(radius * cosine);
     }
 
-    /// Takes in a measurement of one parameter. Returns the variance of the residual, over the measurement's.
+    /// Updates the state with a measurement of one parameter. Returns the residual's variance divided by the
+    /// measurement's.
     pub fn measure(&mut self, which: usize, value: f32, variance: f32) -> f32 {
         let (before, residual) = (self.covariance, value - self.state[which]);
         let total = before[(which, which)] + variance;
         let weight = 1.0 / total;
         self.chi2 += square(residual) * weight;
         self.state = std::array::from_fn(|i| self.state[i] + before[(i, which)] * weight * residual);
-        // The measured row can shrink a millionfold. As a product it loses no digits.
+        // The measured parameter's row can shrink a millionfold. Computing it as a product avoids the
+        // cancellation of a difference.
         self.covariance = SymmetricMatrix::from_fn(|i, j| {
             if i == which || j == which {
                 before[(i, j)] * (variance * weight)

@@ -1,7 +1,7 @@
-//! One list for each item, end to end in a buffer.
+//! Lists of varying length, stored end to end in one buffer, as in a compressed sparse row matrix.
 //!
-//! A kernel runs twice: to count, and to write. So its buffer has just the size that it needs, and
-//! the order of its contents does not depend on the order in which threads run.
+//! A kernel runs twice: to count, and to write. So its buffer has just the size that it needs, and the order
+//! of its contents does not depend on the order in which threads run.
 
 use isokern::prelude::*;
 use isokern::{Error, Reason, Result};
@@ -20,7 +20,7 @@ pub struct Lists<T> {
     pub items: Buffer<T>,
 }
 
-/// A total too great for a `u32` must not pass for a small one.
+/// Saturates, so that a total that overflows a `u32` is not mistaken for a small one.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
 pub struct SaturatingSum;
@@ -98,7 +98,7 @@ impl<'a, T: DeviceType> Writer<'a, T> {
         Self { starts, items, index, next }
     }
 
-    /// Whether the count has shown that there is nothing to write.
+    /// Whether this is the writing pass and the list was counted as empty, so that the thread can stop.
     pub fn is_needless(&self) -> bool {
         !self.items.is_empty() && self.starts[self.index + 1] as usize == self.next
     }

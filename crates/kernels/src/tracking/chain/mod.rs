@@ -26,7 +26,8 @@ pub use fit_sample::FitSample;
 use geometry::{Search, Surface};
 use transfer::Transfer;
 
-/// The holes that each pass allows. The first finds most tracks, which leaves the second few hits to combine.
+/// How many layers without a hit each pass allows. The first finds most tracks, which leaves the second few
+/// hits to combine.
 const HOLES: [u32; 2] = [0, 2];
 
 pub struct Chain {
@@ -45,7 +46,8 @@ impl Chain {
     }
 
     pub fn run(&mut self, events: &[&[Hit]], times: &mut StepTimes) -> Result<Vec<Reconstruction>> {
-        // A read returns only the faults in its own data. The batch's other faults must not fail the next one.
+        // A download only returns the faults that affect its own buffer. Sync to clear the batch's other
+        // faults, or they would fail the next batch.
         self.run_steps(events, times).inspect_err(|_| _ = self.stream.sync())
     }
 

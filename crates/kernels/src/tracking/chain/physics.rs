@@ -1,7 +1,7 @@
 //! How a pion moves through the field and the layers.
 //!
-//! A *curvature* is in 1/cm, and positive for a track that turns anticlockwise seen from +z. A *slope*
-//! is the gain in z for each cm of the path across the field, which is sinh η.
+//! A *curvature* is in 1/cm, and positive for a track that turns anticlockwise seen from +z. A *slope* is
+//! dz/ds, where s is the path length in the transverse plane. It equals sinh η.
 
 use std::f32::consts::{PI, TAU};
 
@@ -71,8 +71,8 @@ impl Pion {
         self.strength * path * square(1.0 + 0.038 * (path * self.inverse_beta_squared).max(1e-9).ln())
     }
 
-    /// The variances of its azimuth and slope for each radiation length crossed head on, without
-    /// Highland's logarithm, which makes them smaller.
+    /// The variances of its azimuth and slope per radiation length at normal incidence. They leave out
+    /// Highland's logarithmic term, which would make them smaller.
     pub fn diffusion(&self) -> (f32, f32) {
         let azimuth = self.strength * self.steepness.sqrt() * self.steepness;
         (azimuth, azimuth * self.steepness)
@@ -105,7 +105,7 @@ impl Varying {
 pub struct Crossing {
     /// The azimuth of the point, less that of the direction at the perigee.
     pub azimuth: Varying,
-    /// The path across the field.
+    /// The path length in the transverse plane.
     pub path: Varying,
     /// The cosine of the angle α between the direction and the radius, seen from +z.
     pub cosine: f32,
@@ -113,7 +113,8 @@ pub struct Crossing {
 
 #[device]
 impl Crossing {
-    /// A helix keeps its `moment`, r sin α − curvature r² / 2. It is 0 for one that meets the beam line.
+    /// `moment` is r sin α − curvature r² / 2, which is constant along a helix. It is 0 for one that meets
+    /// the beam line.
     pub fn at(radius: f32, moment: f32, curvature: f32) -> Option<Self> {
         let half_square = 0.5 * square(radius);
         let across = moment + curvature * half_square;
@@ -128,7 +129,7 @@ impl Crossing {
         let turn = (curvature * along).atan2(1.0 - curvature * across);
         let path = if turn.abs() > 1e-9 { turn / curvature } else { along };
         let path_by_moment = (2.0 * curvature * half_square - across) * per_along * per_stretch;
-        // The difference cancels for a stiff track, where its series takes over.
+        // For a nearly straight track the difference cancels, so use its Taylor series.
         let lag = if turn.abs() > 0.1 {
             (along * per_stretch - path) / curvature
         } else {

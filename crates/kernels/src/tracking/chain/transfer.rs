@@ -60,7 +60,7 @@ impl Transfer {
     }
 }
 
-/// Batches differ a little, so it leaves a margin.
+/// Grows the buffer with a margin, since batches differ a little in size.
 fn make_room<T: DeviceType>(stream: &Stream, buffer: &mut PinnedBuffer<T>, count: usize) -> Result<()> {
     if buffer.len() < count {
         *buffer = stream.device().pinned(count + count / 8)?;

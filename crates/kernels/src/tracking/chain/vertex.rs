@@ -8,7 +8,7 @@ use super::physics::square;
 use crate::tracking::{Track, Vertex};
 
 const BLOCK: usize = 32;
-/// The rounds that close in on the bulk of the tracks, before a last one that cuts the others off.
+/// The rounds of robust reweighting. One more round then cuts the outliers and fits the rest.
 const ROBUST_ROUNDS: u32 = 6;
 const MAX_CHI2: f32 = 16.0;
 
@@ -43,7 +43,8 @@ fn fit_vertices(
         let mut share = float4(0.0, 0.0, 0.0, 0.0);
         for i in (first as usize + get_local_id(0)..end as usize).step_by(BLOCK) {
             let (offset, variance) = (tracks[i].perigee.z0 - vertex.z, square(tracks[i].sigma.z0));
-            // The first round is a plain mean. Cauchy's weights then fade the tracks that are far from it.
+            // The first round is an ordinary weighted mean. Cauchy weights then suppress the tracks that are
+            // far from it.
             let fade = if round == 0 || round == ROBUST_ROUNDS { 0.0 } else { square(offset) };
             if round < ROBUST_ROUNDS || square(offset) < MAX_CHI2 * variance {
                 let weight = 1.0 / (variance + fade);
