@@ -1,6 +1,6 @@
 //! Finding devices, and choosing one.
 
-use super::options::variable;
+use crate::base::environment::variable;
 use crate::base::log::{self, Topic};
 use crate::base::refuse;
 use crate::library::trace;
