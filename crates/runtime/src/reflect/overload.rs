@@ -140,5 +140,7 @@ pub(crate) fn find_update<A: Reflect, B: Reflect>(
 
 /// Every impl that a comparison reaches, in its operands or in their fields.
 pub(crate) fn find_comparisons<A: Reflect, B: Reflect, R>(operator: impl Fn(&A, &B) -> R) -> Vec<Overload> {
-    search(|(a, b): (A, B)| drop(operator(&a, &b))).into_iter().map(|it| it.overload).collect()
+    let announced = search(|(a, b): (A, B)| drop(operator(&a, &b)));
+    // Making a float offers the library's `div` and `rem`, which the comparison never calls.
+    announced.into_iter().filter(|it| it.only_for.is_some()).map(|it| it.overload).collect()
 }
