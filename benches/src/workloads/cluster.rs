@@ -1,13 +1,10 @@
 //! Clustering of points in a plane: the whole, each of its steps, and the whole for ten times the points.
 
-use anyhow::{Result, ensure};
 use isokern::prelude::*;
-use isokern_bench::{Bench, Suite};
 use isokern_kernels::cluster::{DevicePoints, Label, Point, Step, Stepper, cluster, sample};
 
-use super::Workload;
-use super::sizes::Sizes;
-use crate::rivals::cuda::{self, Argument, Source, Workspace};
+use super::harness::{Arguments, Contest, Result, Setup, Sizes, Workload, ensure, source};
+use crate::rivals::cuda::{Argument, Source, Workspace};
 
 const POINTS: Sizes<usize> = Sizes { gpu: 1_000_000, host: 100_000, check: 3000, quick: 400 };
 const BYTES_PER_POINT: usize = 24;
@@ -24,44 +21,48 @@ const PARTS: &[Part] = &[
 ];
 const TENFOLD: &[Part] = &[("cluster/tenfold", "whole", None)];
 
-pub(super) fn register(suite: &mut Suite) {
-    for (parts, factor) in [(PARTS, 1), (TENFOLD, 10)] {
-        suite.group(parts.iter().map(|part| part.0), move |bench| {
-            let count = factor * POINTS.choose(bench, |count| factor * count * BYTES_PER_POINT);
-            measure(bench, parts, count)
-        });
-    }
+pub fn whole_and_steps() -> Workload {
+    workload(PARTS, 1)
 }
 
-fn measure(bench: &mut Bench, parts: &[Part], count: usize) -> Result<()> {
-    let (device, (points, parameters)) = (bench.device(), sample(count));
+pub fn tenfold() -> Workload {
+    workload(TENFOLD, 10)
+}
+
+fn workload(parts: &'static [Part], factor: usize) -> Workload {
+    let source = Source { flags: &["--fmad=false"], ..source!(cluster) };
+    Workload::new(parts.iter().map(|part| part.0), source, move |setup| {
+        let count = factor * POINTS.choose(setup, |count| factor * count * BYTES_PER_POINT);
+        measure(setup, parts, count)
+    })
+}
+
+fn measure(setup: &mut Setup, parts: &[Part], count: usize) -> Result<()> {
+    let (device, (points, parameters)) = (setup.device.clone(), sample(count));
     device.reset_peak();
     let uploaded = DevicePoints::upload(&device, &points)?;
     uploaded.cluster(&device, &parameters)?;
-    let peak_bytes = device.memory().peak as f64;
+    let peak_bytes = device.memory().peak;
 
     let stepper = Stepper::new(&device, uploaded, parameters)?;
     let expected = cluster(&Device::open("cpu")?, &points, &parameters)?;
     check_corner(&points, &expected, stepper.rule())?;
-    let mut clustering =
-        Clustering { device, stepper, step: None, expected, workspace: Workspace::default() };
+    let mut clustering = Clustering { stepper, step: None, expected, workspace: Workspace::default() };
 
     for &(name, entry, step) in parts {
-        if !bench.selects(name) {
+        if !setup.bench.selects(name) {
             continue;
         }
         clustering.step = step;
         // The whole leaves no steps behind, and a rival that failed may have left wrong ones.
-        clustering.run_from(Step::Binning)?;
-        let mut ours = clustering.ours();
-        if step.is_none() {
-            ours = ours.measure("peak_bytes", move |_| Ok(peak_bytes));
-        }
-        let benchmark = clustering
-            .contest(name, entry, ours)
+        clustering.run_from(&device, Step::Binning)?;
+        Contest::new(&mut clustering, |device, it| it.launch(device), |it| it.check(&device))
+            .named(name)
+            .cuda_rivals(entry, &["plain", "tuned"])
             .size(format!("{count} points"))
-            .items(count as u64, "points");
-        bench.measure(&mut clustering, benchmark);
+            .items(count, "points")
+            .peak_bytes(step.is_none().then_some(peak_bytes))
+            .measure(setup)?;
     }
     Ok(())
 }
@@ -93,7 +94,6 @@ fn check_corner(points: &[Point], labels: &[Label], [dc, rhoc, dm]: [f32; 3]) ->
 }
 
 struct Clustering {
-    device: Device,
     stepper: Stepper,
     step: Option<Step>,
     expected: Vec<Label>,
@@ -101,37 +101,35 @@ struct Clustering {
 }
 
 impl Clustering {
-    fn run_from(&mut self, first: Step) -> Result<()> {
+    fn run_from(&mut self, device: &Device, first: Step) -> Result<()> {
         let mut steps = Step::ALL.into_iter().filter(|&step| step >= first);
-        Ok(steps.try_for_each(|step| self.stepper.run(&self.device, step))?)
+        Ok(steps.try_for_each(|step| self.stepper.run(device, step))?)
+    }
+
+    fn launch(&mut self, device: &Device) -> isokern::Result<()> {
+        match self.step {
+            Some(step) => self.stepper.run(device, step),
+            None => self.stepper.run_whole(device),
+        }
+    }
+
+    /// A step is right if our later steps make the right labels of its result.
+    fn check(&mut self, device: &Device) -> Result<()> {
+        if let Some(next) = Step::ALL.into_iter().find(|&next| self.step.is_some_and(|step| next > step)) {
+            self.run_from(device, next)?;
+        }
+        let (.., labels) = self.stepper.buffers();
+        let wrong = std::iter::zip(labels.to_vec()?, &self.expected).filter(|(a, b)| a != *b).count();
+        ensure!(wrong == 0, "{wrong} labels differ from those of cpu");
+        Ok(())
     }
 }
 
-impl Workload for Clustering {
-    const SOURCE: &'static Source = cuda::CLUSTER;
+impl Arguments for Clustering {
     const MOVES_BUFFERS: bool = true;
 
-    fn device(&self) -> &Device {
-        &self.device
-    }
-
-    fn spoil(&mut self) -> Result<()> {
-        self.stepper.erase_from(&self.device, self.step.unwrap_or(Step::Binning))?;
-        // Our steps take new buffers, and the pool's spare ones hold right results.
-        self.device.sync()?;
-        self.device.trim();
-        Ok(())
-    }
-
-    fn launch(&mut self) -> Result<()> {
-        Ok(match self.step {
-            Some(step) => self.stepper.run(&self.device, step),
-            None => self.stepper.run_whole(&self.device),
-        }?)
-    }
-
-    fn cuda_arguments(&mut self) -> Result<Vec<Argument>> {
-        let Self { device, stepper, workspace, expected, .. } = self;
+    fn for_cuda(&mut self, device: &Device) -> Result<Vec<Argument>> {
+        let Self { stepper, workspace, expected, .. } = self;
         let ([dc, rhoc, dm], count) = (stepper.rule().map(Argument::from), expected.len());
         let [scratch, bytes] = workspace.arguments(device, 5 * count)?;
         let (unsorted, sorted, starts, measured, leaders, labels) = stepper.buffers();
@@ -151,14 +149,11 @@ impl Workload for Clustering {
         ])
     }
 
-    /// A step is right if our later steps make the right labels of its result.
-    fn check(&mut self) -> Result<()> {
-        if let Some(next) = Step::ALL.into_iter().find(|&next| self.step.is_some_and(|step| next > step)) {
-            self.run_from(next)?;
-        }
-        let (.., labels) = self.stepper.buffers();
-        let wrong = std::iter::zip(labels.to_vec()?, &self.expected).filter(|(a, b)| a != *b).count();
-        ensure!(wrong == 0, "{wrong} labels differ from those of cpu");
+    fn spoil(&mut self, device: &Device) -> Result<()> {
+        self.stepper.erase_from(device, self.step.unwrap_or(Step::Binning))?;
+        // Our steps take new buffers, and the pool's spare ones hold right results.
+        device.sync()?;
+        device.trim();
         Ok(())
     }
 }

@@ -2,109 +2,81 @@
 
 use std::iter::zip;
 
-use anyhow::{Result, ensure};
 use isokern::prelude::*;
-use isokern_bench::{Bench, Suite};
 use isokern_kernels::tracking::{Detector, FitSample, Simulation, Track};
 use rayon::prelude::*;
 
-use super::Workload;
-use super::sizes::Sizes;
-use crate::rivals::cuda::{self, Argument, Source};
+use super::harness::*;
+use crate::rivals::cuda::{Argument, Source};
 
-const NAME: &str = "kalman-fit";
 const EVENTS: Sizes<usize> = Sizes { gpu: 2048, host: 128, check: 4, quick: 1 };
 const PARTICLES_PER_EVENT: usize = 256;
 /// The largest buffer is that of the points.
 const BYTES_PER_PARTICLE: usize = 256;
 
-pub(super) fn register(suite: &mut Suite) {
-    suite.group([NAME], measure);
+pub fn workload() -> Workload {
+    let headers = &[("kalman_filter.cuh", include_str!("kalman_filter.cuh"))];
+    Workload::new(["kalman-fit"], Source { headers, ..source!(kalman) }, measure)
 }
 
-fn measure(bench: &mut Bench) -> Result<()> {
-    let (device, detector) = (bench.device(), Detector::default());
-    let events = EVENTS.choose(bench, |events| events * PARTICLES_PER_EVENT * BYTES_PER_PARTICLE);
+fn measure(setup: &mut Setup) -> Result<()> {
+    let (device, detector) = (&setup.device, Detector::default());
+    let events = EVENTS.choose(setup, |events| events * PARTICLES_PER_EVENT * BYTES_PER_PARTICLE);
     let simulate =
         |seed| Ok(Simulation::new(&detector, PARTICLES_PER_EVENT, seed)?.next().unwrap_or_default());
     let events = (0..events as u64).into_par_iter().map(simulate).collect::<Result<Vec<_>>>()?;
     let sample =
-        FitSample::new(&device, &detector, &Vec::from_iter(events.iter().map(|event| &event.hits[..])))?;
+        FitSample::new(device, &detector, &Vec::from_iter(events.iter().map(|event| &event.hits[..])))?;
 
     let count = sample.candidates.len();
     let expected: Vec<_> = (0..count).into_par_iter().map(sample.fit_on_host()?).collect();
     let (tracks, particles) = (expected.iter().flatten().count(), events.len() * PARTICLES_PER_EVENT);
     ensure!(2 * tracks > particles, "only {tracks} candidates of {particles} particles are tracks");
-    let mut fits = Fits { device, sample, expected };
 
-    let benchmark = fits
-        .contest(NAME, "fit", fits.ours())
+    Contest::new(sample, |device, sample| sample.fit(device), |sample| check(sample, &expected))
+        .cuda_rivals("fit", &["plain", "tuned"])
         .size(format!("{particles} particles"))
-        .items(count as u64, "candidates");
-    bench.measure(&mut fits, benchmark);
-    Ok(())
+        .items(count, "candidates")
+        .measure(setup)
 }
 
-struct Fits {
-    device: Device,
-    sample: FitSample,
-    /// For each candidate that is a track, that and its rank.
-    expected: Vec<Option<(Track, u32)>>,
-}
-
-impl Workload for Fits {
-    const SOURCE: &'static Source = cuda::KALMAN;
-
-    fn device(&self) -> &Device {
-        &self.device
-    }
-
-    fn spoil(&mut self) -> Result<()> {
-        // No track has a rank of zero, or no charge.
-        self.device.fill(&mut self.sample.ranks, 0)?;
-        Ok(self.device.copy(&self.device.zeros(self.expected.len())?, &mut self.sample.tracks)?)
-    }
-
-    fn launch(&mut self) -> Result<()> {
-        Ok(self.sample.fit(&self.device)?)
-    }
-
-    fn cuda_arguments(&mut self) -> Result<Vec<Argument>> {
-        let Self { device, sample, .. } = self;
+impl Arguments for FitSample {
+    fn for_cuda(&mut self, device: &Device) -> Result<Vec<Argument>> {
         Ok(vec![
-            sample.candidates.len().into(),
-            sample.search.inverse_pt_per_curvature.into(),
-            sample.surfaces.len().into(),
-            Argument::address(device, &mut sample.surfaces)?,
-            Argument::address(device, &mut sample.points)?,
-            Argument::address(device, &mut sample.candidates)?,
-            Argument::address(device, &mut sample.tracks)?,
-            Argument::address(device, &mut sample.ranks)?,
+            self.candidates.len().into(),
+            self.search.inverse_pt_per_curvature.into(),
+            self.surfaces.len().into(),
+            Argument::address(device, &mut self.surfaces)?,
+            Argument::address(device, &mut self.points)?,
+            Argument::address(device, &mut self.candidates)?,
+            Argument::address(device, &mut self.tracks)?,
+            Argument::address(device, &mut self.ranks)?,
         ])
     }
 
-    fn check(&mut self) -> Result<()> {
-        let found = zip(self.sample.tracks.to_vec()?, self.sample.ranks.to_vec()?);
-        let mut disputed = 0;
-        for (i, (found, expected)) in zip(found, &self.expected).enumerate() {
-            match (found.1 != FitSample::REJECTED, expected) {
-                (true, Some(expected)) => {
-                    ensure!(
-                        is_same_fit(&found, expected),
-                        "candidate {i} gives {found:?}, and not {expected:?}"
-                    );
-                }
-                (false, None) => {}
-                _ => disputed += 1,
-            }
-        }
-        // Rounding moves the odd candidate across a cut.
-        ensure!(
-            disputed <= 1 + self.expected.len() / 2000,
-            "{disputed} candidates are wrongly kept or rejected"
-        );
-        Ok(())
+    fn spoil(&mut self, device: &Device) -> Result<()> {
+        // No track has a rank of zero, or no charge.
+        device.fill(&mut self.ranks, 0)?;
+        Ok(device.copy(&device.zeros(self.candidates.len())?, &mut self.tracks)?)
     }
+}
+
+/// `expected` has, for each candidate that is a track, that and its rank.
+fn check(sample: &FitSample, expected: &[Option<(Track, u32)>]) -> Result<()> {
+    let found = zip(sample.tracks.to_vec()?, sample.ranks.to_vec()?);
+    let mut disputed = 0;
+    for (i, (found, expected)) in zip(found, expected).enumerate() {
+        match (found.1 != FitSample::REJECTED, expected) {
+            (true, Some(expected)) => {
+                ensure!(is_same_fit(&found, expected), "candidate {i} gives {found:?}, and not {expected:?}");
+            }
+            (false, None) => {}
+            _ => disputed += 1,
+        }
+    }
+    // Rounding moves the odd candidate across a cut.
+    ensure!(disputed <= 1 + expected.len() / 2000, "{disputed} candidates are wrongly kept or rejected");
+    Ok(())
 }
 
 /// Rounding an azimuth to `f32` moves a hit by some hundredths of its resolution, and the fit with it.

@@ -1,19 +1,13 @@
 //! The device-wide primitives on 32-bit elements, beside CUB.
 
-use anyhow::{Result, ensure};
 use isokern::prelude::*;
-use isokern_bench::{Bench, Benchmark, Implementation, Suite};
 use isokern_kernels::primitives::{self, EvenBins, Predicate, Sum};
 use rayon::prelude::*;
 
-use super::Workload;
-use super::numbers::{ensure_equal, random};
-use super::sizes::Sizes;
-use crate::rivals::cuda::{self, Argument, Source, Workspace};
+use super::harness::*;
+use crate::rivals::cuda::{Argument, Workspace};
 
 const LENGTHS: Sizes<usize> = Sizes { gpu: 1 << 26, host: 1 << 22, check: 1 << 16, quick: 1 << 13 };
-/// The powers of two at which launches weigh more than bandwidth.
-const SMALL_POWERS: [u32; 2] = [20, 16];
 const BINS: usize = 256;
 const POISON: u32 = 0xDEAD_BEEE;
 
@@ -37,41 +31,41 @@ const OPERATIONS: [(Operation, &str, usize); 6] = [
     (Operation::SortPairs, "sort-pairs", 16),
 ];
 
-pub(super) fn register(suite: &mut Suite) {
-    for power in [None].into_iter().chain(SMALL_POWERS.map(Some)) {
-        let folder = power.map_or("primitive".to_owned(), |power| format!("primitive/2^{power}"));
-        let names = OPERATIONS.map(|(_, name, _)| format!("{folder}/{name}"));
-        suite.group(names.clone(), move |bench| {
-            let full = LENGTHS.choose(bench, |len| len * size_of::<u32>());
-            let len = power.map_or(full, |power| 1 << power);
-            if len > full {
-                bench.skip("it is larger than the full size of this run");
-                return Ok(());
-            }
-            measure(bench, &names, len)
-        });
-    }
+/// On 2 to the `power` elements, or else at the full size.
+pub fn workload(power: Option<u32>) -> Workload {
+    let folder = power.map_or("primitive".to_owned(), |power| format!("primitive/2^{power}"));
+    let names = OPERATIONS.map(|(_, name, _)| format!("{folder}/{name}"));
+    Workload::new(names, source!(primitives), move |setup| {
+        let full = LENGTHS.choose(setup, |len| len * size_of::<u32>());
+        let len = power.map_or(full, |power| 1 << power);
+        if len > full {
+            return setup.skip("it is larger than the full size of this run");
+        }
+        measure(setup, len)
+    })
 }
 
-fn measure(bench: &mut Bench, names: &[String], len: usize) -> Result<()> {
-    let mut arrays = Arrays::new(bench.device(), len)?;
-    for ((operation, entry, bytes), name) in OPERATIONS.into_iter().zip(names) {
-        if !bench.selects(name) {
+fn measure(setup: &mut Setup, len: usize) -> Result<()> {
+    let mut arrays = Arrays::new(&setup.device, len)?;
+    for ((operation, entry, bytes), name) in OPERATIONS.into_iter().zip(setup.names) {
+        if !setup.bench.selects(name) {
             continue;
         }
         arrays.operation = operation;
-        // A second sort would find its keys sorted.
-        let refilled = |implementation: Implementation<'static, Arrays>| match operation {
-            Operation::Sort | Operation::SortPairs => implementation.before_each(Arrays::unsort),
-            _ => implementation,
-        };
-        let benchmark = Benchmark::new(name)
+        let entry = entry.replace('-', "_");
+        let mut contest =
+            Contest::new(&mut arrays, |device, arrays| arrays.launch(device), |arrays| arrays.check());
+        if matches!(operation, Operation::Sort | Operation::SortPairs) {
+            // A second sort would find its keys sorted.
+            contest = contest.before_each(|device, arrays| arrays.unsort(device));
+        }
+        contest
+            .named(name)
+            .cuda_rivals(&entry, &["tuned"])
             .size(format!("{len} elements"))
-            .bytes((bytes * len) as u64)
-            .items(len as u64, "elements")
-            .reset(Arrays::spoil)
-            .with_all([arrays.ours(), arrays.cuda(&entry.replace('-', "_"), "tuned")].map(refilled));
-        bench.measure(&mut arrays, benchmark);
+            .bytes(bytes * len)
+            .items(len, "elements")
+            .measure(setup)?;
     }
     Ok(())
 }
@@ -87,7 +81,6 @@ impl Predicate<u32> for Odd {
 }
 
 struct Arrays {
-    device: Device,
     operation: Operation,
     on_host: Vec<u32>,
     words: Buffer<u32>,
@@ -104,7 +97,7 @@ struct Arrays {
 }
 
 impl Arrays {
-    fn new(device: Device, len: usize) -> Result<Self> {
+    fn new(device: &Device, len: usize) -> Result<Self> {
         let on_host = random(len, 1, |rng| rng.u32(..));
         let reals: Vec<f32> = on_host.par_iter().map(|word| (word >> 8) as f32 / (1 << 24) as f32).collect();
         Ok(Self {
@@ -118,13 +111,12 @@ impl Arrays {
             operation: Operation::Reduce,
             workspace: Workspace::default(),
             on_host,
-            device,
         })
     }
 
-    fn unsort(&mut self) -> Result<()> {
-        self.device.copy(&self.indices, &mut self.values)?;
-        Ok(self.device.copy(&self.words, &mut self.output)?)
+    fn unsort(&mut self, device: &Device) -> Result<()> {
+        device.copy(&self.indices, &mut self.values)?;
+        Ok(device.copy(&self.words, &mut self.output)?)
     }
 
     fn check_sorted(&self) -> Result<()> {
@@ -136,47 +128,20 @@ impl Arrays {
         }
         ensure_equal(&self.output.to_vec()?, &keys)
     }
-}
 
-impl Workload for Arrays {
-    const SOURCE: &'static Source = cuda::PRIMITIVES;
-
-    fn device(&self) -> &Device {
-        &self.device
-    }
-
-    fn spoil(&mut self) -> Result<()> {
-        let Self { device, output, total, counts, .. } = self;
-        Ok([output, total, counts].into_iter().try_for_each(|buffer| device.fill(buffer, POISON))?)
-    }
-
-    fn launch(&mut self) -> Result<()> {
-        let Self { device, words, reals, output, values, total, counts, .. } = self;
-        Ok(match self.operation {
+    fn launch(&mut self, device: &Device) -> isokern::Result<()> {
+        let Self { words, reals, output, values, total, counts, .. } = self;
+        match self.operation {
             Operation::Reduce => primitives::reduce(device, words, total, Sum),
             Operation::Scan => primitives::exclusive_scan(device, words, output, Sum),
             Operation::Compact => primitives::compact(device, words, output, total, Odd),
             Operation::Histogram => primitives::histogram(device, reals, counts, EvenBins::new(0.0, 1.0)?),
             Operation::Sort => primitives::sort(device, output),
             Operation::SortPairs => primitives::sort_pairs(device, output, values),
-        }?)
+        }
     }
 
-    fn cuda_arguments(&mut self) -> Result<Vec<Argument>> {
-        let Self { device, words, reals, output, values, total, counts, workspace, .. } = self;
-        let (len, at) = (words.len(), |buffer: &mut Buffer<u32>| Argument::address(device, buffer));
-        let own = match self.operation {
-            Operation::Reduce => vec![at(words)?, at(total)?],
-            Operation::Scan => vec![at(words)?, at(output)?],
-            Operation::Compact => vec![at(words)?, at(output)?, at(total)?],
-            Operation::Histogram => vec![Argument::address(device, reals)?, at(counts)?, BINS.into()],
-            Operation::Sort => vec![at(output)?],
-            Operation::SortPairs => vec![at(output)?, at(values)?],
-        };
-        Ok([len.into()].into_iter().chain(own).chain(workspace.arguments(device, 3 * len)?).collect())
-    }
-
-    fn check(&mut self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         let words = self.on_host.iter().copied();
         match self.operation {
             Operation::Reduce => ensure_equal(&self.total.to_vec()?, &[words.fold(0, u32::wrapping_add)]),
@@ -198,5 +163,26 @@ impl Workload for Arrays {
             }
             Operation::Sort | Operation::SortPairs => self.check_sorted(),
         }
+    }
+}
+
+impl Arguments for Arrays {
+    fn for_cuda(&mut self, device: &Device) -> Result<Vec<Argument>> {
+        let Self { words, reals, output, values, total, counts, workspace, .. } = self;
+        let (len, at) = (words.len(), |buffer: &mut Buffer<u32>| Argument::address(device, buffer));
+        let own = match self.operation {
+            Operation::Reduce => vec![at(words)?, at(total)?],
+            Operation::Scan => vec![at(words)?, at(output)?],
+            Operation::Compact => vec![at(words)?, at(output)?, at(total)?],
+            Operation::Histogram => vec![Argument::address(device, reals)?, at(counts)?, BINS.into()],
+            Operation::Sort => vec![at(output)?],
+            Operation::SortPairs => vec![at(output)?, at(values)?],
+        };
+        Ok([len.into()].into_iter().chain(own).chain(workspace.arguments(device, 3 * len)?).collect())
+    }
+
+    fn spoil(&mut self, device: &Device) -> Result<()> {
+        let Self { output, total, counts, .. } = self;
+        Ok([output, total, counts].into_iter().try_for_each(|buffer| device.fill(buffer, POISON))?)
     }
 }

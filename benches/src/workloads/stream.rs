@@ -1,22 +1,17 @@
 //! Memory bandwidth: copy, scale, add, triad and dot.
 
 use std::any::type_name;
-use std::rc::Rc;
 
-use anyhow::{Result, ensure};
 use isokern::prelude::*;
-use isokern_bench::{Bench, Suite};
 use isokern_kernels::benchmark::stream::{self, DOT_BLOCK};
 use rayon::prelude::*;
 
-use super::Workload;
-use super::numbers::{ensure_near, random, signed};
-use super::sizes::Sizes;
-use crate::rivals::cuda::{self, Argument, Source, Workspace};
+use super::harness::*;
+use crate::rivals::cuda::{Argument, Workspace};
 use crate::rivals::portable::{self, Portable, Work};
 
 const ARRAY_BYTES: Sizes<usize> = Sizes { gpu: 512 << 20, host: 128 << 20, check: 4 << 20, quick: 64 << 10 };
-pub const FACTOR: f32 = 3.0;
+const FACTOR: f32 = 3.0;
 
 pub trait Element: portable::Element + Into<f64> {}
 
@@ -25,7 +20,7 @@ impl Element for f32 {}
 impl Element for f64 {}
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Operation {
+enum Operation {
     Copy,
     Scale,
     Add,
@@ -46,22 +41,22 @@ fn full_name<T>(operation: &str) -> String {
     format!("stream/{}/{operation}", type_name::<T>())
 }
 
-pub(super) fn register<T: Element>(suite: &mut Suite) {
-    suite.group(OPERATIONS.map(|(_, name, _)| full_name::<T>(name)), measure::<T>);
+pub fn workload<T: Element>() -> Workload {
+    Workload::new(OPERATIONS.map(|(_, name, _)| full_name::<T>(name)), source!(stream), measure::<T>)
 }
 
-fn measure<T: Element>(bench: &mut Bench) -> Result<()> {
-    let device = bench.device();
-    if size_of::<T>() == size_of::<f64>() && !device.info().features.f64 {
-        bench.skip("the device lacks f64");
-        return Ok(());
+fn measure<T: Element>(setup: &mut Setup) -> Result<()> {
+    if size_of::<T>() == size_of::<f64>() && !setup.device.info().features.f64 {
+        return setup.skip("the device lacks f64");
     }
-    let bytes = ARRAY_BYTES.choose(bench, |bytes| bytes);
-    let mut arrays = Arrays::<T>::new(device, bytes / size_of::<T>())?;
-    let problem = arrays.problem.clone();
-    let portable = Portable::new(&arrays.device, &problem.x, &problem.y);
+    let bytes = ARRAY_BYTES.choose(setup, |bytes| bytes);
+    let len = bytes / size_of::<T>();
+    let [x, y] = [1, 2].map(|seed| random(len, seed, |rng| T::from(signed(rng))));
+    let problem = Problem { x, y };
+    let mut arrays = Arrays::new(&setup.device, &problem)?;
+    let portable = Portable::new(&setup.device, &problem.x, &problem.y);
     for (operation, name, passes) in OPERATIONS {
-        if !bench.selects(&full_name::<T>(name)) {
+        if !setup.bench.selects(&full_name::<T>(name)) {
             continue;
         }
         arrays.operation = operation;
@@ -72,25 +67,30 @@ fn measure<T: Element>(bench: &mut Bench) -> Result<()> {
             Operation::Triad => Work::Triad { factor: FACTOR },
             Operation::Dot => Work::Dot { shares: arrays.shares.len() },
         };
-        let benchmark = arrays
-            .contest(&full_name::<T>(name), &format!("{}_{name}", type_name::<T>()), arrays.ours())
-            .with_all(portable.doing(work, |found| problem.check(operation, found)))
-            .size(format!("{} elements", arrays.x.len()))
-            .bytes((passes * bytes) as u64);
-        bench.measure(&mut arrays, benchmark);
+        Contest::new(
+            &mut arrays,
+            |device, arrays| arrays.launch(device),
+            |arrays| problem.check(operation, &arrays.output().to_vec()?),
+        )
+        .named(&full_name::<T>(name))
+        .cuda_rivals(&format!("{}_{name}", type_name::<T>()), &["plain", "tuned"])
+        .rivals(portable.doing(work, |found| problem.check(operation, found)))
+        .size(format!("{len} elements"))
+        .bytes(passes * bytes)
+        .measure(setup)?;
     }
     Ok(())
 }
 
 /// The inputs, on the host.
-pub struct Problem<T> {
-    pub x: Vec<T>,
-    pub y: Vec<T>,
+struct Problem<T> {
+    x: Vec<T>,
+    y: Vec<T>,
 }
 
 impl<T: Element> Problem<T> {
     /// `found` is the output array or, for the dot product, any number of shares of it.
-    pub fn check(&self, operation: Operation, found: &[T]) -> Result<()> {
+    fn check(&self, operation: Operation, found: &[T]) -> Result<()> {
         let (len, factor) = (self.x.len(), f64::from(FACTOR));
         let (of_x, of_y) = match operation {
             Operation::Copy => (1.0, 0.0),
@@ -116,10 +116,8 @@ impl<T: Element> Problem<T> {
     }
 }
 
-pub struct Arrays<T> {
-    problem: Rc<Problem<T>>,
-    pub operation: Operation,
-    device: Device,
+struct Arrays<T> {
+    operation: Operation,
     x: Buffer<T>,
     y: Buffer<T>,
     result: Buffer<T>,
@@ -128,50 +126,41 @@ pub struct Arrays<T> {
 }
 
 impl<T: Element> Arrays<T> {
-    fn new(device: Device, len: usize) -> Result<Self> {
-        let [x, y] = [1, 2].map(|seed| random(len, seed, |rng| T::from(signed(rng))));
+    fn new(device: &Device, problem: &Problem<T>) -> Result<Self> {
+        let len = problem.x.len();
         // Eight blocks fill a multiprocessor.
         let units = device.info().compute_units.filter(|_| device.info().is_hardware_gpu);
         let blocks = units.map_or(1024, |units| 8 * units as usize).min(len.div_ceil(DOT_BLOCK));
         Ok(Self {
-            x: device.upload(&x)?,
-            y: device.upload(&y)?,
+            x: device.upload(&problem.x)?,
+            y: device.upload(&problem.y)?,
             result: device.zeros(len)?,
             shares: device.zeros(blocks)?,
-            problem: Rc::new(Problem { x, y }),
             operation: Operation::Copy,
             workspace: Workspace::default(),
-            device,
         })
     }
-}
 
-impl<T: Element> Workload for Arrays<T> {
-    const SOURCE: &'static Source = cuda::STREAM;
-
-    fn device(&self) -> &Device {
-        &self.device
+    fn output(&self) -> &Buffer<T> {
+        if self.operation == Operation::Dot { &self.shares } else { &self.result }
     }
 
-    fn spoil(&mut self) -> Result<()> {
-        self.device.fill(&mut self.shares, T::from(f32::NAN))?;
-        Ok(self.device.fill(&mut self.result, T::from(f32::NAN))?)
-    }
-
-    fn launch(&mut self) -> Result<()> {
-        let Self { device, x, y, result, shares, .. } = self;
+    fn launch(&mut self, device: &Device) -> isokern::Result<()> {
+        let Self { x, y, result, shares, .. } = self;
         let (grid, factor) = (Grid::covering(x.len()), T::from(FACTOR));
-        Ok(match self.operation {
+        match self.operation {
             Operation::Copy => stream::copy::launch(device, grid, x, result),
             Operation::Scale => stream::scale::launch(device, grid, factor, x, result),
             Operation::Add => stream::add::launch(device, grid, x, y, result),
             Operation::Triad => stream::triad::launch(device, grid, factor, x, y, result),
             Operation::Dot => stream::dot::launch(device, Grid::new(shares.len(), DOT_BLOCK), x, y, shares),
-        }?)
+        }
     }
+}
 
-    fn cuda_arguments(&mut self) -> Result<Vec<Argument>> {
-        let Self { device, x, y, result, shares, workspace, .. } = self;
+impl<T: Element> Arguments for Arrays<T> {
+    fn for_cuda(&mut self, device: &Device) -> Result<Vec<Argument>> {
+        let Self { x, y, result, shares, workspace, .. } = self;
         let (len, x, y) = (x.len().into(), Argument::address(device, x)?, Argument::address(device, y)?);
         Ok(if self.operation == Operation::Dot {
             let [scratch, bytes] = workspace.arguments(device, 0)?;
@@ -181,8 +170,8 @@ impl<T: Element> Workload for Arrays<T> {
         })
     }
 
-    fn check(&mut self) -> Result<()> {
-        let output = if self.operation == Operation::Dot { &self.shares } else { &self.result };
-        self.problem.check(self.operation, &output.to_vec()?)
+    fn spoil(&mut self, device: &Device) -> Result<()> {
+        device.fill(&mut self.shares, T::from(f32::NAN))?;
+        Ok(device.fill(&mut self.result, T::from(f32::NAN))?)
     }
 }

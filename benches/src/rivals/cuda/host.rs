@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use anyhow::Result;
 use isokern::Device;
 
-use super::{Complaint, HOST, Library, outcome};
+use super::{Complaint, Library, outcome, source};
 use crate::host::{LAUNCHES, STEPS, STREAMS, Side, Task, WEIGHT};
 use crate::rivals::job::{BoxedJob, Job, OrAbsent};
 
@@ -30,7 +30,7 @@ struct Functions {
 
 pub fn side(device: &Device) -> OrAbsent<Box<dyn Side>> {
     let load = || -> Result<Box<dyn Side>> {
-        let library = Library::load(HOST, device)?;
+        let library = Library::load(source!(host), device)?;
         // SAFETY: the source defines them with these signatures.
         Ok(Box::new(unsafe {
             Functions {

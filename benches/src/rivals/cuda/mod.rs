@@ -6,41 +6,40 @@ mod nvcc;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use isokern::prelude::*;
 use isokern::{Backend, DeviceInfo};
+use rayon::prelude::*;
 
 /// A file of CUDA C++ that includes `entry.cuh`.
+#[derive(Clone, Copy)]
 pub struct Source {
     pub name: &'static str,
     pub text: &'static str,
+    /// The name and the text of each header that is not among `HEADERS`.
+    pub headers: &'static [(&'static str, &'static str)],
     /// What nvcc needs besides `-O3` and the architecture.
     pub flags: &'static [&'static str],
 }
 
-macro_rules! sources {
-    ($($constant:ident: $name:literal $($flag:literal)*,)*) => {
-        $(pub const $constant: &Source =
-            &Source { name: $name, text: include_str!(concat!($name, ".cu")), flags: &[$($flag),*] };)*
-        const SOURCES: &[&Source] = &[$($constant),*];
+/// The file `$name.cu`, beside the caller's.
+macro_rules! source {
+    ($name:ident) => {
+        $crate::rivals::cuda::Source {
+            name: stringify!($name),
+            text: include_str!(concat!(stringify!($name), ".cu")),
+            headers: &[],
+            flags: &[],
+        }
     };
 }
 
-sources! {
-    STREAM: "stream",
-    TRANSPOSE: "transpose",
-    STENCIL: "stencil",
-    NBODY: "nbody",
-    PRIMITIVES: "primitives",
-    KALMAN: "kalman",
-    CLUSTER: "cluster" "--fmad=false",
-    HOST: "host",
-}
+pub(crate) use source;
 
+/// What any source may include.
 const HEADERS: [(&str, &str); 2] =
-    [("entry.cuh", include_str!("entry.cuh")), ("kalman_filter.cuh", include_str!("kalman_filter.cuh"))];
+    [("entry.cuh", include_str!("entry.cuh")), ("vectors.cuh", include_str!("vectors.cuh"))];
 
 /// A source that is built and loaded. It stays so, because a CUDA runtime cannot safely be unloaded.
 #[derive(Clone, Copy)]
@@ -49,20 +48,36 @@ pub struct Library(&'static libloading::Library);
 /// By architecture and source. The error is the reason why the rival is absent.
 type Libraries = BTreeMap<(String, &'static str), Result<Library, String>>;
 
+static LOADED: Mutex<Libraries> = Mutex::new(BTreeMap::new());
+
 impl Library {
-    /// Makes `device` the current one for this source. The first call builds all the sources, side by side.
-    pub fn load(source: &Source, device: &Device) -> Result<Self> {
-        static LOADED: Mutex<Libraries> = Mutex::new(BTreeMap::new());
+    /// Builds, side by side, those of the sources that `device` lacks. `load` reports a failure.
+    pub fn build(sources: impl IntoIterator<Item = Source>, device: &Device) {
+        let DeviceInfo { backend, architecture, .. } = device.info();
+        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        let keyed = sources.into_iter().map(|source| ((architecture.clone(), source.name), source));
+        let missing = BTreeMap::from_iter(keyed.filter(|(key, _)| !loaded.contains_key(key)));
+        if *backend != Backend::Cuda || missing.is_empty() {
+            return;
+        }
+        let nvcc = nvcc::Nvcc::find().map_err(|error| format!("{error:#}"));
+        let build = |source: Source| {
+            let library =
+                nvcc.as_ref()?.build(&source, architecture).map_err(|error| format!("{error:#}"))?;
+            Ok(Self(Box::leak(Box::new(library))))
+        };
+        // A source with CUB takes far longer than the others, so no core is handed a batch.
+        let builds = Vec::from_iter(missing).into_par_iter().with_max_len(1);
+        loaded.par_extend(builds.map(|(key, source)| (key, build(source))));
+    }
+
+    /// Builds the source if need be, and makes `device` the current one for it.
+    pub fn load(source: Source, device: &Device) -> Result<Self> {
         let DeviceInfo { backend, architecture, id, .. } = device.info();
         ensure!(*backend == Backend::Cuda, "it runs only on a cuda device");
-
-        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (architecture.clone(), source.name);
-        if !loaded.contains_key(&key) {
-            loaded.extend(Self::build_all(architecture)?);
-        }
-        let library = loaded.get(&key).context("the source is not listed")?.clone();
-        let library = library.map_err(anyhow::Error::msg)?;
+        Self::build([source], device);
+        let loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        let library = loaded[&(architecture.clone(), source.name)].clone().map_err(anyhow::Error::msg)?;
 
         let ordinal = id.split_once(':').map_or(Ok(0), |(_, ordinal)| ordinal.parse())?;
         // SAFETY: entry.cuh defines it with this signature.
@@ -70,18 +85,6 @@ impl Library {
             outcome(library.function::<unsafe extern "C" fn(c_int) -> Complaint>("use_device")?(ordinal))?
         };
         Ok(library)
-    }
-
-    fn build_all(architecture: &str) -> Result<Libraries> {
-        let nvcc = &nvcc::Nvcc::find()?;
-        let build = |source: &Source| {
-            let library = nvcc.build(source, architecture).map(|library| Self(Box::leak(Box::new(library))));
-            ((architecture.to_owned(), source.name), library.map_err(|error| format!("{error:#}")))
-        };
-        thread::scope(|scope| {
-            let builds = Vec::from_iter(SOURCES.iter().map(|source| scope.spawn(|| build(source))));
-            builds.into_iter().map(|build| build.join().ok().context("a build panicked")).collect()
-        })
     }
 
     /// # Safety
@@ -143,9 +146,21 @@ impl From<usize> for Argument {
     }
 }
 
+impl From<u32> for Argument {
+    fn from(integer: u32) -> Self {
+        Self(integer.into())
+    }
+}
+
 impl From<f32> for Argument {
     fn from(float: f32) -> Self {
-        Self(f64::from(float).to_bits())
+        f64::from(float).into()
+    }
+}
+
+impl From<f64> for Argument {
+    fn from(float: f64) -> Self {
+        Self(float.to_bits())
     }
 }
 

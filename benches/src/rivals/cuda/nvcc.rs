@@ -30,7 +30,7 @@ impl Nvcc {
     }
 
     pub fn build(&self, source: &Source, architecture: &str) -> Result<Library> {
-        let inputs = (&self.version, FLAGS, source.flags, architecture, HEADERS, source.text);
+        let inputs = (&self.version, FLAGS, source.flags, architecture, HEADERS, source.headers, source.text);
         let key = BuildHasherDefault::<DefaultHasher>::default().hash_one(inputs);
         let name = format!("{}-{key:016x}.so", source.name);
         let cache = cache_folder();
@@ -43,7 +43,7 @@ impl Nvcc {
         let folder =
             cache.as_deref().and_then(inside).map_or_else(|| temporary::folder_in(&env::temp_dir()), Ok)?;
         let file = format!("{}.cu", source.name);
-        for (file, text) in HEADERS.into_iter().chain([(file.as_str(), source.text)]) {
+        for (file, text) in [&HEADERS, source.headers, &[(file.as_str(), source.text)]].concat() {
             fs::write(folder.path().join(file), text)?;
         }
         let output = Command::new(&self.program)
