@@ -22,7 +22,7 @@ fn find<'a>(report: &'a Value, list: &str, benchmark: &str, implementation: &str
 fn every_benchmark_passes_on_every_device() {
     let mut unseen = Vec::from_iter(succeed(&mut isokern("bench --list")).0.lines().map(String::from));
     for id in crate::device_ids() {
-        let filter = if id == "check" { "--filter check/" } else { "" };
+        let filter = if id == "check" { "--filter check/ --filter apps/" } else { "" };
         let report = measure(&format!("--device {id} {filter}"));
         unseen.retain(|name| {
             ["results", "absent"].iter().all(|list| find(&report, list, name, "isokern").is_none())

@@ -1,5 +1,6 @@
 //! The kernels that are timed on every device, beside CUDA C++ where the device is an NVIDIA GPU.
 
+mod apps;
 mod cluster;
 mod harness;
 mod kalman;
@@ -29,5 +30,5 @@ pub fn register(suite: &mut Suite) {
         cluster::whole_and_steps(),
         cluster::tenfold(),
     ];
-    Workload::register_all(suite, list.into());
+    Workload::register_all(suite, list.into_iter().chain(apps::list()).collect());
 }
