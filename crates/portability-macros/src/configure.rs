@@ -7,10 +7,10 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
+use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Item, Meta};
+use syn::{Attribute, Block, Item, Meta};
 
-use crate::errors::Errors;
 use crate::sibling::mentions;
 
 /// `cfg(predicate)`, or a `cfg_attr(predicate, attributes)` that may lead to one.
@@ -67,7 +67,8 @@ fn rewrite(
 
 fn conditions(tokens: TokenStream) -> Vec<(Condition, Group)> {
     let mut found = Vec::new();
-    if mentions(&tokens, "cfg") {
+    // rustc prints tokens faster than an unoptimised macro walks them.
+    if tokens.to_string().contains("cfg") {
         rewrite(tokens, &mut |condition, brackets| {
             found.push((condition, brackets.clone()));
             None
@@ -78,6 +79,8 @@ fn conditions(tokens: TokenStream) -> Vec<(Condition, Group)> {
 
 /// Both forms of an item that has a condition inside, each under `attribute` again.
 pub fn fork(attribute: &TokenStream, item: &TokenStream) -> Option<TokenStream> {
+    // The macros of a module come in the attribute.
+    let item = quote!(#attribute #item);
     let (Condition { predicate, .. }, _) =
         conditions(item.clone()).into_iter().find(|(it, _)| !it.is_mark())?;
     let [with, without] = [true, false].map(|holds| {
@@ -91,10 +94,10 @@ pub fn fork(attribute: &TokenStream, item: &TokenStream) -> Option<TokenStream> 
             })
         })
     });
-    Some(quote!(#[cfg(#predicate)] #attribute #with #[cfg(not(#predicate))] #attribute #without))
+    Some(quote!(#[cfg(#predicate)] #with #[cfg(not(#predicate))] #without))
 }
 
-fn is_kept(node: &impl ToTokens) -> bool {
+pub fn is_kept(node: &impl ToTokens) -> bool {
     let leading = |input: ParseStream<'_>| {
         let attributes = input.call(Attribute::parse_outer)?;
         input.parse::<TokenStream>().map(|_| attributes)
@@ -151,13 +154,46 @@ lists! {
     visit_signature_mut: Signature.inputs,
 }
 
+/// The marks that are left. Those in a `macro_rules!` go when it is expanded.
+struct Misplaced(Vec<Group>);
+
+impl Visit<'_> for Misplaced {
+    fn visit_attribute(&mut self, attribute: &Attribute) {
+        self.visit_tokens(attribute.to_token_stream());
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        if !call.path.is_ident("macro_rules") {
+            self.visit_tokens(call.tokens.clone());
+        }
+    }
+}
+
+impl Misplaced {
+    fn visit_tokens(&mut self, tokens: TokenStream) {
+        self.0.extend(conditions(tokens).into_iter().map(|(_, brackets)| brackets));
+    }
+
+    fn into_result(self) -> syn::Result<()> {
+        let message = "a kernel cannot use `#[cfg]` here: put it on the whole statement";
+        self.0.first().map_or(Ok(()), |brackets| Err(syn::Error::new_spanned(brackets, message)))
+    }
+}
+
 /// Removes what the forks have marked.
-pub fn prune(item: &mut Item, errors: &mut Errors) {
-    if conditions(item.to_token_stream()).is_empty() {
-        return;
-    }
+pub fn prune(item: &mut Item) -> syn::Result<()> {
+    let mut misplaced = Misplaced(Vec::new());
     Prune.visit_item_mut(item);
-    for (_, brackets) in conditions(item.to_token_stream()) {
-        errors.add(brackets, "a kernel cannot use `#[cfg]` here: put it on the whole statement");
+    misplaced.visit_item(item);
+    misplaced.into_result()
+}
+
+/// The same for the expansion of a user's macro.
+pub fn prune_block(block: &mut Block) -> syn::Result<()> {
+    let mut misplaced = Misplaced(Vec::new());
+    if block.to_token_stream().to_string().contains("cfg") {
+        Prune.visit_block_mut(block);
+        misplaced.visit_block(block);
     }
+    misplaced.into_result()
 }

@@ -8,6 +8,7 @@ use syn::visit::{self, Visit};
 use syn::{Path, Type};
 
 pub const NO_HEAP: &str = "a kernel has no heap: use an array, a buffer or `shared!`";
+pub const NO_TEXT: &str = "a kernel has no text outside format strings: use numbers, or bytes such as `b'a'`";
 
 #[derive(Default)]
 pub struct Errors(Vec<syn::Error>);
@@ -59,8 +60,7 @@ impl Visit<'_> for Errors {
                         Some(NO_HEAP)
                     }
                     Some("String") => Some(NO_HEAP),
-                    Some("u128" | "i128") => Some("a kernel's integers have at most 64 bits"),
-                    Some("char" | "str") => Some("a kernel has no text outside format strings: use `u8`"),
+                    Some("char" | "str") => Some(NO_TEXT),
                     _ => None,
                 }
             }

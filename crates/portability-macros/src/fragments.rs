@@ -6,9 +6,17 @@ use quote::quote;
 use syn::parse::Parser;
 use syn::{Block, Expr, Ident, Lifetime, Pat, Type};
 
-use crate::names;
+fn has_fragment(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(
+        |token| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::None || has_fragment(it.stream())),
+    )
+}
 
 pub fn write_out(tokens: TokenStream) -> TokenStream {
+    if has_fragment(tokens.clone()) { written_out(tokens) } else { tokens }
+}
+
+fn written_out(tokens: TokenStream) -> TokenStream {
     let tokens = Vec::from_iter(tokens);
     let written = tokens.iter().enumerate().map(|(i, token)| {
         let TokenTree::Group(group) = token else { return quote!(#token) };
@@ -16,7 +24,7 @@ pub fn write_out(tokens: TokenStream) -> TokenStream {
         if !is_fragment && ends_with_a_macro(&tokens[..i]) {
             return quote!(#token);
         }
-        let inner = write_out(group.stream());
+        let inner = written_out(group.stream());
         let mut kept = Group::new(group.delimiter(), inner.clone());
         kept.set_span(group.span());
         if !is_fragment {
@@ -61,7 +69,7 @@ fn is_statement_before(fragment: TokenStream, next: &TokenTree) -> bool {
         }
         TokenTree::Ident(word) if word == "if" => Pat::parse_multi.parse2(fragment).is_err(),
         TokenTree::Ident(word) if word == "for" => syn::parse2::<Type>(fragment).is_err(),
-        TokenTree::Ident(word) => !names::is_in("as else in where", &word.to_string()),
+        TokenTree::Ident(word) => !matches!(word.to_string().as_str(), "as" | "else" | "in" | "where"),
         TokenTree::Literal(_) => true,
         TokenTree::Punct(it) => it.as_char() == '\'',
     };

@@ -12,6 +12,7 @@ mod item;
 mod names;
 mod namesakes;
 mod options;
+mod rules;
 mod sibling;
 
 use proc_macro::TokenStream;
@@ -40,10 +41,11 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     item::kernel(options.into(), item.into()).into()
 }
 
-/// Lets kernels use a function, an `impl`, a trait, a struct or an enum. The host still can.
+/// Lets kernels use a function, an `impl`, a trait, a struct, an enum, or all that is in an inline module. The
+/// host still can.
 ///
-/// On a function or an `impl`, `inline`, `inline = always` and `inline = never` guide the CPU's
-/// code. On a GPU every call is inlined.
+/// `inline = always` and `inline = never` are obeyed on `cuda`, `hip` and `cpu`, as are Rust's own attributes.
+/// Without them, small functions are inlined, and large ones with several callers are not.
 #[proc_macro_attribute]
 #[doc(alias("GPUd", "GPUhd", "GPUdi", "GPUhdi", "GPUdii", "GPUdic", "GPUdni", "GPUdnii", "GPUhdni"))]
 #[doc(alias("GPUdDefault", "GPUhdDefault", "GPUh", "GPUhi", "GPUgeneric", "GPUprivate"))]

@@ -20,19 +20,42 @@ use syn::{
     TraitItem, Type, TypeParamBound, Visibility, WherePredicate, parse_quote,
 };
 
-use crate::names::{self, private};
+use crate::names::{self, StdTrait, private};
 use crate::sibling::{bare, mentions};
 
 /// The methods of std's traits that the library has for a user's types.
-pub const OF_STD: &str = "clamp clone clone_from cmp into max min partial_cmp";
+pub const OF_STD: [&str; 14] = [
+    "clamp",
+    "clone",
+    "clone_from",
+    "cmp",
+    "eq",
+    "ge",
+    "gt",
+    "into",
+    "le",
+    "lt",
+    "max",
+    "min",
+    "ne",
+    "partial_cmp",
+];
 
-/// A macro of one of these names would hide std's derive.
-const DERIVES: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd";
+/// Whether a macro of this name would hide std's derive.
+fn is_derive(name: &Ident) -> bool {
+    use StdTrait::{Clone, Default, Ord, PartialEq, PartialOrd, Passive};
+    matches!(StdTrait::of(&name.to_string()), Some(Clone | Default | Ord | PartialEq | PartialOrd | Passive))
+}
 
-/// The generic inherent methods of `Option`, `Result`, arrays and `bool`.
-const GENERIC_IN_STD: &str = "and and_then filter get_or_insert_with inspect inspect_err is_err_and is_none_or \
-    is_ok_and is_some_and map map_err map_or map_or_else ok_or ok_or_else or or_else take_if then then_some \
-    unwrap_or_else zip";
+/// Whether it is a generic inherent method of `Option`, `Result`, arrays or `bool`.
+fn is_generic_in_std(name: &str) -> bool {
+    let families = ["and", "inspect", "map", "ok_or", "or", "then"];
+    families
+        .iter()
+        .any(|it| name.strip_prefix(it).is_some_and(|rest| rest.is_empty() || rest.starts_with('_')))
+        || matches!(name, "filter" | "get_or_insert_with" | "take_if" | "unwrap_or_else" | "zip")
+        || matches!(name, "is_err_and" | "is_none_or" | "is_ok_and" | "is_some_and")
+}
 
 /// The path of such a function cannot be written without its type arguments.
 fn is_generic(signature: &Signature) -> bool {
@@ -69,21 +92,38 @@ impl Instantiate {
             generics.type_params().find(|it| it.ident == bounded)?;
             bounds.extend(&predicate.bounds);
         }
-        let are_among = |own: &str| {
+        let are_among = |own: &[&str]| {
             bounds.iter().all(|bound| {
                 let TypeParamBound::Trait(bound) = bound else { return true };
                 bound.path.segments.last().is_some_and(|last| {
-                    let (name, arguments) = (last.ident.to_string(), last.arguments.to_token_stream().to_string());
-                    let common = "Add AddAssign Clone Copy Debug Default DeviceType Div DivAssign Mul MulAssign Neg \
-                        PartialEq PartialOrd Reflect Send Sized Sub SubAssign Sync";
+                    let (name, arguments) =
+                        (last.ident.to_string(), last.arguments.to_token_stream().to_string());
+                    let is_common = matches!(
+                        name.trim_end_matches("Assign"),
+                        "Add"
+                            | "Sub"
+                            | "Mul"
+                            | "Div"
+                            | "Neg"
+                            | "PartialEq"
+                            | "PartialOrd"
+                            | "Clone"
+                            | "Copy"
+                            | "Debug"
+                    ) || matches!(
+                        name.as_str(),
+                        "Default" | "DeviceType" | "Reflect" | "Send" | "Sized" | "Sync"
+                    );
                     let has_plain_arguments = arguments.is_empty()
                         || generics.type_params().any(|it| arguments == format!("< Output = {} >", it.ident));
-                    has_plain_arguments && (names::is_in(common, &name) || names::is_in(own, &name))
+                    has_plain_arguments && (is_common || own.contains(&name.as_str()))
                 })
             })
         };
-        let number =
-            [("Eq Ord", quote!(i32)), ("Real", quote!(f32))].into_iter().find(|(own, _)| are_among(own))?.1;
+        let number = [(&["Eq", "Ord"][..], quote!(i32)), (&["Real"], quote!(f32))]
+            .into_iter()
+            .find(|(own, _)| are_among(own))?
+            .1;
         let mut arguments =
             Vec::from_iter(generics.type_params().map(|it| (it.ident.clone(), number.clone())));
         for parameter in generics.const_params() {
@@ -149,7 +189,7 @@ fn subject(ty: &Type, generics: &Generics) -> Option<TokenStream> {
 pub fn of_type(input: &DeriveInput) -> Option<TokenStream> {
     let (private, name, (_, arguments, _)) = (private(), &input.ident, input.generics.split_for_impl());
     let subject = subject(&parse_quote!(#name #arguments), &input.generics)?;
-    let names = OF_STD.split(' ').map(|name| format_ident!("{name}"));
+    let names = OF_STD.map(|name| format_ident!("{name}"));
     Some(quote!(fn __namesakes() -> #private::Namesakes { #private::namesakes!(#subject; #(#names)*) }))
 }
 
@@ -164,7 +204,7 @@ pub fn declared() -> TokenStream {
 /// The same in an impl of the trait at `path`.
 pub fn implemented(path: &Path, block: &ItemImpl) -> Option<TokenStream> {
     let (private, quiet, mut list) = (private(), names::quiet(), path.clone());
-    let last = list.segments.last_mut().filter(|last| !names::is_in(DERIVES, &last.ident.to_string()))?;
+    let last = list.segments.last_mut().filter(|last| !is_derive(&last.ident))?;
     last.arguments = PathArguments::None;
     let subject = subject(&block.self_ty, &block.generics)?;
     Some(quote!(#quiet fn __trait_namesakes() -> #private::Namesakes where Self: ::core::marker::Sized {
@@ -172,10 +212,16 @@ pub fn implemented(path: &Path, block: &ItemImpl) -> Option<TokenStream> {
     }))
 }
 
-/// The last fact of a function of the trait at `path`.
-pub fn fact(path: &Path) -> TokenStream {
+/// For the functions of the user's trait at `path`: its name, and an expression for their namesakes.
+pub fn of_trait(path: &Path) -> (String, TokenStream) {
     let name = path.segments.last().map(|last| last.ident.unraw().to_string());
-    quote!(__tree::Fact::OfTrait { name: #name, namesakes: <Self as #path>::__trait_namesakes() })
+    (name.unwrap_or_default(), quote!(<Self as #path>::__trait_namesakes()))
+}
+
+/// An expression for those inherent functions of an impl's type that have one of these names.
+pub fn among(names: impl IntoIterator<Item = Ident>, block: &ItemImpl) -> Option<TokenStream> {
+    let (private, subject, names) = (private(), subject(&block.self_ty, &block.generics)?, names.into_iter());
+    Some(quote!(#private::namesakes!(#subject; #(#names)*)))
 }
 
 /// The macro that hands the names of a trait's functions to `namesakes!`.
@@ -184,7 +230,7 @@ pub fn list_of_names(declaration: &ItemTrait) -> Option<TokenStream> {
     static DECLARED: AtomicU64 = AtomicU64::new(0);
 
     let (name, visibility, quiet) = (&declaration.ident, &declaration.vis, names::quiet());
-    if names::is_in(DERIVES, &name.to_string()) {
+    if is_derive(name) {
         return None;
     }
     let names = declaration.items.iter().filter_map(|item| {
@@ -223,10 +269,10 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
             .path
             .segments
             .last()
-            .is_some_and(|it| names::is_in("Option Result bool", &it.ident.to_string())),
+            .is_some_and(|it| matches!(it.ident.to_string().as_str(), "Option" | "Result" | "bool")),
         _ => true,
     };
-    names.retain(|(name, _)| !(is_of_std && names::is_in(GENERIC_IN_STD, &name.to_string())));
+    names.retain(|(name, _)| !(is_of_std && is_generic_in_std(&name.to_string())));
 
     let (private, quiet) = (private(), names::quiet());
     let yielding = names.iter().filter(|(_, yields)| *yields).map(|(name, _)| name);

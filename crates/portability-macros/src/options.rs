@@ -1,10 +1,12 @@
 //! The arguments of `#[kernel(…)]` and `#[device(…)]`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::Expr;
 use syn::parse::Parser;
 
+use crate::configure::is_kept;
+use crate::rules::{Definition, parse_all};
 use crate::sibling::mentions;
 
 const NO_SHAPE: &str = "`block` is the total number of threads, as in `block = 16 * 16`: \
@@ -16,12 +18,52 @@ pub struct KernelOptions {
     pub min_blocks: Option<Expr>,
     /// A variant of `MathMode`.
     pub math: Option<TokenStream>,
+    pub macros: Vec<Definition>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inlining {
+    Hinted,
+    Always,
+    Never,
+}
+
+impl Inlining {
+    /// What an `#[inline]` says.
+    pub fn of(attribute: &syn::Attribute) -> Option<Self> {
+        attribute.path().is_ident("inline").then(|| match attribute.parse_args::<Ident>() {
+            Ok(how) if how == "always" => Self::Always,
+            Ok(how) if how == "never" => Self::Never,
+            _ => Self::Hinted,
+        })
+    }
+}
+
+impl ToTokens for Inlining {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(match self {
+            Self::Hinted => quote!(#[inline]),
+            Self::Always => quote!(#[inline(always)]),
+            Self::Never => quote!(#[inline(never)]),
+        });
+    }
+}
+
+/// `__macros(…)`, in which a `#[device]` module hands its macros to an item.
+fn macros(meta: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<Vec<Definition>> {
+    let items;
+    syn::parenthesized!(items in meta.input);
+    Ok(parse_all(&items)?.iter().filter(|item| is_kept(item)).filter_map(Definition::of).collect())
 }
 
 #[derive(Clone, Default)]
 pub struct DeviceOptions {
-    /// The `inline` attribute of the native form.
-    pub inline: Option<TokenStream>,
+    pub inlining: Option<Inlining>,
+    pub macros: Vec<Definition>,
+    /// From a module that declares the trait of this impl, so that it is not std's of that name.
+    pub is_own_trait: bool,
+    /// From a module with a name such as `u32`.
+    pub is_in_type_like_module: bool,
     /// For the library alone: faults are reported at the caller's line.
     pub is_builtin: bool,
     /// For the library alone: the trait that carries siblings for a type of std.
@@ -58,6 +100,8 @@ impl KernelOptions {
                     "fast" => quote!(Fast),
                     _ => return Err(syn::Error::new(mode.span(), "expected `precise`, `strict` or `fast`")),
                 });
+            } else if meta.path.is_ident("__macros") {
+                options.macros = macros(&meta)?;
             } else {
                 return Err(meta.error("expected `block = …`, `min_blocks = …` or `math = …`"));
             }
@@ -77,9 +121,15 @@ impl DeviceOptions {
                 if how != "always" && how != "never" {
                     return Err(syn::Error::new(how.span(), "expected `always` or `never`"));
                 }
-                options.inline = Some(quote!(#[inline(#how)]));
+                options.inlining = Some(if how == "always" { Inlining::Always } else { Inlining::Never });
             } else if meta.path.is_ident("inline") {
-                options.inline = Some(quote!(#[inline]));
+                options.inlining = Some(Inlining::Hinted);
+            } else if meta.path.is_ident("__macros") {
+                options.macros = macros(&meta)?;
+            } else if meta.path.is_ident("__own_trait") {
+                options.is_own_trait = true;
+            } else if meta.path.is_ident("__type_like_module") {
+                options.is_in_type_like_module = true;
             } else if meta.path.is_ident("__builtin") {
                 options.is_builtin = true;
             } else if meta.path.is_ident("__extends") {

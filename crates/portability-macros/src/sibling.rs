@@ -3,13 +3,14 @@
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Attribute, FnArg, Generics, ReturnType, Signature, Token, Type, TypeImplTrait, TypeParamBound,
     WherePredicate, parse_quote,
 };
 
-use crate::names::{self, context, hidden, private};
+use crate::names::{StdTrait, context, hidden, private};
 
 pub fn mentions(tokens: impl ToTokens, name: &str) -> bool {
     tokens.into_token_stream().into_iter().any(|token| match token {
@@ -40,25 +41,45 @@ pub fn bare(ty: &Type) -> &Type {
 }
 
 /// Whether one of the bounds is a trait with one of these names.
-pub fn has_bound<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>, traits: &str) -> bool {
+pub fn has_bound<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>, traits: &[&str]) -> bool {
     bounds.into_iter().any(|bound| match bound {
         TypeParamBound::Trait(bound) => {
-            bound.path.segments.last().is_some_and(|last| names::is_in(traits, &last.ident.to_string()))
+            bound.path.segments.last().is_some_and(|last| traits.iter().any(|it| last.ident == it))
         }
         _ => false,
     })
 }
 
-/// What has these bounds is not a value with a type that the compiler needs. `Sized` is `?Sized`.
+pub fn is_closure<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> bool {
+    has_bound(bounds, &["Fn", "FnMut", "FnOnce"])
+}
+
+/// A trait of a user's has only sized types in a kernel, whatever `?Sized` allows on the host.
+fn suits_slices(bound: &TypeParamBound) -> bool {
+    let TypeParamBound::Trait(bound) = bound else { return true };
+    let name = bound.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+    use StdTrait::{Index, Ord, Other, PartialEq, PartialOrd, Passive};
+    matches!(StdTrait::of(&name), Some(Index | Ord | Other | PartialEq | PartialOrd | Passive))
+        || matches!(name.as_str(), "Sized" | "Pointee" | "Send" | "Sync" | "Borrow")
+}
+
+/// What has these bounds is not a value with a type that the compiler needs.
 fn is_opaque<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound> + Clone) -> bool {
     let is_unsized = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Trait(bound) if !matches!(bound.modifier, syn::TraitBoundModifier::None));
-    has_bound(bounds.clone(), "Fn FnMut FnOnce Iterator IntoIterator DoubleEndedIterator ExactSizeIterator")
-        || bounds.into_iter().any(is_unsized)
+    is_closure(bounds.clone())
+        || has_bound(
+            bounds.clone(),
+            &["Iterator", "IntoIterator", "DoubleEndedIterator", "ExactSizeIterator", "__Item"],
+        )
+        || (bounds.clone().into_iter().any(is_unsized) && bounds.into_iter().all(suits_slices))
 }
 
 /// `T: Reflect` for each type parameter that stands for values: one that occurs in `uses`, or
 /// can be copied. A parameter that only selects an impl may be any type.
 pub fn value_bounds(generics: &Generics, uses: &TokenStream) -> Vec<WherePredicate> {
+    if generics.params.is_empty() {
+        return Vec::new();
+    }
     let private = private();
     let clauses = || generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let all_bounds = generics.type_params().flat_map(|parameter| &parameter.bounds);
@@ -73,9 +94,43 @@ pub fn value_bounds(generics: &Generics, uses: &TokenStream) -> Vec<WherePredica
         });
         let bounds: Vec<_> = parameter.bounds.iter().chain(stated.flatten()).collect();
         !is_opaque(bounds.iter().copied())
-            && (mentions_whole(&uses, &name) || has_bound(bounds, "Copy Clone Default"))
+            && (mentions_whole(&uses, &name) || has_bound(bounds, &["Copy", "Clone", "Default"]))
     });
     bounded.map(|parameter| &parameter.ident).map(|name| parse_quote!(#name: #private::Reflect)).collect()
+}
+
+/// `I::Item: Reflect` and `<T as Add>::Output: Reflect`, for each such type of a type parameter that `visit` reaches.
+pub fn projection_bounds(generics: &Generics, visit: impl FnOnce(&mut Projections)) -> Vec<WherePredicate> {
+    let (private, parameters) = (private(), generics.type_params().map(|it| it.ident.to_string()).collect());
+    let mut projections = Projections { parameters, found: Vec::new() };
+    if !projections.parameters.is_empty() {
+        visit(&mut projections);
+    }
+    projections.found.iter().map(|ty| parse_quote!(#ty: #private::Reflect)).collect()
+}
+
+pub struct Projections {
+    parameters: Vec<String>,
+    found: Vec<syn::TypePath>,
+}
+
+impl Visit<'_> for Projections {
+    fn visit_type_path(&mut self, ty: &syn::TypePath) {
+        let root = match (&ty.qself, ty.path.segments.len()) {
+            (Some(qself), _) => qself.ty.to_token_stream().to_string(),
+            (None, 2) => ty.path.segments[0].ident.to_string(),
+            _ => String::new(),
+        };
+        if self.parameters.contains(&root)
+            && ty.path.segments.last().is_some_and(|it| it.ident == "Item" || it.ident == "Output")
+        {
+            self.found.push(ty.clone());
+        }
+        visit::visit_type_path(self, ty);
+    }
+
+    /// What a reference leads to may have no size.
+    fn visit_type_reference(&mut self, _: &syn::TypeReference) {}
 }
 
 struct ReflectImplTrait;
@@ -112,8 +167,9 @@ pub fn parameter(position: usize) -> Ident {
     hidden("argument", position)
 }
 
-/// The sibling's signature, under the name `name`.
-pub fn signature(original: &Signature, name: Ident) -> Signature {
+/// The sibling's signature, under the name `name`. The library states the bounds on items itself, since some of its
+/// adapters take items that are iterators.
+pub fn signature(original: &Signature, name: Ident, is_builtin: bool) -> Signature {
     let (private, context) = (private(), context());
     let mut inputs: Punctuated<FnArg, Token![,]> = original.inputs.clone();
     for (position, input) in inputs.iter_mut().enumerate() {
@@ -126,7 +182,10 @@ pub fn signature(original: &Signature, name: Ident) -> Signature {
     let mut output = output(original);
     ReflectImplTrait.visit_type_mut(&mut output);
     let mut generics = original.generics.clone();
-    let bounds = value_bounds(&generics, &quote!(#inputs #output));
+    let mut bounds = value_bounds(&generics, &quote!(#inputs #output));
+    if !is_builtin {
+        bounds.extend(projection_bounds(&generics, |it| it.visit_signature(original)));
+    }
     generics.make_where_clause().predicates.extend(bounds);
     inputs.push(parse_quote!(#context: impl #private::Context));
     let output = parse_quote!(-> #private::Call<impl #private::Describes, #output>);

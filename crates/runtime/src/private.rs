@@ -16,16 +16,18 @@ pub use crate::library::{address, trace};
 pub use crate::native::access::{Native, Subscript, Temporary, again, is_racy};
 pub use crate::native::operators::{self, Caller, caller};
 pub use crate::native::rows::ProvenRow;
+pub use crate::native::wrapping::Wraps;
 pub use crate::reflect::bits::{read, write};
 pub use crate::reflect::compound::{
-    HasTag, TagWidth, Variants, copy_enum, enumeration, local_struct, stored_struct,
+    HasTag, TagWidth, Variants, copy_enum, described, enumeration, local_struct, stored_struct,
 };
 pub use crate::reflect::host_function;
 pub use crate::reflect::namesake::{Absent, Concrete, Names, Namesakes, Unless};
 pub use crate::reflect::overload::{Sought, announce, announce_clone, apply};
 pub use crate::reflect::question::MutableSubscript;
 pub use crate::reflect::slot::{
-    Call, Describes, Never, Slot, describe, describe_call, diverge, never, repeat,
+    Call, Described, Describes, Lazy, Never, Slot, conjure, describe, describe_call, diverge, function,
+    never, repeat, type_of,
 };
 pub use crate::reflect::{Reflect, Scalars, Source};
 pub use crate::thread::context::{Careful, Context, Outside, Proven};
@@ -48,13 +50,16 @@ pub mod probes {
 /// The traits whose methods every expansion may call.
 pub mod methods {
     pub use crate::library::methods::*;
-    pub use crate::native::access::{BorrowsTemporary as _, Subscript as _};
+    pub use crate::native::access::{BorrowsTemporary as _, Elements as _, Subscript as _};
     pub use crate::reflect::compound::{
         EqualAsTags as _, NeverCompared as _, OrderedAsTags as _, TotallyOrderedAsTags as _,
     };
-    pub use crate::reflect::host_function::Allocates as _;
+    pub use crate::reflect::implicit::{
+        HasDeref as _, HasDerefMut as _, HasIntoIter as _, HasNext as _, HasNextBack as _, HasNone as _,
+    };
     pub use crate::reflect::question::{
         AnyMethod as _, ArePrimitive as _, ConcreteMethod as _, Fallback as _, HasMutableSubscript as _,
         HasType as _, IsCopy as _,
     };
+    pub use crate::reflect::slot::Slot::Empty as __Slot;
 }

@@ -57,14 +57,20 @@ mod generics;
 mod iterators;
 mod literals;
 mod memory;
+mod modules;
 mod names;
 mod namesakes;
+mod numbers;
 mod own_impls;
+mod own_macros;
 mod proofs;
 mod qualifiers;
+mod recursion;
 mod references;
 mod spliced;
 mod standard;
+mod stateful;
+mod std_traits;
 
 const INPUTS: [i32; 14] = [0, 1, 2, 3, 4, 5, 7, 12, 31, 100, -1, -2, -7, -100];
 

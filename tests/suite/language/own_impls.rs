@@ -102,17 +102,17 @@ fn a_default_is_not_made_unless_it_is_needed(device: &Device) -> isokern::Result
     Ok(())
 }
 
+#[device]
+impl std::ops::Add for Stored {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { size: self.size + other.size, count: self.count + other.count }
+    }
+}
+
 #[isokern::test]
 fn a_dim3_is_ones_and_its_sums_start_from_zero(device: &Device) -> isokern::Result<()> {
-    #[device]
-    impl std::ops::Add for Stored {
-        type Output = Self;
-
-        fn add(self, other: Self) -> Self {
-            Self { size: self.size + other.size, count: self.count + other.count }
-        }
-    }
-
     #[kernel(block = 4)]
     fn scan(out: &mut Global<[dim3; 4]>) {
         let one = dim3 { x: 2, ..Default::default() };

@@ -48,6 +48,59 @@ impl Generator {
         format!("#[device]\nfn {name}(a: usize, b: usize, seed: u64) -> u64 {}", braces(&lines))
     }
 
+    /// The same with adapters that keep a state, on an iterator that is first advanced by hand.
+    pub fn resumed_chain(&mut self) -> String {
+        let name = self.name("resumed");
+        let (states, lines) = self.scoped(|this| {
+            ["a", "b"].into_iter().for_each(|parameter| this.scope.declare(parameter, &USIZE, false));
+            let mut chain = this.mapped_source();
+            (0..1 + this.random.below(3)).for_each(|_| this.extend_with_state(&mut chain));
+            let mut lines =
+                vec![format!("let mut items = {};", std::mem::replace(&mut chain.text, "items".into()))];
+            let advance = match this.random.below(4) {
+                0 => "items.next().unwrap_or(2)".into(),
+                1 => format!("items.nth({}).unwrap_or(2)", this.small(3)),
+                2 => format!("items.by_ref().take({}).fold(2, mix)", this.small(3)),
+                _ => format!("items.find(|&item| ({}) % 3 == 0).unwrap_or(2)", this.step(&mut chain, "item")),
+            };
+            lines.push(format!("let first = {advance};"));
+            if this.chance(40) {
+                this.note("flat_map");
+                chain.text += ".flat_map(|item| (0..item % 3).map(move |part| item ^ part))";
+            }
+            lines.push(format!("let result = mix(first, {});", this.consumer(&mut chain)));
+            (chain.states, lines)
+        });
+        let declarations = states.iter().map(|state| format!("let mut {state} = seed;"));
+        let result = states.iter().fold("result".into(), |all, state| format!("mix({all}, {state})"));
+        // The closures borrow the states for as long as the iterator lives.
+        let run = format!("let result = {};", braces(&[lines, vec!["result".into()]].concat()));
+        let parameters = [USIZE, USIZE, U64].map(Parameter::Value).into();
+        self.offer("iterator that is resumed", format!("{name}($, $, $)"), parameters, &U64);
+        let lines = Vec::from_iter(declarations.chain([run, result]));
+        format!("#[device]\nfn {name}(a: usize, b: usize, seed: u64) -> u64 {}", braces(&lines))
+    }
+
+    fn extend_with_state(&mut self, chain: &mut Chain) {
+        let adapters =
+            ["chain", "take_while", "skip_while", "filter", "scan", "skip", "take", "step_by", "enumerate"];
+        let adapter = self.random.pick(&adapters);
+        self.note(adapter);
+        let call = match adapter {
+            "chain" => {
+                let other = self.mapped_source();
+                chain.states.extend(other.states);
+                format!(".chain({})", other.text)
+            }
+            "scan" => ".scan(1, |total, item| { *total = mix(*total, item); Some(*total) })".into(),
+            "skip" | "take" => format!(".{adapter}({})", self.small(5)),
+            "step_by" => format!(".step_by({} + 1)", self.small(3)),
+            "enumerate" => ".enumerate().map(|(i, item)| mix(i as u64, item))".into(),
+            _ => format!(".{adapter}(|&item| ({}) % 4 > 0)", self.step(chain, "item")),
+        };
+        chain.text += &call;
+    }
+
     fn small(&mut self, bound: usize) -> String {
         if self.chance(30) {
             self.random.below(bound).to_string()

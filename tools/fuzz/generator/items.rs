@@ -19,7 +19,7 @@ impl Generator {
             self.scope.declare(&name, &ty, false);
         }
         for _ in 0..count {
-            items.push(match self.random.below(19) {
+            items.push(match self.random.below(24) {
                 0..=2 => self.free_function(),
                 3..=5 => self.structure(),
                 6 => self.trait_with_bound(),
@@ -31,6 +31,9 @@ impl Generator {
                 13 => self.assignment_with_effects(),
                 14 | 15 => self.own_default_and_clone(),
                 16 | 17 => self.clashing_names(),
+                18 | 19 => self.resumed_chain(),
+                20 | 21 => self.function_with_macros(),
+                22 => self.wide_function(),
                 _ => self.fallible_function(),
             });
         }

@@ -11,10 +11,12 @@ mod items;
 mod loops;
 mod methods;
 mod own_impls;
+mod own_macros;
 mod patterns;
 mod scope;
 mod statements;
 mod types;
+mod wide;
 
 use std::collections::BTreeMap;
 

@@ -5,11 +5,23 @@ use std::rc::Rc;
 use super::refusals::aliasing::is_lent;
 use super::state::{Expander, Flow, Frame};
 use super::value::{Place, Value};
-use crate::syntax::{Adapter, Describe, Expr, Fact, FactId, Intrinsic, Pattern, PointerKind, Twin, Type};
+use crate::ir::Operand;
+use crate::syntax::{
+    Adapter, Describe, Expr, Fact, FactId, Intrinsic, Operator, Pattern, PointerKind, Twin, Type,
+};
 
-const MAX_CALL_DEPTH: usize = 256;
+const MAX_CALL_DEPTH: usize = 2048;
 /// Inlining can grow a kernel exponentially; no GPU compiler finishes one of this size.
 const MAX_VALUES: usize = 4_000_000;
+
+/// Whether the method of `Iterator` with this name takes `&mut self`. The library's twins do not say, since a type
+/// parameter that stands for an iterator has no description.
+fn advances(name: &str) -> bool {
+    matches!(
+        name,
+        "next" | "next_back" | "nth" | "nth_back" | "by_ref" | "find" | "rfind" | "find_map" | "position"
+    ) || matches!(name, "rposition" | "any" | "all" | "try_fold" | "try_for_each")
+}
 
 impl Expander {
     pub fn call_site(
@@ -20,7 +32,15 @@ impl Expander {
         line: u32,
     ) -> Flow<Value> {
         let describe = self.callee_fact(callee);
-        let values = receiver.into_iter().chain(self.values(arguments)?).collect();
+        let mut values = Vec::from_iter(receiver);
+        for argument in arguments {
+            values.push(match (argument, values.first()) {
+                (&Expr::Literal(literal, typing), Some(receiver)) => {
+                    self.typed_literal(literal, typing, &self.type_of(receiver))?
+                }
+                _ => self.value(argument)?,
+            });
+        }
         self.at(line);
         self.call(describe, values)
     }
@@ -28,7 +48,7 @@ impl Expander {
     /// The type of a function's first parameter and its name in Rust, if the function has a body.
     pub fn first_parameter(&mut self, callee: Describe) -> Option<(Type, &'static str)> {
         match &*self.twin(callee) {
-            Twin::Function(function, facts) => match &facts[function.parameters.first()?.1] {
+            Twin::Function(function, facts, _) => match &facts[function.parameters.first()?.1] {
                 Fact::Type(ty, name) => Some((ty.clone(), name)),
                 _ => unreachable!("a parameter has a type"),
             },
@@ -40,42 +60,77 @@ impl Expander {
     /// The receiver of the method `name`, with the references that Rust adds or removes.
     pub fn receiver(&mut self, receiver: &'static Expr, callee: FactId, name: &str) -> Flow<Value> {
         let callee = self.callee_fact(callee);
-        if let Twin::Clone(_)
-        | Twin::Intrinsic(
-            Intrinsic::Read
-            | Intrinsic::Length
-            | Intrinsic::Element
-            | Intrinsic::Atomic(_)
-            | Intrinsic::Adapter(Adapter::Iter),
-        ) = *self.twin(callee)
-        {
-            let place = self.place(receiver, name.ends_with("_mut"))?;
-            let memory = self.deref_fully(place).and_then(|place| self.in_memory(place))?;
-            return Ok(Value::Pointer(PointerKind::Reference, memory));
+        let twin = self.twin(callee);
+        let expected = match &*twin {
+            Twin::Intrinsic(
+                Intrinsic::Read
+                | Intrinsic::Length
+                | Intrinsic::Element
+                | Intrinsic::Flatten
+                | Intrinsic::Atomic(_)
+                | Intrinsic::Adapter(Adapter::Iter),
+            ) => {
+                let is_mutable = name.ends_with("_mut");
+                let place = self.place(receiver, is_mutable)?;
+                self.require_unhidden(self.type_at(&place).target(), name)?;
+                let place = self.deref_until(place, is_mutable, |_| false)?;
+                return Ok(Value::Pointer(PointerKind::Reference, self.in_memory(place)?));
+            }
+            Twin::Intrinsic(Intrinsic::Bitcast(_)) => {
+                let place = self.place(receiver, false)?;
+                return self.deref_until(place, false, |_| false).and_then(|place| self.read(place));
+            }
+            Twin::Clone(ty, _) => Type::Pointer(PointerKind::Reference, ty.clone().into()),
+            Twin::Operator(Operator::Assign(_), _) => {
+                let place = self.place(receiver, true)?;
+                let place = self.deref_fully(place)?;
+                return self.reference(PointerKind::MutableReference, place);
+            }
+            Twin::Operator(Operator::Method(_), overloads) if let [overload] = &overloads[..] => {
+                self.first_parameter(overload.describe).map_or(Type::Opaque, |(ty, _)| ty)
+            }
+            _ => self.first_parameter(callee).map_or(Type::Opaque, |(ty, _)| ty),
+        };
+        let is_mutable = matches!(expected, Type::Pointer(PointerKind::MutableReference, _));
+        let is_of_library = !matches!(*twin, Twin::Function(function, ..) if !function.is_builtin);
+        match self.place(receiver, is_mutable || is_of_library && advances(name))? {
+            // The library's methods leave a temporary iterator behind, so it need not remember its position.
+            Place::Value(iterator @ Value::Sequence(_)) if is_of_library => Ok(iterator),
+            place if is_of_library && advances(name) && matches!(expected, Type::Opaque) => {
+                let place = self.deref_fully(place)?;
+                self.reference(PointerKind::MutableReference, place)
+            }
+            place => {
+                let ty = self.type_at(&place);
+                if ty.target().name() != expected.target().name() {
+                    self.require_unhidden(ty.target(), name)?;
+                }
+                self.adjust(place, &expected)
+            }
         }
-        let expected = self.first_parameter(callee).map_or(Type::Opaque, |(ty, _)| ty);
-        let place =
-            self.place(receiver, matches!(expected, Type::Pointer(PointerKind::MutableReference, _)))?;
-        self.adjust(place, &expected)
     }
 
     pub fn call(&mut self, describe: Describe, arguments: Vec<Value>) -> Flow<Value> {
         let twin = self.twin(describe);
         let watched = self.watched_operands(&twin, &arguments);
-        self.watching_for_nan(&watched, |this| this.expand_call(describe, twin, arguments))
+        self.watching_for_nan(&watched, |this| this.expand_call(twin, arguments))
     }
 
-    fn expand_call(&mut self, describe: Describe, twin: Rc<Twin>, arguments: Vec<Value>) -> Flow<Value> {
+    fn expand_call(&mut self, twin: Rc<Twin>, arguments: Vec<Value>) -> Flow<Value> {
         match &*twin {
-            Twin::Function(function, _) => {
-                let mut direct_callers = self.calls.iter().rev().map_while(|call| *call);
-                if direct_callers.any(|caller| caller == describe as usize) {
-                    let name = function.name;
-                    return self
-                        .refuse(format!("`{name}` is recursive, which a kernel cannot be: use a loop"));
+            Twin::Function(function, ..) => {
+                let constant =
+                    |it: &Value| if let Value::Scalar(Operand::Constant(it)) = it { Some(*it) } else { None };
+                let constants = Some(arguments.iter().map(constant).collect());
+                let mut direct_callers = self.frames.iter().rev().take_while(|it| it.constants.is_some());
+                if direct_callers.any(|it| Rc::ptr_eq(&it.twin, &twin) && it.constants == constants) {
+                    return self.refuse(format!(
+                        "`{}` is recursive, and no constant argument bounds its depth: add one, or use a loop",
+                        function.name
+                    ));
                 }
-                let frame = Frame::new(function, twin.clone(), self.frame.as_ref());
-                self.inline(Some(describe as usize), frame, function.parameters, arguments, &function.body)
+                let frame = Frame { constants, ..Frame::new(function, twin.clone(), self.frames.last()) };
+                self.inline(frame, function.parameters, arguments, &function.body)
             }
             Twin::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
             Twin::Constant(data) => self.constant(data).and_then(|place| self.read(place)),
@@ -83,7 +138,12 @@ impl Expander {
                 self.needs_interpreter |= needs_interpreter;
                 self.in_operator(|this| this.default_value(data, overloads))
             }
-            Twin::Clone(overloads) => self.cloned(arguments[0].clone(), overloads),
+            Twin::Clone(_, overloads) => self.cloned(arguments[0].clone(), overloads),
+            Twin::Adapter(adapter, in_device_code) => {
+                self.adapt_either_way(*adapter, *in_device_code, arguments)
+            }
+            Twin::Bound { ty, is_end } => self.bound(arguments[0].clone(), ty, *is_end),
+            Twin::Transmute(ty, size) => self.transmute(arguments[0].clone(), ty, *size),
             Twin::Override(function) => {
                 // The native form has the library's own.
                 self.needs_interpreter = true;
@@ -106,25 +166,23 @@ impl Expander {
 
     pub fn inline(
         &mut self,
-        id: Option<usize>,
         frame: Frame,
         parameters: &'static [(Pattern, FactId)],
         arguments: Vec<Value>,
         body: &'static Expr,
     ) -> Flow<Value> {
-        if self.calls.len() >= MAX_CALL_DEPTH {
-            return self
-                .refuse(format!("calls nest more than {MAX_CALL_DEPTH} deep; a kernel cannot be recursive"));
+        if self.frames.len() >= MAX_CALL_DEPTH {
+            return self.refuse(format!(
+                "calls nest more than {MAX_CALL_DEPTH} deep; a recursion must end on a constant argument"
+            ));
         }
         if self.ir.kernel.values.len() > MAX_VALUES {
             return self.refuse(
                 "the kernel is too large once its calls are inlined: turn repeated calls into a loop",
             );
         }
-        let (caller, origin, lending_calls) =
-            (self.frame.replace(frame), self.origin, self.clock.lending_calls);
-        let time_of_call = self.clock.now;
-        self.calls.push(id);
+        let (origin, lending_calls, time_of_call) = (self.origin, self.clock.lending_calls, self.clock.now);
+        self.frames.push(frame);
         let bound = parameters.iter().zip(arguments).try_for_each(|((pattern, ty), argument)| {
             let ty = self.type_fact(*ty);
             let argument = self.coerce(argument, &ty)?;
@@ -135,8 +193,8 @@ impl Expander {
         let result = bound
             .and_then(|()| self.require_own_names())
             .and_then(|()| self.watching_uses(|this| this.in_call(|this| this.value(body))));
-        self.calls.pop();
-        (self.frame, self.origin, self.clock.lending_calls) = (caller, origin, lending_calls);
+        self.frames.pop();
+        (self.origin, self.clock.lending_calls) = (origin, lending_calls);
         result
     }
 }

@@ -65,9 +65,13 @@ impl Expander {
     }
 
     pub fn call_closure(&mut self, closure: &Value, arguments: Vec<Value>) -> Flow<Value> {
-        let Value::Closure(closure) = closure else {
-            return self.refuse("only a closure can be called here");
-        };
-        self.inline(None, closure.frame.clone(), closure.parameters, arguments, closure.body)
+        match closure {
+            Value::Closure(closure) => {
+                let frame = Frame { constants: None, ..closure.frame.clone() };
+                self.inline(frame, closure.parameters, arguments, closure.body)
+            }
+            Value::Function(function) => self.call(*function, arguments),
+            _ => self.refuse("only a closure or a function can be called here"),
+        }
     }
 }

@@ -48,7 +48,7 @@ impl Expander {
             return Ok(result);
         }
         // Which of these std calls on a part depends on where the part lies.
-        if let Some(it) = overloads.iter().find(|it| !matches!(it.method, "eq" | "partial_cmp" | "cmp")) {
+        if let Some(it) = overloads.iter().find(|it| matches!(it.method, "ne" | "lt" | "le" | "gt" | "ge")) {
             return self.refuse(format!(
                 "`{}` has a `{}` of its own, which a kernel calls only on that very type: compare the parts one by one",
                 it.owner, it.method
@@ -215,6 +215,7 @@ impl Expander {
                 if !way.is_derived(ty.derives) {
                     return self.refuse_host_impl("this comparison", &Type::Compound(ty));
                 }
+                let (a, b) = if ty.name == "Reverse" && !way.is_equality() { (b, a) } else { (a, b) };
                 let fields = |this: &mut Self, mut fields: std::ops::Range<usize>| {
                     fields.try_for_each(|i| {
                         this.leave_if_unequal(way, this.field(&a, i), this.field(&b, i), exit)

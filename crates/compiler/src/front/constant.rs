@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use super::state::{Expander, Flow};
 use super::value::{Memory, Place, Value};
+use super::wide::is_wide;
 use crate::ir::{Address, Constant, Region, Scalar, Space, eval};
-use crate::syntax::{Data, Literal, Type};
+use crate::syntax::{Data, Literal, Type, Typing};
 
 type Scalars<'a> = std::slice::Iter<'a, u64>;
 
-pub(super) fn literal(literal: Literal, ty: Scalar) -> Constant {
+fn scalar_literal(literal: Literal, ty: Scalar) -> Constant {
     match (literal, ty) {
         (Literal::Bool(value), _) => value.into(),
-        (Literal::Float(bits, _), Scalar::F32) => Constant::new(ty, bits.into()),
+        (Literal::Float(bits, _), Scalar::F32) => Constant::new(ty, bits),
         (Literal::Float(_, bits), _) => eval::cast(Constant::new(Scalar::F64, bits), ty),
         (Literal::Integer(value), Scalar::F32) => (value as f32).into(),
         (Literal::Integer(value), Scalar::F64) => (value as f64).into(),
@@ -51,6 +52,25 @@ fn write(ty: &Type, scalars: &mut Scalars<'_>, bytes: &mut [u8]) {
 }
 
 impl Expander {
+    pub fn literal(&mut self, literal: Literal, ty: &Type) -> Flow<Value> {
+        match (literal, ty) {
+            (_, Type::Scalar(ty)) => Ok(Value::Scalar(scalar_literal(literal, *ty).into())),
+            (Literal::Integer(value), _) if is_wide(ty) => {
+                self.constant_value(ty, &mut [(value >> 64) as u64, value as u64].iter())
+            }
+            _ => self.refuse(format!("a literal cannot be a `{}` in a kernel", ty.name())),
+        }
+    }
+
+    pub fn typed_literal(&mut self, literal: Literal, typing: Typing, of_context: &Type) -> Flow<Value> {
+        let ty = match typing {
+            Typing::Inferred(fact) => self.type_fact(fact),
+            Typing::Stated(name) => Type::primitive(name).expect("rustc knows the suffix"),
+            Typing::OfContext => of_context.clone(),
+        };
+        self.literal(literal, &ty)
+    }
+
     /// A constant with an array in it lives in a table, so that it can be indexed at run time.
     pub fn constant(&mut self, data: &Data) -> Flow<Place> {
         self.constant_place(&data.ty, &mut data.scalars.iter())

@@ -5,6 +5,9 @@ use super::value::{Memory, Value};
 use crate::ir::{self, BinaryOp, Block, CompareOp, LabelId, Operand, Space, Statement, UnaryOp, VariableId};
 use crate::syntax::{Arm, Expr, Label};
 
+/// A short `else if` chain stays nested, where it can become selects.
+const MOST_NESTED_BRANCHES: usize = 8;
+
 /// A loop or a block that is being expanded.
 pub(super) struct Exit {
     /// The source's label, with the depth of the call that it belongs to.
@@ -14,6 +17,8 @@ pub(super) struct Exit {
     is_loop: bool,
     /// Counts a loop's iterations, if anything inside has asked.
     iteration: Option<VariableId>,
+    /// For a `for` that is a block around a generator's loops: the block that `continue` leaves.
+    pub trip: Option<ExitId>,
 }
 
 /// A place in the stack of [`Exit`]s.
@@ -146,6 +151,11 @@ impl Expander {
         then: &'static Expr,
         otherwise: Option<&'static Expr>,
     ) -> Flow<Value> {
+        let rest =
+            |branch: &&'static Expr| if let Expr::If { otherwise, .. } = branch { *otherwise } else { None };
+        if std::iter::successors(otherwise, rest).nth(MOST_NESTED_BRANCHES).is_some() {
+            return self.else_if_chain(condition, then, otherwise);
+        }
         if !has_let(condition) {
             let condition = self.condition(condition)?;
             return self.branch(condition, |this| this.value(then), |this| this.value_or_unit(otherwise));
@@ -156,9 +166,26 @@ impl Expander {
             let then = |this: &mut Self| this.bind(pattern, place).and_then(|()| this.value(then));
             return self.branch(matches, then, |this| this.value_or_unit(otherwise));
         }
+        self.else_if_chain(condition, then, otherwise)
+    }
+
+    /// Like the arms of a `match`, each branch leaves one block with its value, so the chain does not nest.
+    fn else_if_chain(
+        &mut self,
+        mut condition: &'static Expr,
+        mut then: &'static Expr,
+        mut otherwise: Option<&'static Expr>,
+    ) -> Flow<Value> {
         self.labelled(None, |this, end| {
-            this.attempt(end, |this, next| this.require(condition, next).and_then(|()| this.value(then)))?;
-            this.value_or_unit(otherwise)
+            loop {
+                this.attempt(end, |this, next| {
+                    this.require(condition, next).and_then(|()| this.value(then))
+                })?;
+                let Some(Expr::If { condition: next, then: value, otherwise: rest }) = otherwise else {
+                    return this.value_or_unit(otherwise);
+                };
+                (condition, then, otherwise) = (next, value, *rest);
+            }
         })
     }
 
@@ -187,9 +214,16 @@ impl Expander {
     }
 
     fn enter_exit(&mut self, source: Option<Label>) -> ExitId {
-        let source = source.map(|label| (self.calls.len(), label));
+        let source = source.map(|label| (self.frames.len(), label));
         let label = self.ir.kernel.add_label();
-        self.exits.push(Exit { source, label, result: Merge::default(), is_loop: false, iteration: None });
+        self.exits.push(Exit {
+            source,
+            label,
+            result: Merge::default(),
+            is_loop: false,
+            iteration: None,
+            trip: None,
+        });
         self.exits.len() - 1
     }
 
@@ -303,8 +337,12 @@ impl Expander {
         words
     }
 
+    pub fn open_loops(&self) -> usize {
+        self.exits.iter().filter(|exit| exit.is_loop).count()
+    }
+
     pub fn exit_of(&self, label: Label) -> ExitId {
-        let source = Some((self.calls.len(), label));
+        let source = Some((self.frames.len(), label));
         self.exits.iter().rposition(|exit| exit.source == source).expect("rustc found the label")
     }
 
@@ -318,6 +356,9 @@ impl Expander {
     }
 
     pub fn next_iteration<T>(&mut self, exit: ExitId) -> Flow<T> {
+        if let Some(trip) = self.exits[exit].trip {
+            return self.leave(trip, Value::unit());
+        }
         self.ir.push(Statement::Continue(self.exits[exit].label));
         Err(Stop::Diverged)
     }

@@ -19,7 +19,7 @@ type Names = (&'static str, &'static str);
 impl Expander {
     pub fn kernel(mut self, describe: Describe, fixed: &[Fixed]) -> Result<Expansion, Error> {
         let twin = self.twin(describe);
-        let Twin::Function(function, _) = &*twin else { unreachable!("a kernel is a function") };
+        let Twin::Function(function, ..) = &*twin else { unreachable!("a kernel is a function") };
         self.ir.kernel.name = function.name;
         self.ir.kernel.math = self.options.math;
         let location = Location { file: function.file, line: function.line };
@@ -53,7 +53,7 @@ impl Expander {
     }
 
     fn parameters(&mut self, kernel: &Twin, fixed: &[Fixed]) -> Flow<Vec<Value>> {
-        let Twin::Function(function, facts) = kernel else { unreachable!("a kernel is a function") };
+        let Twin::Function(function, facts, _) = kernel else { unreachable!("a kernel is a function") };
         let block = Region::new("arguments", Space::Arguments, 0, 16);
         let block = self.ir.kernel.add_region(block);
         let mut arguments = Vec::new();

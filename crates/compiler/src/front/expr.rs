@@ -1,9 +1,9 @@
 //! Evaluates expressions and statements.
 
 use super::closure::Closure;
-use super::constant::literal;
 use super::state::{Expander, Flow, Local, Stop};
 use super::value::{Place, Value};
+use crate::ir::Scalar;
 use crate::syntax::{BindingMode, Expr, FactId, Pattern, PointerKind, Statement, Type};
 
 impl Expander {
@@ -13,10 +13,7 @@ impl Expander {
                 let place = self.place(expr, false)?;
                 self.read(place)
             }
-            Expr::Literal(value, ty) => {
-                let Type::Scalar(ty) = self.type_fact(*ty) else { unreachable!("a literal is a scalar") };
-                Ok(Value::Scalar(literal(*value, ty).into()))
-            }
+            Expr::Literal(value, typing) => self.typed_literal(*value, *typing, &Type::Scalar(Scalar::U64)),
             Expr::Borrow { place, is_mutable } => {
                 let place = self.place(place, *is_mutable)?;
                 let kind = if *is_mutable { PointerKind::MutableReference } else { PointerKind::Reference };
@@ -26,19 +23,18 @@ impl Expander {
                 let (value, ty) = (self.value(value)?, self.type_fact(*ty));
                 self.coerce(value, &ty)
             }
-            Expr::Cast(value, ty) => match (self.value(value)?, self.type_fact(*ty)) {
-                (value, Type::Scalar(ty)) => self.scalar(value).map(|value| self.ir.cast(value, ty).into()),
-                (value, ty) => self.coerce(value, &ty),
-            },
+            Expr::Cast(value, ty) => {
+                let (value, ty) = (self.value(value)?, self.type_fact(*ty));
+                self.cast(value, &ty)
+            }
             Expr::Assign { place, value } => {
                 let value = self.value(value)?;
                 self.assign(place, value).map(|()| Value::unit())
             }
-            Expr::Update { place, value, operator, are_primitive, line } => {
-                let (place, value) = self.sides(place, value, *are_primitive)?;
-                self.at(*line);
-                self.update(place, value, *operator)
+            Expr::Update { place, value, operation, are_primitive, line } => {
+                self.update(place, value, *operation, *are_primitive, *line)
             }
+            Expr::Operator { operation, operands, line } => self.operator_site(*operation, operands, *line),
             Expr::And(..) | Expr::Or(..) | Expr::Let(..) => self.condition(expr).map(Value::Scalar),
             Expr::Call { callee, arguments, line } => self.call_site(*callee, None, arguments, *line),
             Expr::Qualified(qualifier, call) => {

@@ -90,13 +90,38 @@ impl Expander {
                 let bound = if is_end { bounds.end } else { bounds.start };
                 self.reference(PointerKind::Reference, Place::Value(bound.expect("`a..=b` has both")))
             }
+            Intrinsic::Flatten => {
+                let rows = self.pointee(arguments.remove(0))?;
+                let first = rows.element(0_u64.into());
+                let length = self.ir.binary(BinaryOp::Mul, rows.length(), first.length());
+                Ok(Value::Pointer(PointerKind::Reference, first.elements(0_u64.into(), length)))
+            }
             Intrinsic::Adapter(adapter) => self.adapt(adapter, arguments),
+            Intrinsic::Emit => self.emit(arguments.remove(0)),
+            Intrinsic::Count => self.items_left(arguments.remove(0)).map(Value::Scalar),
+            Intrinsic::Remainder => self.remainder(arguments.remove(0)),
             _ => {
                 let operands =
                     arguments.into_iter().map(|argument| self.scalar(argument)).collect::<Flow<_>>()?;
                 self.scalar_intrinsic(intrinsic, operands).map(Value::Scalar)
             }
         }
+    }
+
+    /// An end of a range, as a `Bound` of the type `ty`.
+    pub fn bound(&mut self, range: Value, ty: &Type, is_end: bool) -> Flow<Value> {
+        let range = self.deref_fully(Place::Value(range)).and_then(|place| self.read(place))?;
+        let Some(bounds) = Bounds::of(&range) else {
+            return self.refuse_host_impl("`RangeBounds`", &self.type_of(&range));
+        };
+        let mut parts = vec![Value::Scalar(2_u32.into()), Value::Absent, Value::Absent];
+        if let Some(end) = if is_end { bounds.end } else { bounds.start } {
+            let variant = u32::from(is_end && !bounds.is_inclusive);
+            let end = self.deref_fully(Place::Value(end))?;
+            parts[0] = Value::Scalar(variant.into());
+            parts[1 + variant as usize] = self.reference(PointerKind::Reference, end)?;
+        }
+        Ok(Value::Parts(ty.clone(), parts))
     }
 
     fn pointee(&mut self, pointer: Value) -> Flow<Memory> {

@@ -6,6 +6,7 @@ mod closure;
 mod compare;
 mod constant;
 mod control;
+mod convert;
 mod effects;
 mod entry;
 mod expr;
@@ -24,8 +25,10 @@ mod refusals;
 mod sequence;
 mod shuffle;
 mod state;
+mod user_deref;
 mod user_index;
 mod value;
+mod wide;
 
 use std::collections::BTreeSet;
 use std::thread;

@@ -12,7 +12,7 @@ impl Expander {
     /// The float arguments of a call, if it is an operation to watch.
     pub fn watched_operands(&self, callee: &Twin, arguments: &[Value]) -> Vec<Operand> {
         let computes = match callee {
-            Twin::Function(function, _) => function.is_builtin,
+            Twin::Function(function, ..) => function.is_builtin,
             Twin::Intrinsic(intrinsic) => !matches!(intrinsic, Intrinsic::Warp(_)),
             _ => false,
         };

@@ -9,7 +9,7 @@ use super::state::Expander;
 use super::{Expansion, Fixed, Options, on_deep_stack};
 use crate::Error;
 use crate::ir::Signature;
-use crate::syntax::{Describe, Fact, Overload, Twin};
+use crate::syntax::{Data, Describe, Fact, Overload, Twin, Type};
 
 /// The twin of each function that a kernel names, and so every constant that the host computes for it.
 ///
@@ -55,26 +55,49 @@ impl Outline {
         let kernel = self.twins[0].0;
         on_deep_stack(move || {
             let mut expander = Expander::new(self.options);
-            expander.know(self.twins.into_iter().filter_map(|(describe, twin)| Some((describe, twin?))));
+            for (describe, twin) in self.twins {
+                twin.map(|twin| expander.know(describe, twin));
+            }
             expander.kernel(kernel, self.fixed)
         })
     }
 }
 
+fn implicit_callees(ty: &Type, callees: &mut Vec<Describe>) {
+    match ty.target() {
+        Type::Compound(compound) => {
+            callees.extend(compound.impls.0.iter().map(|(_, describe)| describe));
+            compound.fields.iter().for_each(|field| implicit_callees(&field.ty, callees));
+        }
+        other => other.element().into_iter().for_each(|element| implicit_callees(element, callees)),
+    }
+}
+
 fn callees(twin: &Twin) -> Vec<Describe> {
-    let callee = |fact: &Fact| match *fact {
-        Fact::Callee(describe) | Fact::Method(describe, _) => Some(describe),
-        _ => None,
-    };
     match twin {
-        Twin::Function(_, facts) => facts.iter().filter_map(callee).collect(),
-        Twin::Override(describe) => vec![*describe],
-        Twin::Operator(_, overloads) | Twin::Default { overloads, .. } | Twin::Clone(overloads) => {
+        Twin::Function(_, facts, _) => {
+            let mut callees = Vec::new();
+            for fact in facts {
+                match fact {
+                    Fact::Callee(describe) | Fact::Method(describe, _) => callees.push(*describe),
+                    Fact::Type(ty, _) | Fact::Constant(Data { ty, .. }) => implicit_callees(ty, &mut callees),
+                    _ => {}
+                }
+            }
+            callees
+        }
+        Twin::Override(describe) | Twin::Adapter(_, describe) => vec![*describe],
+        Twin::Operator(_, overloads) | Twin::Default { overloads, .. } | Twin::Clone(_, overloads) => {
             overloads.iter().map(|overload| overload.describe).collect()
         }
         Twin::Subscript(read, write) => [*read].into_iter().chain(*write).collect(),
+        Twin::Constant(Data { ty, .. }) | Twin::Transmute(ty, _) => {
+            let mut callees = Vec::new();
+            implicit_callees(ty, &mut callees);
+            callees
+        }
         Twin::Intrinsic(_)
-        | Twin::Constant(_)
+        | Twin::Bound { .. }
         | Twin::OfTheHost(_)
         | Twin::Refused(_)
         | Twin::Newtype(_)
@@ -90,7 +113,7 @@ impl Hash for Outline {
             let Some(twin) = twin else { continue };
             Vec::from_iter(callees(twin).into_iter().map(|it| self.places[&(it as usize)])).hash(state);
             match twin {
-                Twin::Function(function, facts) => {
+                Twin::Function(function, facts, _) => {
                     function.hash(state);
                     facts.iter().for_each(|fact| hash_fact(fact, state));
                 }
@@ -102,7 +125,13 @@ impl Hash for Outline {
                     data.hash(state);
                     hash_overloads(overloads, state);
                 }
-                Twin::Clone(overloads) => hash_overloads(overloads, state),
+                Twin::Clone(ty, overloads) => {
+                    ty.hash(state);
+                    hash_overloads(overloads, state);
+                }
+                Twin::Adapter(adapter, _) => adapter.hash(state),
+                Twin::Bound { ty, is_end } => (ty, is_end).hash(state),
+                Twin::Transmute(ty, size) => (ty, size).hash(state),
                 Twin::Refused(reason) => reason.hash(state),
                 Twin::Intrinsic(intrinsic) => intrinsic.hash(state),
                 Twin::Constant(data) => data.hash(state),

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::constant::literal;
 use super::state::{Expander, Flow, Local, Stop};
 use super::value::{Place, Value};
 use crate::ir::{BinaryOp, CompareOp, Operand, Scalar};
@@ -70,7 +69,7 @@ impl Expander {
 
     /// Refuses the current function if it has imported a variant under another name.
     pub fn require_own_names(&mut self) -> Flow<()> {
-        let Twin::Function(_, facts) = &*self.frame().twin.clone() else { return Ok(()) };
+        let Twin::Function(_, facts, _) = &*self.frame().twin.clone() else { return Ok(()) };
         facts.iter().try_for_each(|fact| match *fact {
             Fact::Renamed(Some((name, line))) => {
                 self.at(line);
@@ -149,7 +148,7 @@ impl Expander {
 
     fn pattern_value(&mut self, pattern: &Pattern, ty: &Type) -> Flow<Value> {
         match (pattern, ty) {
-            (Pattern::Literal(value), Type::Scalar(ty)) => Ok(Value::Scalar(literal(*value, *ty).into())),
+            (Pattern::Literal(value), _) => self.literal(*value, ty),
             (Pattern::Constant(fact), _) => {
                 let Fact::Constant(data) = self.fact(*fact) else { unreachable!("a path is a constant") };
                 self.constant(&data).and_then(|place| self.read(place))
@@ -278,8 +277,10 @@ impl Expander {
             _ if value.is_opaque() => {
                 if binding.mode == BindingMode::Mutable {
                     self.require_changeable(&value)?;
+                    Place::Value(self.made_resumable(value)?)
+                } else {
+                    Place::Value(value)
                 }
-                Place::Value(value)
             }
             _ if is_mutable || self.type_of(&value).holds(&|ty| matches!(ty, Type::Array(..))) => {
                 Place::Memory(self.spill(binding.name, value)?)

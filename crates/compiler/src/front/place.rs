@@ -3,7 +3,7 @@
 use super::state::{Expander, Flow, Local};
 use super::value::{Memory, Place, Sharing, Value};
 use crate::ir::{BinaryOp, CompareOp, Event, Operand};
-use crate::syntax::{Expr, Fact, PointerKind, Twin, Type};
+use crate::syntax::{Expr, Fact, Implicit, PointerKind, Twin, Type};
 
 /// The ends of one of std's ranges.
 pub(super) struct Bounds {
@@ -35,29 +35,38 @@ impl Expander {
                 Local::Deferred(_) => Err(super::state::Stop::Diverged),
             },
             Expr::Constant(fact) => {
-                let Fact::Constant(data) = self.fact(*fact) else { unreachable!("a path is a constant") };
+                let Fact::Constant(data) = self.fact(*fact) else {
+                    // The native form is given the function as it is on the host.
+                    self.needs_interpreter = true;
+                    return Ok(Place::Value(Value::Function(self.callee_fact(*fact))));
+                };
                 let place = self.constant(&data)?;
                 if is_mutable { self.read(place).map(Place::Value) } else { Ok(place) }
             }
             Expr::Field(base, name) => {
                 let base = self.place_within(base, is_mutable, is_indexed)?;
-                let base = self.deref_fully(base)?;
-                let Type::Compound(compound) = self.type_at(&base) else { return self.refuse_deref() };
-                match compound.fields.iter().position(|field| field.name == *name) {
-                    Some(field) => Ok(self.field(&base, field)),
-                    None => self.refuse_deref(),
+                let position = |ty: &Type| {
+                    let Type::Compound(compound) = ty else { return None };
+                    compound.fields.iter().position(|field| field.name == *name)
+                };
+                let base = self.deref_until(base, is_mutable, |ty| position(ty).is_some())?;
+                let ty = self.type_at(&base);
+                position(&ty).map_or_else(|| self.refuse_deref(&ty), |field| Ok(self.field(&base, field)))
+            }
+            Expr::Deref(pointer) => match self.place_within(pointer, is_mutable, is_indexed)? {
+                wrapper if matches!(self.type_at(&wrapper), Type::Compound(_)) => {
+                    self.user_deref(wrapper, is_mutable)
                 }
-            }
-            Expr::Deref(pointer) => {
-                let pointer = self.place_within(pointer, is_mutable, is_indexed)?;
-                self.deref(pointer)
-            }
+                pointer => self.deref(pointer),
+            },
             Expr::Index { base, index, subscript, name, line } => {
                 let base = self.place_within(base, is_mutable, true)?;
                 let index = self.value(index)?;
                 self.at(*line);
-                let subscript = self.callee_fact(*subscript);
-                let Twin::Subscript(shared, mutable) = *self.twin(subscript) else {
+                let twin = subscript.map(|fact| self.callee_fact(fact)).map(|it| self.twin(it));
+                let Some(&Twin::Subscript(shared, mutable)) = twin.as_deref() else {
+                    let is_wrapped = self.type_at(&base).target().implicit(Implicit::Deref).is_some();
+                    let base = if is_wrapped { self.deref_until(base, is_mutable, |_| false)? } else { base };
                     return self.index(base, index, name);
                 };
                 let method = mutable.filter(|_| is_mutable).unwrap_or(shared);
@@ -69,10 +78,6 @@ impl Expander {
             }
             _ => self.value(expr).map(Place::Value),
         }
-    }
-
-    fn refuse_deref<T>(&self) -> Flow<T> {
-        self.refuse("a kernel cannot look through a user's `Deref`: name the field")
     }
 
     pub fn field(&self, base: &Place, index: usize) -> Place {
@@ -92,7 +97,7 @@ impl Expander {
             Value::Pointer(_, target) => Ok(Place::Memory(target)),
             Value::Closure(closure) => Ok(Place::Value(closure.referred(-1))),
             opaque if opaque.is_opaque() => Ok(Place::Value(opaque)),
-            _ => self.refuse_deref(),
+            other => self.refuse_deref(&self.type_of(&other)),
         }
     }
 
@@ -117,8 +122,8 @@ impl Expander {
     /// `&place`. A closure or an iterator stands for a reference to itself.
     pub fn reference(&mut self, kind: PointerKind, place: Place) -> Flow<Value> {
         match place {
-            Place::Value(Value::Sequence(_)) if kind == PointerKind::MutableReference => {
-                self.refuse("an iterator cannot be borrowed in a kernel: pass it by value")
+            Place::Value(iterator @ Value::Sequence(_)) if kind == PointerKind::MutableReference => {
+                self.made_resumable(iterator)
             }
             Place::Value(Value::Closure(closure)) => Ok(closure.referred(1)),
             Place::Value(value) if value.is_opaque() => Ok(value),
@@ -131,9 +136,14 @@ impl Expander {
 
     /// Adds or removes references until a place has the type that rustc found to be expected of it.
     pub fn adjust(&mut self, mut place: Place, expected: &Type) -> Flow<Value> {
+        place = self.deref_coercion(place, expected)?;
         let wanted = expected.depth();
         while !matches!(expected, Type::Opaque) && place.depth() > wanted {
             place = self.deref(place)?;
+        }
+        // A method such as `try_into`, whose `Self` is a type parameter, can only have been given a reference to a slice.
+        if let (Type::Opaque, Type::Slice(_) | Type::View(_)) = (expected, self.type_at(&place)) {
+            return self.reference(PointerKind::Reference, place);
         }
         let Type::Pointer(kind, _) = expected else { return self.read(place) };
         if place.depth() < wanted {

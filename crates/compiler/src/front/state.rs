@@ -12,10 +12,11 @@ use super::order::{Access, Pointees};
 use super::refusals::aliasing::Clock;
 use super::refusals::retained::Retained;
 use super::refusals::shared::SharedValues;
+use super::sequence::Sink;
 use super::value::{Place, Value};
 use crate::Error;
-use crate::ir::{Builder, Event, Location, Operand, RegionId, Site, SiteId, Statement};
-use crate::syntax::{Describe, Fact, FactId, Function, Twin, Type};
+use crate::ir::{Builder, Constant, Event, Location, Operand, RegionId, Site, SiteId, Statement};
+use crate::syntax::{Describe, Fact, FactId, Function, Instance, Twin, Type};
 
 /// Why evaluation gave no value.
 pub(super) enum Stop {
@@ -45,6 +46,8 @@ pub(super) struct Frame {
     /// The library's operators wrap, unless a function asks to follow its caller.
     pub checks_overflow: bool,
     pub caller_checks_overflow: bool,
+    /// Those of its arguments that are constants. `None` for a closure, behind which a function may recur.
+    pub constants: Option<Vec<Option<Constant>>>,
 }
 
 impl Frame {
@@ -57,6 +60,7 @@ impl Frame {
             library_call: function.is_builtin.then(|| outer_call.unwrap_or(function.name)),
             checks_overflow: !function.is_builtin,
             caller_checks_overflow: caller.is_some_and(|caller| caller.checks_overflow),
+            constants: None,
         }
     }
 }
@@ -64,12 +68,12 @@ impl Frame {
 pub(super) struct Expander {
     pub options: Options,
     pub ir: Builder,
-    /// The function being expanded. Only the kernel's entry has none.
-    pub frame: Option<Frame>,
+    /// The calls in progress, with the function that is being expanded last.
+    pub frames: Vec<Frame>,
     /// The user's line that is being expanded, and its function.
     pub origin: (Location, &'static str),
-    /// The calls in progress. `None` marks a closure, behind which a function may recur.
-    pub calls: Vec<Option<usize>>,
+    /// What each generator in progress gives its items to.
+    pub sinks: Vec<Sink>,
     pub exits: Vec<Exit>,
     pub clock: Clock,
     pub retained: Retained,
@@ -86,6 +90,7 @@ pub(super) struct Expander {
     pub pointees: Pointees,
     pub tables: FxHashMap<(Arc<[u8]>, String), RegionId>,
     twins: FxHashMap<usize, Rc<Twin>>,
+    instances: FxHashMap<Instance, Rc<Twin>>,
     plain_sites: FxHashMap<Location, SiteId>,
 }
 
@@ -94,9 +99,9 @@ impl Expander {
         Self {
             options,
             ir: Builder::default(),
-            frame: None,
+            frames: Vec::new(),
             origin: (Location { file: "", line: 0 }, ""),
-            calls: Vec::new(),
+            sinks: Vec::new(),
             exits: Vec::new(),
             clock: Clock::default(),
             retained: Retained::default(),
@@ -110,26 +115,34 @@ impl Expander {
             pointees: Pointees::default(),
             tables: FxHashMap::default(),
             twins: FxHashMap::default(),
+            instances: FxHashMap::default(),
             plain_sites: FxHashMap::default(),
         }
     }
 
     pub fn frame(&mut self) -> &mut Frame {
-        self.frame.as_mut().expect("expressions only occur in functions")
+        self.frames.last_mut().expect("expressions only occur in functions")
     }
 
-    pub fn know(&mut self, twins: impl Iterator<Item = (Describe, Twin)>) {
-        self.twins.extend(twins.map(|(describe, twin)| (describe as usize, Rc::new(twin))));
+    /// All descriptions of one instantiation give the same `Rc`.
+    pub fn know(&mut self, describe: Describe, twin: Twin) -> Rc<Twin> {
+        let twin = match &twin {
+            Twin::Function(_, _, instance) => {
+                self.instances.entry(instance.clone()).or_insert_with(|| Rc::new(twin)).clone()
+            }
+            _ => Rc::new(twin),
+        };
+        self.twins.insert(describe as usize, twin.clone());
+        twin
     }
 
-    /// Each instantiation is described once.
     pub fn twin(&mut self, describe: Describe) -> Rc<Twin> {
-        self.twins.entry(describe as usize).or_insert_with(|| Rc::new(describe())).clone()
+        self.twins.get(&(describe as usize)).cloned().unwrap_or_else(|| self.know(describe, describe()))
     }
 
     pub fn fact(&mut self, id: FactId) -> Fact {
         match &*self.frame().twin {
-            Twin::Function(_, facts) => facts[id].clone(),
+            Twin::Function(_, facts, _) => facts[id].clone(),
             _ => unreachable!("only functions have frames"),
         }
     }
@@ -168,7 +181,7 @@ impl Expander {
 
     /// The site of a barrier or a warp operation.
     pub fn meeting_site(&mut self) -> SiteId {
-        match self.frame.as_ref().and_then(|frame| frame.library_call) {
+        match self.frames.last().and_then(|frame| frame.library_call) {
             Some(name) if self.options.diagnose => self.site_of(Event::LibraryCall(name)),
             _ => self.site(),
         }
@@ -203,7 +216,7 @@ impl Expander {
             Value::Parts(ty, _) => ty.clone(),
             Value::Stored(memory) => memory.ty.clone(),
             Value::Pointer(kind, target) => Type::Pointer(*kind, Arc::new(target.ty.clone())),
-            Value::Closure(_) | Value::Sequence(_) | Value::Absent => Type::Opaque,
+            Value::Closure(_) | Value::Function(_) | Value::Sequence(_) | Value::Absent => Type::Opaque,
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::closure::Closure;
 use super::sequence::Sequence;
 use crate::ir::{Address, Operand};
-use crate::syntax::{PointerKind, Type};
+use crate::syntax::{Describe, PointerKind, Type};
 
 #[derive(Clone)]
 pub(super) enum Value {
@@ -17,6 +17,8 @@ pub(super) enum Value {
     Stored(Memory),
     Pointer(PointerKind, Memory),
     Closure(Rc<Closure>),
+    /// A function that is passed by name.
+    Function(Describe),
     Sequence(Rc<Sequence>),
     /// A field of a variant that is not the current one.
     Absent,
@@ -60,7 +62,7 @@ impl Value {
     pub fn is_opaque(&self) -> bool {
         match self {
             Self::Parts(_, parts) => parts.iter().any(Self::is_opaque),
-            _ => matches!(self, Self::Closure(_) | Self::Sequence(_)),
+            _ => matches!(self, Self::Closure(_) | Self::Function(_) | Self::Sequence(_)),
         }
     }
 

@@ -24,7 +24,7 @@ pub enum Fact {
     Callee(Describe),
     /// A callee, with its receiver unless that is of a type parameter.
     Method(Describe, Option<Receiver>),
-    /// The last fact of a `#[device]` trait's function, with the inherent functions that may hide it.
+    /// The last fact of a trait's function, with the inherent functions that may hide it.
     OfTrait {
         name: &'static str,
         namesakes: Vec<Namesake>,
@@ -53,10 +53,15 @@ pub struct Receiver {
     pub namesakes: Vec<Namesake>,
 }
 
+/// Tells apart the instantiations of functions, which a [`Describe`] does not: each caller has one of its own.
+/// It holds the addresses of the function's tree and of the code behind each fact.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Instance(pub Vec<usize>);
+
 /// What stands for a function in a kernel.
 #[derive(Debug)]
 pub enum Twin {
-    Function(&'static Function, Vec<Fact>),
+    Function(&'static Function, Vec<Fact>, Instance),
     Intrinsic(Intrinsic),
     /// A function of no arguments that the host has run.
     Constant(Data),
@@ -73,8 +78,17 @@ pub enum Twin {
         /// Whether native code may get another value for the rest.
         needs_interpreter: bool,
     },
-    /// `Clone::clone`: a copy, in which `#[device]` impls make the parts of their types.
-    Clone(Vec<Overload>),
+    /// `Clone::clone` of this type: a copy, in which `#[device]` impls make the parts of their types.
+    Clone(Type, Vec<Overload>),
+    /// An adapter of iterators, and its form in device code for those whose items have no position.
+    Adapter(Adapter, Describe),
+    /// `RangeBounds::start_bound` or `end_bound`, with its result.
+    Bound {
+        ty: Type,
+        is_end: bool,
+    },
+    /// `mem::transmute` to this type. Both types have this size on the host.
+    Transmute(Type, u64),
     /// A user's own `max`, `min` or `clamp` in an impl of `Ord`.
     Override(Describe),
     /// Wraps its argument in this struct.
@@ -106,10 +120,16 @@ pub struct Overload {
 pub enum Operator {
     Unary(UnaryOp),
     Binary(BinaryOp),
+    /// `+=` and its kin, whose first operand is a reference.
+    Assign(BinaryOp),
     /// Named as the method of `PartialEq`, `PartialOrd` or `Ord`.
     Compare(&'static str),
     /// `From`, to this type.
     Convert(Type),
+    /// `TryFrom`, with this result.
+    TryConvert(Type),
+    /// A method of another trait of std, as `Trait::method`.
+    Method(&'static str),
 }
 
 /// The six indexing helpers.
@@ -148,6 +168,15 @@ pub enum Adapter {
     Copied,
     Map,
     Filter,
+    /// Makes an iterator of a closure, which is told whether items are wanted from the back, and calls
+    /// [`Intrinsic::Emit`] for each. It is resumable if it can be left in such a call, and started again.
+    Generate {
+        is_resumable: bool,
+    },
+    /// `Rev` if its second argument holds, which is a constant.
+    FromEnd,
+    /// Changes no item, and keeps a value for [`Intrinsic::Remainder`].
+    WithRemainder,
     /// Changes no item, and tells how the loop over them is written in std.
     Consume(Consumer),
 }
@@ -202,4 +231,12 @@ pub enum Intrinsic {
         is_end: bool,
     },
     Adapter(Adapter),
+    /// Hands an item to the loop that runs the current generator.
+    Emit,
+    /// How many items an iterator has left.
+    Count,
+    /// What `chunks_exact` leaves over.
+    Remainder,
+    /// `&[[T; N]]` as `&[T]`.
+    Flatten,
 }

@@ -1,8 +1,10 @@
 //! Rust types, as far as a kernel needs to know them.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Describe;
 use crate::ir::{Constant, Scalar, Shape};
 
 /// The names of positional fields.
@@ -53,6 +55,43 @@ pub struct Derives {
     pub copy: bool,
 }
 
+/// A method of std's traits that Rust calls where the source does not name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Implicit {
+    Deref,
+    DerefMut,
+    Next,
+    NextBack,
+    /// On the type itself, or on a reference to it.
+    IntoIter(Option<PointerKind>),
+}
+
+/// Those that a type has. They lie with the type, since generic code that is given one cannot name them.
+#[derive(Clone, Default)]
+pub struct Impls(pub Vec<(Implicit, Describe)>);
+
+impl Impls {
+    /// The method, if the type has it.
+    pub fn get(&self, method: Implicit) -> Option<Describe> {
+        self.0.iter().find(|(it, _)| *it == method).map(|(_, describe)| *describe)
+    }
+}
+
+/// Addresses differ from one process to the next.
+impl Hash for Impls {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.iter().for_each(|(method, _)| method.hash(state));
+    }
+}
+
+/// Without addresses too, since types are compared by this text.
+impl std::fmt::Debug for Impls {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.0.iter().map(|(method, _)| method)).finish()
+    }
+}
+
 /// A struct, a tuple or an enum. An enum's first field is its tag, and the fields of its variants
 /// lie side by side, so that each byte has one type.
 #[derive(Clone, Debug, Hash)]
@@ -65,6 +104,9 @@ pub struct Compound {
     /// Empty unless it is an enum.
     pub variants: Vec<Variant>,
     pub derives: Derives,
+    pub impls: Impls,
+    /// Whether its fields are known to lie as they do on the host.
+    pub has_host_layout: bool,
 }
 
 /// One field of a [`Compound`].
@@ -102,8 +144,17 @@ impl Compound {
             align = ty.align().max(align);
             Field { name, offset, ty }
         });
-        let fields = fields.collect();
-        Self { name, size: end.next_multiple_of(align), align, fields, variants: Vec::new(), derives }
+        let (fields, (variants, impls, has_host_layout)) = (fields.collect(), Default::default());
+        Self {
+            name,
+            size: end.next_multiple_of(align),
+            align,
+            fields,
+            variants,
+            derives,
+            impls,
+            has_host_layout,
+        }
     }
 
     /// An enum, from each variant's name, discriminant and fields.
@@ -174,6 +225,49 @@ impl Type {
         let fields = [start.map(|ty| ("start", ty)), end.map(|ty| ("end", ty))];
         let name = if is_inclusive { "..=" } else { ".." };
         Compound::new(name, Derives::ALL, fields.into_iter().flatten().collect()).into()
+    }
+
+    /// `u128` or `i128`. The high half is the first field, so that comparing field by field is right.
+    pub fn wide(is_signed: bool) -> Self {
+        let (name, high) = if is_signed { ("i128", Scalar::I64) } else { ("u128", Scalar::U64) };
+        let half = |name, offset, ty| Field { name, offset, ty: Self::Scalar(ty) };
+        let fields = vec![half("high", 8, high), half("low", 0, Scalar::U64)];
+        let empty = Compound::new(name, Derives { copy: true, ..Derives::ALL }, Vec::new());
+        Compound { size: 16, align: 16, fields, has_host_layout: true, ..empty }.into()
+    }
+
+    /// One of std's structs around a single value, such as `Wrapping`.
+    pub fn wrapper(name: &'static str, inner: Self) -> Self {
+        Compound { has_host_layout: true, ..Compound::new(name, Derives::ALL, vec![("0", inner)]) }.into()
+    }
+
+    /// One of std's structs without fields.
+    pub fn marker(name: &'static str) -> Self {
+        Compound { has_host_layout: true, ..Compound::new(name, Derives::ALL, Vec::new()) }.into()
+    }
+
+    /// The primitive of this name.
+    pub fn primitive(name: &str) -> Option<Self> {
+        use Scalar::{Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+        match name {
+            "u128" | "i128" => Some(Self::wide(name == "i128")),
+            "usize" => Some(Self::Scalar(U64)),
+            "isize" => Some(Self::Scalar(I64)),
+            _ => [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
+                .into_iter()
+                .find(|it| it.name() == name)
+                .map(Self::Scalar),
+        }
+    }
+
+    /// What lies behind all its pointers.
+    pub fn target(&self) -> &Self {
+        if let Self::Pointer(_, target) = self { target.target() } else { self }
+    }
+
+    /// The method, if this is a compound that has it.
+    pub fn implicit(&self, method: Implicit) -> Option<Describe> {
+        if let Self::Compound(compound) = self { compound.impls.get(method) } else { None }
     }
 
     /// Its size in a region. A slice has none.

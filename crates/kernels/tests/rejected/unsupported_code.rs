@@ -1,11 +1,6 @@
 use isokern::prelude::*;
 
 #[device]
-fn factorial(n: u32) -> u32 {
-    if n == 0 { 1 } else { n * factorial(n - 1) }
-}
-
-#[device]
 fn allocates() -> usize {
     let values = vec![1, 2, 3];
     values.len()
@@ -22,11 +17,6 @@ fn dispatches(function: &dyn Fn() -> u32) -> u32 {
 }
 
 #[device]
-fn is_too_wide(x: u64) -> u64 {
-    (x as u128 >> 1) as u64
-}
-
-#[device]
 fn has_text() -> bool {
     "text".is_empty()
 }
@@ -40,15 +30,6 @@ macro_rules! square {
 #[device]
 fn hides_code(x: u32) -> u32 {
     square!(x)
-}
-
-struct Total(u32);
-
-#[device]
-impl std::iter::Sum<u32> for Total {
-    fn sum<I: Iterator<Item = u32>>(items: I) -> Self {
-        Self(items.sum())
-    }
 }
 
 #[device]

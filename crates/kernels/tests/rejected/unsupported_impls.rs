@@ -1,15 +1,26 @@
 use isokern::prelude::*;
 
-#[device]
-struct Layer(u32);
+struct Guard;
 
 #[device]
-impl TryFrom<u32> for Layer {
-    type Error = ();
+impl Drop for Guard {
+    fn drop(&mut self) {}
+}
 
-    fn try_from(number: u32) -> Result<Self, ()> {
-        if number < 7 { Ok(Self(number)) } else { Err(()) }
-    }
+#[device]
+struct Node<'a> {
+    next: Option<&'a Node<'a>>,
+}
+
+macro_rules! getter {
+    () => {
+        #[device]
+        fn get(&self) {}
+    };
+}
+
+impl Guard {
+    getter!();
 }
 
 fn main() {}

@@ -1,19 +1,20 @@
-//! Calls of functions, methods, closures and constructors.
+//! Calls of functions and constructors, and functions as values.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::token::Comma;
-use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, Lit, PathArguments, parse_quote_spanned};
+use syn::{Expr, ExprCall, ExprPath, PathArguments, parse_quote_spanned};
 
 use super::expr::{bare, last_name};
-use super::{Form, Lowered, OwnerKind, Walk, line, through_slot};
+use super::operator::operator_of;
+use super::slots::Question;
+use super::tree::{Tree, node};
+use super::{Form, Lowered, OwnerKind, Walk};
 use crate::errors::{NO_HEAP, name_in_std};
-use crate::names::{self, context, private, private_at};
+use crate::names::{self, OperatorMethod, StdTrait, context, private, private_at};
 use crate::namesakes;
-
-const RECURSION: &str = "a kernel cannot be recursive: use a loop, with an array for a stack if it needs one";
 
 /// The segment of a path before its last, or the type in `<T>::name`.
 fn qualifier(path: &ExprPath) -> Option<String> {
@@ -25,6 +26,29 @@ fn qualifier(path: &ExprPath) -> Option<String> {
 
 fn is_closure(expr: &Expr) -> bool {
     matches!(bare(expr), Expr::Closure(_))
+}
+
+/// `Add::add(a, b)` as `a + b`.
+fn as_operator(path: &ExprPath, call: &ExprCall) -> Option<Expr> {
+    use StdTrait::{Operator, PartialEq, PartialOrd};
+    let (name, span) = (last_name(&path.path), path.path.segments.last()?.ident.span());
+    let kind = OperatorMethod::of(&name)?;
+    StdTrait::of(&qualifier(path)?).filter(|it| matches!(it, Operator | PartialEq | PartialOrd))?;
+    // `<T as Add<U>>::add` may be all that says which types the operands have.
+    let (private, op) = (private_at(span), operator_of(&name, span));
+    let (a, b) = (syn::Ident::new("__left", span), syn::Ident::new("__right", span));
+    let (names, operation) = match (kind, call.args.len()) {
+        (OperatorMethod::Unary, 1) if name == "neg" => (vec![&a], quote_spanned!(span=> -#a)),
+        (OperatorMethod::Unary, 1) => (vec![&a], quote_spanned!(span=> !#a)),
+        (OperatorMethod::Binary, 2) => (vec![&a, &b], quote_spanned!(span=> #a #op #b)),
+        (OperatorMethod::Assign, 2) => (vec![&a, &b], quote_spanned!(span=> *#a #op #b)),
+        (OperatorMethod::Comparison, 2) => (vec![&a, &b], quote_spanned!(span=> #a #op #b)),
+        _ => return None,
+    };
+    let arguments = call.args.iter();
+    Some(
+        parse_quote_spanned!(span=> match (#(#arguments,)*) { (#(#names,)*) => { __typed!(#path(#(#private::read(&#names, false)),*)); #operation } }),
+    )
 }
 
 impl Walk<'_> {
@@ -43,7 +67,7 @@ impl Walk<'_> {
             }
             (Some("Vec" | "String"), "with_capacity" | "from", 1) => return self.reject(call, NO_HEAP),
             (_, "size_of" | "align_of", 0) => return self.constant_value(call),
-            _ if self.is_recursive(path) => return self.reject(call, RECURSION),
+            _ if let Some(operator) = as_operator(path, call) => return self.value(&operator),
             _ => {}
         }
         let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
@@ -53,33 +77,41 @@ impl Walk<'_> {
         let arguments = self.with_closures(&qualified, span, &call.args);
         let has_closure = arguments.iter().any(is_closure);
         let (callee, (arguments, trees), context) =
-            (self.callee(path, call, span), self.values(&arguments), context());
+            (self.callee(path, Some(call), span), self.values(&arguments), context());
         let direct = quote_spanned!(span=> (#callee)(#(#arguments,)* #context));
         // Only the function's type can tell which function the name leads to.
         let (fact, code) = if self.form == Form::Native || !(is_like_std || self.may_be_inherent(path, call))
         {
-            self.resolved(direct)
+            self.resolved(direct, false, span)
         } else if is_like_std && has_closure {
             // A closure takes its signature from the call that it is written in, so it cannot be shared.
             let private = private();
             let beside = quote!({ let it = #path; (it, it(|_| #private::never())) });
-            self.probe("imported_callee", "call_beside", quote!(#direct, #beside))
+            self.probe(Question::Plain("imported_callee"), "call_beside", quote!(#direct, #beside))
         } else {
             let names: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
             let call = quote_spanned!(span=> (#callee)(#(#names,)* #context));
             let (fact, code) = self.probe(
-                if is_like_std { "imported_callee" } else { "associated_callee" },
+                Question::Plain(if is_like_std { "imported_callee" } else { "associated_callee" }),
                 "call_beside",
                 quote!(#call, { let it = #path; (it, it(#(#names),*)) }),
             );
             (fact, quote!((match (#(#arguments,)*) { (#(#names,)*) => #code })))
         };
-        let line = line(span);
-        let mut tree = quote!(__tree::Expr::Call { callee: #fact, arguments: &[#(#trees),*], line: #line });
+        let mut tree = node!(Call, fact, trees, self.line(span));
         if let Some(qualifier) = self.concrete_qualifier(path) {
-            tree = quote!(__tree::Expr::Qualified(#qualifier, &#tree));
+            tree = node!(Qualified, qualifier, tree);
         }
-        Lowered { code, tree }
+        Lowered::new(code, tree)
+    }
+
+    /// In the shadow, a path in lower case that is not called: a function, or a constant that breaks the convention.
+    pub(super) fn function_value(&mut self, path: &ExprPath) -> Lowered {
+        let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
+        let sibling = self.callee(path, None, span);
+        let (fact, code) =
+            self.probe(Question::Plain("named"), "name", quote_spanned!(span=> || #path, #sibling));
+        Lowered::new(code, node!(Constant, fact))
     }
 
     /// The `Type` of `Type::name`, unless it is a type parameter or comes from one, and so has no inherent functions.
@@ -93,25 +125,14 @@ impl Walk<'_> {
         let is_generic = self.function.owner.type_parameters.contains(&root)
             || self.function.signature.generics.type_params().any(|it| it.ident == root);
         let is_projection = root == "<" || (root == "Self" && qualifier != "Self");
-        (!self.function.is_builtin && !is_generic && !is_projection).then_some(qualifier)
-    }
-
-    fn is_recursive(&self, path: &ExprPath) -> bool {
-        let has_own_name =
-            path.path.segments.last().is_some_and(|last| last.ident == self.function.signature.ident);
-        has_own_name
-            && match self.function.owner.kind {
-                OwnerKind::Module => qualifier(path).is_none(),
-                OwnerKind::Inherent => qualifier(path).is_some_and(|qualifier| qualifier == "Self"),
-                OwnerKind::Trait(_) => false,
-            }
+        (!self.is_builtin && !is_generic && !is_projection).then_some(qualifier)
     }
 
     /// Whether the path is one of std's functions, whatever is in scope.
     fn is_of_std(&self, path: &ExprPath) -> bool {
         let is_rooted = path.path.segments.len() == 3 && name_in_std(&path.path, 0).is_some();
         names::function_of_std(&last_name(&path.path)).is_some_and(|(module, _)| {
-            (is_rooted || self.function.is_builtin) && qualifier(path).is_some_and(|it| it == module)
+            (is_rooted || self.is_builtin) && qualifier(path).is_some_and(|it| it == module)
         })
     }
 
@@ -122,7 +143,7 @@ impl Walk<'_> {
             Expr::Closure(closure) => name == "from_fn" && closure.inputs.len() == 1,
             _ => true,
         };
-        !self.function.is_builtin
+        !self.is_builtin
             && !self.is_of_std(path)
             && call.args.iter().all(fits)
             && names::function_of_std(&name).is_some_and(|(module, arity)| {
@@ -133,17 +154,20 @@ impl Walk<'_> {
     /// Whether `Type::name` may be an inherent function without `#[device]`, whose sibling would be a trait's.
     fn may_be_inherent(&self, path: &ExprPath, call: &ExprCall) -> bool {
         let name = last_name(&path.path);
-        !self.function.is_builtin
+        !self.is_builtin
             && qualifier(path).is_some_and(|it| it.starts_with(char::is_uppercase))
             && path.qself.as_ref().is_none_or(|it| it.position == 0)
-            && (names::is_in("default from", &name) || names::is_in(namesakes::OF_STD, &name))
+            && (matches!(name.as_str(), "default" | "from" | "try_from")
+                || namesakes::OF_STD.contains(&name.as_str())
+                || OperatorMethod::of(&name).is_some())
             && !call.args.iter().any(is_closure)
     }
 
-    /// The sibling of the function at `path`.
-    fn callee(&self, path: &ExprPath, call: &ExprCall, span: Span) -> TokenStream {
-        let (private, arity) = (private_at(span), call.args.len());
-        let (is_of_std, is_like_std) = (self.is_of_std(path), self.may_be_of_std(path, call));
+    /// The sibling of the function at `path`. Without a call, it is named as a value.
+    fn callee(&self, path: &ExprPath, call: Option<&ExprCall>, span: Span) -> TokenStream {
+        let (private, arity) = (private_at(span), call.map(|call| call.args.len()));
+        let (is_of_std, is_like_std) =
+            (self.is_of_std(path), call.is_some_and(|call| self.may_be_of_std(path, call)));
         let mut path = path.clone();
         let qualifier = match (qualifier(&path), &self.function.owner.kind) {
             (Some(qualifier), OwnerKind::Trait(owner))
@@ -153,8 +177,8 @@ impl Walk<'_> {
             }
             (qualifier, _) => qualifier,
         };
-        let is_conversion =
-            qualifier.is_some() && names::is_in("from from_bits try_from default", &last_name(&path.path));
+        let is_conversion = qualifier.is_some()
+            && matches!(last_name(&path.path).as_str(), "from" | "from_bits" | "try_from" | "default");
         let is_associated =
             path.qself.is_some() || is_conversion || qualifier.as_deref().is_some_and(names::is_type_like);
         let Some(last) = path.path.segments.last_mut() else { return TokenStream::new() };
@@ -163,18 +187,19 @@ impl Walk<'_> {
             let is_inherent = names::is_inherent(&qualifier, &name);
             last.ident = if is_inherent { names::inherent_sibling(&name) } else { names::sibling(&name) };
             // The siblings of these traits' methods are in other traits.
-            if names::is_in("Default From Into TryFrom TryInto Clone Ord PartialOrd", &qualifier) {
+            use StdTrait::{Clone, Default, From, Into, Ord, PartialOrd, TryFrom, TryInto};
+            if let Some(of_std @ (Default | From | Into | TryFrom | TryInto | Clone | Ord | PartialOrd)) =
+                StdTrait::of(&qualifier)
+            {
                 // Without a type in front, only an argument can say which impl is meant.
-                match (qualifier.as_str(), &path.qself) {
-                    ("Default", None) => return quote_spanned!(span=> #private::functions::default::__call),
-                    ("Ord", qself) if name != "cmp" => {
+                match (of_std, &path.qself) {
+                    (Default, None) => return quote_spanned!(span=> #private::functions::default::__call),
+                    (Ord, qself) if name != "cmp" => {
                         let owner = qself.iter().map(|qself| &qself.ty);
                         return quote_spanned!(span=> #private::functions::#name::__call::<#(#owner)*>);
                     }
-                    ("From", None) => last.ident = names::sibling(&syn::Ident::new("into", span)),
-                    ("TryFrom" | "TryInto", None) => {
-                        return quote_spanned!(span=> #private::functions::try_from::__call);
-                    }
+                    (From, None) => last.ident = names::sibling(&syn::Ident::new("into", span)),
+                    (TryFrom, None) => last.ident = names::sibling(&syn::Ident::new("try_into", span)),
                     _ => {}
                 }
                 let last = last.clone();
@@ -185,21 +210,21 @@ impl Walk<'_> {
         }
 
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+        last.ident = names::carrier(&name);
         if is_of_std {
             return quote_spanned!(span=> #private::functions::#name::__call #generics);
         }
         let cannot_be_imported =
             qualifier.is_empty() && (names::is_crate(&name) || self.scopes.is_hidden(&name));
-        if self.function.is_builtin || arity > 12 || cannot_be_imported {
+        if self.is_builtin || arity > Some(12) || cannot_be_imported {
             return quote_spanned!(span=> #path::__call #generics);
         }
         // A device function is also a type. A host function is not, so the import leaves the
         // outer type in view, whose error says what to do.
-        let host = quote::format_ident!("Arity{arity}", span = span);
-        let otherwise = if is_like_std {
-            quote!(functions::#name)
-        } else {
-            quote_spanned!(span=> host_function::#host<()>)
+        let otherwise = match arity.map(|arity| quote::format_ident!("Arity{arity}", span = span)) {
+            _ if is_like_std => quote!(functions::#name),
+            Some(host) => quote_spanned!(span=> host_function::#host<()>),
+            None => quote_spanned!(span=> host_function::NoFunction),
         };
         quote_spanned!(span=> {
             type __Callee = #private::#otherwise;
@@ -208,7 +233,7 @@ impl Walk<'_> {
     }
 
     fn construct(&mut self, path: &ExprPath, call: &ExprCall) -> Lowered {
-        if self.form == Form::Shadow && !names::is_in("Some Ok Err", &last_name(&path.path)) {
+        if self.form == Form::Shadow && !names::is_constructor_of_prelude(&last_name(&path.path)) {
             // Only a constructor is also a pattern, so a capitalised function is an error.
             let private = private();
             let (code, trees) = self.values(&call.args);
@@ -219,72 +244,29 @@ impl Walk<'_> {
         self.constructed(path, quote!(#path(#(#code),*)), trees)
     }
 
-    fn constructed(&mut self, path: &ExprPath, code: TokenStream, fields: Vec<TokenStream>) -> Lowered {
-        let (name, positions) =
-            (last_name(&path.path), (0..fields.len()).map(|position| position.to_string()));
+    fn constructed(&mut self, path: &ExprPath, code: TokenStream, fields: Vec<Tree>) -> Lowered {
         let (fact, code) = self.typed(code);
         let code = self.with_variant_test(&path.path, code);
-        let fields = quote!(&[#((#positions, #fields)),*]);
-        Lowered {
-            code,
-            tree: quote!(__tree::Expr::Construct { ty: #fact, name: #name, fields: #fields, rest: ::core::option::Option::None }),
-        }
+        let fields = Vec::from_iter(
+            fields.iter().enumerate().map(|(position, tree)| node!(, position.to_string(), tree)),
+        );
+        Lowered::new(code, node!(Construct, fact, last_name(&path.path), fields, None::<Tree>))
     }
 
-    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered {
-        let is_on_self = matches!(bare(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
-        if is_on_self
-            && matches!(self.function.owner.kind, OwnerKind::Inherent)
-            && call.method == self.function.signature.ident
-        {
-            return self.reject(call, RECURSION);
-        }
-        // A user's own methods may have these names too.
-        let allocates = match call.method.to_string().as_str() {
-            "collect" => matches!(bare(&call.receiver), Expr::MethodCall(_) | Expr::Range(_)),
-            name => names::is_in("to_owned to_string into_boxed_slice", name),
-        };
-        if allocates && call.args.is_empty() {
-            return self.reject(&call.method, NO_HEAP);
-        }
-        if call.method == "expect"
-            && let Some(text @ Expr::Lit(ExprLit { lit: Lit::Str(_), .. })) = call.args.first().map(bare)
-        {
-            let (option, value) = (&call.receiver, self.temporary());
-            return self.value(&parse_quote_spanned! {call.method.span()=>
-                match #option.__into_option() { ::core::option::Option::Some(#value) => #value, _ => std::panic!("{}", #text) }
-            });
-        }
-        let (span, receiver) = (call.method.span(), self.place(&call.receiver));
-        let arguments = self.with_closures(&call.method.to_string(), span, &call.args);
-        let ((arguments, trees), context, line) = (self.values(&arguments), context(), line(span));
-        let (method, generics) = (names::method_sibling(&call.method), &call.turbofish);
-        let called_on =
-            |code: &TokenStream| quote_spanned!(span=> #code.#method #generics(#(#arguments,)* #context));
-        let (fact, code) = if self.form == Form::Native || self.function.is_builtin {
-            self.resolved(called_on(&receiver.code))
-        } else {
-            let place = &receiver.code;
-            let (fact, reference) = self.probe("method", "receiver", quote_spanned!(span=> &#place));
-            (fact, through_slot(fact, "call_method", &called_on(&quote_spanned!(span=> (*#reference)))))
-        };
-        let (name, place, numbers) =
-            (call.method.unraw().to_string(), &receiver.tree, names::numbers_with(&call.method));
-        let tree = quote!(__tree::Expr::Method {
-            callee: #fact, name: #name, receiver: &#place, arguments: &[#(#trees),*], numbers: &[#(#numbers),*], line: #line
-        });
-        Lowered { code: receiver.around(code), tree }
-    }
-
-    /// A function has no twin as a value, so `.map(f32::sqrt)` becomes `.map(|x| f32::sqrt(x))`.
-    fn with_closures(&mut self, callee: &str, span: Span, arguments: &Punctuated<Expr, Comma>) -> Vec<Expr> {
+    /// `.map(f32::sqrt)` becomes `.map(|x| f32::sqrt(x))`, which unlike a function as a value has a native form.
+    pub(super) fn with_closures(
+        &mut self,
+        callee: &str,
+        span: Span,
+        arguments: &Punctuated<Expr, Comma>,
+    ) -> Vec<Expr> {
         // Elsewhere a capital is more likely a variant without fields, as in `order.then(Ordering::Less)`.
         let is_constructor = |name: &str| {
-            names::is_in("Some Ok Err", name)
-                || (names::is_in("map map_or map_or_else array::from_fn", callee) && name != "None")
+            names::is_constructor_of_prelude(name)
+                || (matches!(callee, "map" | "map_or" | "map_or_else" | "array::from_fn") && name != "None")
         };
         let mut arguments: Vec<_> = arguments.iter().cloned().collect();
-        for (position, arity) in names::closure_parameters(callee) {
+        for &(position, arity) in names::closure_parameters(callee) {
             if let Some(Expr::Path(path)) = arguments.get(position).map(bare)
                 && let name = last_name(&path.path)
                 && self.local(path).is_none()

@@ -7,6 +7,8 @@ use syn::{Expr, ExprCall, ExprClosure, Pat, ReturnType};
 
 use super::coercion::may_be_reference;
 use super::expr::bare;
+use super::known::Known;
+use super::tree::node;
 use super::{Form, Lowered, Walk};
 use crate::names::private;
 
@@ -24,9 +26,10 @@ impl Walk<'_> {
             prologue.push(quote!(#private::diverge();));
         }
         for input in &closure.inputs {
-            let (Lowered { code, tree }, name) = (self.irrefutable(input), self.temporary());
-            let (fact, argument) = self.probe("stated_type", "note", quote!(#name));
-            trees.push(quote!((#tree, #fact)));
+            let (Lowered { code, tree, .. }, name) =
+                (self.irrefutable(input, Known::Nothing), self.temporary());
+            let (fact, argument) = self.stated(quote!(#name));
+            trees.push(node!(, tree, fact));
             if self.form == Form::Native {
                 parameters.push(code);
                 continue;
@@ -38,28 +41,24 @@ impl Walk<'_> {
             parameters.push(quote!(#name #(: #ty)*));
             prologue.push(quote!(let #pattern = #argument;));
         }
-        let Lowered { code, tree } = self.closure_body(closure);
+        let Lowered { code, tree, .. } = self.closure_body(closure);
         self.scopes.restore(mark);
 
         let uses = self.scopes.uses[earlier_uses..].iter().copied();
         let captured: BTreeSet<_> = uses.filter(|local| *local < outer_locals).collect();
-        let moved = Vec::from_iter(captured.iter().filter(|_| closure.capture.is_some()));
-        let state = moved.iter().filter(|local| self.scopes.is_mutable(***local));
+        let moved = Vec::from_iter(captured.iter().copied().filter(|_| closure.capture.is_some()));
+        let state = Vec::from_iter(moved.iter().copied().filter(|local| self.scopes.is_mutable(*local)));
         // One that borrows nothing may outlive its function, so it must not borrow the context either.
         let owns_context = captured.is_empty() && self.form == Form::Native;
         let (capture, output) = (closure.capture.or(owns_context.then(Default::default)), &closure.output);
-        Lowered {
-            code: quote!((#capture |#(#parameters),*| #output { #(#prologue)* #code })),
-            tree: quote!(__tree::Expr::Closure {
-                parameters: &[#(#trees),*], body: &#tree, moved: &[#(#moved),*], state: &[#(#state),*]
-            }),
-        }
+        let code = quote!((#capture |#(#parameters),*| #output { #(#prologue)* #code }));
+        Lowered::new(code, node!(Closure, trees, tree, moved, state))
     }
 
     fn closure_body(&mut self, closure: &ExprClosure) -> Lowered {
         let (label, jumps) = (self.scopes.enter_function(None), self.reference_jumps);
-        let Lowered { code, tree } = self.value(&closure.body);
-        let body = Lowered { code, tree: quote!(__tree::Expr::Labelled(#label, &#tree)) };
+        let Lowered { code, tree, .. } = self.value(&closure.body);
+        let body = Lowered::new(code, node!(Labelled, label, tree));
         match &closure.output {
             ReturnType::Type(_, ty) => self.coerced(body, ty),
             _ if may_be_reference(&closure.body) || self.reference_jumps > jumps => self.adjusted(body),
@@ -73,14 +72,11 @@ impl Walk<'_> {
             Expr::Path(it) => self.local_number(it).is_some_and(|local| self.scopes.is_mutable(local)),
             other => matches!(other, Expr::Unary(_)),
         };
-        let (Lowered { code, mut tree }, (arguments, trees)) =
+        let (Lowered { code, mut tree, .. }, (arguments, trees)) =
             (self.value(&call.func), self.values(&call.args));
         if is_in_place {
-            tree = quote!(__tree::Expr::Borrow { place: &#tree, is_mutable: false });
+            tree = node!(Borrow, tree, false);
         }
-        Lowered {
-            code: quote!((#code)(#(#arguments),*)),
-            tree: quote!(__tree::Expr::CallClosure { closure: &#tree, arguments: &[#(#trees),*] }),
-        }
+        Lowered::new(quote!((#code)(#(#arguments),*)), node!(CallClosure, tree, trees))
     }
 }

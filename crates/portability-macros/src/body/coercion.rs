@@ -5,8 +5,9 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, Stmt, Type, UnOp};
 
 use super::expr::{bare, last_name};
+use super::tree::node;
 use super::{Form, Lowered, Walk};
-use crate::names::{self, private_at};
+use crate::names::{Primitive, private_at};
 use crate::sibling::{self, mentions};
 
 /// Whether the value of an expression may be a reference, going by its form.
@@ -47,7 +48,7 @@ fn is_plain(ty: &Type) -> bool {
     match sibling::bare(ty) {
         Type::Path(it) => {
             let name = last_name(&it.path);
-            names::is_integer(&name) || names::is_in("bool f32 f64 Option Never", &name)
+            Primitive::of(&name).is_some() || matches!(name.as_str(), "Option" | "Never")
         }
         other => !matches!(other, Type::Reference(_) | Type::Macro(_)),
     }
@@ -55,14 +56,17 @@ fn is_plain(ty: &Type) -> bool {
 
 impl Walk<'_> {
     /// The value, adjusted to the type that rustc expects or infers where it stands.
-    pub(super) fn adjusted(&mut self, Lowered { code, tree }: Lowered) -> Lowered {
-        let (fact, code) = self.probe("stated_type", "note", code);
-        Lowered { code, tree: quote!(__tree::Expr::Coerce(&#tree, #fact)) }
+    pub(super) fn adjusted(&mut self, value: Lowered) -> Lowered {
+        if value.known.number().is_some() {
+            return value;
+        }
+        let (fact, code) = self.stated(value.code);
+        Lowered::new(code, node!(Coerce, value.tree, fact))
     }
 
     /// The value, adjusted to a type that the source states.
     pub(super) fn coerced(&mut self, mut value: Lowered, ty: &Type) -> Lowered {
-        if is_plain(ty) || mentions(ty, "impl") {
+        if is_plain(ty) || value.known.number().is_some() || mentions(ty, "impl") {
             return value;
         }
         if self.form == Form::Shadow {

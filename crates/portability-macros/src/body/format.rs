@@ -8,8 +8,10 @@ use syn::{Expr, Lit, LitStr, Token, parse_quote, parse_quote_spanned};
 
 use super::expr::{bare, last_name};
 use super::place::is_subrange;
-use super::{Form, Lowered, Walk, line};
-use crate::names::{self, context, hidden, private_at};
+use super::slots::Question;
+use super::tree::{Tree, node};
+use super::{Form, Lowered, Walk};
+use crate::names::{Macro, context, hidden, private_at};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Destination {
@@ -171,7 +173,7 @@ impl Walk<'_> {
             Expr::Lit(it) => matches!(it.lit, Lit::Str(_) | Lit::Char(_)),
             Expr::Path(it) => self.local(it).is_none(),
             Expr::Macro(it) => {
-                names::is_in("stringify concat file line column module_path env", &last_name(&it.mac.path))
+                matches!(Macro::of(&last_name(&it.mac.path)), Some(Macro::Text | Macro::Constant))
             }
             _ => false,
         }
@@ -198,7 +200,7 @@ impl Walk<'_> {
         let (mut values, mut trees) = (Vec::new(), Vec::new());
         for (_, argument) in &mut format.arguments {
             if !self.is_known_to_host(argument) {
-                let Lowered { code, tree } = self.argument_copy(argument);
+                let Lowered { code, tree, .. } = self.argument_copy(argument);
                 values.push(code);
                 trees.push(tree);
                 *argument = Expr::Verbatim(quote!(#sent #path.0));
@@ -206,25 +208,23 @@ impl Walk<'_> {
             }
         }
         let values = values.into_iter().rev().fold(quote!(()), |rest, value| quote!((#value, #rest)));
-        let (private, context, line) = (private_at(span), context(), line(span));
+        let (private, context, line) = (private_at(span), context(), self.line(span));
         let (fact, message) = self.probe(
-            "message",
+            Question::Plain("message"),
             "format",
             quote!(#values, |#sent| #private::render(::core::format_args!(#format))),
         );
         let is_error = destination == Destination::Error;
-        let variant = Ident::new(&format!("{destination:?}"), span);
-        let fields = quote!(message: #fact, arguments: &[#(#trees),*], line: #line);
         let (call, tree) = match destination {
             Destination::Fault => {
-                (quote_spanned!(span=> #private::panic(#message)), quote!(__tree::Expr::Panic { #fields }))
+                (quote_spanned!(span=> #private::panic(#message)), node!(Panic, fact, trees, line))
             }
             _ => (
                 quote_spanned!(span=> #private::print(#message, #is_error, #context)),
-                quote!(__tree::Expr::Print { #fields, destination: __tree::Destination::#variant }),
+                node!(Print, fact, trees, Tree(format!("{destination:?}")), line),
             ),
         };
         let end = (destination == Destination::Fault).then(|| quote!(#private::diverge()));
-        Lowered { code: if self.form == Form::Native { call } else { quote!(({ #message; #end })) }, tree }
+        Lowered::new(if self.form == Form::Native { call } else { quote!(({ #message; #end })) }, tree)
     }
 }

@@ -1,8 +1,12 @@
 //! Literals, with the signs in front of them.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::{Expr, Lit, UnOp};
+
+use super::known::{Known, Number};
+use super::tree::{Field, node};
+use super::{Lowered, Walk};
+use crate::errors::NO_TEXT;
 
 #[derive(Clone, Copy)]
 pub enum Literal {
@@ -19,16 +23,14 @@ impl Literal {
             Lit::Bool(it) => Some(Self::Bool(it.value)),
             Lit::Byte(it) => Some(Self::Integer(it.value().into())),
             Lit::Int(it) if it.suffix().starts_with('f') => float(it.base10_digits()),
-            Lit::Int(it) if it.suffix().ends_with("128") => None,
-            Lit::Int(it) => it.base10_digits().parse().ok().map(Self::Integer),
-            Lit::Float(it) => float(it.base10_digits()),
-            _ => {
-                return Err(
-                    "a kernel has no text outside format strings: use numbers, or bytes such as `b'a'`",
-                );
+            Lit::Int(it) => {
+                let digits = it.base10_digits();
+                digits.parse().or(digits.parse::<u128>().map(|bits| bits as i128)).ok().map(Self::Integer)
             }
+            Lit::Float(it) => float(it.base10_digits()),
+            _ => return Err(NO_TEXT),
         }
-        .ok_or("a kernel's integers have at most 64 bits")
+        .ok_or("this number is too large")
     }
 
     /// The value of an expression that is only a literal under `-`, `!` and parentheses, and
@@ -42,7 +44,9 @@ impl Literal {
             Expr::Paren(it) => Self::folded(&it.expr),
             Expr::Group(it) => Self::folded(&it.expr),
             Expr::Unary(it) => match (it.op, Self::folded(&it.expr)?) {
-                (UnOp::Neg(_), (Self::Integer(value), is_typed)) => Some((Self::Integer(-value), is_typed)),
+                (UnOp::Neg(_), (Self::Integer(value), is_typed)) => {
+                    Some((Self::Integer(value.wrapping_neg()), is_typed))
+                }
                 (UnOp::Neg(_), (Self::Float(a, b), is_typed)) => Some((Self::Float(-a, -b), is_typed)),
                 (UnOp::Not(_), (Self::Integer(value), is_typed)) => Some((Self::Integer(!value), is_typed)),
                 _ => None,
@@ -50,17 +54,53 @@ impl Literal {
             _ => None,
         }
     }
+
+    pub fn number(self) -> Number {
+        match self {
+            Self::Bool(_) => Number::Bool,
+            Self::Integer(_) => Number::Integer,
+            Self::Float(..) => Number::Float,
+        }
+    }
+
+    /// The literal `expr`, where the compiler can tell its type from its surroundings.
+    pub(super) fn of_context(self, expr: &Expr) -> Lowered {
+        Lowered::new(quote!((#expr)), node!(Literal, self, node!(OfContext)))
+            .known_as(Known::Number(self.number()))
+    }
 }
 
-impl ToTokens for Literal {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(match *self {
-            Self::Bool(value) => quote!(__tree::Literal::Bool(#value)),
-            Self::Integer(value) => quote!(__tree::Literal::Integer(#value)),
-            Self::Float(single, double) => {
-                let (single, double) = (single.to_bits(), double.to_bits());
-                quote!(__tree::Literal::Float(#single, #double))
-            }
-        });
+/// The type of a folded literal that has a suffix, or needs none.
+fn stated_type(expr: &Expr) -> &str {
+    match expr {
+        Expr::Paren(it) => stated_type(&it.expr),
+        Expr::Group(it) => stated_type(&it.expr),
+        Expr::Unary(it) => stated_type(&it.expr),
+        Expr::Lit(it) if matches!(it.lit, Lit::Bool(_)) => "bool",
+        Expr::Lit(it) if !it.lit.suffix().is_empty() => it.lit.suffix(),
+        _ => "u8",
+    }
+}
+
+impl Walk<'_> {
+    pub(super) fn literal(&mut self, expr: &Expr, literal: Literal, is_typed: bool) -> Lowered {
+        let (typing, code) = if is_typed {
+            (node!(Stated, stated_type(expr)), quote!((#expr)))
+        } else {
+            let (fact, code) = self.typed(quote!((#expr)));
+            (node!(Inferred, fact), code)
+        };
+        Lowered::new(code, node!(Literal, literal, typing)).known_as(Known::Number(literal.number()))
+    }
+}
+
+impl Field for Literal {
+    fn write(&self, text: &mut String) {
+        match *self {
+            Self::Bool(value) => node!(Bool, value),
+            Self::Integer(value) => node!(Integer, value),
+            Self::Float(single, double) => node!(Float, u64::from(single.to_bits()), double.to_bits()),
+        }
+        .write(text);
     }
 }

@@ -1,28 +1,30 @@
 //! The macros that a kernel may call. An attribute sees them unexpanded, so it knows each by name.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, Macro, Pat, Token, Type, parse_quote_spanned};
+use syn::{Expr, Pat, Token, Type, parse_quote_spanned};
 
 use super::expr::{bare, last_name};
 use super::format::{Destination, Format};
-use super::text::source_text;
-use super::{Form, Lowered, Walk, line};
-use crate::errors::{NO_HEAP, name_in_std};
-use crate::names::{self, context, private_at};
+use super::source_text::source_text;
+use super::tree::{Tree, node};
+use super::{Form, Lowered, Walk};
+use crate::errors::{NO_HEAP, NO_TEXT, name_in_std};
+use crate::names::{Macro, context, private_at};
 
-/// Those in `__private::std_macros`.
-const OF_STD: &str = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq debug_assert_ne eprintln \
-    matches panic println todo unimplemented unreachable";
-
-const UNKNOWN: &str = "a kernel cannot see inside this macro: call a `#[device]` function, \
-    or have the macro produce the whole function";
+fn unknown(call: &syn::Macro) -> syn::Error {
+    let advice = "define it in this function or in a `#[device]` module, or call a `#[device]` function";
+    syn::Error::new_spanned(
+        call,
+        format!("a kernel cannot see inside `{}!`: {advice}", last_name(&call.path)),
+    )
+}
 
 /// `count` expressions, and the format after them.
-fn leading(call: &Macro, count: usize) -> syn::Result<(Vec<Expr>, Format)> {
+fn leading(call: &syn::Macro, count: usize) -> syn::Result<(Vec<Expr>, Format)> {
     call.parse_body_with(|input: ParseStream<'_>| {
         let mut exprs = Vec::new();
         for _ in 0..count {
@@ -34,16 +36,20 @@ fn leading(call: &Macro, count: usize) -> syn::Result<(Vec<Expr>, Format)> {
 }
 
 impl Walk<'_> {
-    pub(super) fn macro_call(&mut self, call: &Macro) -> Lowered {
-        let lowered = self.check_is_of_std(call).and_then(|()| self.known_macro(call, call.path.span()));
-        self.errors
-            .keep(lowered)
-            .unwrap_or_else(|| Lowered { code: TokenStream::new(), tree: TokenStream::new() })
+    pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Lowered {
+        let lowered = match (self.own_macro(call), Macro::of(&last_name(&call.path))) {
+            (Some(lowered), _) => lowered,
+            (None, Some(known)) => self
+                .check_is_of_std(call, known)
+                .and_then(|()| self.known_macro(call, known, call.path.span())),
+            (None, None) => Err(unknown(call)),
+        };
+        self.errors.keep(lowered).unwrap_or_default()
     }
 
     /// Refuses a user's macro that has the name of one of std's: rustc finds the import here ambiguous then.
-    fn check_is_of_std(&mut self, call: &Macro) -> syn::Result<()> {
-        if self.function.is_builtin || !names::is_in(OF_STD, &last_name(&call.path)) {
+    fn check_is_of_std(&mut self, call: &syn::Macro, known: Macro) -> syn::Result<()> {
+        if self.is_builtin || !known.is_of_std() {
             return Ok(());
         }
         match call.path.get_ident() {
@@ -57,43 +63,41 @@ impl Walk<'_> {
                     quote_spanned!(name.span()=> { use #private::std_macros::#which; use #name as _; }),
                 );
             }
-            None if name_in_std(&call.path, 0).is_none() => {
-                return Err(syn::Error::new_spanned(call, UNKNOWN));
-            }
+            None if name_in_std(&call.path, 0).is_none() => return Err(unknown(call)),
             _ => {}
         }
         Ok(())
     }
 
-    fn known_macro(&mut self, call: &Macro, span: Span) -> syn::Result<Lowered> {
+    fn known_macro(&mut self, call: &syn::Macro, known: Macro, span: Span) -> syn::Result<Lowered> {
         let (name, private, tokens) = (last_name(&call.path), private_at(span), &call.tokens);
-        let expansion: Expr = match name.as_str() {
-            "shared" => return Ok(self.shared(&call.parse_body()?, span)),
-            "barrier" | "warp_barrier" | "fence" => {
+        let expansion: Expr = match known {
+            Macro::Shared => return Ok(self.shared(&call.parse_body()?, span)),
+            Macro::Barrier | Macro::Fence => {
                 let function = syn::Ident::new(&name, span);
                 parse_quote_spanned!(span=> #private::functions::#function())
             }
-            "cfg" | "line" | "column" => return Ok(self.constant_value(call)),
-            "println" => return Ok(self.formatted(call.parse_body()?, Destination::Output, span)),
-            "warp_println" => return Ok(self.formatted(call.parse_body()?, Destination::Warp, span)),
-            "device_trace" => call.parse_body_with(|input: ParseStream<'_>| self.trace(input, span))?,
-            "eprintln" => return Ok(self.formatted(call.parse_body()?, Destination::Error, span)),
-            "panic" | "unreachable" | "todo" | "unimplemented" => {
+            Macro::Constant => return Ok(self.constant_value(call)),
+            Macro::Println => return Ok(self.formatted(call.parse_body()?, Destination::Output, span)),
+            Macro::WarpPrintln => return Ok(self.formatted(call.parse_body()?, Destination::Warp, span)),
+            Macro::Trace => call.parse_body_with(|input: ParseStream<'_>| self.trace(input, span))?,
+            Macro::Eprintln => return Ok(self.formatted(call.parse_body()?, Destination::Error, span)),
+            Macro::Panic | Macro::Unreachable | Macro::Todo | Macro::Unimplemented => {
                 let format: Format = call.parse_body()?;
-                let prefix = match name.as_str() {
-                    "panic" if format.is_empty() => "explicit panic",
-                    "panic" => "",
-                    "unreachable" => "internal error: entered unreachable code",
-                    "todo" => "not yet implemented",
+                let prefix = match known {
+                    Macro::Panic if format.is_empty() => "explicit panic",
+                    Macro::Panic => "",
+                    Macro::Unreachable => "internal error: entered unreachable code",
+                    Macro::Todo => "not yet implemented",
                     _ => "not implemented",
                 };
                 return Ok(self.formatted(format.after(prefix), Destination::Fault, span));
             }
-            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+            Macro::DebugAssert => {
                 let assertion = syn::Ident::new(&name["debug_".len()..], span);
                 parse_quote_spanned!(span=> if cfg!(debug_assertions) { std::#assertion!(#tokens) })
             }
-            "assert" => {
+            Macro::Assert => {
                 let (exprs, format) = leading(call, 1)?;
                 let condition = &exprs[0];
                 let text = source_text(bare(condition));
@@ -101,19 +105,23 @@ impl Walk<'_> {
                 let message = if format.is_empty() { default } else { quote!(#format) };
                 parse_quote_spanned!(span=> if #condition {} else { std::panic!(#message) })
             }
-            "assert_eq" | "assert_ne" => {
+            Macro::AssertEq | Macro::AssertNe => {
                 let (exprs, format) = leading(call, 2)?;
-                let (op, sign) = if name == "assert_eq" { (quote!(==), "==") } else { (quote!(!=), "!=") };
+                let (op, sign) =
+                    if known == Macro::AssertEq { (quote!(==), "==") } else { (quote!(!=), "!=") };
                 let (left, right, a, b) = (&exprs[0], &exprs[1], self.temporary(), self.temporary());
                 let format = format.after(&format!("assertion `left {sign} right` failed")).showing(&a, &b);
                 parse_quote_spanned!(span=> match (__copy!(#left), __copy!(#right)) {
                     (#a, #b) => if #a #op #b {} else { std::panic!(#format) }
                 })
             }
-            "__on_host" => return Ok(self.constant_value(tokens)),
-            "__copy" => return Ok(self.argument_copy(&call.parse_body()?)),
-            "dbg" => self.debug(call.parse_body_with(Punctuated::parse_terminated)?, span),
-            "matches" => call.parse_body_with(|input: ParseStream<'_>| {
+            Macro::OnHost => return Ok(self.constant_value(tokens)),
+            Macro::Typed => {
+                return Ok(Lowered::new(quote!((if false { #tokens; })), node!(Tuple, Vec::<Tree>::new())));
+            }
+            Macro::Copy => return Ok(self.argument_copy(&call.parse_body()?)),
+            Macro::Dbg => self.debug(call.parse_body_with(Punctuated::parse_terminated)?, span),
+            Macro::Matches => call.parse_body_with(|input: ParseStream<'_>| {
                 let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
                 let pattern = Pat::parse_multi_with_leading_vert(input)?;
                 let guard =
@@ -122,11 +130,11 @@ impl Walk<'_> {
                 let guard = guard.map(|guard| quote!(if #guard));
                 Ok(parse_quote_spanned!(span=> match #value { #pattern #guard => true, _ => false }))
             })?,
-            "vec" | "format" => return Err(syn::Error::new_spanned(call, NO_HEAP)),
-            "print" | "eprint" => {
+            Macro::Allocating => return Err(syn::Error::new_spanned(call, NO_HEAP)),
+            Macro::PartOfLine => {
                 return Err(syn::Error::new_spanned(call, "a kernel prints whole lines: use `println!`"));
             }
-            _ => return Err(syn::Error::new_spanned(call, UNKNOWN)),
+            Macro::Text => return Err(syn::Error::new_spanned(call, NO_TEXT)),
         };
         Ok(self.value(&expansion))
     }
@@ -191,10 +199,6 @@ impl Walk<'_> {
             quote!(&0)
         };
         let (fact, code) = self.typed(quote_spanned!(span=> #private::shared::<#ty>(#site, #context)));
-        let line = line(span);
-        Lowered {
-            code,
-            tree: quote!(__tree::Expr::Shared { ty: #fact, id: #fact, name: #name, line: #line }),
-        }
+        Lowered::new(code, node!(Shared, fact, fact, name, self.line(span)))
     }
 }

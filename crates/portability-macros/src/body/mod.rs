@@ -1,11 +1,13 @@
 //! Expands the body of a device function.
 //!
-//! One walk over the body gives its code in one of two forms, and its syntax tree as data:
+//! One walk over the body gives its code in one of two forms, and its syntax tree as text:
 //!
 //! - The native form runs on the CPU, with operators, indexing and calls routed through the library.
 //! - The shadow is the same code behind a call that never returns. It never runs, and rustc does
 //!   not borrow-check it. It passes literals and calls through slots, whose inferred types are the
 //!   facts that the tree refers to.
+//!
+//! `docs/internals/architecture.md` shows both for one small function.
 
 mod call;
 mod closure;
@@ -13,28 +15,36 @@ mod coercion;
 mod control;
 mod expr;
 mod format;
+mod known;
 mod lifetime;
 mod literal;
 mod macros;
+mod method;
 mod operator;
+mod own_macros;
 mod pattern;
 mod place;
 mod scope;
+mod slots;
+mod source_text;
 mod statement;
-mod text;
+mod tree;
 mod variant;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 use syn::{Block, FnArg, Lifetime, Signature, Type};
 
 use crate::errors::Errors;
 use crate::names::{context, hidden, private};
-use crate::namesakes;
+use crate::options::{DeviceOptions, Inlining};
 use crate::sibling::{self, bare, mentions};
+use known::Known;
+use own_macros::OwnMacros;
 use scope::Scopes;
+use slots::Slots;
+use tree::{Tree, node};
 
 /// What a function is declared in.
 #[derive(Clone, Default)]
@@ -42,8 +52,8 @@ pub struct Owner {
     pub kind: OwnerKind,
     /// Its own type parameters, and `Self` if that is one.
     type_parameters: Vec<String>,
-    /// The user's `#[device]` trait that it declares or implements.
-    pub device_trait: Option<syn::Path>,
+    /// The name of its trait, and an expression for the functions that may hide the trait's.
+    pub namesakes: Option<(String, TokenStream)>,
 }
 
 #[derive(Clone, Default)]
@@ -62,7 +72,7 @@ impl Owner {
         if self_type.is_none_or(|it| type_parameters.contains(&it.to_token_stream().to_string())) {
             type_parameters.push("Self".into());
         }
-        Self { kind, type_parameters, device_trait: None }
+        Self { kind, type_parameters, namesakes: None }
     }
 }
 
@@ -71,7 +81,7 @@ pub struct Function<'a> {
     pub signature: &'a Signature,
     pub block: &'a Block,
     pub owner: &'a Owner,
-    pub is_builtin: bool,
+    pub options: &'a DeviceOptions,
 }
 
 /// A function's body, for use inside a sibling.
@@ -82,6 +92,28 @@ pub struct Expansion {
     pub twin: TokenStream,
 }
 
+impl Expansion {
+    /// For use outside a sibling, where each needs the library's traits in scope.
+    pub fn apart(self) -> Self {
+        let private = private();
+        let [native, twin] = [self.native, self.twin].map(|code| quote!({ use #private::methods::*; #code }));
+        Self { native, twin }
+    }
+
+    /// The body of a sibling. Only the type of the closure is kept, so no code is compiled to make it.
+    pub fn into_call(self) -> TokenStream {
+        let (Self { native, twin }, private, marker) = (self, private(), hidden("twin", 0));
+        quote!({
+            use #private::methods::*;
+            let mut #marker = ::core::marker::PhantomData;
+            if false {
+                #marker = #private::type_of(#twin);
+            }
+            #private::Call { value: #native, twin: #marker }
+        })
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
     Native,
@@ -89,18 +121,32 @@ enum Form {
 }
 
 /// An expression or a pattern: as code, and as a node of the tree.
+#[derive(Default)]
 struct Lowered {
     code: TokenStream,
-    tree: TokenStream,
+    tree: Tree,
+    known: Known,
+}
+
+impl Lowered {
+    fn new(code: TokenStream, tree: Tree) -> Self {
+        Self { code, tree, known: Known::Nothing }
+    }
+
+    fn known_as(self, known: Known) -> Self {
+        Self { known, ..self }
+    }
 }
 
 struct Walk<'a> {
     function: &'a Function<'a>,
+    /// Whether the function is one of the library's.
+    is_builtin: bool,
     form: Form,
     errors: Errors,
     scopes: Scopes,
-    /// For each slot, the method that turns it into a fact.
-    facts: Vec<&'static str>,
+    slots: Slots,
+    own_macros: OwnMacros,
     /// Statements for the start of the shadow's current block.
     probes: Vec<TokenStream>,
     temporaries: usize,
@@ -128,42 +174,25 @@ impl Function<'_> {
             matches!(self.signature.inputs[position], FnArg::Typed(_)).then(|| quote!(let #pattern = #name;))
         });
         let body = body.code;
-        Expansion { native: quote!({ use #private::methods::*; #(#bindings)* #body }), twin }
+        Expansion { native: quote!({ #(#bindings)* #body }), twin }
     }
 }
 
-/// The line of `span`, counted as Rust's own panics count it.
-fn line(span: Span) -> TokenStream {
-    quote_spanned!(span=> ::core::line!())
-}
-
-/// Passes `code` through the method `probe` of the slot for this fact.
-fn through_slot(fact: usize, probe: &str, code: &TokenStream) -> TokenStream {
-    let (slot, probe) = (hidden("slot", fact), syn::Ident::new(probe, code.span()));
-    let slot = quote_spanned!(code.span()=> (#slot));
-    quote_spanned!(code.span()=> #slot.#probe(#code))
-}
-
-fn optional(tokens: Option<impl ToTokens>) -> TokenStream {
-    tokens.map_or_else(
-        || quote!(::core::option::Option::None),
-        |tokens| quote!(::core::option::Option::Some(#tokens)),
-    )
-}
-
-fn split(parts: impl IntoIterator<Item = Lowered>) -> (Vec<TokenStream>, Vec<TokenStream>) {
+fn split(parts: impl IntoIterator<Item = Lowered>) -> (Vec<TokenStream>, Vec<Tree>) {
     parts.into_iter().map(|part| (part.code, part.tree)).unzip()
 }
 
 impl<'a> Walk<'a> {
     fn new(function: &'a Function<'a>, form: Form) -> Self {
-        let (errors, scopes, facts, probes, binding, homes) = Default::default();
+        let (errors, scopes, slots, probes, binding, homes) = Default::default();
         Self {
             function,
+            is_builtin: function.options.is_builtin,
             form,
             errors,
             scopes,
-            facts,
+            slots,
+            own_macros: OwnMacros::new(&function.options.macros),
             probes,
             temporaries: 0,
             binding,
@@ -182,34 +211,32 @@ impl<'a> Walk<'a> {
             FnArg::Receiver(receiver) => self.receiver(receiver),
             FnArg::Typed(input) => {
                 self.errors.check_type(&input.ty);
-                self.irrefutable(&input.pat)
+                self.irrefutable(&input.pat, Known::of(&input.ty))
             }
         });
         let parameters = parameters.collect();
 
         let output = sibling::output(signature);
         self.errors.check_type(&output);
-        if matches!(bare(&output), Type::ImplTrait(it) if sibling::has_bound(&it.bounds, "Fn FnMut FnOnce")) {
+        if matches!(bare(&output), Type::ImplTrait(it) if sibling::is_closure(&it.bounds)) {
             self.errors
                 .add(&output, "a closure cannot leave the function that makes it: pass it down instead");
         }
         let exit = Lifetime::new("'__body", Span::mixed_site());
         let label = self.scopes.enter_function(Some(exit.clone()));
-        let Lowered { code, tree } = self.block(self.function.block);
+        let Lowered { code, tree, .. } = self.block(self.function.block);
         let result = hidden("result", 0);
         let stated = (!mentions(&output, "impl")).then(|| quote!(: #output));
         let code = quote!({ let #result #stated = #exit: { #code }; #result });
-        (
-            parameters,
-            self.coerced(Lowered { code, tree: quote!(__tree::Expr::Labelled(#label, &#tree)) }, &output),
-        )
+        (parameters, self.coerced(Lowered::new(code, node!(Labelled, label, tree)), &output))
     }
 
     fn twin(&mut self) -> TokenStream {
         let (private, context, signature) = (private(), context(), self.function.signature);
         let (parameters, body) = self.function();
         let (mut captures, mut declarations, mut trees) = (Vec::new(), Vec::new(), Vec::new());
-        for (position, (input, Lowered { code, tree })) in signature.inputs.iter().zip(parameters).enumerate()
+        for (position, (input, Lowered { code, tree, .. })) in
+            signature.inputs.iter().zip(parameters).enumerate()
         {
             let ty = match input {
                 FnArg::Receiver(receiver) => &receiver.ty,
@@ -223,72 +250,40 @@ impl<'a> Walk<'a> {
             } else {
                 quote!(#private::never::<#ty>())
             };
-            let (fact, value) = self.probe("stated_type", "note", value);
+            let (fact, value) = self.stated(value);
             declarations.push(quote!(let #code = #value;));
-            trees.push(quote!((#tree, #fact)));
+            trees.push(node!(, tree, fact));
         }
 
-        let slots: Vec<_> = (0..self.facts.len()).map(|fact| hidden("slot", fact)).collect();
-        let methods = self.facts.iter().map(|method| syn::Ident::new(method, Span::call_site()));
         let (name, span) = (signature.ident.unraw().to_string(), signature.ident.span());
-        let (file, line) = (quote_spanned!(span=> ::core::file!()), line(span));
-        let (is_builtin, locals, Lowered { code, tree }) =
-            (self.function.is_builtin, self.scopes.locals(), body);
         let is_of_trait = matches!(self.function.owner.kind, OwnerKind::Trait(_));
-        let of_trait = self.function.owner.device_trait.as_ref().map(namesakes::fact);
+        let inlining = match self.function.options.inlining {
+            Some(Inlining::Always) => node!(Always),
+            Some(Inlining::Never) => node!(Never),
+            _ => node!(Open),
+        };
+        let (line, locals, Lowered { code, tree, .. }) = (self.line(span), self.scopes.locals(), body);
+        let Tree(text) = node!(, name, line, self.is_builtin, is_of_trait, inlining, trees, locals, tree);
+        let (file, lines) = (quote_spanned!(span=> ::core::file!()), self.slots.lines());
+        let (slots, unpacked, facts) = (self.slots.declarations(), self.slots.unpacked(), self.slots.facts());
+        let of_trait = self.function.owner.namesakes.as_ref().map(|(name, namesakes)| {
+            quote!(#private::Lazy::Fact(|| #private::syntax::Fact::OfTrait { name: #name, namesakes: #namesakes }))
+        });
         quote!({
             #(#captures)*
             move || {
-                use #private::{methods::*, syntax as __tree};
-                static __FUNCTION: __tree::Function = __tree::Function {
-                    name: #name,
-                    file: #file,
-                    line: #line,
-                    is_builtin: #is_builtin,
-                    is_of_trait: #is_of_trait,
-                    parameters: &[#(#trees),*],
-                    locals: #locals,
-                    body: #tree,
-                };
-                #(let #slots = #private::Slot::new();)*
+                static __SOURCE: #private::syntax::Source = #private::syntax::Source::new(#file, &[#lines], #text);
+                #slots
                 if false {
                     #private::diverge();
                     let #context = #private::Outside;
                     #(#declarations)*
                     let _ = #code;
                 }
-                __tree::Twin::Function(&__FUNCTION, [#((&#slots).#methods(),)* #of_trait].into())
+                #unpacked
+                #private::function(&__SOURCE, &[#facts #of_trait])
             }
         })
-    }
-
-    /// Passes `code` through a new slot's method `probe`, if this is the shadow.
-    fn probe(&mut self, fact: &'static str, probe: &str, code: TokenStream) -> (usize, TokenStream) {
-        self.facts.push(fact);
-        let id = self.facts.len() - 1;
-        if self.form == Form::Native {
-            return (id, code);
-        }
-        (id, through_slot(id, probe, &code))
-    }
-
-    /// Records the type of an expression.
-    fn typed(&mut self, code: TokenStream) -> (usize, TokenStream) {
-        self.probe("ty", "note", code)
-    }
-
-    /// Records what a call of a sibling resolves to, and gives the call's value.
-    fn resolved(&mut self, call: TokenStream) -> (usize, TokenStream) {
-        let span = call.span();
-        let (fact, code) = self.probe("callee", "call", call);
-        (fact, if self.form == Form::Native { quote_spanned!(span=> #code.value()) } else { code })
-    }
-
-    /// Records the value of an expression that rustc can evaluate without the function's locals.
-    fn constant(&mut self, code: impl ToTokens) -> (usize, TokenStream) {
-        let code =
-            if self.form == Form::Native { quote!(#code) } else { quote_spanned!(code.span()=> || #code) };
-        self.probe("data", "constant", code)
     }
 
     fn temporary(&mut self) -> syn::Ident {
@@ -305,6 +300,6 @@ impl<'a> Walk<'a> {
 
     fn reject(&mut self, at: impl ToTokens, message: &str) -> Lowered {
         self.errors.add(at, message);
-        Lowered { code: TokenStream::new(), tree: TokenStream::new() }
+        Lowered::default()
     }
 }

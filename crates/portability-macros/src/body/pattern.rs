@@ -1,6 +1,5 @@
 //! Patterns. Their code stays as it was written.
 
-use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
@@ -8,16 +7,16 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprPath, Pat, PatIdent, RangeLimits, Receiver, Token, parse_quote};
 
 use super::expr::{last_name, member_name};
+use super::known::Known;
 use super::literal::Literal;
+use super::tree::{Tree, node};
 use super::variant::is_of_type;
-use super::{Form, Lowered, Walk, optional};
-use crate::names::hidden;
+use super::{Form, Lowered, Walk};
+use crate::names::{self, hidden};
 
-/// A macro cannot ask what a name means, so it goes by convention: `NAME`, `Name` and `kName`.
 fn is_constant(name: &PatIdent) -> bool {
-    let text = name.ident.unraw().to_string();
     let is_bare = name.by_ref.is_none() && name.mutability.is_none() && name.subpat.is_none();
-    is_bare && text.strip_prefix('k').unwrap_or(&text).starts_with(char::is_uppercase)
+    is_bare && names::is_constant_like(&name.ident.unraw().to_string())
 }
 
 /// `Type::Name` is a variant. As a constant, that of a generic enum would have no type.
@@ -94,13 +93,23 @@ impl Walk<'_> {
         let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
         let ident = receiver.self_token.into();
         let name = PatIdent { attrs: Vec::new(), by_ref: None, mutability, ident, subpat: None };
-        let (Lowered { tree, .. }, stand_in) = (self.irrefutable(&name.into()), hidden("self", 0));
-        Lowered { code: quote!(#mutability #stand_in), tree }
+        let (Lowered { tree, .. }, stand_in) =
+            (self.irrefutable(&name.into(), Known::Nothing), hidden("self", 0));
+        Lowered::new(quote!(#mutability #stand_in), tree)
     }
 
-    pub(super) fn irrefutable(&mut self, pattern: &Pat) -> Lowered {
-        let tree = self.pattern(pattern, Position { is_refutable: false, first_local: self.scopes.locals() });
-        Lowered { code: pattern.to_token_stream(), tree }
+    /// `known` is what the syntax shows of the value.
+    pub(super) fn irrefutable(&mut self, pattern: &Pat, known: Known) -> Lowered {
+        let first_local = self.scopes.locals();
+        let tree = self.pattern(pattern, Position { is_refutable: false, first_local });
+        let (whole, known) = match pattern {
+            Pat::Type(it) => (&*it.pat, Known::of(&it.ty)),
+            _ => (pattern, known),
+        };
+        if matches!(whole, Pat::Ident(PatIdent { by_ref: None, subpat: None, .. })) {
+            self.scopes.learn(first_local, known);
+        }
+        Lowered::new(pattern.to_token_stream(), tree)
     }
 
     pub(super) fn refutable(&mut self, pattern: &Pat) -> Lowered {
@@ -109,12 +118,12 @@ impl Walk<'_> {
         if self.form == Form::Shadow {
             InsistOnConventions.visit_pat_mut(&mut pattern);
         }
-        Lowered { code: pattern.to_token_stream(), tree }
+        Lowered::new(pattern.to_token_stream(), tree)
     }
 
-    fn pattern(&mut self, pattern: &Pat, at: Position) -> TokenStream {
+    fn pattern(&mut self, pattern: &Pat, at: Position) -> Tree {
         match pattern {
-            Pat::Wild(_) | Pat::Rest(_) => quote!(__tree::Pattern::Wild),
+            Pat::Wild(_) | Pat::Rest(_) => node!(Wild),
             Pat::Paren(it) => self.pattern(&it.pat, at),
             Pat::Type(it) => {
                 self.errors.check_type(&it.ty);
@@ -126,89 +135,76 @@ impl Walk<'_> {
             }
             Pat::Ident(it) => self.binding_pattern(it, at),
             Pat::Lit(it) => self.value_pattern(&it.clone().into()),
-            Pat::Path(it) if is_variant(it) => {
-                let name = last_name(&it.path);
-                quote!(__tree::Pattern::Named(#name, &[]))
-            }
+            Pat::Path(it) if is_variant(it) => node!(Named, last_name(&it.path), Vec::<Tree>::new()),
             Pat::Path(it) => self.value_pattern(&it.clone().into()),
-            Pat::Reference(it) => {
-                let inner = self.pattern(&it.pat, at);
-                quote!(__tree::Pattern::Reference(&#inner))
-            }
+            Pat::Reference(it) => node!(Reference, self.pattern(&it.pat, at)),
             Pat::Range(it) => {
-                let [start, end] = [&it.start, &it.end].map(|end| {
-                    optional(end.as_ref().map(|end| self.value_pattern(end)).map(|end| quote!(&#end)))
-                });
-                let is_inclusive = matches!(it.limits, RangeLimits::Closed(_));
-                quote!(__tree::Pattern::Range { start: #start, end: #end, is_inclusive: #is_inclusive })
+                let [start, end] =
+                    [&it.start, &it.end].map(|end| end.as_ref().map(|end| self.value_pattern(end)));
+                node!(Range, start, end, matches!(it.limits, RangeLimits::Closed(_)))
             }
-            Pat::Or(it) => {
-                let cases: Vec<_> = it.cases.iter().map(|case| self.pattern(case, at)).collect();
-                quote!(__tree::Pattern::Or(&[#(#cases),*]))
-            }
+            Pat::Or(it) => node!(Or, Vec::from_iter(it.cases.iter().map(|case| self.pattern(case, at)))),
             Pat::Struct(it) => {
-                let (name, members) =
-                    (last_name(&it.path), it.fields.iter().map(|field| member_name(&field.member)));
-                let fields: Vec<_> = it.fields.iter().map(|field| self.pattern(&field.pat, at)).collect();
-                quote!(__tree::Pattern::Named(#name, &[#((#members, #fields)),*]))
+                let fields = it
+                    .fields
+                    .iter()
+                    .map(|field| node!(, member_name(&field.member), self.pattern(&field.pat, at)));
+                node!(Named, last_name(&it.path), Vec::from_iter(fields))
             }
             Pat::Tuple(it) => self.positional("", &it.elems, at),
             Pat::TupleStruct(it) => self.positional(&last_name(&it.path), &it.elems, at),
             Pat::Slice(it) => {
                 let (before, rest, after) = self.around_rest(&it.elems, at);
-                let rest = optional(rest.map(|rest| quote!(&#rest)));
-                quote!(__tree::Pattern::Elements(&[#(#before),*], #rest, &[#(#after),*]))
+                node!(Elements, before, rest, after)
             }
             other => self.reject(other, "a kernel cannot use this kind of pattern").tree,
         }
     }
 
-    fn binding_pattern(&mut self, binding: &PatIdent, at: Position) -> TokenStream {
-        let inner = binding
-            .subpat
-            .as_ref()
-            .map_or(quote!(__tree::Pattern::Wild), |(_, inner)| self.pattern(inner, at));
+    fn binding_pattern(&mut self, binding: &PatIdent, at: Position) -> Tree {
+        let inner = binding.subpat.as_ref().map_or(node!(Wild), |(_, inner)| self.pattern(inner, at));
         let (local, name) = (
             self.scopes.declare(&binding.ident, binding.mutability.is_some(), at.first_local),
             binding.ident.unraw().to_string(),
         );
         let mode = match (binding.by_ref, binding.mutability) {
-            (Some(_), _) => quote!(Reference),
-            (None, Some(_)) => quote!(Mutable),
-            (None, None) => quote!(Plain),
+            (Some(_), _) => node!(Reference),
+            (None, Some(_)) => node!(Mutable),
+            (None, None) => node!(Plain),
         };
-        quote!(__tree::Pattern::Bind(__tree::Binding { local: #local, name: #name, mode: __tree::BindingMode::#mode }, &#inner))
+        node!(Bind, local, name, mode, inner)
     }
 
     /// A literal, a constant or a variant without fields.
-    fn value_pattern(&mut self, value: &Expr) -> TokenStream {
+    fn value_pattern(&mut self, value: &Expr) -> Tree {
         match (Literal::folded(value), super::expr::bare(value)) {
-            (Some((literal, _)), _) => quote!(__tree::Pattern::Literal(#literal)),
+            (Some((literal, _)), _) => node!(Literal, literal),
             (None, Expr::Lit(it)) => self.reject(it, Literal::of(&it.lit).err().unwrap_or_default()).tree,
             // On its own, `None` would have no type.
             (None, Expr::Path(it)) if last_name(&it.path) == "None" => {
-                quote!(__tree::Pattern::Named("None", &[]))
+                node!(Named, "None", Vec::<Tree>::new())
             }
             (None, _) => {
                 let (fact, probe) = self.constant(value);
                 if self.form == Form::Shadow {
+                    self.slots.declare_last_outside();
                     self.probes.push(quote!(let _ = #probe;));
                 }
-                quote!(__tree::Pattern::Constant(#fact))
+                node!(Constant, fact)
             }
         }
     }
 
-    fn positional(&mut self, name: &str, patterns: &Punctuated<Pat, Token![,]>, at: Position) -> TokenStream {
+    fn positional(&mut self, name: &str, patterns: &Punctuated<Pat, Token![,]>, at: Position) -> Tree {
         let (before, _, after) = self.around_rest(patterns, at);
-        quote!(__tree::Pattern::Positional(#name, &[#(#before),*], &[#(#after),*]))
+        node!(Positional, name, before, after)
     }
 
     fn around_rest(
         &mut self,
         patterns: &Punctuated<Pat, Token![,]>,
         at: Position,
-    ) -> (Vec<TokenStream>, Option<TokenStream>, Vec<TokenStream>) {
+    ) -> (Vec<Tree>, Option<Tree>, Vec<Tree>) {
         let is_rest = |pattern: &Pat| match pattern {
             Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => matches!(**inner, Pat::Rest(_)),
             other => matches!(other, Pat::Rest(_)),

@@ -3,21 +3,25 @@
 //! `a[i][j]` becomes `match a.subscript(i) { i => match a[i].subscript(j) { j => … a[i][j] … } }`.
 //! The library checks each index, while arrays keep Rust's own indexing and its borrowing rules.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprIndex, Pat, UnOp, parse_quote};
 
 use super::coercion::may_be_reference;
-use super::expr::{bare, last_name, member_name};
+use super::expr::{bare, last_name, member_name, start_of};
+use super::known::Known;
 use super::lifetime::temporary_under_fields;
-use super::text::source_text;
-use super::{Form, Lowered, Walk, line};
-use crate::names::{context, hidden, private, private_at};
+use super::literal::Literal;
+use super::source_text::source_text;
+use super::tree::{Tree, node};
+use super::{Form, Lowered, Walk};
+use crate::names::{self, context, hidden, private, private_at};
 
 pub struct Place {
     pub code: TokenStream,
-    pub tree: TokenStream,
+    pub tree: Tree,
+    pub known: Known,
     /// What must be evaluated first, in order.
     setup: Vec<(Ident, TokenStream)>,
     subscripts: Vec<Ident>,
@@ -68,8 +72,19 @@ pub fn is_temporary(expr: &Expr) -> bool {
 
 /// Whether a pattern has a `ref`, and whether it has a `ref mut`.
 pub fn references(pattern: &Pat) -> (bool, bool) {
+    if let Pat::Ident(syn::PatIdent { by_ref: None, subpat: None, .. }) = pattern {
+        return (false, false);
+    }
     let text = format!(" {} ", pattern.to_token_stream()).replace(['(', '[', '{'], " ");
     (text.contains(" ref "), text.contains(" ref mut "))
+}
+
+fn copied(place: Place, span: Span) -> Lowered {
+    if place.known.number().is_some() && place.setup.is_empty() {
+        return Lowered { code: place.code, tree: place.tree, known: place.known };
+    }
+    let (private, code, is_racy) = (private_at(span), &place.code, place.is_racy());
+    Lowered::new(place.around(quote!(#private::read(&#code, #is_racy))), place.tree)
 }
 
 impl Walk<'_> {
@@ -80,27 +95,18 @@ impl Walk<'_> {
     /// With `is_repeated`, the place's code may be used more than once.
     pub(super) fn place_within(&mut self, expr: &Expr, is_repeated: bool) -> Place {
         let (setup, subscripts) = Default::default();
-        let (is_stable, Lowered { code, tree }) = match bare(expr) {
+        let (is_stable, Lowered { code, tree, known }) = match bare(expr) {
             Expr::Field(it) => {
-                let (base, member, name) =
-                    (self.place_within(&it.base, is_repeated), &it.member, member_name(&it.member));
-                let (code, tree) = (&base.code, &base.tree);
-                return Place {
-                    code: quote!(#code.#member),
-                    tree: quote!(__tree::Expr::Field(&#tree, #name)),
-                    ..base
-                };
+                let (base, member) = (self.place_within(&it.base, is_repeated), &it.member);
+                let (code, tree) = (&base.code, node!(Field, base.tree, member_name(member)));
+                return Place { code: quote!(#code.#member), tree, known: Known::Nothing, ..base };
             }
             Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => {
                 let (base, star) = (self.place_within(&it.expr, is_repeated), it.op);
-                let (code, tree) = (&base.code, &base.tree);
-                return Place {
-                    code: quote!((#star #code)),
-                    tree: quote!(__tree::Expr::Deref(&#tree)),
-                    ..base
-                };
+                let (code, tree) = (&base.code, node!(Deref, base.tree));
+                return Place { code: quote!((#star #code)), tree, known: Known::Nothing, ..base };
             }
-            Expr::Index(it) => return self.index(it),
+            Expr::Index(it) => return self.index(it, None),
             Expr::Path(it) => match self.local(it) {
                 Some(local) => (true, local),
                 None if self.form == Form::Native => (true, self.constant_value(it)),
@@ -109,15 +115,19 @@ impl Walk<'_> {
             other => (false, self.value(other)),
         };
         if is_stable || !is_repeated {
-            return Place { code, tree, setup, subscripts };
+            return Place { code, tree, known, setup, subscripts };
         }
         let name = self.temporary();
-        Place { code: name.to_token_stream(), tree, setup: vec![(name, code)], subscripts }
+        Place { code: name.to_token_stream(), tree, known, setup: vec![(name, code)], subscripts }
     }
 
     /// What is named like a `static` is copied, since it cannot be moved.
     fn item_value(&mut self, path: &syn::ExprPath) -> Lowered {
-        if last_name(&path.path).contains(char::is_lowercase) {
+        let name = last_name(&path.path);
+        if !names::is_constant_like(&name) && name.contains(char::is_lowercase) {
+            return self.function_value(path);
+        }
+        if name.contains(char::is_lowercase) {
             return self.constant_value(path);
         }
         let private = private_at(path.span());
@@ -131,14 +141,19 @@ impl Walk<'_> {
     pub(super) fn local(&mut self, path: &syn::ExprPath) -> Option<Lowered> {
         let (number, name) = (self.local_number(path)?, path.path.get_ident()?);
         let name = if name == "self" && self.form == Form::Shadow { &hidden("self", 0) } else { name };
-        Some(Lowered { code: name.to_token_stream(), tree: quote!(__tree::Expr::Local(#number)) })
+        Some(Lowered {
+            code: name.to_token_stream(),
+            tree: node!(Local, number),
+            known: self.scopes.known(number),
+        })
     }
 
-    fn index(&mut self, index: &ExprIndex) -> Place {
+    /// `index_value` is the index, if it has been lowered already.
+    fn index(&mut self, index: &ExprIndex, index_value: Option<Lowered>) -> Place {
         let span = index.bracket_token.span.join();
         let (private, context, name, line) =
-            (private_at(span), context(), source_text(bare(&index.expr)), line(span));
-        let Place { code: mut base, tree: base_tree, mut setup, mut subscripts } =
+            (private_at(span), context(), source_text(bare(&index.expr)), self.line(span));
+        let Place { code: mut base, tree: base_tree, mut setup, mut subscripts, .. } =
             self.place_within(&index.expr, true);
         if let (Some(temporary), [(_, value)]) = (temporary_under_fields(&index.expr), &mut setup[..]) {
             *value = self.kept(temporary, value);
@@ -146,22 +161,55 @@ impl Walk<'_> {
                 base = quote!((*#base));
             }
         }
-        let Lowered { code, tree } = self.value(&index.index);
+        let Lowered { code, tree, .. } = index_value.unwrap_or_else(|| self.value(&index.index));
         let (unchecked, checked) = (self.temporary_at(span), self.temporary_at(span));
-        let (fact, check) =
-            self.resolved(quote_spanned!(span=> #base.__subscript(#unchecked, #name, #context)));
-        let tree = quote!(__tree::Expr::Index { base: &#base_tree, index: &#tree, subscript: #fact, name: #name, line: #line });
+        let subscript = quote_spanned!(span=> #base.__subscript(#unchecked, #name, #context));
+        let (fact, check) = self.resolved(subscript, true, span);
         setup.extend([(unchecked, code), (checked.clone(), check)]);
         subscripts.push(checked.clone());
-        Place { code: quote_spanned!(span=> #base[#private::again(&#checked)]), tree, setup, subscripts }
+        let (code, tree) = (
+            quote_spanned!(span=> #base[#private::again(&#checked)]),
+            node!(Index, base_tree, tree, fact, name, line),
+        );
+        Place { code, tree, known: Known::Nothing, setup, subscripts }
+    }
+
+    /// `numbers[i]`, where the syntax shows a local array or slice of numbers.
+    fn known_element(&mut self, index: &ExprIndex) -> Option<Lowered> {
+        let Expr::Path(path) = bare(&index.expr) else { return None };
+        let Lowered { code: base, tree: base_tree, known: Known::Elements(number) } = self.local(path)?
+        else {
+            return None;
+        };
+        let position = match Literal::folded(&index.index) {
+            Some((literal @ Literal::Integer(_), _)) => literal.of_context(&index.index),
+            _ => self.value(&index.index),
+        };
+        if position.known != Known::INTEGER {
+            let place = self.index(index, Some(position));
+            return Some(copied(place, index.bracket_token.span.join()));
+        }
+        let (span, name, code) = (index.bracket_token.span.join(), source_text(path), position.code);
+        let (context, i) = (context(), self.temporary_at(span));
+        let code = match self.form {
+            Form::Native if matches!(bare(&index.index), Expr::Lit(_) | Expr::Path(_)) => {
+                quote_spanned!(span=> #base.__element(#code, #name, #context))
+            }
+            Form::Native => {
+                quote_spanned!(span=> (match #code { #i => #base.__element(#i, #name, #context) }))
+            }
+            Form::Shadow => quote_spanned!(span=> #base[#code]),
+        };
+        let tree = node!(Index, base_tree, position.tree, None::<usize>, name, self.line(span));
+        Some(Lowered { code, tree, known: Known::Number(number) })
     }
 
     pub(super) fn read(&mut self, expr: &Expr) -> Lowered {
         if is_indexed(expr) {
             return self.copy(expr);
         }
-        let Place { code, tree, .. } = self.place(expr);
-        Lowered { code, tree }
+        let Place { code, tree, known, .. } = self.place(expr);
+        Lowered { code, tree, known }
     }
 
     /// The value of an expression, which is left in place even if it is not `Copy`.
@@ -169,20 +217,23 @@ impl Walk<'_> {
         if is_temporary(expr) {
             return self.value(expr);
         }
-        let (place, private) = (self.place(expr), private_at(expr.span()));
-        let (code, is_racy) = (&place.code, place.is_racy());
-        Lowered { code: place.around(quote!(#private::read(&#code, #is_racy))), tree: place.tree }
+        if let Expr::Index(index) = bare(expr)
+            && let Some(element) = self.known_element(index)
+        {
+            return element;
+        }
+        copied(self.place(expr), start_of(expr))
     }
 
     pub(super) fn borrow(&mut self, expr: &Expr, is_mutable: bool) -> Lowered {
         if self.form == Form::Native && !is_mutable && self.is_constant(expr) {
             // Rust gives `&(N - 1)` a static lifetime, which a call of the library would lose.
-            return Lowered { code: quote!((&#expr)), tree: TokenStream::new() };
+            return Lowered::new(quote!((&#expr)), Tree::default());
         }
         let place = self.place(expr);
-        let (code, tree, mutability) = (&place.code, &place.tree, is_mutable.then(|| quote!(mut)));
-        let tree = quote!(__tree::Expr::Borrow { place: &#tree, is_mutable: #is_mutable });
-        Lowered { code: place.around(quote_spanned!(expr.span()=> (&#mutability #code))), tree }
+        let (code, mutability) = (&place.code, is_mutable.then(|| quote!(mut)));
+        let code = place.around(quote_spanned!(start_of(expr)=> (&#mutability #code)));
+        Lowered::new(code, node!(Borrow, place.tree, is_mutable))
     }
 
     /// What patterns are matched against. An element is read first, unless they refer into it.
@@ -191,14 +242,19 @@ impl Walk<'_> {
         expr: &Expr,
         patterns: impl IntoIterator<Item = &'p Pat>,
     ) -> Lowered {
+        let patterns = Vec::from_iter(patterns);
+        let again = |this: &mut Self, expr: &Expr| this.scrutinee(expr, patterns.clone());
+        if let Some(lowered) = self.with_place_expanded(expr, again) {
+            return lowered;
+        }
         let either = |a: (bool, bool), b: (bool, bool)| (a.0 || b.0, a.1 || b.1);
         let (is_borrowed, is_mutable) =
             patterns.into_iter().map(references).fold((is_subrange(expr), false), either);
         if !is_borrowed || !is_indexed(expr) {
             return self.value(expr);
         }
-        let Lowered { code, tree } = self.borrow(expr, is_mutable);
-        Lowered { code: quote!((*#code)), tree: quote!(__tree::Expr::Deref(&#tree)) }
+        let Lowered { code, tree, .. } = self.borrow(expr, is_mutable);
+        Lowered::new(quote!((*#code)), node!(Deref, tree))
     }
 
     pub(super) fn assign(&mut self, target: &Expr, value: &Expr) -> Lowered {
@@ -213,18 +269,17 @@ impl Walk<'_> {
         let is_deferred = matches!(bare(target), Expr::Path(it)
             if self.local_number(it).is_some_and(|local| self.scopes.deferred.contains(&local)));
         let (is_adjusted, value) = (is_deferred && may_be_reference(value), self.value(value));
-        let Lowered { code: value, tree: value_tree } =
+        let Lowered { code: value, tree: value_tree, .. } =
             if is_adjusted { self.adjusted(value) } else { value };
         let place = self.place(target);
-        let (code, tree) = (&place.code, &place.tree);
-        let tree = quote!(__tree::Expr::Assign { place: &#tree, value: &#value_tree });
+        let (code, tree) = (&place.code, node!(Assign, place.tree, value_tree));
         if !is_indexed(target) {
-            return Lowered { code: quote!((#code = #value)), tree };
+            return Lowered::new(quote!((#code = #value)), tree);
         }
-        let (name, private, is_racy) =
-            (self.temporary_at(target.span()), private_at(target.span()), place.is_racy());
+        let span = start_of(target);
+        let (name, private, is_racy) = (self.temporary_at(span), private_at(span), place.is_racy());
         let write = place.around(quote!(#private::write(&mut #code, #name, #is_racy)));
-        Lowered { code: quote!((match #value { #name => #write })), tree }
+        Lowered::new(quote!((match #value { #name => #write })), tree)
     }
 
     /// Turns the left of `(a, b) = …` into a pattern of temporaries, and assignments from them.

@@ -1,14 +1,17 @@
 //! Resolves the names of locals and labels to numbers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, Span};
 use syn::Lifetime;
 use syn::ext::IdentExt;
 
+use super::known::Known;
+
+#[derive(Clone)]
 struct Local {
-    name: String,
-    hygiene: Hygiene,
+    ident: Ident,
+    context: String,
     /// `None` for an item, which hides the locals around its block.
     number: Option<usize>,
 }
@@ -22,8 +25,11 @@ enum Exit {
 
 #[derive(Default)]
 pub struct Scopes {
-    visible: Vec<Local>,
-    declared: usize,
+    /// The names in view, in the order of their declarations.
+    visible: Vec<String>,
+    by_name: HashMap<String, Vec<Local>>,
+    /// For each local that has been declared.
+    known: Vec<Known>,
     mutable: BTreeSet<usize>,
     /// The locals of a `let` without a value.
     pub deferred: BTreeSet<usize>,
@@ -36,28 +42,21 @@ pub struct Scopes {
 /// How many names and exits were in view.
 pub struct Mark(usize, usize);
 
-/// Tells the `x` inside a `macro_rules!` from an `x` that was passed to it.
-struct Hygiene {
-    /// Stable Rust shows a span's syntax context only in its debug text, as `#3 bytes(..)`; without it,
-    /// names alone decide.
-    context: String,
-    /// Whether the name stands in the source. One that a procedural macro made up has a context of its
-    /// own, yet usually means what it would at the macro's call.
-    is_written: bool,
+/// Tells the `x` inside a `macro_rules!` from an `x` that was passed to it. Stable Rust shows a span's syntax context
+/// only in its debug text, as `#3 bytes(..)`; without it, names alone decide.
+pub fn context_of(span: Span) -> String {
+    format!("{span:?}").split_once(" bytes").map(|(context, _)| context.to_owned()).unwrap_or_default()
 }
 
-impl Hygiene {
-    fn of(name: &Ident) -> Self {
-        let span = name.span();
-        let context = format!("{span:?}").split_once(" bytes").map(|(context, _)| context.to_owned());
-        let is_written = span.source_text().is_none_or(|text| *name == text);
-        Self { context: context.unwrap_or_default(), is_written }
-    }
+/// Whether the name stands in the source. One that a procedural macro made up has a context of its
+/// own, yet usually means what it would at the macro's call.
+fn is_written(name: &Ident) -> bool {
+    name.span().source_text().is_none_or(|text| *name == text)
 }
 
 impl Scopes {
     pub fn locals(&self) -> usize {
-        self.declared
+        self.known.len()
     }
 
     pub fn mark(&self) -> Mark {
@@ -65,46 +64,70 @@ impl Scopes {
     }
 
     pub fn restore(&mut self, mark: Mark) {
-        self.visible.truncate(mark.0);
+        for name in self.visible.drain(mark.0..) {
+            self.by_name.get_mut(&name).and_then(Vec::pop);
+        }
         self.exits.truncate(mark.1);
+    }
+
+    /// Those with this name, from the innermost outwards.
+    fn named(&self, name: &Ident) -> impl Iterator<Item = &Local> + Clone {
+        self.by_name.get(&name.unraw().to_string()).into_iter().flatten().rev()
+    }
+
+    fn show(&mut self, ident: &Ident, number: Option<usize>) {
+        let (name, context) = (ident.unraw().to_string(), context_of(ident.span()));
+        self.by_name.entry(name.clone()).or_default().push(Local { ident: ident.clone(), context, number });
+        self.visible.push(name);
     }
 
     /// The alternatives of a pattern bind the same locals, numbered from `first` on.
     pub fn declare(&mut self, name: &Ident, is_mutable: bool, first: usize) -> usize {
-        let (hygiene, name) = (Hygiene::of(name), name.unraw().to_string());
-        let mut in_pattern = self.visible.iter().rev().take_while(|local| local.number >= Some(first));
-        let same = in_pattern.find(|local| local.name == name && local.hygiene.context == hygiene.context);
-        if let Some(number) = same.and_then(|local| local.number) {
-            return number;
-        }
-        self.visible.push(Local { name, hygiene, number: Some(self.declared) });
-        self.mutable.extend(is_mutable.then_some(self.declared));
-        self.declared += 1;
-        self.declared - 1
+        let mut in_pattern = self.named(name).take_while(|local| local.number >= Some(first));
+        let same =
+            in_pattern.find(|local| local.context == context_of(name.span())).and_then(|local| local.number);
+        drop(in_pattern);
+        same.unwrap_or_else(|| {
+            let number = self.locals();
+            self.show(name, Some(number));
+            self.mutable.extend(is_mutable.then_some(number));
+            self.known.push(Known::Nothing);
+            number
+        })
+    }
+
+    pub fn learn(&mut self, local: usize, known: Known) {
+        self.known[local] = known;
+    }
+
+    pub fn known(&self, local: usize) -> Known {
+        self.known[local]
     }
 
     pub fn hide(&mut self, item: &Ident) {
-        self.visible.push(Local { name: item.unraw().to_string(), hygiene: Hygiene::of(item), number: None });
+        self.show(item, None);
     }
 
     /// Whether a local of this name lies behind an item that hides it.
     pub fn is_hidden(&self, name: &Ident) -> bool {
-        self.visible.iter().any(|local| local.number.is_some() && name.unraw() == local.name)
+        self.named(name).any(|local| local.number.is_some())
     }
 
     pub fn is_mutable(&self, local: usize) -> bool {
         self.mutable.contains(&local)
     }
 
+    /// The local that a name means here.
+    pub fn peek(&self, name: &Ident) -> Option<usize> {
+        let mut named = self.named(name).take_while(|local| local.number.is_some()).peekable();
+        let context = named.peek().map(|_| context_of(name.span()))?;
+        let exact = named.clone().find(|local| local.context == context);
+        exact.or_else(|| named.find(|local| !(is_written(&local.ident) && is_written(name))))?.number
+    }
+
+    /// The same, as a use of it.
     pub fn find(&mut self, name: &Ident) -> Option<usize> {
-        let (hygiene, name) = (Hygiene::of(name), name.unraw().to_string());
-        let named = self.visible.iter().rev().filter(|local| local.name == name);
-        let mut named = named.take_while(|local| local.number.is_some());
-        let exact = named.clone().find(|local| local.hygiene.context == hygiene.context);
-        let made_up = || named.find(|local| !(local.hygiene.is_written && hygiene.is_written));
-        let number = exact.or_else(made_up)?.number?;
-        self.uses.push(number);
-        Some(number)
+        self.peek(name).inspect(|&number| self.uses.push(number))
     }
 
     fn enter(&mut self, exit: Exit) -> usize {
@@ -127,7 +150,7 @@ impl Scopes {
 
     /// What a `break` or a `continue` leaves. If nothing, rustc reports it.
     pub fn target(&self, label: Option<&Lifetime>) -> usize {
-        let context = |label: &Lifetime| Hygiene::of(&label.ident).context;
+        let context = |label: &Lifetime| context_of(label.ident.span());
         let find = |is_exact: bool| {
             self.exits.iter().rev().find(|(exit, _)| match (exit, label) {
                 (Exit::Loop(_), None) => true,

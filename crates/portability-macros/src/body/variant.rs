@@ -2,14 +2,15 @@
 //! imported, the shadow records a test of which variant it leads to.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{FieldPat, Pat, PatStruct, PatTupleStruct, Path, parse_quote};
 
 use super::expr::last_name;
 use super::pattern::alternatives;
-use super::{Form, Walk, line};
+use super::slots::Question;
+use super::{Form, Walk};
 use crate::names::{self, hidden};
 
 /// Whether it has the form `Type::name`.
@@ -18,7 +19,8 @@ pub fn is_of_type(path: &Path) -> bool {
 }
 
 fn may_be_imported(path: &Path) -> bool {
-    !is_of_type(path) && !names::is_in("Self Some Ok Err", &last_name(path))
+    let name = last_name(path);
+    !is_of_type(path) && name != "Self" && !names::is_constructor_of_prelude(&name)
 }
 
 /// Removes the bindings of a pattern, and binds what the `wanted`th such path in it matches instead.
@@ -61,14 +63,15 @@ impl VisitMut for BindImported {
 
 impl Walk<'_> {
     fn tests_variants(&self) -> bool {
-        self.form == Form::Shadow && !self.function.is_builtin
+        self.form == Form::Shadow && !self.is_builtin
     }
 
     /// Gives `value`, which has the type that `path` belongs to.
     fn variant_test(&mut self, path: &Path, value: TokenStream) -> TokenStream {
-        let (it, name, line) = (hidden("variant", 0), last_name(path), line(path.span()));
+        let (it, name, line) =
+            (hidden("variant", 0), last_name(path), quote_spanned!(path.span()=> ::core::line!()));
         let test = quote!(|#it| (::core::matches!(#it, #path { .. }), #name, #line));
-        self.probe("variant", "test_variant", quote!(#value, #test)).1
+        self.probe(Question::Plain("variant"), "test_variant", quote!(#value, #test)).1
     }
 
     /// The code of a value that `path` constructs.

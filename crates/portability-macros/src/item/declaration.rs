@@ -25,7 +25,7 @@ fn is_for_values(declaration: &ItemTrait) -> bool {
         let output = &signature.output;
         mentions_whole(quote!(#(#types)* #output), "Self")
     };
-    has_bound(&declaration.supertraits, "Copy")
+    has_bound(&declaration.supertraits, &["Copy"])
         || declaration.items.iter().any(|item| match item {
             TraitItem::Fn(method) => passes_self(&method.sig),
             TraitItem::Const(constant) => constant.ty.to_token_stream().to_string() == "Self",
@@ -46,7 +46,7 @@ pub fn expand(mut declaration: ItemTrait, options: &DeviceOptions, errors: &mut 
     let mut owner = Owner::new(OwnerKind::Trait(String::new()), &generics, None);
     let mut list_of_names = None;
     if !options.is_builtin {
-        owner.device_trait = Some(parse_quote!(#name #arguments));
+        owner.namesakes = Some(namesakes::of_trait(&parse_quote!(#name #arguments)));
         added.push(namesakes::declared());
         list_of_names = namesakes::list_of_names(&declaration);
     }
@@ -60,7 +60,8 @@ pub fn expand(mut declaration: ItemTrait, options: &DeviceOptions, errors: &mut 
             TraitItem::Fn(method) => method,
             _ => continue,
         };
-        let mut signature = sibling::signature(&method.sig, names::sibling(&method.sig.ident));
+        let mut signature =
+            sibling::signature(&method.sig, names::sibling(&method.sig.ident), options.is_builtin);
         let own_bound = if method.sig.receiver().is_some() {
             quote!(#private::Reflect)
         } else {
@@ -80,9 +81,10 @@ pub fn expand(mut declaration: ItemTrait, options: &DeviceOptions, errors: &mut 
             }
             None => quote!(#hidden #signature;),
         });
-        if method.sig.receiver().is_some() && names::is_number_method(&method.sig.ident) {
-            let (signature, call) =
-                sibling::forwarder(&method.sig, &signature, names::method_sibling(&method.sig.ident), true);
+        if method.sig.receiver().is_some() && names::has_method_sibling(&method.sig.ident) {
+            let (alias, yields) =
+                (names::method_sibling(&method.sig.ident), names::is_number_method(&method.sig.ident));
+            let (signature, call) = sibling::forwarder(&method.sig, &signature, alias, yields);
             added.push(quote!(#hidden #[inline(always)] #signature { <Self as #name #arguments>::#call }));
         }
     }

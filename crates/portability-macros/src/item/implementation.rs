@@ -2,12 +2,13 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{FnArg, ImplItem, ImplItemFn, ItemImpl, Signature, WherePredicate};
+use syn::{FnArg, ImplItem, ImplItemFn, ItemImpl, Path, Signature, WherePredicate};
 
 use super::function::{Parts, Sibling};
 use super::{declaration, overload};
 use crate::body::{Owner, OwnerKind};
-use crate::errors::{Errors, name_in_std};
+use crate::errors::Errors;
+use crate::names::{Primitive, StdTrait};
 use crate::options::DeviceOptions;
 use crate::sibling::{self, allowances};
 use crate::{names, namesakes};
@@ -48,18 +49,28 @@ pub fn sibling_of(
 ) -> Method {
     let mut parts = Parts { attributes: &mut method.attrs, signature: &method.sig, block: &method.block };
     let Sibling { attributes, body, .. } = parts.sibling(owner, options, errors);
-    Method { attributes, signature: sibling::signature(&method.sig, names::sibling(&method.sig.ident)), body }
+    Method {
+        attributes,
+        signature: sibling::signature(&method.sig, names::sibling(&method.sig.ident), options.is_builtin),
+        body,
+    }
 }
 
 /// The other names that a call of this method may use.
 fn aliases(method: &ImplItemFn, sibling: &Method, owner: &TokenStream, is_builtin: bool) -> Vec<Method> {
     let name = &method.sig.ident;
-    let as_method = method.sig.receiver().map(|_| names::method_sibling(name));
-    let aliases = as_method.into_iter().chain(is_builtin.then(|| names::inherent_sibling(name)));
+    let as_method = method
+        .sig
+        .receiver()
+        .filter(|_| names::has_method_sibling(name))
+        .map(|_| names::method_sibling(name));
+    let as_inherent = (is_builtin && names::is_number_method(name)).then(|| names::inherent_sibling(name));
     let (allowances, quiet, caller) =
         (allowances(&method.attrs), names::quiet(), is_builtin.then(|| quote!(#[track_caller])));
-    let forwarders = aliases.filter(|_| names::is_number_method(name)).map(|alias| {
-        let (signature, call) = sibling::forwarder(&method.sig, &sibling.signature, alias, false);
+    let forwarders = as_method.into_iter().chain(as_inherent).map(|alias| {
+        // The library's `add` yields to a user's method of that name, since `Add` may not be in scope.
+        let yields = is_builtin && !names::is_number_method(name);
+        let (signature, call) = sibling::forwarder(&method.sig, &sibling.signature, alias, yields);
         Method {
             attributes: quote!(#allowances #[doc(hidden)] #quiet #[inline(always)] #caller),
             signature,
@@ -67,6 +78,27 @@ fn aliases(method: &ImplItemFn, sibling: &Method, owner: &TokenStream, is_builti
         }
     });
     forwarders.collect()
+}
+
+/// Whether the path starts with std, or with one of its modules.
+pub fn is_rooted_in_std(path: &Path) -> bool {
+    let root = path.segments[0].ident.to_string();
+    path.segments.len() > 1
+        && matches!(
+            root.as_str(),
+            "std" | "core" | "ops" | "cmp" | "convert" | "fmt" | "iter" | "hash" | "error" | "str"
+        )
+}
+
+/// The trait of std that an impl is of, going by its name.
+fn of_std(block: &ItemImpl, path: &Path) -> Option<StdTrait> {
+    let has =
+        |name| block.items.iter().any(|it| matches!(it, ImplItem::Fn(method) if method.sig.ident == name));
+    StdTrait::of(&path.segments.last()?.ident.to_string()).filter(|of_std| match of_std {
+        _ if path.segments.len() > 1 => is_rooted_in_std(path),
+        StdTrait::Hasher => has("write") && has("finish"),
+        other => *other != StdTrait::OfTheHost,
+    })
 }
 
 pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors) -> TokenStream {
@@ -77,28 +109,21 @@ pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors)
         let siblings = inherent_siblings(&mut block, options, errors);
         return quote!(#block #siblings);
     };
-    let name = path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-    let is_of_std = name_in_std(&path, 0).is_some()
-        || names::is_in("ops cmp convert fmt iter", &path.segments[0].ident.to_string());
-    match name.as_str() {
-        _ if !is_of_std => {}
-        "Index" | "IndexMut" => return overload::index(block, &path, options, errors),
-        name if overload::is_operator(name) => return overload::operator(block, &path, options, errors),
-        "Clone" => {
+    match of_std(&block, &path).filter(|_| !options.is_own_trait) {
+        None => {}
+        Some(StdTrait::Index) => return overload::index(block, &path, options, errors),
+        Some(StdTrait::Clone) => {
             let siblings = inherent_siblings(&mut block, options, errors);
             overload::announce_clones(&mut block);
             return quote!(#block #siblings);
         }
-        // The host runs `fmt` on a kernel's behalf.
-        "Debug" | "Display" | "Copy" | "Eq" | "Hash" => return block.into_token_stream(),
-        "Drop" | "Deref" | "DerefMut" | "Iterator" | "IntoIterator" | "Into" | "TryFrom" | "TryInto"
-        | "AsRef" | "AsMut" | "Sum" | "Product" => {
-            errors.add(&path, format!("a kernel cannot use an impl of `{name}`: write an ordinary method"));
+        Some(StdTrait::Passive | StdTrait::OfTheHost) => return block.into_token_stream(),
+        Some(StdTrait::Drop) => {
+            errors.add(&path, "a kernel cannot use an impl of `Drop`: write an ordinary method, and call it");
             return block.into_token_stream();
         }
-        _ => {}
+        Some(of_std) => return overload::operator(block, &path, of_std, options, errors),
     }
-
     if matches!(sibling::bare(&block.self_ty), syn::Type::Slice(_)) {
         errors.add(
             &block.self_ty,
@@ -110,8 +135,8 @@ pub fn expand(mut block: ItemImpl, options: &DeviceOptions, errors: &mut Errors)
     block.generics.make_where_clause().predicates.extend(bounds);
     let kind = OwnerKind::Trait(block.self_ty.to_token_stream().to_string());
     let mut owner = Owner::new(kind, &block.generics, Some(&block.self_ty));
-    owner.device_trait = (!options.is_builtin).then(|| path.clone());
-    let namesakes = owner.device_trait.as_ref().and_then(|path| namesakes::implemented(path, &block));
+    owner.namesakes = (!options.is_builtin).then(|| namesakes::of_trait(&path));
+    let namesakes = owner.namesakes.as_ref().and_then(|_| namesakes::implemented(&path, &block));
     let siblings: Vec<_> =
         methods(&mut block.items).map(|method| sibling_of(method, &owner, options, errors)).collect();
     block.items.push(ImplItem::Verbatim(quote!(#(#siblings)* #namesakes #marker {})));
@@ -143,9 +168,10 @@ fn inherent_siblings(block: &mut ItemImpl, options: &DeviceOptions, errors: &mut
 /// One of the numbers that this impl is for, if it is for any.
 fn sample_number(block: &ItemImpl) -> Option<String> {
     match block.generics.type_params().collect::<Vec<_>>()[..] {
-        [it] if sibling::has_bound(&it.bounds, "Integer Signed Bytes") => Some("i32".into()),
-        [it] if sibling::has_bound(&it.bounds, "Unsigned") => Some("u32".into()),
-        _ => Some(block.self_ty.to_token_stream().to_string()).filter(|name| names::is_number(name)),
+        [it] if sibling::has_bound(&it.bounds, &["Integer", "Signed", "Bytes"]) => Some("i32".into()),
+        [it] if sibling::has_bound(&it.bounds, &["Unsigned"]) => Some("u32".into()),
+        _ => Some(block.self_ty.to_token_stream().to_string())
+            .filter(|name| Primitive::of(name).is_some_and(|it| it != Primitive::Bool)),
     }
 }
 
@@ -161,7 +187,7 @@ fn extension(mut block: ItemImpl, name: &Ident, options: &DeviceOptions, errors:
         if number.as_ref().is_some_and(|number| !names::is_inherent(number, &method.sig.ident)) {
             errors.add(
                 &method.sig.ident,
-                "add this method to its list in `names.rs`, so that it wins over a user's trait",
+                "add this method to its list in `names/numbers.rs`, so that it wins over a user's trait",
             );
         }
         let sibling = sibling_of(method, &owner, options, errors);

@@ -6,10 +6,10 @@ use syn::ext::IdentExt;
 use syn::{GenericParam, ItemFn, ReturnType};
 
 use super::parameter::{Marker, parameter};
-use crate::body::{Expansion, Function, Owner};
+use crate::body::{Function, Owner};
 use crate::errors::Errors;
-use crate::names::{self, context, hidden, private};
-use crate::options::KernelOptions;
+use crate::names::{self, Macro, context, hidden, private};
+use crate::options::{DeviceOptions, KernelOptions};
 use crate::sibling::{self, allowances};
 
 /// The length that a `#[shared]` parameter has in the kernel as a value, outside any launch.
@@ -28,7 +28,8 @@ fn needs_block(tokens: TokenStream) -> bool {
     let tokens = Vec::from_iter(tokens);
     tokens.iter().enumerate().any(|(i, token)| match (token, tokens.get(i + 1..i + 3)) {
         (TokenTree::Ident(name), Some([TokenTree::Punct(mark), TokenTree::Group(_)])) => {
-            mark.as_char() == '!' && names::is_in("shared barrier warp_barrier", &name.to_string())
+            mark.as_char() == '!'
+                && matches!(Macro::of(&name.to_string()), Some(Macro::Shared | Macro::Barrier))
         }
         (TokenTree::Group(group), _) => needs_block(group.stream()),
         _ => false,
@@ -77,8 +78,10 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
         .enumerate()
         .filter_map(|(position, input)| parameter(position, input, &mut own_errors));
     let (parameters, signature) = (parameters.collect::<Vec<_>>(), &*signature);
-    let Expansion { native, twin } =
-        Function { signature, block, owner: &Owner::default(), is_builtin: false }.expand(&mut own_errors);
+    let of_body = &DeviceOptions { macros: options.macros.clone(), ..DeviceOptions::default() };
+    let call = Function { signature, block, owner: &Owner::default(), options: of_body }
+        .expand(&mut own_errors)
+        .into_call();
 
     let (isokern, private, quiet, allowances) =
         (names::isokern(Span::call_site()), private(), names::quiet(), allowances(attrs));
@@ -103,7 +106,7 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
     if own_errors.is_empty() {
         let (text, sibling) = (
             name.unraw().to_string(),
-            sibling::signature(signature, Ident::new("__body", Span::call_site())),
+            sibling::signature(signature, Ident::new("__body", Span::call_site()), false),
         );
         let option = |value: Option<TokenStream>| {
             value.map_or(quote!(::core::option::Option::None), |it| quote!(::core::option::Option::Some(#it)))
@@ -115,10 +118,10 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
         let math = option(options.math.as_ref().map(|mode| quote!(#isokern::MathMode::#mode)));
         let (held, nevers): (Vec<_>, Vec<_>) =
             (0..parameters.len()).map(|i| (sibling::parameter(i), quote!(#private::never()))).unzip();
-        let thread = quote!(unsafe { Self::__body #arguments(#(#held.get(#context),)* #context).value() });
+        let thread = quote!(unsafe { Self::__body #arguments(#(#held.get(#context),)* #context).value });
         let proven = (!needs_block(function.block.to_token_stream())).then(|| proven_row(&held, &thread));
         let proven = option(proven.map(|closure| quote!(&#closure)));
-        body = Some(quote!(#quiet #[inline(always)] #sibling { #private::Call::new(#twin, #native) }));
+        body = Some(quote!(#quiet #[cfg_attr(not(debug_assertions), inline(always))] #sibling #call));
         let marked = parameters.iter().enumerate().filter(|(_, it)| it.marker.is_some());
         let shared: Vec<_> = marked
             .clone()

@@ -4,13 +4,14 @@ mod declaration;
 mod function;
 mod implementation;
 mod kernel;
+mod module;
 mod overload;
 mod parameter;
 mod reflect;
 mod test;
 mod types;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::visit_mut::VisitMut;
 use syn::{DeriveInput, Item};
@@ -37,8 +38,11 @@ fn qualified(
         let (isokern, qualifier) =
             (names::isokern(Span::call_site()), Ident::new(qualifier, Span::call_site()));
         configure::fork(&quote!(#[#isokern::#qualifier(#options)]), &item).or_else(|| {
+            let has_marks = item.to_string().contains("cfg");
             let mut item = errors.keep(parse(item))?;
-            configure::prune(&mut item, errors);
+            if has_marks {
+                errors.keep(configure::prune(&mut item));
+            }
             Some(expand(item, errors))
         })
     })
@@ -66,6 +70,9 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    if item.clone().into_iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "mod")) {
+        return with_errors(|errors| module::expand(&options, item, errors));
+    }
     qualified("device", &options, item, |item, errors| {
         let options = errors.keep(DeviceOptions::parse(options.clone())).unwrap_or_default();
         match item {
@@ -79,7 +86,10 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
             Item::Struct(it) => types::local(it.into(), errors),
             Item::Enum(it) => types::local(it.into(), errors),
             other => {
-                errors.add(&other, "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum");
+                errors.add(
+                    &other,
+                    "`#[device]` goes on a function, an `impl`, a trait, a struct, an enum or a module",
+                );
                 quote!(#other)
             }
         }

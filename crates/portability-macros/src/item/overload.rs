@@ -1,23 +1,51 @@
-//! `#[device]` on an impl of one of std's operator traits, which cannot take a sibling.
+//! `#[device]` on an impl of one of std's traits, which cannot take a sibling.
 //!
 //! Generic code knows no more than `T: Add`, so the method itself must lead to all three forms.
 //! It asks the library who is calling: the host, a kernel on the CPU, or the compiler.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{FnArg, GenericArgument, ImplItemFn, ItemImpl, Path, PathArguments, parse_quote};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit::Visit;
+use syn::{FnArg, GenericArgument, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, parse_quote};
 
 use super::function::Parts;
 use super::implementation::{bounds, methods};
 use crate::body::{Expansion, Function, Owner, OwnerKind};
 use crate::errors::Errors;
-use crate::names::{self, context, private};
-use crate::options::DeviceOptions;
+use crate::names::{self, StdTrait, context, hidden, private};
+use crate::namesakes;
+use crate::options::{DeviceOptions, Inlining};
 use crate::sibling::{self, allowances};
 
-pub fn is_operator(name: &str) -> bool {
-    names::is_in("Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr", name.trim_end_matches("Assign"))
-        || names::is_in("Neg Not PartialEq PartialOrd Ord From Default", name)
+/// Methods of slices, numbers and `Option` that a type with a `Deref` to one often has too.
+const OFTEN_WRAPPED: &str = "abs as_slice as_mut_slice contains fill first get get_mut is_empty is_none is_some iter \
+    iter_mut last len reverse sort sqrt swap to_bits unwrap";
+
+/// The methods that may stand between a call and this impl.
+fn namesakes_of(block: &ItemImpl, of_std: StdTrait) -> Option<TokenStream> {
+    let own = block
+        .items
+        .iter()
+        .filter_map(|it| if let ImplItem::Fn(it) = it { Some(it.sig.ident.clone()) } else { None });
+    match of_std {
+        StdTrait::Operator => namesakes::among(own, block),
+        StdTrait::Deref => {
+            namesakes::among(OFTEN_WRAPPED.split_whitespace().map(|it| format_ident!("{it}")), block)
+        }
+        // Here they are the provided methods that the impl overrides.
+        StdTrait::Iterator => {
+            let (private, names) =
+                (private(), own.filter(|it| !is_required(it) && it != "size_hint").map(|it| it.to_string()));
+            Some(
+                quote!([#(#private::syntax::Namesake { name: #names, receiver: ::core::option::Option::None }),*].into()),
+            )
+        }
+        _ => None,
+    }
+}
+
+fn is_required(method_of_iterator: &Ident) -> bool {
+    method_of_iterator == "next" || method_of_iterator == "next_back"
 }
 
 /// The `Rhs` of `Add<Rhs>`.
@@ -41,28 +69,33 @@ fn expansion(
     owner: &Owner,
     options: &DeviceOptions,
     errors: &mut Errors,
-) -> (Expansion, TokenStream) {
+) -> (Expansion, Inlining) {
     let mut parts = Parts { attributes: &mut method.attrs, signature: &method.sig, block: &method.block };
-    let inline = parts.options(options, errors).inline.unwrap_or(quote!(#[inline]));
+    let options = &parts.options(options, errors);
     method.attrs.retain(|attribute| !attribute.path().is_ident("inline"));
-    (
-        Function { signature: &method.sig, block: &method.block, owner, is_builtin: options.is_builtin }
-            .expand(errors),
-        inline,
-    )
+    let expansion = Function { signature: &method.sig, block: &method.block, owner, options }.expand(errors);
+    (expansion.apart(), options.inlining.unwrap_or(Inlining::Hinted))
 }
 
 pub fn operator(
     mut block: ItemImpl,
     path: &Path,
+    of_std: StdTrait,
     options: &DeviceOptions,
     errors: &mut Errors,
 ) -> TokenStream {
     let (private, context, quiet, operand) = (private(), context(), names::quiet(), operand(path));
-    let bounds = bounds(&block);
+    let mut bounds = bounds(&block);
+    let types =
+        block.items.iter().filter_map(|it| if let ImplItem::Type(it) = it { Some(&it.ty) } else { None });
+    bounds.extend(sibling::projection_bounds(&block.generics, |it| types.for_each(|ty| it.visit_type(ty))));
     block.generics.make_where_clause().predicates.extend(bounds);
-    let owner = owner_of(&block);
-    for method in methods(&mut block.items) {
+    let mut owner = owner_of(&block);
+    owner.namesakes =
+        namesakes_of(&block, of_std).filter(|_| !options.is_builtin).map(|it| (String::new(), it));
+    for method in
+        methods(&mut block.items).filter(|it| of_std != StdTrait::Iterator || is_required(&it.sig.ident))
+    {
         let sought = if method.sig.ident == "default" { quote!(Default) } else { quote!(Operator) };
         let (Expansion { native, twin }, inline) = expansion(method, &owner, options, errors);
         let mut bindings = Vec::new();
@@ -78,13 +111,24 @@ pub fn operator(
         // A closure has its own location, so a panic inside is not blamed on the caller.
         let native =
             if options.is_builtin { native } else { quote!(#private::apply(move || #output #native)) };
+        let host = quote!(#private::apply(move || #output { #(#bindings)* #original }));
+        // There is no stand-in for an iterator of std, so the host's body makes the result.
+        let (announce, caller) =
+            (quote!(#private::announce::<Self, #operand, _, _>(#name, #twin)), hidden("caller", 0));
+        let (before, compiler) = match of_std != StdTrait::IntoIterator {
+            true => (None, quote!(#quiet #private::Caller::Compiler => #announce, _ => #host)),
+            false => (
+                Some(quote!(#quiet if let #private::Caller::Compiler = #caller { let () = #announce; })),
+                quote!(_ => #host),
+            ),
+        };
         let body = quote!({
-            match #private::caller(#private::Sought::#sought) {
-                #private::Caller::Host => #private::apply(move || #output { #(#bindings)* #original }),
+            let #caller = #private::caller(#private::Sought::#sought);
+            #before
+            match #caller {
                 #quiet
                 #private::Caller::Kernel => #native,
-                #quiet
-                #private::Caller::Compiler => #private::announce::<Self, #operand, _, _>(#name, #twin),
+                #compiler
             }
         });
         method.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(body), None)];
@@ -99,8 +143,11 @@ pub fn operator(
 
 /// Has the methods of an impl of `Clone`, which have siblings, lead the compiler to those.
 pub fn announce_clones(block: &mut ItemImpl) {
-    let (private, quiet, bounds) = (private(), names::quiet(), bounds(block));
-    block.generics.make_where_clause().predicates.extend(bounds);
+    // More bounds would take `Clone` from some of the host's types. Such an impl is then found only where it is named.
+    if !bounds(block).is_empty() {
+        return;
+    }
+    let (private, quiet) = (private(), names::quiet());
     for method in methods(&mut block.items) {
         let (name, sibling) = (method.sig.ident.to_string(), names::sibling(&method.sig.ident));
         let nevers = method.sig.inputs.iter().map(|_| quote!(#private::never()));

@@ -39,15 +39,15 @@ fn element_of(ty: &Type) -> Option<&Type> {
         Type::Reference(reference) => return element_of(&reference.elem),
         Type::Slice(slice) => &slice.elem,
         Type::Ptr(pointer) => &pointer.elem,
-        _ => wrapped(ty, "Global View Vec")?,
+        _ => wrapped(ty, &["Global", "View", "Vec"])?,
     };
-    Some(wrapped(element, "Atomic").unwrap_or(element))
+    Some(wrapped(element, &["Atomic"]).unwrap_or(element))
 }
 
 /// The `T` of `name<T>`.
-fn wrapped<'a>(ty: &'a Type, names: &str) -> Option<&'a Type> {
+fn wrapped<'a>(ty: &'a Type, names: &[&str]) -> Option<&'a Type> {
     let Type::Path(path) = bare(ty) else { return None };
-    let last = path.path.segments.last().filter(|last| names::is_in(names, &last.ident.to_string()))?;
+    let last = path.path.segments.last().filter(|last| names.iter().any(|it| last.ident == it))?;
     let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
     if let GenericArgument::Type(inner) = arguments.args.first()? { Some(inner) } else { None }
 }
@@ -90,11 +90,12 @@ pub fn parameter(position: usize, input: &mut FnArg, errors: &mut Errors) -> Opt
             return Some(Parameter::refused(name, ty));
         }
         Type::Reference(reference) => {
-            match (bare(&reference.elem), wrapped(&reference.elem, "Global View"), reference.mutability) {
+            match (bare(&reference.elem), wrapped(&reference.elem, &["Global", "View"]), reference.mutability)
+            {
                 (_, Some(element), Some(_)) => {
                     (buffer(element, quote!(mut)), quote!(write(#name)), quote!(global))
                 }
-                (Type::Slice(slice), _, None) => match wrapped(&slice.elem, "Atomic") {
+                (Type::Slice(slice), _, None) => match wrapped(&slice.elem, &["Atomic"]) {
                     Some(element) => (buffer(element, quote!(mut)), quote!(write(#name)), quote!(slice)),
                     None => (buffer(&slice.elem, quote!()), quote!(read(#name)), quote!(slice)),
                 },

@@ -7,6 +7,7 @@ use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Member};
 
 use crate::names::private;
 use crate::namesakes;
+use crate::sibling::mentions;
 
 pub enum Layout {
     /// The host's.
@@ -45,35 +46,51 @@ pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layou
     let clone = clone && !(copy && input.generics.type_params().next().is_none());
     // A stored type is `Copy`, even where the probe cannot tell for its parameters.
     let copy = matches!(layout, Layout::Host);
-    let derives = quote!({
-        use #private::methods::*;
-        let __copy = #copy || (&#private::Slot::<Self>::new()).is_copy();
-        #private::syntax::Derives {
-            equality: #equality, order: #order, total_order: #total_order, default: #default, clone: #clone, copy: __copy
-        }
+    let derives = quote!(#private::syntax::Derives {
+        equality: #equality, order: #order, total_order: #total_order, default: #default, clone: #clone,
+        copy: #copy || (&#private::Slot::<Self>::new()).is_copy()
     });
+    let has_repr = input
+        .attrs
+        .iter()
+        .any(|it| it.path().is_ident("repr") && !mentions(it, "packed") && !mentions(it, "Rust"));
     let plain_default = default.then(|| {
         // The derived default of an enum is a variant without fields.
         let fields = if let Data::Struct(data) = &input.data { &data.fields } else { &Fields::Unit };
         let types = fields.iter().map(|field| &field.ty);
         quote!(const __HAS_PLAIN_DEFAULT: bool = true #(&& <#types as #private::Reflect>::__HAS_PLAIN_DEFAULT)*;)
     });
-    let items = match (&input.data, layout) {
+    let (compound, items) = match (&input.data, layout) {
         (Data::Enum(data), Layout::Own(tag)) => {
             enumeration(data, tag, derives, input.generics.params.is_empty())
         }
         (Data::Struct(data), _) => structure(&data.fields, layout, &derives),
-        _ => TokenStream::new(),
+        _ => Default::default(),
     };
+    let has_host_layout = match &input.data {
+        Data::Struct(data) => data.fields.len() <= 1 || has_repr,
+        Data::Enum(data) => has_repr && data.variants.iter().all(|it| it.fields.is_empty()),
+        Data::Union(_) => false,
+    };
+    let ty = quote!(fn __ty() -> #private::syntax::Type {
+        use #private::methods::*;
+        let (__own, __shared, __mutable) =
+            (#private::Slot::<Self>::new(), #private::Slot::<&Self>::new(), #private::Slot::<&mut Self>::new());
+        #private::described(#compound, #has_host_layout, [
+            (&__own).implicit_deref(), (&__own).implicit_deref_mut(), (&__own).implicit_next(), (&__own).implicit_next_back(),
+            (&__own).implicit_into_iter(), (&__shared).implicit_into_iter(), (&__mutable).implicit_into_iter(),
+        ])
+    });
     let (parameters, arguments, clause) = generics.split_for_impl();
     let namesakes = namesakes::of_type(input);
     quote! {
-        unsafe impl #parameters #private::Reflect for #name #arguments #clause { #plain_default #items }
+        unsafe impl #parameters #private::Reflect for #name #arguments #clause { #plain_default #ty #items }
         impl #parameters #private::Concrete for #name #arguments #clause { #namesakes }
     }
 }
 
-fn structure(fields: &Fields, layout: &Layout, derives: &TokenStream) -> TokenStream {
+/// Its `Compound`, and the other items.
+fn structure(fields: &Fields, layout: &Layout, derives: &TokenStream) -> (TokenStream, TokenStream) {
     let (private, described, members) = (private(), described(fields), fields.members().collect::<Vec<_>>());
     let (whole, names) = with_fields(quote!(Self), fields, 0);
     let (ty, copy) = match layout {
@@ -88,15 +105,15 @@ fn structure(fields: &Fields, layout: &Layout, derives: &TokenStream) -> TokenSt
             }),
         ),
     };
-    quote! {
-        fn __ty() -> #private::syntax::Type { #ty }
+    let items = quote! {
         fn __flatten(#whole: &Self, __scalars: &mut #private::Scalars) { #(#private::Reflect::__flatten(#names, __scalars);)* }
         fn __rebuild(__source: &mut #private::Source<'_>) -> Self {
             #(let #names = #private::Reflect::__rebuild(__source);)*
             #whole
         }
         #copy
-    }
+    };
+    (ty, items)
 }
 
 fn enumeration(
@@ -104,7 +121,7 @@ fn enumeration(
     tag: &TokenStream,
     mut derives: TokenStream,
     is_concrete: bool,
-) -> TokenStream {
+) -> (TokenStream, TokenStream) {
     let private = private();
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
     let is_fieldless = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
@@ -142,20 +159,17 @@ fn enumeration(
         variants.iter().map(|variant| variant.unraw().to_string()),
         data.variants.iter().map(|it| described(&it.fields)),
     );
-    if is_fieldless && is_concrete {
+    if is_fieldless && is_concrete && !variants.is_empty() {
         // The host can try every pair, so `==` needs no attribute.
         derives = quote!({
-            use #private::methods::*;
             let __all = #private::Variants([#((Self::#variants, Self::#variants as i128)),*]);
             #private::syntax::Derives { equality: (&__all).equal_as_tags(), order: (&__all).ordered_as_tags(),
                 total_order: (&__all).totally_ordered_as_tags(), ..#derives }
         });
     }
     let first = wholes.first().map_or(quote!(#private::never()), |first| quote!(#first));
-    quote! {
-        fn __ty() -> #private::syntax::Type {
-            #private::enumeration::<Self, #tag>(#derives, [#((#texts, #tags, [#(#fields),*].into())),*].into())
-        }
+    let ty = quote!(#private::enumeration::<Self, #tag>(#derives, [#((#texts, #tags, [#(#fields),*].into())),*].into()));
+    let items = quote! {
         fn __flatten(__this: &Self, __scalars: &mut #private::Scalars) {
             match __this {
                 #(#wholes => {
@@ -175,5 +189,6 @@ fn enumeration(
         unsafe fn __copy_relaxed(__from: *const Self, __to: *mut Self) {
             unsafe { #private::copy_enum::<Self, #tag>(__from, __to, #is_fieldless) }
         }
-    }
+    };
+    (ty, items)
 }

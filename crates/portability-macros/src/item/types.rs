@@ -8,7 +8,7 @@ use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Meta, Token, parse_quot
 
 use super::reflect::{self, Layout};
 use crate::errors::Errors;
-use crate::names::{self, context, private, private_at};
+use crate::names::{self, private, private_at};
 use crate::sibling::{allowances, mentions};
 
 /// The names inside the attributes called `name`.
@@ -69,30 +69,17 @@ pub fn local(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
     if !errors.is_empty() {
         return input.into_token_stream();
     }
-    let (private, quiet, allowances, name, context) =
-        (private(), names::quiet(), allowances(&input.attrs), &input.ident, context());
+    let (private, quiet, allowances, name) =
+        (private(), names::quiet(), allowances(&input.attrs), &input.ident);
     let generics = bounded(&input, &quote!(#private::Reflect));
     let (parameters, arguments, clause) = generics.split_for_impl();
     let tag = integer_repr(&input).map_or_else(|| narrowest_tag(&input), |repr| quote!(#repr));
     let reflect = reflect::expand(&input, &generics, &derives, &Layout::Own(tag));
-    let clone = (has(&derives, "Clone") && !has(&derives, "Copy")).then(|| {
-        let sibling = names::sibling(&parse_quote!(clone));
-        quote!(impl #parameters #name #arguments #clause {
-            #[doc(hidden)]
-            pub fn #sibling(&self, #context: impl #private::Context) -> #private::Call<impl #private::Describes, Self>
-            where
-                Self: ::core::clone::Clone,
-            {
-                #private::functions::clone::__call(self, #context)
-            }
-        })
-    });
     quote! {
         #input
         #allowances #quiet
         const _: () = {
             #reflect
-            #clone
             trait TypesInKernelsCannotImplementDrop {}
             impl<T: ::core::ops::Drop + ?::core::marker::Sized> TypesInKernelsCannotImplementDrop for T {}
             impl #parameters TypesInKernelsCannotImplementDrop for #name #arguments #clause {}

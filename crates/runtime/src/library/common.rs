@@ -4,17 +4,18 @@ use std::cmp::Ordering;
 
 use isokern_compiler::syntax::{Operator, Twin, Type};
 
-use super::functions::{clone_of_copy, clone_onto};
+use super::functions::{clone, clone_onto};
 use crate::device;
 use crate::reflect::overload::{find, find_comparisons};
 use crate::reflect::slot::{never, twin_of_call};
-use crate::reflect::{Reflect, defaults};
+use crate::reflect::{Reflect, cloning, defaults};
 use crate::thread::context::Outside;
 
 #[device(__extends = CloneMethods)]
-impl<T: Copy> T {
+impl<T: Clone> T {
+    #[twin(cloning::twin::<T>(cloning::Call::Clone))]
     fn clone(&self) -> T {
-        clone_of_copy(self)
+        clone(self)
     }
 
     fn clone_from(&mut self, source: &T) {
@@ -46,21 +47,21 @@ impl<T: Ord> T {
     }
 
     #[twin(overridden::<T>("min", |(a, b, _)| a.min(b))
-        .unwrap_or_else(|| twin_of_call(|| min::__call::<T>(never(), never(), Outside))), context)]
+        .unwrap_or_else(|| twin_of_call(|| T::lesser__needs_the_device_attribute(never(), never(), Outside))), context)]
     fn min(self, other: T) -> T {
-        min::__call(self, other, context).value()
+        T::lesser__needs_the_device_attribute(self, other, context).value
     }
 
     #[twin(overridden::<T>("max", |(a, b, _)| a.max(b))
-        .unwrap_or_else(|| twin_of_call(|| max::__call::<T>(never(), never(), Outside))), context)]
+        .unwrap_or_else(|| twin_of_call(|| T::greater__needs_the_device_attribute(never(), never(), Outside))), context)]
     fn max(self, other: T) -> T {
-        max::__call(self, other, context).value()
+        T::greater__needs_the_device_attribute(self, other, context).value
     }
 
     #[twin(overridden::<T>("clamp", |(a, b, c)| a.clamp(b, c))
-        .unwrap_or_else(|| twin_of_call(|| clamp::__call::<T>(never(), never(), never(), Outside))), context)]
+        .unwrap_or_else(|| twin_of_call(|| T::clamped__needs_the_device_attribute(never(), never(), never(), Outside))), context)]
     fn clamp(self, low: T, high: T) -> T {
-        clamp::__call(self, low, high, context).value()
+        T::clamped__needs_the_device_attribute(self, low, high, context).value
     }
 }
 
@@ -82,25 +83,26 @@ fn overridden<T: Ord + Reflect>(method: &str, call: fn((T, T, T)) -> T) -> Optio
     })
 }
 
-#[device(__builtin)]
-fn min<T: Ord>(a: T, b: T) -> T {
-    if b < a { b } else { a }
-}
+/// What std's provided methods do.
+#[device(__extends = Provided)]
+impl<T: Ord> T {
+    fn lesser(a: T, b: T) -> T {
+        if b < a { b } else { a }
+    }
 
-#[device(__builtin)]
-fn max<T: Ord>(a: T, b: T) -> T {
-    if b < a { a } else { b }
-}
+    fn greater(a: T, b: T) -> T {
+        if b < a { a } else { b }
+    }
 
-#[device(__builtin)]
-fn clamp<T: Ord>(value: T, min: T, max: T) -> T {
-    assert!(min <= max);
-    if value < min {
-        min
-    } else if value > max {
-        max
-    } else {
-        value
+    fn clamped(value: T, min: T, max: T) -> T {
+        assert!(min <= max);
+        if value < min {
+            min
+        } else if value > max {
+            max
+        } else {
+            value
+        }
     }
 }
 

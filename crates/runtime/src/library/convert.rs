@@ -1,20 +1,29 @@
-//! `From` and `Into`, and `TryFrom` and `TryInto` between integers and from a slice to an array.
+//! `From`, `TryFrom`, `AsRef` and their kin. Where no `#[device]` impl is behind one, the compiler knows std's.
 
-use std::array::TryFromSliceError;
-use std::num::TryFromIntError;
+use std::ops::{Deref, DerefMut};
 
 use isokern_compiler::syntax::{Operator, Twin};
 
-use super::hardware::cast;
-use super::integer::Integer;
 use crate::device;
 use crate::native::operators;
-use crate::reflect::Reflect;
-use crate::reflect::overload::find_unary;
-use crate::reflect::slot::data;
+use crate::reflect::overload::{find_first, find_unary, method};
+use crate::reflect::{Pointee, Reflect};
 
 fn conversion<A: Reflect, B: Reflect>(convert: fn(A) -> B) -> Twin {
-    Twin::Operator(Operator::Convert(B::__ty()), find_unary::<B, A, B>("from", convert))
+    let mut overloads = find_unary::<B, A, B>("from", convert);
+    if overloads.is_empty() {
+        overloads = find_first(&["into"], |value| drop(convert(value)));
+    }
+    Twin::Operator(Operator::Convert(B::__ty()), overloads)
+}
+
+fn attempt<A: Reflect, B: Reflect, E: Reflect>(convert: fn(A) -> Result<B, E>) -> Twin {
+    // An impl without the attribute may call a `from` that has it, but cannot be infallible as std's is.
+    let methods = &["try_from", "try_into", "from"][..2 + usize::from(E::__IS_EMPTY)];
+    let mut overloads = find_first(methods, |value| drop(convert(value)));
+    overloads
+        .retain(|it| [it.owner, it.operand].contains(&std::any::type_name::<B>().trim_start_matches('&')));
+    Twin::Operator(Operator::TryConvert(Result::<B, E>::__ty()), overloads)
 }
 
 #[device(__extends = FromMethods)]
@@ -33,44 +42,50 @@ impl<A: Into<B>, B> A {
     }
 }
 
-#[device(__builtin)]
-#[twin(Twin::Constant(data(&out_of_range())))]
-pub fn out_of_range() -> TryFromIntError {
-    u8::try_from(u32::MAX).expect_err("it is out of range")
-}
-
 #[device(__extends = TryFromMethods)]
-impl<A: Integer, B: Integer + TryFrom<A, Error = TryFromIntError>> B {
-    fn try_from(value: A) -> Result<B, TryFromIntError> {
-        let result: B = cast(value);
-        let fits = cast::<B, A>(result) == value && (result < B::ZERO) == (value < A::ZERO);
-        if fits { Ok(result) } else { Err(out_of_range()) }
+impl<A, B: TryFrom<A, Error: Reflect>> B {
+    #[twin(attempt::<A, B, _>(B::try_from))]
+    fn try_from(value: A) -> Result<B, B::Error> {
+        B::try_from(value)
     }
 }
 
 #[device(__extends = TryIntoMethods)]
-impl<A: Integer, B: Integer + TryFrom<A, Error = TryFromIntError>> A {
-    fn try_into(self) -> Result<B, TryFromIntError> {
-        B::try_from(self)
+impl<A: TryInto<B, Error: Reflect>, B> A {
+    #[twin(attempt::<A, B, _>(A::try_into))]
+    fn try_into(self) -> Result<B, A::Error> {
+        A::try_into(self)
     }
 }
 
-#[device(__builtin)]
-#[twin(Twin::Constant(data(&wrong_length())))]
-pub fn wrong_length() -> TryFromSliceError {
-    <[u8; 1]>::try_from(&[][..]).expect_err("the slice is empty")
-}
-
-#[device(__extends = ArrayFromSliceMethods)]
-impl<T: Copy, const N: usize> [T; N] {
-    fn try_from(elements: &[T]) -> Result<[T; N], TryFromSliceError> {
-        if elements.len() == N { Ok(std::array::from_fn(|i| elements[i])) } else { Err(wrong_length()) }
+#[device(__extends = AsRefMethods)]
+impl<T: AsRef<U>, U: Pointee + ?Sized> T {
+    #[twin(method("AsRef::as_ref", |it: T| _ = T::as_ref(&it)))]
+    fn as_ref(&self) -> &U {
+        T::as_ref(self)
     }
 }
 
-#[device(__extends = SliceIntoArrayMethods)]
-impl<T: Copy, const N: usize> [T] {
-    fn try_into(&self) -> Result<[T; N], TryFromSliceError> {
-        <[T; N]>::try_from(self)
+#[device(__extends = AsMutMethods)]
+impl<T: AsMut<U>, U: Pointee + ?Sized> T {
+    #[twin(method("AsMut::as_mut", |mut it: T| _ = T::as_mut(&mut it)))]
+    fn as_mut(&mut self) -> &mut U {
+        T::as_mut(self)
+    }
+}
+
+#[device(__extends = DerefMethods)]
+impl<T: Deref> T {
+    #[twin(method("Deref::deref", |it: T| _ = T::deref(&it)))]
+    fn deref(&self) -> &T::Target {
+        T::deref(self)
+    }
+}
+
+#[device(__extends = DerefMutMethods)]
+impl<T: DerefMut> T {
+    #[twin(method("DerefMut::deref_mut", |mut it: T| _ = T::deref_mut(&mut it)))]
+    fn deref_mut(&mut self) -> &mut T::Target {
+        T::deref_mut(self)
     }
 }

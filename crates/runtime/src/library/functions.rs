@@ -1,12 +1,11 @@
 //! Free functions that the macros call on a kernel's behalf.
 
-use std::num::TryFromIntError;
 use std::sync::atomic::{self, Ordering};
 
 use isokern_compiler::ir::Scope;
 use isokern_compiler::syntax::{Intrinsic, Twin};
 
-use super::integer::Integer;
+pub use super::iterator::sources::{once, repeat};
 use crate::device;
 use crate::reflect::Reflect;
 use crate::reflect::bits::read;
@@ -65,30 +64,24 @@ pub fn fence() {
     atomic::fence(Ordering::SeqCst);
 }
 
-/// A derived `clone`. As in the next two, the native form only runs if it comes to a copy.
+/// As in the next, the native form only runs if it comes to a copy.
 #[device(__builtin)]
-#[twin(cloning::twin::<T>(Call::Clone, false))]
+#[twin(cloning::twin::<T>(Call::Clone))]
 pub fn clone<T: Reflect + Clone>(value: &T) -> T {
     read(value, false)
 }
 
-#[device(__builtin)]
-#[twin(cloning::twin::<T>(Call::Clone, true))]
-pub fn clone_of_copy<T: Reflect + Copy>(value: &T) -> T {
-    *value
-}
-
 /// What `clone_from` leaves in its receiver.
 #[device(__builtin)]
-#[twin(cloning::twin::<T>(Call::CloneFrom, true))]
-pub fn clone_onto<T: Reflect + Copy>(source: &T) -> T {
-    *source
+#[twin(cloning::twin::<T>(Call::CloneFrom))]
+pub fn clone_onto<T: Reflect + Clone>(source: &T) -> T {
+    read(source, false)
 }
 
 /// Whether that is a plain copy.
 #[device(__builtin)]
-#[twin(Twin::Constant(data(&matches!(cloning::twin::<T>(Call::CloneFrom, true), Twin::Clone(impls) if impls.is_empty()))))]
-pub fn clones_by_copying<T: Reflect + Copy>() -> bool {
+#[twin(Twin::Constant(data(&matches!(cloning::twin::<T>(Call::CloneFrom), Twin::Clone(_, impls) if impls.is_empty()))))]
+pub fn clones_by_copying<T: Reflect + Clone>() -> bool {
     true
 }
 
@@ -137,11 +130,13 @@ pub fn take<T: Reflect + Default>(place: &mut T) -> T {
     replace(place, T::default())
 }
 
+/// # Safety
+/// As for std's, which the host's form of the caller has too, so the sizes are equal.
 #[device(__builtin)]
-pub fn try_from<A: Integer, B: Integer + TryFrom<A, Error = TryFromIntError>>(
-    value: A,
-) -> Result<B, TryFromIntError> {
-    B::try_from(value)
+#[twin(Twin::Transmute(B::__ty(), size_of::<B>() as u64))]
+pub unsafe fn transmute<A: Reflect, B: Reflect>(value: A) -> B {
+    // SAFETY: The caller vouches for the value.
+    unsafe { std::mem::transmute_copy(&value) }
 }
 
 #[device(__builtin)]

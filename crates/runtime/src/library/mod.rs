@@ -7,18 +7,21 @@
 pub mod address;
 pub mod block;
 mod common;
-pub(crate) mod convert;
-pub(crate) mod float;
+mod convert;
+mod float;
 #[doc(hidden)]
 pub mod functions;
-pub(crate) mod half_float;
-pub(crate) mod hardware;
+mod half_float;
+mod hardware;
+mod hasher;
 pub mod indexing;
 mod integer;
 mod iterator;
+mod lacking;
 #[allow(dead_code, reason = "only siblings call the routines")]
 mod math;
 pub(crate) mod matrix;
+mod operators;
 mod option;
 pub(crate) mod random;
 pub(crate) mod real;
@@ -36,22 +39,38 @@ pub mod methods {
         CloneMethods as _, DefaultMethods as _, OrdMethods as _, OrderingMethods as _, PartialOrdMethods as _,
     };
     pub use super::convert::{
-        ArrayFromSliceMethods as _, FromMethods as _, IntoMethods as _, SliceIntoArrayMethods as _,
-        TryFromMethods as _, TryIntoMethods as _,
+        AsMutMethods as _, AsRefMethods as _, DerefMethods as _, DerefMutMethods as _, FromMethods as _,
+        IntoMethods as _, TryFromMethods as _, TryIntoMethods as _,
     };
     pub use super::float::{double::Methods as _, single::Methods as _};
     pub use super::half_float::{binary16::Methods as _, brain::Methods as _};
+    pub use super::hasher::HasherMethods as _;
     pub use super::integer::{
-        BitMethods as _, ByteMethods as _, IntegerMethods as _, OverflowMethods as _, SignedMethods as _,
-        UnsignedMethods as _,
+        AsciiMethods as _, BitMethods as _, ByteMethods as _, IntegerMethods as _, NonZeroMethods as _,
+        OverflowMethods as _, SignedMethods as _, UnsignedMethods as _, WideSignedMethods as _,
+        WideUnsignedMethods as _,
     };
-    pub use super::iterator::{
-        Adapters as _, Consumers as _, InclusiveRangeMethods as _, IntoIterMethods as _, RangeMethods as _,
+    pub use super::iterator::adapters::{Adapters as _, IntoIterMethods as _};
+    pub use super::iterator::consumers::{Consumers as _, ExactSizeMethods as _};
+    pub use super::iterator::ranges::{BoundMethods as _, InclusiveRangeMethods as _, RangeMethods as _};
+    pub use super::iterator::sources::{
+        MutableRemainderMethods as _, PartMethods as _, RemainderMethods as _,
+    };
+    pub use super::lacking::{
+        Allocating as _, OfIterators as _, OfOptions as _, OfResults as _, OfSlices as _,
+    };
+    pub use super::operators::{
+        Add as _, AddAssign as _, BitAnd as _, BitAndAssign as _, BitOr as _, BitOrAssign as _, BitXor as _,
+        BitXorAssign as _, Div as _, DivAssign as _, Equality as _, Mul as _, MulAssign as _, Neg as _,
+        Not as _, Order as _, Rem as _, RemAssign as _, Shl as _, ShlAssign as _, Shr as _, ShrAssign as _,
+        Sub as _, SubAssign as _,
     };
     pub use super::option::{
         BoolMethods as _, ErrorMethods as _, NestedOptionMethods as _, NoneMethods as _, OptionMethods as _,
         OptionOfReferenceMethods as _, ResultMethods as _,
     };
-    pub use super::slice::{ArrayMethods as _, GlobalMethods as _, SliceMethods as _};
+    pub use super::slice::{
+        ArrayMethods as _, GlobalMethods as _, NestedSliceMethods as _, SliceMethods as _,
+    };
     pub use super::sorting::SortingMethods as _;
 }

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use isokern_compiler::syntax::Intrinsic;
 
-use super::functions::clone_of_copy;
+use super::functions::clone;
 use crate::device;
 
 #[device(__extends = BoolMethods)]
@@ -57,6 +57,10 @@ impl<T> Option<T> {
 
     fn unwrap(self) -> T {
         if let Some(value) = self { value } else { panic!("called `Option::unwrap()` on a `None` value") }
+    }
+
+    unsafe fn unwrap_unchecked(self) -> T {
+        self.unwrap()
     }
 
     fn unwrap_or(self, default: T) -> T {
@@ -152,13 +156,16 @@ impl<T> Option<T> {
 }
 
 #[device(__extends = OptionOfReferenceMethods)]
-impl<'a, T: Copy> Option<&'a T> {
-    fn copied(self) -> Option<T> {
+impl<'a, T: Clone> Option<&'a T> {
+    fn copied(self) -> Option<T>
+    where
+        T: Copy,
+    {
         Some(*self?)
     }
 
     fn cloned(self) -> Option<T> {
-        Some(clone_of_copy(self?))
+        Some(clone(self?))
     }
 }
 
@@ -241,6 +248,17 @@ impl<T, E> Result<T, E> {
         match self {
             Ok(value) => next(value),
             Err(error) => Err(error),
+        }
+    }
+
+    fn map_or_else<U>(self, recover: impl FnOnce(E) -> U, transform: impl FnOnce(T) -> U) -> U {
+        self.map(transform).unwrap_or_else(recover)
+    }
+
+    fn or_else<F>(self, recover: impl FnOnce(E) -> Result<T, F>) -> Result<T, F> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => recover(error),
         }
     }
 

@@ -7,10 +7,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssi
 use crate::{DeviceType, device};
 
 mod sealed {
-    use crate::library::iterator::Number;
-
-    /// With what `sum` and `product` need in a kernel.
-    pub trait Sealed: Number {}
+    pub trait Sealed: std::iter::Sum + std::iter::Product {}
 }
 
 /// Declares the trait, and gives it to both types, with methods that call those of the same name.

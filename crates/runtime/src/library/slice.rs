@@ -102,11 +102,11 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
 
     fn fill(&mut self, value: T)
     where
-        T: Copy,
+        T: Clone,
     {
         for i in 0..self.len() {
             // std moves the value into the last element.
-            self[i] = if clones_by_copying::<T>() || i + 1 == self.len() { value } else { clone_onto(&value) };
+            self[i] = if clones_by_copying::<T>() || i + 1 == self.len() { duplicate(&value) } else { clone_onto(&value) };
         }
     }
 
@@ -163,47 +163,51 @@ elements!(SliceMethods for [T], std::slice::Iter<'_, T>, std::slice::IterMut<'_,
         }
     }
 
-    fn windows<'a>(&'a self, size: usize) -> impl DoubleEndedIterator<Item = &'a [T]> + ExactSizeIterator
-    where
-        T: 'a,
-    {
-        assert!(size != 0, "window size must be non-zero");
-        (0..self.len().saturating_sub(size - 1)).map(move |start| &self[start..start + size])
+    fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        let (first, rest) = self.split_at_mut(self.len().min(1));
+        Some((first.first_mut()?, rest))
     }
 
-    fn chunks<'a>(&'a self, size: usize) -> impl DoubleEndedIterator<Item = &'a [T]> + ExactSizeIterator
-    where
-        T: 'a,
-    {
-        assert!(size != 0, "chunk size must be non-zero");
-        (0..self.len().div_ceil(size)).map(move |i| &self[i * size..][..size.min(self.len() - i * size)])
+    fn split_at_checked(&self, middle: usize) -> Option<(&[T], &[T])> {
+        if middle <= self.len() { Some(self.split_at(middle)) } else { None }
     }
 
-    fn chunks_exact<'a>(&'a self, size: usize) -> impl DoubleEndedIterator<Item = &'a [T]> + ExactSizeIterator
-    where
-        T: 'a,
-    {
-        assert!(size != 0, "chunk size must be non-zero");
-        (0..self.len() / size).map(move |i| &self[i * size..][..size])
+    fn first_chunk<const N: usize>(&self) -> Option<&[T; N]> {
+        self.get(..N)?.try_into().ok()
     }
 
-    fn chunks_mut<'a>(&'a mut self, size: usize) -> impl DoubleEndedIterator<Item = &'a mut [T]> + ExactSizeIterator
-    where
-        T: 'a,
-    {
-        assert!(size != 0, "chunk size must be non-zero");
-        let length = self.len();
-        // The chunks do not overlap, and an iterator gives each once.
-        (0..length.div_ceil(size)).map(move |i| &mut duplicate(&self)[i * size..][..size.min(length - i * size)])
+    fn last_chunk<const N: usize>(&self) -> Option<&[T; N]> {
+        self[self.len().checked_sub(N)?..].first_chunk()
     }
 
-    fn chunks_exact_mut<'a>(&'a mut self, size: usize) -> impl DoubleEndedIterator<Item = &'a mut [T]> + ExactSizeIterator
+    fn clone_from_slice(&mut self, source: &[T])
     where
-        T: 'a,
+        T: Clone,
     {
-        assert!(size != 0, "chunk size must be non-zero");
-        let whole = self.len() - self.len() % size;
-        self[..whole].chunks_mut(size)
+        assert!(source.len() == self.len(), "destination and source slices have different lengths");
+        for i in 0..source.len() {
+            self[i] = clone_onto(&source[i]);
+        }
+    }
+
+    fn swap_with_slice(&mut self, other: &mut [T]) {
+        assert!(other.len() == self.len(), "destination and source slices have different lengths");
+        for i in 0..other.len() {
+            std::mem::swap(&mut self[i], &mut other[i]);
+        }
+    }
+
+    fn copy_within<R: Selection<T, Output = [T]>>(&mut self, source: R, to: usize)
+    where
+        T: Copy,
+    {
+        let (from, count) = (source.first(), source.of(self).len());
+        assert!(to <= self.len() - count, "dest is out of bounds");
+        // From the end that the elements move towards, so that none is overwritten before it is read.
+        for step in 0..count {
+            let i = if to < from { step } else { count - 1 - step };
+            self[to + i] = self[from + i];
+        }
     }
 
     fn reverse(&mut self) {
@@ -233,19 +237,26 @@ pub trait Selects<T> {
 
 #[device(__builtin)]
 pub trait Selection<T>: Selects<T> {
+    fn first(&self) -> usize;
     fn fits(&self, length: usize) -> bool;
     fn of(self, elements: &[T]) -> &Self::Output;
     fn of_mut(self, elements: &mut [T]) -> &mut Self::Output;
 }
 
 macro_rules! selections {
-    ($($ty:ty => $output:ty, |$it:ident, $length:ident| $fits:expr;)*) => {$(
+    ($($ty:ty => $output:ty, |$it:ident, $length:ident| $first:expr, $fits:expr;)*) => {$(
         impl<T: Reflect> Selects<T> for $ty {
             type Output = $output;
         }
 
         #[device(__builtin)]
+        #[allow(unused_variables, reason = "some start at 0")]
         impl<T> Selection<T> for $ty {
+            fn first(&self) -> usize {
+                let $it = self;
+                $first
+            }
+
             fn fits(&self, $length: usize) -> bool {
                 let $it = self;
                 $fits
@@ -263,13 +274,13 @@ macro_rules! selections {
 }
 
 selections! {
-    usize => T, |index, length| *index < length;
-    std::ops::Range<usize> => [T], |range, length| range.start <= range.end && range.end <= length;
-    std::ops::RangeFrom<usize> => [T], |range, length| range.start <= length;
-    std::ops::RangeTo<usize> => [T], |range, length| range.end <= length;
-    std::ops::RangeInclusive<usize> => [T], |range, length| *range.end() < length && *range.start() <= *range.end() + 1;
-    std::ops::RangeToInclusive<usize> => [T], |range, length| range.end < length;
-    std::ops::RangeFull => [T], |_range, _length| true;
+    usize => T, |index, length| *index, *index < length;
+    std::ops::Range<usize> => [T], |range, length| range.start, range.start <= range.end && range.end <= length;
+    std::ops::RangeFrom<usize> => [T], |range, length| range.start, range.start <= length;
+    std::ops::RangeTo<usize> => [T], |range, length| 0, range.end <= length;
+    std::ops::RangeInclusive<usize> => [T], |range, length| *range.start(), *range.end() < length && *range.start() <= *range.end() + 1;
+    std::ops::RangeToInclusive<usize> => [T], |range, length| 0, range.end < length;
+    std::ops::RangeFull => [T], |_range, _length| 0, true;
 }
 
 #[device(__extends = ArrayMethods)]
@@ -284,5 +295,18 @@ impl<T, const N: usize> [T; N] {
 
     fn map<U>(self, mut transform: impl FnMut(T) -> U) -> [U; N] {
         std::array::from_fn(|i| transform(self[i]))
+    }
+}
+
+#[device(__extends = NestedSliceMethods)]
+impl<T, const N: usize> [[T; N]] {
+    #[twin(Intrinsic::Flatten)]
+    fn as_flattened(&self) -> &[T] {
+        self.as_flattened()
+    }
+
+    #[twin(Intrinsic::Flatten)]
+    fn as_flattened_mut(&mut self) -> &mut [T] {
+        self.as_flattened_mut()
     }
 }

@@ -105,13 +105,15 @@ unsafe impl<const IS_RACY: bool> Checked for InRange<IS_RACY> {
     const IS_RACY: bool = IS_RACY;
 }
 
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn again<C: Checked>(checked: &C) -> C {
     // SAFETY: `Checked` promises it.
     unsafe { ptr::read(checked) }
 }
 
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn is_racy<C: Checked, X: Context>(_: &C, _: X) -> bool {
     C::IS_RACY && !X::IS_PROVEN
 }
@@ -133,6 +135,21 @@ fn require<X: Context>(
         }
     } else if !holds {
         fault(event(), arguments);
+    }
+}
+
+/// `numbers[index]`, where the syntax shows an array or a slice.
+pub trait Elements<T> {
+    fn __element(&self, index: usize, name: &'static str, context: impl Context) -> T;
+}
+
+impl<T: Copy> Elements<T> for [T] {
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    fn __element(&self, index: usize, name: &'static str, context: impl Context) -> T {
+        // SAFETY: The index has been checked, here or by the compiler.
+        unsafe { *self.as_ptr().add(index.check(self.len(), false, name, context)) }
     }
 }
 
@@ -212,7 +229,8 @@ macro_rules! subscripts {
         impl<T, I: Selector, $($generics)*> Subscript<I> for $ty {
             type Checked = $checked;
 
-            #[inline(always)]
+            #[cfg_attr(debug_assertions, inline)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn __subscript(&self, index: I, name: &'static str, context: impl Context) -> Call<impl Describes, Self::Checked> {
                 builtin($finish(index.check(self.len(), $is_plain, name, context), self.len()))
@@ -234,7 +252,8 @@ macro_rules! direct_indexing {
         impl<T, const IS_RACY: bool> Index<InRange<IS_RACY>> for $ty {
             type Output = T;
 
-            #[inline(always)]
+            #[cfg_attr(debug_assertions, inline)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn index(&self, index: InRange<IS_RACY>) -> &T {
                 let index = index.within(self.len());
@@ -244,7 +263,8 @@ macro_rules! direct_indexing {
         }
 
         impl<T, const IS_RACY: bool> IndexMut<InRange<IS_RACY>> for $ty {
-            #[inline(always)]
+            #[cfg_attr(debug_assertions, inline)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn index_mut(&mut self, index: InRange<IS_RACY>) -> &mut T {
                 let index = index.within(self.len());

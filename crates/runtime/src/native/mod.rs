@@ -4,3 +4,4 @@ pub mod access;
 pub(crate) mod entry;
 pub mod operators;
 pub(crate) mod rows;
+pub mod wrapping;

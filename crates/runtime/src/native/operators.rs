@@ -1,6 +1,7 @@
 //! Rust's operators, as kernels have them: integers wrap, and a bad division is a fault.
 //!
-//! These need no bound beyond the operator's own, so generic kernels need none either.
+//! These need no bound beyond the operator's own, so generic kernels need none either. Without optimisation they stay
+//! calls, since inlining them is most of what such a build would spend on a kernel.
 
 use std::ops;
 use std::panic::Location;
@@ -11,11 +12,12 @@ use isokern_compiler::syntax::{Operator, Twin};
 use crate::reflect::Reflect;
 use crate::reflect::bits::{from_bits, read, write};
 use crate::reflect::overload::{Sought, find_binary, find_comparisons, find_unary, find_update, is_sought};
-use crate::reflect::slot::{Call, Describes};
+use crate::reflect::slot::{Lazy, Slot};
 use crate::thread::context;
 use crate::thread::report::fault;
 
 /// Who has called an operator.
+#[derive(Clone, Copy)]
 pub enum Caller {
     Host,
     Kernel,
@@ -36,19 +38,15 @@ pub fn caller(kind: Sought) -> Caller {
     }
 }
 
-/// The type of `a`, if both operands are integers.
-const fn integers<A: Reflect, B: Reflect>() -> Option<Scalar> {
-    match (A::__NUMBER, B::__NUMBER) {
-        (Some(a), Some(b)) if a.is_integer() && b.is_integer() => Some(a),
-        _ => None,
-    }
+const fn is_integer<T: Reflect>() -> bool {
+    T::__WIDE.is_some() || matches!(T::__NUMBER, Some(ty) if ty.is_integer())
 }
 
-/// The type of `a`, if [`wrapped`] may have the result of `a op b`.
-const fn own_arithmetic<A: Reflect, B: Reflect>(op: BinaryOp) -> Option<Scalar> {
+/// Whether [`own_result`] may have the result of `a op b`.
+const fn is_own<A: Reflect, B: Reflect>(op: BinaryOp) -> bool {
     match (op, A::__NUMBER, B::__NUMBER) {
-        (BinaryOp::Rem, Some(a), Some(_)) if a.is_float() => Some(a),
-        _ => integers::<A, B>(),
+        (BinaryOp::Rem, Some(a), Some(_)) if a.is_float() => true,
+        _ => is_integer::<A>() && is_integer::<B>(),
     }
 }
 
@@ -69,17 +67,51 @@ fn wrapped(op: BinaryOp, ty: Scalar, a: u64, b: u64) -> Option<u64> {
         BinaryOp::Shr => Some(a >> count),
         BinaryOp::Div | BinaryOp::Rem if b == 0 => fault(Event::DivisionByZero, &[]),
         BinaryOp::Div | BinaryOp::Rem if ty.is_signed() && b == u64::MAX && a == ty.range().0 as u64 => {
-            fault(
-                Event::Overflow(if matches!(op, BinaryOp::Div) {
-                    "divide"
-                } else {
-                    "calculate the remainder"
-                }),
-                &[],
-            )
+            fault(Event::Overflow(verb(op)), &[])
         }
         _ => None,
     }
+}
+
+/// `a op b` between integers, of which the left has 128 bits.
+#[inline(always)]
+#[track_caller]
+fn wide<A: Reflect, B: Reflect>(op: BinaryOp, is_signed: bool, a: &A, b: &B) -> u128 {
+    let whole = |high: u64, low: u64| u128::from(high) << 64 | u128::from(low);
+    let (a, b) = (whole(A::__high_bits(a), A::__bits(a)), whole(B::__high_bits(b), B::__bits(b)));
+    match op {
+        BinaryOp::Add => a.wrapping_add(b),
+        BinaryOp::Sub => a.wrapping_sub(b),
+        BinaryOp::Mul => a.wrapping_mul(b),
+        BinaryOp::And => a & b,
+        BinaryOp::Or => a | b,
+        BinaryOp::Xor => a ^ b,
+        BinaryOp::Shl => a.wrapping_shl(b as u32),
+        BinaryOp::Shr if is_signed => (a as i128).wrapping_shr(b as u32) as u128,
+        BinaryOp::Shr => a.wrapping_shr(b as u32),
+        _ if b == 0 => fault(Event::DivisionByZero, &[]),
+        _ if is_signed && (a, b) == (1 << 127, u128::MAX) => fault(Event::Overflow(verb(op)), &[]),
+        BinaryOp::Div if is_signed => (a as i128 / b as i128) as u128,
+        BinaryOp::Div => a / b,
+        _ if is_signed => (a as i128 % b as i128) as u128,
+        _ => a % b,
+    }
+}
+
+fn verb(division: BinaryOp) -> &'static str {
+    if division == BinaryOp::Div { "divide" } else { "calculate the remainder" }
+}
+
+/// The result of `a op b` as an `R`, unless std's operator gives the same.
+#[inline(always)]
+#[track_caller]
+fn own_result<A: Reflect, B: Reflect, R>(op: BinaryOp, a: &A, b: &B) -> Option<R> {
+    if let Some(is_signed) = A::__WIDE {
+        assert!(size_of::<R>() == size_of::<u128>());
+        // SAFETY: Between integers, the result has the type of the left operand.
+        return Some(unsafe { std::mem::transmute_copy(&wide(op, is_signed, a, b)) });
+    }
+    wrapped(op, A::__NUMBER?, A::__bits(a), B::__bits(b)).map(from_bits)
 }
 
 /// Calls an operator from this file. A function with `#[track_caller]` would pass its caller on.
@@ -90,41 +122,51 @@ fn from_here<R>(operator: impl FnOnce() -> R) -> R {
 
 macro_rules! binary {
     ($($op:ident: $trait:ident $method:ident, $assign_trait:ident $assign:ident;)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(debug_assertions, inline)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
-        pub fn $method<A: ops::$trait<B> + Reflect, B: Reflect>(a: A, b: B) -> Call<impl Describes, A::Output> {
-            let twin = || {
-                let overloads = find_binary::<A, B, _>(stringify!($method), ops::$trait::$method);
-                Twin::Operator(Operator::Binary(BinaryOp::$op), overloads)
-            };
-            if let Some(ty) = const { own_arithmetic::<A, B>(BinaryOp::$op) }
-                && let Some(bits) = wrapped(BinaryOp::$op, ty, A::__bits(&a), B::__bits(&b))
+        pub fn $method<A: ops::$trait<B> + Reflect, B: Reflect>(a: A, b: B) -> A::Output {
+            if const { is_own::<A, B>(BinaryOp::$op) }
+                && let Some(result) = own_result(BinaryOp::$op, &a, &b)
             {
-                return Call::new(twin, from_bits(bits));
+                return result;
             }
-            Call::new(twin, from_here(#[inline(always)] || ops::$trait::$method(a, b)))
+            from_here(#[inline(always)] || ops::$trait::$method(a, b))
         }
 
-        #[inline(always)]
+        #[cfg_attr(debug_assertions, inline)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
-        pub fn $assign<A: ops::$assign_trait<B> + Reflect, B: Reflect>(place: &mut A, b: B, is_racy: bool) -> Call<impl Describes, ()> {
-            let twin = || {
-                let overloads = find_update::<A, B>(stringify!($assign), ops::$assign_trait::$assign);
-                Twin::Operator(Operator::Binary(BinaryOp::$op), overloads)
-            };
+        pub fn $assign<A: ops::$assign_trait<B> + Reflect, B: Reflect>(place: &mut A, b: B, is_racy: bool) {
             let mut copy = is_racy.then(|| read(place, true));
             let a = copy.as_mut().unwrap_or(&mut *place);
-            if let Some(ty) = const { own_arithmetic::<A, B>(BinaryOp::$op) }
-                && let Some(bits) = wrapped(BinaryOp::$op, ty, A::__bits(a), B::__bits(&b))
+            if const { is_own::<A, B>(BinaryOp::$op) }
+                && let Some(result) = own_result(BinaryOp::$op, a, &b)
             {
-                *a = from_bits(bits);
+                *a = result;
             } else {
                 from_here(#[inline(always)] || ops::$assign_trait::$assign(a, b));
             }
             if let Some(result) = copy {
                 write(place, result, true);
             }
-            Call::new(twin, ())
+        }
+
+        #[allow(clippy::should_implement_trait)]
+        impl<A: Reflect, B: Reflect> Slot<(A, B)> {
+            pub fn $method(self) -> Lazy where A: ops::$trait<B> {
+                Lazy::Callee(|| {
+                    let overloads = find_binary::<A, B, _>(stringify!($method), ops::$trait::$method);
+                    Twin::Operator(Operator::Binary(BinaryOp::$op), overloads)
+                })
+            }
+
+            pub fn $assign(self) -> Lazy where A: ops::$assign_trait<B> {
+                Lazy::Callee(|| {
+                    let overloads = find_update::<A, B>(stringify!($assign), ops::$assign_trait::$assign);
+                    Twin::Operator(Operator::Assign(BinaryOp::$op), overloads)
+                })
+            }
         }
     )*};
 }
@@ -143,40 +185,76 @@ binary! {
 }
 
 #[inline(always)]
-pub fn neg<A: ops::Neg + Reflect>(a: A) -> Call<impl Describes, A::Output> {
-    let twin = || Twin::Operator(Operator::Unary(UnaryOp::Neg), find_unary::<A, A, _>("neg", ops::Neg::neg));
-    let is_integer = const { integers::<A, A>().is_some() };
-    Call::new(twin, if is_integer { from_bits(A::__bits(&a).wrapping_neg()) } else { -a })
+pub fn neg<A: ops::Neg + Reflect>(a: A) -> A::Output {
+    if const { A::__WIDE.is_some() } {
+        return own_result(BinaryOp::Mul, &a, &-1_i128).expect("both are integers");
+    }
+    if const { is_integer::<A>() } { from_bits(A::__bits(&a).wrapping_neg()) } else { -a }
 }
 
 #[inline(always)]
-pub fn not<A: ops::Not + Reflect>(a: A) -> Call<impl Describes, A::Output> {
-    Call::new(
-        || Twin::Operator(Operator::Unary(UnaryOp::Not), find_unary::<A, A, _>("not", ops::Not::not)),
-        !a,
-    )
+pub fn not<A: ops::Not + Reflect>(a: A) -> A::Output {
+    !a
+}
+
+#[allow(clippy::should_implement_trait)]
+impl<A: Reflect> Slot<A> {
+    pub fn neg(self) -> Lazy
+    where
+        A: ops::Neg,
+    {
+        Lazy::Callee(|| {
+            Twin::Operator(Operator::Unary(UnaryOp::Neg), find_unary::<A, A, _>("neg", ops::Neg::neg))
+        })
+    }
+
+    pub fn not(self) -> Lazy
+    where
+        A: ops::Not,
+    {
+        Lazy::Callee(|| {
+            Twin::Operator(Operator::Unary(UnaryOp::Not), find_unary::<A, A, _>("not", ops::Not::not))
+        })
+    }
 }
 
 macro_rules! comparisons {
-    ($($trait:ident $method:ident -> $output:ty;)*) => {$(
+    ($($trait:ident $method:ident;)*) => {$(
         #[inline(always)]
-        pub fn $method<A: $trait<B> + Reflect, B: Reflect>(a: &A, b: &B) -> Call<impl Describes + use<A, B>, $output> {
-            let twin = || {
-                let overloads = find_comparisons::<A, B, _>($trait::$method);
-                Twin::Operator(Operator::Compare(stringify!($method)), overloads)
-            };
-            Call::new(twin, $trait::$method(a, b))
+        pub fn $method<A: $trait<B> + Reflect, B: Reflect>(a: &A, b: &B) -> bool {
+            $trait::$method(a, b)
+        }
+
+        #[allow(clippy::should_implement_trait)]
+        impl<A: $trait<B> + Reflect, B: Reflect> Slot<(A, B)> {
+            pub fn $method(self) -> Lazy {
+                Lazy::Callee(|| {
+                    let overloads = find_comparisons::<A, B, _>($trait::$method);
+                    Twin::Operator(Operator::Compare(stringify!($method)), overloads)
+                })
+            }
         }
     )*};
 }
 
 comparisons! {
-    PartialEq eq -> bool;
-    PartialEq ne -> bool;
-    PartialOrd lt -> bool;
-    PartialOrd le -> bool;
-    PartialOrd gt -> bool;
-    PartialOrd ge -> bool;
+    PartialEq eq;
+    PartialEq ne;
+    PartialOrd lt;
+    PartialOrd le;
+    PartialOrd gt;
+    PartialOrd ge;
+}
+
+/// `a op b` for a sum or a product of numbers, in code that has no bound for the operator.
+#[inline(always)]
+pub(crate) fn of_numbers<A: Reflect, B: Reflect>(op: BinaryOp, a: A, b: B) -> A {
+    match A::__NUMBER {
+        Some(ty) if ty.is_float() => from_bits(
+            eval::binary(op, Constant::new(ty, A::__bits(&a)), Constant::new(ty, B::__bits(&b))).bits,
+        ),
+        _ => own_result(op, &a, &b).expect("both are integers"),
+    }
 }
 
 #[inline(always)]

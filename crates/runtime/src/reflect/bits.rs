@@ -6,7 +6,8 @@ use std::ptr;
 use super::Reflect;
 
 /// The macros call this only where the function as written copies or just looks at the value.
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn read<T: Reflect>(place: &T, is_racy: bool) -> T {
     let mut value = MaybeUninit::uninit();
     // SAFETY: `Reflect` allows the copy. Each scalar of a racy read is one that some thread wrote.
@@ -19,7 +20,8 @@ pub fn read<T: Reflect>(place: &T, is_racy: bool) -> T {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn write<T: Reflect>(place: &mut T, value: T, is_racy: bool) {
     if is_racy {
         // SAFETY: Both are references, and `Reflect` allows the copy.

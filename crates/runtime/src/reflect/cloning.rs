@@ -75,12 +75,11 @@ impl<'a> Sample<'a> {
     }
 }
 
-/// `is_copy`: `T` is known to be `Copy`, and so are its parts.
-pub(crate) fn twin<T: Clone + Reflect>(call: Call, is_copy: bool) -> Twin {
-    impls::<T>(call, is_copy).map_or_else(Twin::Refused, Twin::Clone)
+pub(crate) fn twin<T: Clone + Reflect>(call: Call) -> Twin {
+    impls::<T>(call).map_or_else(Twin::Refused, |impls| Twin::Clone(T::__ty(), impls))
 }
 
-fn impls<T: Clone + Reflect>(call: Call, is_copy: bool) -> Result<Vec<Overload>, String> {
+fn impls<T: Clone + Reflect>(call: Call) -> Result<Vec<Overload>, String> {
     let (ty, name, mut impls) = (T::__ty(), type_name::<T>(), Vec::<Overload>::new());
     if !ty.holds(&|ty| matches!(ty, Type::Compound(it) if !it.derives.clone)) {
         return Ok(impls);
@@ -121,13 +120,7 @@ fn impls<T: Clone + Reflect>(call: Call, is_copy: bool) -> Result<Vec<Overload>,
     }
     let has_impl = |part: &&Compound| impls.iter().any(|it| it.owner == part.name);
     let is_as_expected = |(parts, calls): &(Vec<&Compound>, Vec<Overload>)| {
-        parts.iter().all(|part| is_copy || part.derives.copy || has_impl(part))
-            && parts
-                .iter()
-                .copied()
-                .filter(has_impl)
-                .map(|part| part.name)
-                .eq(calls.iter().map(|it| it.owner))
+        parts.iter().copied().filter(has_impl).map(|part| part.name).eq(calls.iter().map(|it| it.owner))
     };
     if trials.iter().all(is_as_expected) { Ok(impls) } else { Err(unseen()) }
 }

@@ -3,27 +3,43 @@
 use std::any::type_name;
 use std::cmp::Ordering;
 
-use isokern_compiler::syntax::{Compound, Derives, Type};
+use isokern_compiler::syntax::{Compound, Derives, Describe, Implicit, Impls, PointerKind, Type};
 
 use super::Reflect;
 use super::bits::read;
 
 type Fields = Vec<(&'static str, Type)>;
 
-pub fn local_struct<T: ?Sized>(derives: Derives, fields: Fields) -> Type {
-    Compound::new(type_name::<T>(), derives, fields).into()
+pub fn local_struct<T: ?Sized>(derives: Derives, fields: Fields) -> Compound {
+    Compound::new(type_name::<T>(), derives, fields)
 }
 
-pub fn stored_struct<T>(derives: Derives, fields: Fields, offsets: &[usize]) -> Type {
+pub fn stored_struct<T>(derives: Derives, fields: Fields, offsets: &[usize]) -> Compound {
     let mut compound = Compound::new(type_name::<T>(), derives, fields);
     (compound.size, compound.align) = (size_of::<T>() as u64, align_of::<T>() as u64);
     compound.fields.iter_mut().zip(offsets).for_each(|(field, offset)| field.offset = *offset as u64);
-    compound.into()
+    compound
 }
 
-pub fn enumeration<T, Tag: Reflect>(derives: Derives, variants: Vec<(&'static str, u64, Fields)>) -> Type {
+pub fn enumeration<T, Tag: Reflect>(
+    derives: Derives,
+    variants: Vec<(&'static str, u64, Fields)>,
+) -> Compound {
     Compound::enumeration(type_name::<T>(), derives, Tag::__NUMBER.expect("a tag is an integer"), variants)
-        .into()
+}
+
+/// `impls` is what the questions of [`implicit`](super::implicit) have found.
+pub fn described(compound: Compound, has_host_layout: bool, impls: [Option<Describe>; 7]) -> Type {
+    use Implicit::{Deref, DerefMut, IntoIter, Next, NextBack};
+    let [own, shared, mutable] =
+        [None, Some(PointerKind::Reference), Some(PointerKind::MutableReference)].map(IntoIter);
+    let is_iterator = impls[2].is_some();
+    let found = [Deref, DerefMut, Next, NextBack, own, shared, mutable].into_iter().zip(impls);
+    // An iterator's `into_iter` is std's.
+    let found = found.filter_map(|(method, it)| {
+        Some((method, it.filter(|_| !(is_iterator && matches!(method, IntoIter(_))))?))
+    });
+    Compound { has_host_layout, impls: Impls(found.collect()), ..compound }.into()
 }
 
 /// Chooses the tag of an enum, by whether its discriminants fit 32 bits.

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use isokern_compiler::syntax::Describe;
 
+pub use super::named::NoFunction;
 use super::slot::{Call, never};
 
 #[diagnostic::on_unimplemented(
@@ -34,22 +35,3 @@ arities! {
     Arity7(A B C D E F G) Arity8(A B C D E F G H) Arity9(A B C D E F G H I) Arity10(A B C D E F G H I J)
     Arity11(A B C D E F G H I J K) Arity12(A B C D E F G H I J K L)
 }
-
-#[diagnostic::on_unimplemented(
-    message = "a kernel has no heap: use an array, a buffer or `shared!`",
-    label = "this makes a `Vec`"
-)]
-pub trait HasHeap {}
-
-/// `to_vec` is refused by its receiver's type, since a user's own method may have that name.
-pub trait Allocates<T> {
-    #[allow(non_snake_case)]
-    fn to_vec__needs_the_device_attribute<Context>(&self, _: Context) -> Call<Describe, &[T]>
-    where
-        T: HasHeap,
-    {
-        never()
-    }
-}
-
-impl<T> Allocates<T> for [T] {}

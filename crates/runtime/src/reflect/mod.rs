@@ -5,11 +5,14 @@ pub(crate) mod cloning;
 pub mod compound;
 pub(crate) mod defaults;
 pub mod host_function;
+pub mod implicit;
+mod named;
 pub mod namesake;
 pub mod overload;
 pub mod question;
 pub mod slot;
 pub(crate) mod standard;
+mod wrappers;
 
 use std::ptr;
 
@@ -27,11 +30,19 @@ pub type Scalars = Vec<u64>;
     message = "a kernel cannot hold a `{Self}`",
     label = "not a type for kernels",
     note = "put `#[derive(DeviceType)]` or `#[device]` on a struct or an enum of your own",
-    note = "a kernel has no heap and no function pointers; to pass a function, wrap it in a closure"
+    note = "a kernel has no heap and no function pointers, and a function that it passes needs `#[device]`"
 )]
 pub unsafe trait Reflect: Sized {
     #[doc(hidden)]
     const __NUMBER: Option<Scalar> = None;
+
+    /// For `u128`, `i128` and references to them: whether it is signed.
+    #[doc(hidden)]
+    const __WIDE: Option<bool> = None;
+
+    /// Whether it has no values, so that `__rebuild` must not be called.
+    #[doc(hidden)]
+    const __IS_EMPTY: bool = false;
 
     /// Whether its `Default`, if it has one, is known to give one value and do nothing else.
     #[doc(hidden)]
@@ -54,6 +65,12 @@ pub unsafe trait Reflect: Sized {
         0
     }
 
+    /// The upper half of a 128-bit integer, whose `__bits` are the lower.
+    #[doc(hidden)]
+    fn __high_bits(_: &Self) -> u64 {
+        0
+    }
+
     /// Copies a value that other threads may be accessing, one relaxed atomic for each scalar.
     ///
     /// # Safety
@@ -70,6 +87,11 @@ pub unsafe trait Reflect: Sized {
 #[diagnostic::on_unimplemented(message = "a kernel cannot hold a reference to `{Self}`")]
 pub trait Pointee {
     const NUMBER: Option<Scalar> = None;
+    const WIDE: Option<bool> = None;
+
+    fn high_bits(&self) -> u64 {
+        0
+    }
 
     fn bits(&self) -> u64 {
         0

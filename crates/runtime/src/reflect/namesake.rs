@@ -30,7 +30,7 @@ macro_rules! primitives {
     )*};
 }
 
-primitives!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
+primitives!(bool u8 u16 u32 u64 usize u128 i8 i16 i32 i64 isize i128 f32 f64);
 
 impl Concrete for f16 {}
 impl Concrete for bf16 {}

@@ -7,7 +7,7 @@ use std::any::type_name;
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 
-use isokern_compiler::syntax::{Describe, Overload};
+use isokern_compiler::syntax::{Describe, Operator, Overload, Twin};
 
 use super::slot::{Describes, describe};
 use super::{Reflect, Source};
@@ -47,7 +47,7 @@ pub fn apply<R>(body: impl FnOnce() -> R) -> R {
 }
 
 /// An operand's type, whether it is passed by value or by reference.
-fn name_of<T>() -> &'static str {
+fn name_of<T: ?Sized>() -> &'static str {
     type_name::<T>().trim_start_matches('&').trim_start_matches("mut ")
 }
 
@@ -58,7 +58,11 @@ pub(crate) fn offer<Owner, Operand>(methods: &[&'static str], describe: Describe
     }
 }
 
-fn note<Owner, Operand>(methods: &[&'static str], describe: Describe, only_for: Option<[&'static str; 2]>) {
+fn note<Owner: ?Sized, Operand: ?Sized>(
+    methods: &[&'static str],
+    describe: Describe,
+    only_for: Option<[&'static str; 2]>,
+) {
     let overload =
         Overload { method: methods[0], owner: name_of::<Owner>(), operand: name_of::<Operand>(), describe };
     let offers = methods.iter().map(|wanted| Announcement { wanted, only_for, overload: overload.clone() });
@@ -66,7 +70,10 @@ fn note<Owner, Operand>(methods: &[&'static str], describe: Describe, only_for: 
 }
 
 #[cold]
-pub fn announce<Owner, Operand, D: Describes, R: Reflect>(method: &'static str, twin: D) -> R {
+pub fn announce<Owner: ?Sized, Operand: ?Sized, D: Describes, R: Reflect>(
+    method: &'static str,
+    twin: D,
+) -> R {
     note::<Owner, Operand>(&[method], describe(twin), Some([type_name::<Owner>(), type_name::<Operand>()]));
     RESULTS.with_borrow_mut(R::__rebuild)
 }
@@ -117,18 +124,31 @@ pub(crate) fn find<Owner, Operand, Operands: Reflect>(
     search(run).into_iter().filter(is_wanted).map(|it| it.overload).take(1).collect()
 }
 
+/// The first impl that `run` reaches, if that is of one of these methods. std may forward to it, as from `&T` to `T`.
+pub(crate) fn find_first<Operands: Reflect>(methods: &[&str], run: impl FnOnce(Operands)) -> Vec<Overload> {
+    let first = search(run).into_iter().find(|it| it.only_for.is_some());
+    Vec::from_iter(first.filter(|it| methods.contains(&it.wanted)).map(|it| it.overload))
+}
+
+/// The twin of `Trait::method` for the receiver `T`, which `run` calls.
+pub(crate) fn method<T: Reflect>(path: &'static str, run: impl FnOnce(T)) -> Twin {
+    let mut found = find_first(&[path.rsplit(':').next().unwrap_or(path)], run);
+    found.retain(|it| it.owner == name_of::<T>());
+    Twin::Operator(Operator::Method(path), found)
+}
+
 pub(crate) fn find_unary<Owner, A: Reflect, R>(method: &str, operator: impl Fn(A) -> R) -> Vec<Overload> {
     find::<Owner, A, A>(method, |a| drop(operator(a)))
 }
 
-/// The built-in operators are not run, since an integer division would not like zeros.
+/// A division that std has is not run, since it would not like zeros.
 pub(crate) fn find_binary<A: Reflect, B: Reflect, R>(
     method: &str,
     operator: impl Fn(A, B) -> R,
 ) -> Vec<Overload> {
-    find::<A, B, (A, B)>(method, |(a, b)| {
-        drop((A::__NUMBER.and(B::__NUMBER).is_none()).then(|| operator(a, b)))
-    })
+    let is_of_std =
+        [name_of::<A>(), name_of::<B>()].iter().all(|it| !it.contains("::") || it.starts_with("core::num::"));
+    find::<A, B, (A, B)>(method, |(a, b)| drop((!is_of_std).then(|| operator(a, b))))
 }
 
 pub(crate) fn find_update<A: Reflect, B: Reflect>(
@@ -140,7 +160,5 @@ pub(crate) fn find_update<A: Reflect, B: Reflect>(
 
 /// Every impl that a comparison reaches, in its operands or in their fields.
 pub(crate) fn find_comparisons<A: Reflect, B: Reflect, R>(operator: impl Fn(&A, &B) -> R) -> Vec<Overload> {
-    let announced = search(|(a, b): (A, B)| drop(operator(&a, &b)));
-    // Making a float offers the library's `div` and `rem`, which the comparison never calls.
-    announced.into_iter().filter(|it| it.only_for.is_some()).map(|it| it.overload).collect()
+    search(|(a, b): (A, B)| drop(operator(&a, &b))).into_iter().map(|it| it.overload).collect()
 }

@@ -7,22 +7,22 @@ use isokern_compiler::syntax::{Describe, Fact, Receiver, Type};
 
 use super::Reflect;
 use super::namesake::Concrete;
-use super::slot::{Describes, Never, Slot, pointer};
+use super::slot::{Described, Lazy, Never, Slot, erased};
 
 pub trait HasType {
-    fn stated_type(&self) -> Fact;
+    fn stated_type(&self) -> Lazy;
 }
 
 impl<T: Reflect> HasType for Slot<T> {
-    fn stated_type(&self) -> Fact {
+    fn stated_type(&self) -> Lazy {
         self.ty()
     }
 }
 
 /// The type of what never ends is only settled after method lookup.
 impl HasType for Slot<Never> {
-    fn stated_type(&self) -> Fact {
-        Fact::Type(Type::Opaque, "")
+    fn stated_type(&self) -> Lazy {
+        Lazy::Fact(|| Fact::Type(Type::Opaque, ""))
     }
 }
 
@@ -49,50 +49,51 @@ impl<T: MutableSubscript<I> + ?Sized, I> HasMutableSubscript for Slot<(*const T,
     }
 }
 
-pub trait ConcreteMethod {
-    fn method(&self) -> Fact;
+pub trait ConcreteMethod<D> {
+    fn method(&self, describe: fn() -> Described<D>) -> Lazy;
 }
 
-impl<D: Describes, R: Concrete + ?Sized> ConcreteMethod for Slot<(D, *const R)> {
-    fn method(&self) -> Fact {
-        Fact::Method(
-            pointer::<D>(),
-            Some(Receiver { type_name: type_name::<R>(), namesakes: R::__namesakes() }),
-        )
+impl<D, R: Concrete + ?Sized> ConcreteMethod<D> for Slot<(D, *const R)> {
+    fn method(&self, describe: fn() -> Described<D>) -> Lazy {
+        Lazy::Method(erased(describe), receiver::<R>)
     }
 }
 
-pub trait AnyMethod {
-    fn method(&self) -> Fact;
+fn receiver<R: Concrete + ?Sized>() -> Option<Receiver> {
+    Some(Receiver { type_name: type_name::<R>(), namesakes: R::__namesakes() })
 }
 
-impl<D: Describes, R: ?Sized> AnyMethod for &Slot<(D, *const R)> {
-    fn method(&self) -> Fact {
-        Fact::Method(pointer::<D>(), None)
+pub trait AnyMethod<D> {
+    fn method(&self, describe: fn() -> Described<D>) -> Lazy;
+}
+
+impl<D, R: ?Sized> AnyMethod<D> for &Slot<(D, *const R)> {
+    fn method(&self, describe: fn() -> Described<D>) -> Lazy {
+        Lazy::Callee(erased(describe))
     }
 }
 
 pub trait ArePrimitive {
-    fn are_primitive(&self) -> Fact;
+    fn are_primitive(&self) -> Lazy;
 }
 
 impl<A: Concrete, B: Concrete> ArePrimitive for Slot<(A, B)> {
-    fn are_primitive(&self) -> Fact {
-        Fact::Holds(A::__IS_PRIMITIVE && B::__IS_PRIMITIVE)
+    fn are_primitive(&self) -> Lazy {
+        Lazy::Fact(|| Fact::Holds(A::__IS_PRIMITIVE && B::__IS_PRIMITIVE))
     }
 }
 
 pub trait Fallback {
-    fn are_primitive(&self) -> Fact {
-        Fact::Holds(false)
+    fn are_primitive(&self) -> Lazy {
+        Lazy::Fact(|| Fact::Holds(false))
     }
 
     fn is_copy(&self) -> bool {
         false
     }
 
-    fn stated_type(&self) -> Fact {
-        Fact::Type(Type::Opaque, "")
+    fn stated_type(&self) -> Lazy {
+        Lazy::Fact(|| Fact::Type(Type::Opaque, ""))
     }
 
     fn mutable_subscript(&self) -> Option<Describe> {

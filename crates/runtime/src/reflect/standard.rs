@@ -1,5 +1,6 @@
 //! `Reflect` for the types of std and `half`.
 
+use std::any::type_name;
 use std::array::TryFromSliceError;
 use std::cmp::Ordering;
 use std::num::TryFromIntError;
@@ -10,9 +11,8 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use half::{bf16, f16};
 use isokern_compiler::ir::Scalar;
-use isokern_compiler::syntax::{Derives, PointerKind, Type};
+use isokern_compiler::syntax::{Compound, Derives, PointerKind, Type};
 
-use super::compound::local_struct;
 use super::{Pointee, Reflect, Scalars, Source};
 
 /// A float, some of whose operators are functions of the library.
@@ -85,7 +85,9 @@ macro_rules! halves {
             const __HAS_PLAIN_DEFAULT: bool = true;
 
             fn __ty() -> Type {
-                local_struct::<Self>(Derives { copy: true, ..Derives::default() }, vec![("0", u16::__ty())])
+                let derives = Derives { copy: true, ..Derives::default() };
+                let compound = Compound::new(type_name::<Self>(), derives, vec![("0", u16::__ty())]);
+                Compound { has_host_layout: true, ..compound }.into()
             }
 
             fn __flatten(this: &Self, scalars: &mut Scalars) {
@@ -135,6 +137,12 @@ unsafe impl<T: Reflect, const N: usize> Reflect for [T; N] {
 
 impl<T: Reflect> Pointee for T {
     const NUMBER: Option<Scalar> = T::__NUMBER;
+    const WIDE: Option<bool> = T::__WIDE;
+
+    #[inline(always)]
+    fn high_bits(&self) -> u64 {
+        T::__high_bits(self)
+    }
 
     #[inline(always)]
     fn bits(&self) -> u64 {
@@ -177,6 +185,12 @@ macro_rules! references {
         // SAFETY: A reference has no destructor, and it is a number only if its target is one.
         unsafe impl<T: Pointee + ?Sized> Reflect for &$($mutability)? T {
             const __NUMBER: Option<Scalar> = T::NUMBER;
+            const __WIDE: Option<bool> = T::WIDE;
+
+            #[inline(always)]
+            fn __high_bits(this: &Self) -> u64 {
+                T::high_bits(this)
+            }
 
             fn __ty() -> Type {
                 Type::Pointer(PointerKind::$kind, Arc::new(T::ty()))
@@ -235,8 +249,8 @@ products! {
     <T> RangeToInclusive<T> => Type::range(None, Some(T::__ty()), true), |it| (&it.end), |s| ..=T::__rebuild(s);
     <> RangeFull => Type::range(None, None, false), |_| (), |_s| ..;
     <> Ordering => Type::ordering(), |it| (&(*it as i32)), |s| i32::__rebuild(s).cmp(&0);
-    <> TryFromSliceError => local_struct::<Self>(Derives::ALL, Vec::new()), |_| (), |_s| <[u8; 1]>::try_from(&[][..]).expect_err("it is empty");
-    <> TryFromIntError => local_struct::<Self>(Derives::ALL, Vec::new()), |_| (), |_s| u8::try_from(-1_i8).expect_err("it is negative");
+    <> TryFromSliceError => Type::marker("TryFromSliceError"), |_| (), |_s| <[u8; 1]>::try_from(&[][..]).expect_err("it is empty");
+    <> TryFromIntError => Type::marker("TryFromIntError"), |_| (), |_s| u8::try_from(-1_i8).expect_err("it is negative");
     <> () => Type::tuple([]), |_| (), |_s| ();
 }
 
@@ -245,7 +259,7 @@ unsafe impl<T: ?Sized> Reflect for std::marker::PhantomData<T> {
     const __HAS_PLAIN_DEFAULT: bool = true;
 
     fn __ty() -> Type {
-        local_struct::<Self>(Derives::ALL, Vec::new())
+        Type::marker("PhantomData")
     }
 
     fn __flatten(_: &Self, _: &mut Scalars) {}
@@ -306,6 +320,9 @@ unsafe impl<T: Reflect, E: Reflect> Reflect for Result<T, E> {
     }
 
     fn __rebuild(source: &mut Source<'_>) -> Self {
+        if E::__IS_EMPTY {
+            return Ok(<(bool, T)>::__rebuild(source).1);
+        }
         let (is_err, value, error) = Reflect::__rebuild(source);
         if is_err { Err(error) } else { Ok(value) }
     }

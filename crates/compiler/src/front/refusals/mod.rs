@@ -1,6 +1,6 @@
 //! Watches the expansion for code that would not mean the same on every device.
 
 pub(super) mod aliasing;
-mod namesakes;
+pub(super) mod namesakes;
 pub(super) mod retained;
 pub(super) mod shared;

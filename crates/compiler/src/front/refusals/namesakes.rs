@@ -4,7 +4,7 @@
 //! lookup goes on to a trait's function of that name. The macros ask rustc which such namesakes exist.
 
 use crate::front::state::{Expander, Flow};
-use crate::syntax::{Expr, Fact, FactId, Namesake, Twin};
+use crate::syntax::{Expr, Fact, FactId, Implicit, Namesake, Operator, Overload, Twin, Type};
 
 const SHARED: &str = "isokern::types::shared::Shared<";
 
@@ -29,8 +29,8 @@ fn lookup_steps(receiver: &[&'static str]) -> Vec<Vec<&'static str>> {
 }
 
 /// The name of a function's trait and the namesakes on its `Self`, if it is of a user's trait.
-fn trait_of(twin: &Twin) -> Option<(&'static str, &[Namesake])> {
-    let Twin::Function(_, facts) = twin else { return None };
+pub(in crate::front) fn trait_of(twin: &Twin) -> Option<(&'static str, &[Namesake])> {
+    let Twin::Function(_, facts, _) = twin else { return None };
     let Fact::OfTrait { name, namesakes } = facts.last()? else { return None };
     Some((name, namesakes))
 }
@@ -41,7 +41,7 @@ impl Expander {
         let &Expr::Call { callee, line, .. } = call else { unreachable!("the macro wraps a call") };
         let callee = self.callee_fact(callee);
         let twin = self.twin(callee);
-        if let (Twin::Function(function, _), Some((trait_name, namesakes))) = (&*twin, trait_of(&twin))
+        if let (Twin::Function(function, ..), Some((trait_name, namesakes))) = (&*twin, trait_of(&twin))
             && qualifier != trait_name
             && namesakes.iter().any(|it| it.name == function.name)
         {
@@ -61,7 +61,13 @@ impl Expander {
     ) -> Flow<()> {
         let Fact::Method(callee, Some(receiver)) = self.fact(callee) else { return Ok(()) };
         let twin = self.twin(callee);
-        let function = if let Twin::Function(function, _) = *twin { Some(function) } else { None };
+        if let Twin::Operator(Operator::Unary(_) | Operator::Binary(_) | Operator::Assign(_), overloads) =
+            &*twin
+        {
+            self.at(line);
+            return overloads.iter().try_for_each(|it| self.require_operator(it, name, receiver.type_name));
+        }
+        let function = if let Twin::Function(function, ..) = *twin { Some(function) } else { None };
         if function.is_some_and(|it| !it.is_of_trait) {
             return Ok(());
         }
@@ -93,6 +99,32 @@ impl Expander {
             ));
         }
         self.refuse_namesake(owner, name)
+    }
+
+    /// Checks `a.add(b)`, which Rust resolves by whether `Add` is in scope.
+    fn require_operator(&mut self, overload: &Overload, name: &str, receiver: &str) -> Flow<()> {
+        let twin = self.twin(overload.describe);
+        if matches!(*twin, Twin::Function(function, ..) if function.is_builtin) {
+            return Ok(());
+        }
+        let has_namesake = trait_of(&twin).is_some_and(|(_, namesakes)| !namesakes.is_empty());
+        if has_namesake || (receiver.starts_with('&') && !name.ends_with("_assign")) {
+            return self.refuse(format!(
+                "a kernel cannot tell which `{name}` of `{receiver}` this is: write the operator, or `Type::{name}(…)`"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Checks `receiver.name(…)`, where the callee has been found behind the receiver's `Deref`.
+    pub fn require_unhidden(&mut self, wrapper: &Type, name: &str) -> Flow<()> {
+        let twin = wrapper.implicit(Implicit::Deref).map(|deref| self.twin(deref));
+        let Some(Twin::Operator(_, overloads)) = twin.as_deref() else { return Ok(()) };
+        let is_hidden = overloads.iter().any(|overload| {
+            let twin = self.twin(overload.describe);
+            trait_of(&twin).is_some_and(|(_, namesakes)| namesakes.iter().any(|it| it.name == name))
+        });
+        if is_hidden { self.refuse_namesake(wrapper.name(), name) } else { Ok(()) }
     }
 
     fn refuse_namesake(&self, owner: &str, name: &str) -> Flow<()> {

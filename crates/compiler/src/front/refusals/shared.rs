@@ -72,7 +72,7 @@ impl SharedValues {
             Value::Parts(_, parts) => parts.iter().any(|part| self.may_hold(part, handle)),
             Value::Stored(array) => array.ty.holds(&is_handle),
             Value::Closure(_) | Value::Sequence(_) => true,
-            Value::Scalar(_) | Value::Pointer(..) | Value::Absent => false,
+            Value::Scalar(_) | Value::Pointer(..) | Value::Function(_) | Value::Absent => false,
         }
     }
 

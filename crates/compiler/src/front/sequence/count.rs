@@ -26,6 +26,7 @@ impl Expander {
             | Sequence::Enumerate(inner)
             | Sequence::Copied(inner)
             | Sequence::Consumed(inner, _)
+            | Sequence::WithRemainder(inner, _)
             | Sequence::Map(inner, _) => self.count(inner)?,
             Sequence::StepBy(inner, step) => {
                 let count = self.count(inner)?;
@@ -57,10 +58,10 @@ impl Expander {
                 }
                 self.ir.binary(BinaryOp::Sub, count, skipped)
             }
-            Sequence::Filter(..) => {
-                return self.refuse(
-                    "in a kernel, only `map`, `filter`, `copied` and `enumerate` can follow `filter`",
-                );
+            Sequence::Optional(is_some, _) => self.ir.cast(*is_some, Scalar::U64),
+            Sequence::Cursor(cursor) => self.positions_left(cursor).and_then(|left| self.count(&left))?,
+            Sequence::Filter(..) | Sequence::Generator(_) | Sequence::User(_) => {
+                return self.refuse("a kernel does not know the length of this iterator: use `count`");
             }
         })
     }

@@ -247,7 +247,7 @@ impl Expander {
         self.ir.binary(BinaryOp::Add, a, b)
     }
 
-    fn refuse_effects(&self, chain: &str) -> Flow<()> {
+    pub(super) fn refuse_effects<T>(&self, chain: &str) -> Flow<T> {
         self.refuse(format!(
             "a closure in this chain has an effect (it stores, prints or may fault), and with {chain}, a kernel \
              cannot call it as often as std does: call `map` last, or write a loop"

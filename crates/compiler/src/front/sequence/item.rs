@@ -7,8 +7,8 @@ use super::specialisation::Access;
 use super::{End, Sequence};
 use crate::front::Options;
 use crate::front::effects::Effects;
-use crate::front::state::{Expander, Flow};
-use crate::front::value::Value;
+use crate::front::state::{Expander, Flow, Stop};
+use crate::front::value::{Place, Value};
 use crate::ir::{BinaryOp, CompareOp, Constant, Operand, Scalar};
 use crate::syntax::PointerKind;
 
@@ -18,6 +18,10 @@ impl Expander {
         if !sequence.any(&Sequence::passes_over_items) {
             return Ok(());
         }
+        self.find_all_effects(sequence)
+    }
+
+    pub(super) fn find_all_effects(&mut self, sequence: &Sequence) -> Flow<()> {
         // The answer must not depend on the device, nor on the checks that only `check` adds.
         let options = std::mem::take::<Options>(&mut self.options);
         let result = self.try_closures(sequence);
@@ -155,11 +159,22 @@ impl Expander {
                 let pair = vec![self.item(a, position, end)?, self.item(b, position, end)?];
                 Ok(self.tuple(pair))
             }
-            Sequence::Take(inner, _) | Sequence::Consumed(inner, _) => self.item(inner, position, end),
+            Sequence::Take(inner, _) | Sequence::Consumed(inner, _) | Sequence::WithRemainder(inner, _) => {
+                self.item(inner, position, end)
+            }
+            Sequence::Optional(_, Place::Value(Value::Absent)) => Err(Stop::Diverged),
+            Sequence::Optional(_, item) => self.read(item.clone()),
             Sequence::Copied(inner) | Sequence::Map(inner, _) => {
                 self.item(inner, position, end).and_then(|item| self.transform(sequence, item))
             }
-            Sequence::Filter(..) => unreachable!("a filter has no count"),
+            // Only to try a closure on an unknown item.
+            Sequence::Cursor(cursor) => match &cursor.items {
+                Some(items) => self.item(items, position, end),
+                None => self.positions_left(cursor).and_then(|left| self.item(&left, position, end)),
+            },
+            Sequence::Filter(..) | Sequence::Generator(_) | Sequence::User(_) => {
+                unreachable!("its items have no positions")
+            }
         }
     }
 }

@@ -1,4 +1,8 @@
-//! Iterators. A chain of adapters becomes one loop, whose counter gives each item.
+//! Iterators.
+//!
+//! Over a range, an array or a slice, each item can be had from its position, also through `map`, `zip`, `rev` and
+//! their like. Such a chain becomes one counted loop, which the passes prove bounds from. Every other iterator has
+//! [`state`], and its adapters are device code in the library.
 //!
 //! std also calls the closure of `map` for items that nobody gets: those that `skip` or `step_by` pass over,
 //! or the one that `zip` takes before it finds the other side empty. If the closure has an effect, [`item`]
@@ -8,17 +12,18 @@ mod count;
 mod ending;
 mod item;
 mod specialisation;
+mod state;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 use self::ending::Ending;
-use super::control::ExitId;
+use self::state::{Cursor, Generator};
 use super::place::Bounds;
 use super::state::{Expander, Flow};
 use super::value::{Memory, Place, Value};
-use crate::ir::{BinaryOp, Operand, Scalar, Statement};
-use crate::syntax::{Adapter, Consumer, Expr, Label, Pattern, PointerKind, Type};
+use crate::ir::{BinaryOp, Operand, Scalar};
+use crate::syntax::{Adapter, Consumer, Describe, Expr, Implicit, Label, Pattern, PointerKind, Type};
 
 type Inner = Rc<Sequence>;
 
@@ -32,6 +37,8 @@ pub(super) enum Sequence {
     Elements(Memory),
     /// The elements themselves.
     Array(Memory),
+    /// The item of an `Option`, if this holds.
+    Optional(Operand, Place),
     Rev(Inner),
     StepBy(Inner, Operand),
     Enumerate(Inner),
@@ -42,6 +49,11 @@ pub(super) enum Sequence {
     Map(Inner, Mapping),
     Filter(Inner, Value),
     Consumed(Inner, Consumer),
+    WithRemainder(Inner, Value),
+    Cursor(Cursor),
+    Generator(Generator),
+    /// A value of a type with a `#[device]` impl of `Iterator`.
+    User(Memory),
 }
 
 /// The closure of a `map`.
@@ -64,24 +76,31 @@ impl End {
     }
 }
 
-type Body<'a> = &'a mut dyn FnMut(&mut Expander, Value, ExitId) -> Flow<()>;
+/// What a loop does with each item.
+pub(super) type Sink = Rc<dyn Fn(&mut Expander, Value) -> Flow<()>>;
+
+/// How a loop takes its items.
+#[derive(Clone, Copy)]
+struct Drive {
+    /// The `for` of the source, if the loop over the items is that very loop.
+    label: Option<Label>,
+    end: End,
+    ending: Ending,
+}
 
 impl Sequence {
     /// Whether any item can be had from its position.
     fn is_indexed(&self) -> bool {
-        match self {
-            Self::Filter(..) => false,
-            Self::Enumerate(inner) | Self::Take(inner, _) | Self::Copied(inner) | Self::Map(inner, _) => {
-                inner.is_indexed()
-            }
-            _ => true,
-        }
+        !self.any(&|it| matches!(it, Self::Filter(..) | Self::Cursor(_) | Self::Generator(_) | Self::User(_)))
     }
 
     /// The iterators that it adapts.
     fn inputs(&self) -> impl Iterator<Item = &Self> {
         let inputs = match self {
-            Self::Range { .. } | Self::Elements(_) | Self::Array(_) => [None, None],
+            Self::Range { .. } | Self::Elements(_) | Self::Array(_) | Self::Optional(..) => [None, None],
+            Self::Generator(_) | Self::User(_) => [None, None],
+            Self::Cursor(cursor) => [cursor.items.as_ref(), None],
+            Self::WithRemainder(inner, _) => [Some(inner), None],
             Self::Zip(a, b) => [Some(a), Some(b)],
             Self::Rev(inner) | Self::Enumerate(inner) | Self::Copied(inner) => [Some(inner), None],
             Self::StepBy(inner, _) | Self::Skip(inner, _) | Self::Take(inner, _) => [Some(inner), None],
@@ -113,29 +132,95 @@ impl Expander {
             let (start, end) = (self.scalar(start)?, end.map(|end| self.scalar(end)).transpose()?);
             return Ok(Rc::new(Sequence::Range { start, end, is_inclusive }));
         }
-        match (self.type_of(&value), value) {
-            (_, Value::Sequence(sequence)) => Ok(sequence),
-            (_, Value::Pointer(_, memory)) if memory.ty.element().is_some() => {
-                Ok(Rc::new(Sequence::Elements(self.iterated(memory))))
+        let ty = self.type_of(&value);
+        let reference = if let Type::Pointer(kind, _) = ty { Some(kind) } else { None };
+        let place = self.deref_fully(Place::Value(value.clone()))?;
+        Ok(Rc::new(match (ty.target(), value) {
+            (_, Value::Sequence(sequence)) => return Ok(sequence),
+            (ty, _) if ty.implicit(Implicit::Next).is_some() => match place {
+                Place::Memory(memory) => Sequence::User(memory),
+                Place::Value(value) => Sequence::User(self.spill("iterator", value)?),
+            },
+            // A reference that a pattern binds does not say whether it is mutable.
+            (ty, value)
+                if let Some(into_iter) = [reference, reference.map(|_| PointerKind::MutableReference)]
+                    .into_iter()
+                    .find_map(|kind| ty.implicit(Implicit::IntoIter(kind))) =>
+            {
+                return self.call(into_iter, vec![value]).and_then(|items| self.sequence(items));
             }
-            (Type::Array(..), value) => {
-                let memory =
-                    if let Value::Stored(memory) = value { memory } else { self.spill("array", value)? };
-                Ok(Rc::new(Sequence::Array(memory)))
+            (Type::Compound(it), _) if it.name == "Option" => {
+                let (is_some, mut item) = (self.tag(&place)?, self.field(&place, 1));
+                if let Some(kind) = reference {
+                    item = Place::Value(self.reference(kind, item)?);
+                }
+                Sequence::Optional(is_some, item)
             }
-            (ty, _) => self.refuse(format!(
-                "a kernel iterates over ranges, arrays and slices, not over this `{}`",
-                ty.name()
-            )),
+            (Type::Compound(it), _) if it.name == ".." && it.fields.len() == 2 => {
+                Sequence::Cursor(Cursor::over_range(self.in_memory(place)?))
+            }
+            (ty, _) if reference.is_some() && ty.element().is_some() => {
+                let elements = self.in_memory(place)?;
+                Sequence::Elements(self.iterated(elements))
+            }
+            (Type::Array(..), Value::Stored(memory)) => Sequence::Array(memory),
+            (Type::Array(..), value) => Sequence::Array(self.spill("array", value)?),
+            (ty, _) if ty.name().starts_with("..") => {
+                return self
+                    .refuse("a kernel advances only `a..b` in place: add `.into_iter()` to this range");
+            }
+            (ty, _) => {
+                return self.refuse(format!(
+                    "a kernel cannot see the `Iterator` of `{}`: give the type all the bounds that the impl has",
+                    ty.name()
+                ));
+            }
+        }))
+    }
+
+    /// An adapter that needs its inputs' positions, or else its form in device code.
+    pub fn adapt_either_way(
+        &mut self,
+        adapter: Adapter,
+        in_device_code: Describe,
+        mut arguments: Vec<Value>,
+    ) -> Flow<Value> {
+        let mut inputs = Vec::new();
+        for argument in &mut arguments[..if matches!(adapter, Adapter::Zip) { 2 } else { 1 }] {
+            inputs.push(self.sequence(argument.clone())?);
+            *argument = Value::Sequence(inputs[inputs.len() - 1].clone());
         }
+        if inputs.iter().all(|input| input.is_indexed()) {
+            return self.adapt(adapter, arguments);
+        }
+        // std may take the items of such a `zip` by their index, and so never make one too many.
+        if let [first, second] = &inputs[..]
+            && first.is_cursor()
+            && second.is_cursor()
+        {
+            self.find_all_effects(first)?;
+            if first.has_effects() {
+                return self.refuse_effects("`zip` on an iterator that is kept in a `mut` local");
+            }
+        }
+        self.call(in_device_code, arguments)
     }
 
     pub fn adapt(&mut self, adapter: Adapter, mut arguments: Vec<Value>) -> Flow<Value> {
+        if let Adapter::Generate { is_resumable } = adapter {
+            return self.generator(arguments.remove(0), is_resumable);
+        }
         let inner = self.sequence(arguments.remove(0))?;
         let mut argument = || arguments.remove(0);
         let sequence = match adapter {
+            Adapter::IntoIter if let Sequence::User(memory) = &*inner => {
+                return Ok(Value::Pointer(PointerKind::MutableReference, memory.clone()));
+            }
             Adapter::IntoIter | Adapter::Iter => return Ok(Value::Sequence(inner)),
-            Adapter::Rev => Sequence::Rev(inner),
+            Adapter::FromEnd if self.scalar(argument())? == false.into() => {
+                return Ok(Value::Sequence(inner));
+            }
+            Adapter::Rev | Adapter::FromEnd => Sequence::Rev(inner),
             Adapter::StepBy => Sequence::StepBy(inner, self.scalar(argument())?),
             Adapter::Enumerate => Sequence::Enumerate(inner),
             Adapter::Zip => Sequence::Zip(inner, self.sequence(argument())?),
@@ -147,8 +232,21 @@ impl Expander {
             }
             Adapter::Consume(consumer) => Sequence::Consumed(inner, consumer),
             Adapter::Filter => Sequence::Filter(inner, argument()),
+            Adapter::WithRemainder => Sequence::WithRemainder(inner, argument()),
+            Adapter::Generate { .. } => unreachable!("it adapts nothing"),
         };
         Ok(Value::Sequence(Rc::new(sequence)))
+    }
+
+    pub fn remainder(&mut self, chunks: Value) -> Flow<Value> {
+        let chunks = self.sequence(chunks)?;
+        let mut chunks = &*chunks;
+        loop {
+            match chunks {
+                Sequence::WithRemainder(_, remainder) => return Ok(remainder.clone()),
+                _ => chunks = chunks.inputs().next().expect("only `ChunksExact` has this method"),
+            }
+        }
     }
 
     pub fn for_each(
@@ -159,20 +257,26 @@ impl Expander {
         body: &'static Expr,
     ) -> Flow<Value> {
         let sequence = self.sequence(items)?;
-        let mut iteration = |this: &mut Self, item, _| {
-            this.bind(pattern, Place::Value(item))?;
-            this.value(body).map(drop)
+        let trip = move |this: &mut Self, item| {
+            this.bind(pattern, Place::Value(item)).and_then(|()| this.value(body))
         };
-        self.drive(label, &sequence, Ending::of_loop(), &mut iteration).map(|()| Value::unit())
+        let drive = Drive { label: Some(label), end: End::Front, ending: Ending::of_loop() };
+        if sequence.any(&|it| matches!(it, Sequence::Generator(_))) {
+            return self.for_each_generated(&sequence, drive, trip);
+        }
+        self.drive(&sequence, drive, Rc::new(move |this, item| trip(this, item).map(drop)))
+            .map(|()| Value::unit())
     }
 
-    fn drive(&mut self, label: Label, sequence: &Sequence, ending: Ending, body: Body<'_>) -> Flow<()> {
-        let (range, step) = match sequence {
+    fn drive(&mut self, sequence: &Inner, drive: Drive, sink: Sink) -> Flow<()> {
+        let (range, step) = match &**sequence {
             Sequence::StepBy(inner, step) => (&**inner, Some(*step)),
             other => (other, None),
         };
         // The commonest loops count in their own type, and need no division for their length.
-        if let Sequence::Range { start, end: Some(end), is_inclusive: false } = *range {
+        if let (&Sequence::Range { start, end: Some(end), is_inclusive: false }, End::Front) =
+            (range, drive.end)
+        {
             let ty = self.ir.type_of(start).unsigned();
             let step = step.map(|step| {
                 let step = if ty == Scalar::U64 {
@@ -182,55 +286,51 @@ impl Expander {
                 };
                 self.ir.cast(step, ty)
             });
-            return self.progression(Some(label), (start, end), step, &mut |this, i, exit| {
-                body(this, i.into(), exit)
-            });
+            return self.progression(drive.label, (start, end), step, &mut |this, i, _| sink(this, i.into()));
         }
-        match sequence {
+        let whole = sequence.clone();
+        match &**sequence {
             Sequence::Consumed(inner, consumer) => {
                 let ending = self.ending_of(*consumer);
-                self.drive(label, inner, ending, &mut |this, item, exit| {
+                let noting = move |this: &mut Self, item| {
                     this.note_item(ending);
-                    body(this, item, exit)
-                })
+                    sink(this, item)
+                };
+                self.drive(inner, Drive { ending, ..drive }, Rc::new(noting))
             }
             Sequence::Filter(inner, keeps) => {
-                self.drive(label, inner, ending.behind_filter(), &mut |this, item, exit| {
+                let keeps = keeps.clone();
+                let filtering = move |this: &mut Self, item: Value| {
                     let reference = this.reference(PointerKind::Reference, Place::Value(item.clone()))?;
                     let is_kept =
-                        this.call_closure(keeps, vec![reference]).and_then(|kept| this.scalar(kept))?;
-                    this.branch(is_kept, |_| Ok(Value::unit()), |this| this.next_iteration(exit))?;
-                    body(this, item, exit)
-                })
+                        this.call_closure(&keeps, vec![reference]).and_then(|kept| this.scalar(kept))?;
+                    this.only_if(is_kept, |this| sink(this, item))
+                };
+                self.drive(inner, Drive { ending: drive.ending.behind_filter(), ..drive }, Rc::new(filtering))
             }
             Sequence::Map(inner, _) | Sequence::Copied(inner) => {
-                self.drive(label, inner, ending, &mut |this, item, exit| {
-                    let item = this.transform(sequence, item)?;
-                    body(this, item, exit)
-                })
+                let mapping =
+                    move |this: &mut Self, item| this.transform(&whole, item).and_then(|it| sink(this, it));
+                self.drive(inner, drive, Rc::new(mapping))
             }
-            Sequence::Enumerate(inner) if !inner.is_indexed() => {
-                let counter = self.ir.kernel.add_variable(Scalar::U64);
-                self.ir.push(Statement::Set(counter, 0_u64.into()));
-                self.drive(label, inner, ending, &mut |this, item, exit| {
-                    let position = this.ir.get(counter);
-                    let next = this.ir.binary(BinaryOp::Add, position, 1_u64.into());
-                    this.ir.push(Statement::Set(counter, next));
-                    body(this, this.tuple(vec![position.into(), item]), exit)
-                })
+            Sequence::Rev(inner) if !inner.is_indexed() => {
+                self.drive(inner, Drive { end: drive.end.opposite(), ..drive }, sink)
             }
+            Sequence::Cursor(cursor) => self.drive_cursor(cursor, drive, &sink),
+            Sequence::Generator(generator) => self.drive_generator(generator, drive.end, sink),
+            Sequence::User(iterator) => self.drive_user(iterator, drive, &sink),
             _ => {
-                let positions = (0_u64.into(), self.count(sequence)?);
-                self.find_effects(sequence)?;
-                let ending = self.last_calls(sequence, ending)?;
+                let sequence = if drive.end == End::Back { Rc::new(Sequence::Rev(whole)) } else { whole };
+                let positions = (0_u64.into(), self.count(&sequence)?);
+                self.find_effects(&sequence)?;
+                let ending = self.last_calls(&sequence, drive.ending)?;
                 self.progression_with_ending(
-                    Some(label),
+                    drive.label,
                     positions,
                     None,
                     ending,
-                    &mut |this, position, exit| {
-                        let item = this.item(sequence, position, End::Front)?;
-                        body(this, item, exit)
+                    &mut |this, position, _| {
+                        this.item(&sequence, position, End::Front).and_then(|item| sink(this, item))
                     },
                 )
             }

@@ -33,6 +33,7 @@ impl Sequence {
             Self::Elements(memory) if !matches!(memory.ty, Type::View(_)) => Access::Random,
             Self::Array(memory) if is_surely_copy(&memory.ty) => Access::RandomInFolds,
             Self::Array(_) => in_doubt,
+            Self::WithRemainder(inner, _) => inner.access(in_doubt),
             Self::Zip(a, b) => a.access(in_doubt).min(b.access(in_doubt)),
             Self::Enumerate(inner) | Self::Copied(inner) | Self::Skip(inner, _) | Self::Map(inner, _) => {
                 inner.access(in_doubt)

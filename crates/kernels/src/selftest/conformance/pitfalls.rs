@@ -1,8 +1,8 @@
 //! Bugs that users of other GPU portability layers have hit. Inputs come through buffers as well as literals,
 //! so that constant folding hides nothing.
 
+use isokern::FaultKind;
 use isokern::prelude::*;
-use isokern::{Backend, FaultKind};
 
 use super::{Cases, Outcome, cases, expect};
 
@@ -108,10 +108,7 @@ fn a_barrier_does_not_wait_for_threads_that_returned(device: &Device) -> Outcome
 
     let mut reached = device.zeros(48)?;
     half_returns::launch(device, Grid::new(1, 48), &mut reached)?;
-    match device.info().backend {
-        Backend::Check => expect(fault_kind(&device.sync()), Some(FaultKind::Divergence)),
-        _ => expect(reached.to_vec()?, [[1; 24], [0; 24]].concat()),
-    }
+    expect(reached.to_vec()?, [[1; 24], [0; 24]].concat())
 }
 
 fn each_block_has_its_own_shared_memory(device: &Device) -> Outcome {

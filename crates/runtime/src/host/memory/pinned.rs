@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use super::block::{Access, Extent};
 use super::slice::validate;
 use super::transfer::check_lengths;
-use crate::host::stream::timeline::Work;
 use crate::base::{Lock, log};
+use crate::host::stream::timeline::Work;
 use crate::{Device, DeviceSlice, DeviceType, Result, Stream};
 
 /// An array in page-locked host memory, for [`Stream::upload_async`] and [`Stream::download_async`].

@@ -26,6 +26,14 @@ impl<T: Integer> T {
         power
     }
 
+    fn min_value() -> T {
+        T::MIN
+    }
+
+    fn max_value() -> T {
+        T::MAX
+    }
+
     fn abs_diff(self, other: T) -> T::Unsigned {
         cast(if self < other { other - self } else { self - other })
     }

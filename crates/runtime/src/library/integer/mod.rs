@@ -1,14 +1,20 @@
 //! The methods of std's integers, written once for all of them. Operators wrap here.
 
 mod arithmetic;
+mod ascii;
 mod bits;
+mod nonzero;
 mod overflow;
+mod wide;
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 
 pub use arithmetic::{IntegerMethods, SignedMethods, UnsignedMethods};
+pub use ascii::AsciiMethods;
 pub use bits::{BitMethods, ByteMethods};
+pub use nonzero::NonZeroMethods;
 pub use overflow::OverflowMethods;
+pub use wide::{WideSignedMethods, WideUnsignedMethods};
 
 use crate::reflect::Reflect;
 
