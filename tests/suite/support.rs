@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::sync::Mutex;
 
-use isokern::{Backend, Device, DeviceOptions, Reason};
+use isokern::{Backend, Device, DeviceOptions, Kernel, Reason, Target};
 
 /// `cpu`, `check`, and the first device of each GPU backend that has one.
 pub fn devices() -> Vec<Device> {
@@ -29,6 +29,15 @@ fn open_with(backend: &str, options: &DeviceOptions) -> Option<Device> {
         _ => panic!("{backend} is present, and does not open: {error}"),
     };
     Device::open_with(backend, options).map_err(absent).ok()
+}
+
+/// `None`, after a [`skip`], if the target's feature is off.
+pub fn emit(kernel: Kernel, target: Target) -> Option<String> {
+    let absent = |error: isokern::Error| match error.reason() {
+        Reason::BackendDisabled => skip(target.name(), error.message()),
+        _ => panic!("{error}"),
+    };
+    kernel.emit(target).map_err(absent).ok()
 }
 
 /// Says that a test is skipped if the device has no `f64`.

@@ -13,7 +13,7 @@ use syn::{Attribute, Block, Item, Meta};
 
 use crate::sibling::mentions;
 
-/// `cfg(predicate)`, or a `cfg_attr(predicate, attributes)` that may lead to one.
+/// `cfg(predicate)`, or a `cfg_attr(predicate, attributes)` that may lead to one or to `unroll`.
 struct Condition {
     predicate: TokenStream,
     attributes: Option<Vec<TokenStream>>,
@@ -28,7 +28,8 @@ impl Condition {
         let mut parts = parts.filter(|part| !part.is_empty()).map(|part| quote!(#(#part)*));
         // In a `macro_rules!`, it is not a condition yet.
         let predicate = parts.next().filter(|it| !it.to_string().contains('$'))?;
-        if list.path.is_ident("cfg_attr") && mentions(&list.tokens, "cfg") {
+        if list.path.is_ident("cfg_attr") && ["cfg", "unroll"].iter().any(|name| mentions(&list.tokens, name))
+        {
             return Some(Self { predicate, attributes: Some(parts.collect()) });
         }
         list.path.is_ident("cfg").then_some(Self { predicate, attributes: None })

@@ -14,6 +14,7 @@ mod namesakes;
 mod options;
 mod rules;
 mod sibling;
+mod unroll;
 
 use proc_macro::TokenStream;
 
@@ -29,6 +30,8 @@ use proc_macro::TokenStream;
 /// | --- | --- |
 /// | `#[specialize] n: usize` | The kernel is compiled for each value of this number. |
 /// | `#[shared] tile: &mut View<T>` | Shared memory. The launch gives its length, and the kernel is compiled for each. |
+///
+/// A loop in a kernel or a device function may have `#[unroll]`, `#[unroll(4)]` or `#[unroll(never)]`.
 ///
 /// `launch` takes a `&Buffer<T>` for a `&[T]`, a `&mut Buffer<T>` for a `&mut Global<T>` or a `&[Atomic<T>]`, and
 /// any other argument as it is. It fails if the kernel does not compile for the device, or goes past one of its

@@ -6,6 +6,7 @@ mod fast_math;
 mod memory;
 mod source;
 mod speed;
+mod unrolling;
 
 use isokern::{Kernel, Reason, Target};
 

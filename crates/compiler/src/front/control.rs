@@ -2,7 +2,9 @@
 
 use super::state::{Expander, Flow, Stop};
 use super::value::{Memory, Value};
-use crate::ir::{self, BinaryOp, Block, CompareOp, LabelId, Operand, Space, Statement, UnaryOp, VariableId};
+use crate::ir::{
+    self, BinaryOp, Block, CompareOp, LabelId, Operand, Space, Statement, UnaryOp, Unrolling, VariableId,
+};
 use crate::syntax::{Arm, Expr, Label};
 
 /// A short `else if` chain stays nested, where it can become selects.
@@ -15,6 +17,7 @@ pub(super) struct Exit {
     label: LabelId,
     result: Merge,
     is_loop: bool,
+    unrolling: Option<Unrolling>,
     /// Counts a loop's iterations, if anything inside has asked.
     iteration: Option<VariableId>,
     /// For a `for` that is a block around a generator's loops: the block that `continue` leaves.
@@ -221,6 +224,7 @@ impl Expander {
             label,
             result: Merge::default(),
             is_loop: false,
+            unrolling: None,
             iteration: None,
             trip: None,
         });
@@ -252,7 +256,7 @@ impl Expander {
         source: Option<Label>,
         body: impl FnOnce(&mut Self, ExitId) -> Flow<()>,
     ) -> Flow<Value> {
-        let (id, site) = (self.enter_exit(source), self.site());
+        let (id, mut site) = (self.enter_exit(source), self.site());
         self.exits[id].is_loop = true;
         let (mut block, _) =
             self.watching_loop(|this| this.in_loop(|this| this.nested(|this| body(this, id))))?;
@@ -266,8 +270,18 @@ impl Expander {
             });
             block.splice(..0, count);
         }
+        if let Some(unrolling) = exit.unrolling {
+            site = self.ir.kernel.with_unrolling(site, unrolling);
+        }
         self.ir.push(Statement::Loop(exit.label, block, site));
         self.merged(exit.result)
+    }
+
+    /// Marks the loops that the source's loop has become. There are several for a `flatten` or a `chain`.
+    pub fn ask_to_unroll(&mut self, label: Label, copies: Option<u64>) {
+        let first = self.exit_of(label);
+        let unrolling = copies.map_or(Unrolling::Fully, |copies| Unrolling::By(copies as u32));
+        self.exits[first..].iter_mut().for_each(|exit| exit.unrolling = Some(unrolling));
     }
 
     /// `for i in 0..count`, in `U64`.

@@ -82,6 +82,10 @@ impl Expander {
                 self.at(*line);
                 self.for_each(*label, items, pattern, body)
             }
+            Expr::Unroll { label, copies, body } => {
+                self.ask_to_unroll(*label, *copies);
+                self.value(body)
+            }
             Expr::Break(label, value) => {
                 let (value, exit) = (self.value_or_unit(*value)?, self.exit_of(*label));
                 self.shared.note_break(&value, exit);

@@ -16,6 +16,7 @@ mod shape;
 mod signature;
 mod site;
 mod statement;
+mod unrolling;
 mod validate;
 pub(crate) mod walk;
 
@@ -29,6 +30,7 @@ pub use shape::Shape;
 pub use signature::{Access, BufferParameter, Parameter, ParameterKind, Signature};
 pub use site::{Event, Finding, Location, Message, Site};
 pub use statement::{Block, Expr, Operand, Scope, Statement};
+pub use unrolling::Unrolling;
 pub use validate::validate;
 
 /// A block's other threads may wait in a loop for what a faulted one would have written. So a block with a

@@ -61,6 +61,8 @@ pub enum Event {
     None,
     /// Nothing: a barrier or a warp operation lies in the library's function of this name.
     LibraryCall(&'static str),
+    /// Nothing: the site is that of a loop under `#[unroll]`.
+    Unroll(super::Unrolling),
     /// The check is `index < length`, and those two `U64` are its arguments.
     IndexOutOfBounds {
         /// The indexed expression, as the user wrote it.
@@ -111,6 +113,7 @@ impl Event {
         match self {
             Self::None
             | Self::LibraryCall(_)
+            | Self::Unroll(_)
             | Self::WarpLine { .. }
             | Self::LongLine(_)
             | Self::Attachment

@@ -166,6 +166,12 @@ nodes! {
             body: Inner,
             line: u32,
         },
+        /// The body of a loop under `#[unroll]`. Without a number of copies it is to be unrolled fully.
+        Unroll {
+            label: Label,
+            copies: Option<u64>,
+            body: Inner,
+        },
         Break(Label, Option<Inner>),
         Continue(Label),
         /// `moved` lists the locals that a `move` closure copies, and `state` those of them that it may change.

@@ -2,13 +2,16 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Arm, BinOp, Expr, ExprBlock, ExprForLoop, ExprIf, ExprMatch, ExprTry, Pat, parse_quote_spanned};
+use syn::{
+    Arm, Attribute, BinOp, Expr, ExprBlock, ExprForLoop, ExprIf, ExprMatch, ExprTry, Pat, parse_quote_spanned,
+};
 
 use super::coercion::{may_be_reference, reference_branches};
 use super::known::Known;
 use super::pattern::alternatives;
 use super::tree::{Tree, node};
 use super::{Lowered, Walk, split};
+use crate::unroll::Unrolling;
 
 impl Walk<'_> {
     pub(super) fn control(&mut self, expr: &Expr) -> Lowered {
@@ -48,6 +51,7 @@ impl Walk<'_> {
                 let (number, label, line) =
                     (self.scopes.enter_loop(it.label.as_ref()), &it.label, self.line(it.loop_token.span));
                 let Lowered { code, tree, .. } = self.block(&it.body);
+                let tree = self.with_unrolling(&it.attrs, number, tree);
                 Lowered::new(quote!(#label loop #code), node!(Loop, number, tree, line))
             }
             Expr::While(it) => {
@@ -57,6 +61,7 @@ impl Walk<'_> {
                 let (Lowered { code: condition, tree: test, .. }, Lowered { code, tree, .. }) =
                     (self.condition(&it.cond), self.block(&it.body));
                 let body = node!(If, test, tree, node!(Break, number, None::<Tree>));
+                let body = self.with_unrolling(&it.attrs, number, body);
                 Lowered::new(quote!(#label #keyword #condition #code), node!(Loop, number, body, line))
             }
             Expr::Break(it) => {
@@ -77,6 +82,15 @@ impl Walk<'_> {
             }
             Expr::Try(it) => self.question_mark(it),
             other => self.reject(other, "a kernel cannot use this kind of expression"),
+        }
+    }
+
+    /// The body of the loop with this number, under the hint that its attributes give.
+    fn with_unrolling(&mut self, attributes: &[Attribute], number: usize, body: Tree) -> Tree {
+        match self.errors.keep(Unrolling::of(attributes)).flatten() {
+            Some(Unrolling::Fully) => node!(Unroll, number, None::<u64>, body),
+            Some(Unrolling::By(copies)) => node!(Unroll, number, Some(copies), body),
+            None => body,
         }
     }
 
@@ -173,6 +187,7 @@ impl Walk<'_> {
         let of_item = if known == Known::Range { Known::INTEGER } else { Known::Nothing };
         let Lowered { code: pattern, tree: pattern_tree, .. } = self.irrefutable(&each.pat, of_item);
         let Lowered { code, tree, .. } = self.block(&each.body);
+        let tree = self.with_unrolling(&each.attrs, number, tree);
         Lowered::new(
             quote!(#label for #pattern in #items #code),
             node!(For, number, pattern_tree, items_tree, tree, line),

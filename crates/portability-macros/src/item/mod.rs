@@ -19,7 +19,7 @@ use syn::{DeriveInput, Item};
 use crate::errors::Errors;
 use crate::grouping::{self, KeepGrouping};
 use crate::options::{DeviceOptions, KernelOptions};
-use crate::{configure, fragments, names};
+use crate::{configure, fragments, names, unroll};
 
 fn parse(item: TokenStream) -> syn::Result<Item> {
     let mut item = syn::parse2(fragments::write_out(item))?;
@@ -38,12 +38,13 @@ fn qualified(
         let (isokern, qualifier) =
             (names::isokern(Span::call_site()), Ident::new(qualifier, Span::call_site()));
         configure::fork(&quote!(#[#isokern::#qualifier(#options)]), &item).or_else(|| {
-            let has_marks = item.to_string().contains("cfg");
+            let text = item.to_string();
             let mut item = errors.keep(parse(item))?;
-            if has_marks {
+            if text.contains("cfg") {
                 errors.keep(configure::prune(&mut item));
             }
-            Some(expand(item, errors))
+            let expansion = expand(item, errors);
+            Some(if text.contains("unroll") { unroll::strip(expansion, errors) } else { expansion })
         })
     })
 }
@@ -71,7 +72,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     if item.clone().into_iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "mod")) {
-        return with_errors(|errors| module::expand(&options, item, errors));
+        return with_errors(|errors| Some(unroll::strip(module::expand(&options, item, errors)?, errors)));
     }
     qualified("device", &options, item, |item, errors| {
         let options = errors.keep(DeviceOptions::parse(options.clone())).unwrap_or_default();

@@ -13,7 +13,9 @@ use super::arrays::{Array, Arrays, access};
 use super::operations::{cube_type, literal, operation};
 use super::text::{DECOY, ESCAPE};
 use crate::Error;
-use crate::ir::{Address, Constant, Expr, Kernel, LabelId, Operand, Scalar, Statement, ValueId, VariableId};
+use crate::ir::{
+    Address, Constant, Expr, Kernel, LabelId, Operand, Scalar, Statement, Unrolling, ValueId, VariableId,
+};
 
 /// The source that a dialect writes itself, where cubecl's is missing or unsuitable.
 pub trait Spelling {
@@ -38,6 +40,11 @@ pub trait Spelling {
 
     /// The lines that go before and after a loop or a block, for jumps to land on.
     fn labels(&self, label: LabelId) -> [String; 2];
+
+    /// The line before a loop that passes on the user's `#[unroll]`, if the dialect has one.
+    fn unrolling(&self, _: Unrolling) -> String {
+        String::new()
+    }
 }
 
 /// The inputs of an expression, as source.
@@ -238,7 +245,7 @@ impl Translator<'_> {
                 };
                 self.out.push(Instruction::no_out(branch));
             }
-            Statement::Loop(label, body, _) => {
+            Statement::Loop(label, body, site) => {
                 let [before, after] = self.spelling.labels(*label);
                 self.escape(&before);
                 statement.any(&mut |inner| {
@@ -251,6 +258,9 @@ impl Translator<'_> {
                 let mut scope = self.scope(body);
                 self.place.innermost = outer;
                 scope.instructions.extend(self.decoy());
+                if let Some(unrolling) = self.kernel.unrolling(*site) {
+                    self.escape(&self.spelling.unrolling(unrolling));
+                }
                 self.out.push(Instruction::no_out(Branch::Loop(Box::new(cube::Loop { scope }))));
                 self.escape(&after);
             }

@@ -93,7 +93,7 @@ impl Forwarder<'_> {
     }
 
     pub(super) fn repeat(&mut self, label: LabelId, body: Block, site: SiteId) -> Flow {
-        if let Some(copies) = self.unroll(label, &body) {
+        if let Some(copies) = self.unroll(label, &body, site) {
             self.has_more = true;
             return self.labelled(label, copies);
         }

@@ -7,12 +7,14 @@
 //! ```
 //!
 //! The trip count comes from interpreting the body on the constants that are known at its entry, so the shape
-//! of the loop does not matter.
+//! of the loop does not matter. Under `#[unroll]`, the user's word replaces these reasons.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Forwarder;
-use crate::ir::{Block, Constant, Expr, LabelId, Operand, Space, Statement, VariableId, eval, walk};
+use crate::ir::{
+    Block, Constant, Expr, LabelId, Operand, SiteId, Space, Statement, Unrolling, VariableId, eval, walk,
+};
 use crate::passes::Licence;
 
 /// A larger array would not fit in registers anyway.
@@ -23,10 +25,12 @@ const MAX_STATEMENTS_A_RUN: usize = 200_000;
 /// For a loop with a barrier or a warp operation: enough for a tree reduction over 64 lanes.
 const MAX_TRIPS_WITH_A_MEETING: usize = 6;
 const MAX_STATEMENTS_WITH_A_MEETING: usize = 1_000;
+const MAX_TRIPS_ON_REQUEST: usize = 1024;
+const MAX_STATEMENTS_ON_REQUEST: usize = 100_000;
 
 impl Forwarder<'_> {
     /// The unrolled loop, as the body of a `Block`. `None` if unrolling is impossible or does not pay.
-    pub(super) fn unroll(&mut self, label: LabelId, body: &Block) -> Option<Block> {
+    pub(super) fn unroll(&mut self, label: LabelId, body: &Block, site: SiteId) -> Option<Block> {
         if self.licence != Licence::Free {
             return None;
         }
@@ -36,11 +40,19 @@ impl Forwarder<'_> {
             // A loop of `n` trips usually enters its body `n + 1` times: the last only to fail the test.
             self.count_passes(label, body, (trips + 1).min(room / size))
         };
-        let for_array = self.indexes_array(body).then(|| passes_within(MAX_TRIPS, MAX_STATEMENTS_A_LOOP));
-        let passes = for_array.flatten().filter(|_| self.counter_decides_index(body)).or_else(|| {
-            let meets = body.iter().any(walk::has_meeting);
-            meets.then(|| passes_within(MAX_TRIPS_WITH_A_MEETING, MAX_STATEMENTS_WITH_A_MEETING))?
-        })?;
+        let passes = match self.kernel.unrolling(site) {
+            Some(Unrolling::NEVER) => None,
+            Some(Unrolling::Fully) => passes_within(MAX_TRIPS_ON_REQUEST, MAX_STATEMENTS_ON_REQUEST),
+            Some(Unrolling::By(copies)) => passes_within(copies as usize, MAX_STATEMENTS_ON_REQUEST),
+            None => {
+                let for_array =
+                    self.indexes_array(body).then(|| passes_within(MAX_TRIPS, MAX_STATEMENTS_A_LOOP));
+                for_array.flatten().filter(|_| self.counter_decides_index(body)).or_else(|| {
+                    let meets = body.iter().any(walk::has_meeting);
+                    meets.then(|| passes_within(MAX_TRIPS_WITH_A_MEETING, MAX_STATEMENTS_WITH_A_MEETING))?
+                })
+            }
+        }?;
         self.unrolled += passes * size;
         let copies: Block = (0..passes)
             .map(|_| {

@@ -23,7 +23,7 @@ fn reshape(kernel: &mut Kernel, block: Block) -> Block {
             continue;
         };
         limit::run(kernel, &mut counted, &mut out);
-        stride::run(kernel, &counted, &mut out);
+        stride::run(kernel, &mut counted, &mut out);
         out.push(counted.into_loop());
     }
     out

@@ -7,7 +7,7 @@ use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
 use crate::ir::{
     AtomicOp, BinaryOp, Constant, Expr, Kernel, LabelId, MathFn, MathMode, Scalar, Scope, Statement, UnaryOp,
-    WarpOp,
+    Unrolling, WarpOp,
 };
 
 const GROUP: &str = "template <typename T, int N> struct alignas(N * sizeof(T)) Group { T at[N]; };\n";
@@ -188,6 +188,13 @@ impl Spelling for Cpp<'_> {
             Statement::Barrier(Scope::Warp, _) => "__syncwarp();".into(),
             Statement::Fence(_) => "__threadfence();".into(),
             _ => unreachable!("an earlier pass removes {statement:?}"),
+        }
+    }
+
+    fn unrolling(&self, unrolling: Unrolling) -> String {
+        match unrolling {
+            Unrolling::Fully => "#pragma unroll".into(),
+            Unrolling::By(copies) => format!("#pragma unroll {copies}"),
         }
     }
 
