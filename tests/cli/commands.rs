@@ -48,12 +48,22 @@ fn emit_prints_every_listed_kernel_for_every_target() {
     }
 }
 
+#[cfg(feature = "cuda")]
+#[test]
+fn emit_shows_a_typical_launch_unless_the_general_form_is_asked_for() {
+    let (typical, _) = succeed(&mut isokern("emit stream/f32/triad --target cuda"));
+    let (general, _) = succeed(&mut isokern("emit stream/f32/triad --target cuda --general"));
+    assert!(typical.contains("// checks: 0\n") && !typical.contains("records"), "{typical}");
+    assert!(general.contains("records"), "{general}");
+}
+
 #[test]
 fn emit_explains_a_wrong_request() {
     fail(&mut isokern("emit nothing --target cuda"), "emit --list");
     fail(&mut isokern("emit triad --target cuda"), "stream/f32/triad or stream/f64/triad");
     fail(&mut isokern("emit density --target metal"), "wgsl");
     fail(&mut isokern("emit density"), "--target");
+    fail(&mut isokern("emit density --target hip --arch sm_90"), "gfx942");
 }
 
 #[test]

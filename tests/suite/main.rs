@@ -5,6 +5,7 @@ mod cluster;
 mod debugging;
 mod host;
 mod language;
+mod limits;
 mod lowering;
 mod manual;
 mod math;

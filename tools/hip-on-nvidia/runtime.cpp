@@ -75,6 +75,7 @@ FORWARD(hipEventQuery, cuEventQuery, (CUevent event), (event))
 FORWARD(hipEventElapsedTime, cuEventElapsedTime, (float* ms, CUevent start, CUevent end), (ms, start, end))
 
 FORWARD(hipModuleLoadData, cuModuleLoadData, (CUmodule* module, const void* image), (module, image))
+FORWARD(hipModuleUnload, cuModuleUnload, (CUmodule module), (module))
 FORWARD(hipModuleGetFunction, cuModuleGetFunction,
         (CUfunction* function, CUmodule module, const char* name), (function, module, name))
 

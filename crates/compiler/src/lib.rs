@@ -14,5 +14,7 @@ pub mod report;
 pub mod syntax;
 
 mod error;
+mod stack;
 
 pub use error::Error;
+pub use stack::on_deep_stack;

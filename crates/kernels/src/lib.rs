@@ -38,6 +38,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../../docs/debugging.md")]
     mod debugging {}
+    #[doc = include_str!("../../../docs/faster.md")]
+    mod faster {}
     #[doc = include_str!("../../../docs/host-api.md")]
     mod host_api {}
     #[doc = include_str!("../../../docs/language.md")]

@@ -25,6 +25,7 @@
 //! | Share work between threads | [`warp`], [`block`] |
 //! | Run it | [`Device`], [`Buffer`], [`Grid`], [`Stream`], [`Graph`] |
 //! | Test and debug it | [`macro@test`], [`Fault`], [`device_trace!`], [`Kernel::emit`] |
+//! | Make it faster | [`Device::inspect`], [`Kernel::inspect`], [`Device::autotune`] |
 //!
 //! The manual is the `docs` folder of the source. Search here for a C++ qualifier, such as `GPUd`, to find
 //! its replacement.
@@ -64,8 +65,8 @@ pub mod __private;
 
 pub use base::error::{Error, Fault, FaultKind, Reason, Result};
 pub use config::{
-    AbsentBackend, Backend, DeviceInfo, DeviceList, DeviceOptions, Features, Limits, MathMode, Target,
-    Tuning, TuningTable,
+    AbsentBackend, Backend, DeviceInfo, DeviceList, DeviceOptions, Features, Inspection, Limits, MathMode,
+    Target, Tuning, TuningTable,
 };
 pub use debug::{TensorStorage, TensorView};
 #[doc(no_inline)]

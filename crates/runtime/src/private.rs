@@ -2,6 +2,7 @@
 
 pub use std::convert::identity;
 
+pub use isokern_compiler::front::Fixed;
 pub use isokern_compiler::syntax;
 pub use isokern_macros::namesakes;
 
@@ -9,7 +10,7 @@ pub use crate::base::line::render;
 pub use crate::base::log::launch_would_log;
 pub use crate::debug::testing::on_backend;
 pub use crate::host::{Argument, launch};
-pub use crate::kernel::fixed::{fixed, specialize};
+pub use crate::kernel::fixed::{fixed, with_samples};
 pub use crate::kernel::{Declaration, count, kernel};
 pub use crate::library::functions;
 pub use crate::library::{address, trace};

@@ -6,6 +6,7 @@ mod devices;
 mod environment;
 mod faults;
 mod graphs;
+mod inspection;
 mod kernels;
 mod launches;
 mod streams;

@@ -1,4 +1,4 @@
-//! Snapshots of what some bundled kernels become. `INSTA_UPDATE=always` renews them.
+//! Snapshots of what a typical launch of some bundled kernels runs. `INSTA_UPDATE=always` renews them.
 
 use isokern::{Kernel, Reason, Target};
 use isokern_kernels::benchmark::{nbody, stream, transpose};
@@ -13,8 +13,8 @@ fn snapshots(kernel: Kernel) {
     let name = kernel.name();
     insta::assert_snapshot!(format!("{name}.ir"), kernel.emit_ir().unwrap());
     for &target in Target::ALL {
-        match kernel.emit(target) {
-            Ok(source) => insta::assert_snapshot!(format!("{name}.{target}"), source),
+        match kernel.inspect(target, None) {
+            Ok(code) => insta::assert_snapshot!(format!("{name}.{target}"), code.to_string()),
             Err(error) if error.reason() == Reason::BackendDisabled => {
                 support::skip(target.name(), error.message())
             }

@@ -14,22 +14,16 @@ mod legalise;
 mod quirks;
 mod target;
 
-use std::panic::{self, AssertUnwindSafe};
-
 pub use quirks::Quirks;
 pub use target::{Binding, Coarsening, Dialect, Features, Source, Target, WIDEST_ACCESS};
 
-use crate::Error;
 use crate::ir::Kernel;
+use crate::{Error, on_deep_stack};
 
 /// Generates the source of a specialised kernel. The same input always gives the same text.
 pub fn generate(kernel: Kernel, target: &Target) -> Result<Source, Error> {
     // cubecl reports what it cannot write by panicking.
-    panic::catch_unwind(AssertUnwindSafe(|| lower(kernel, target))).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-        Err(Error::Internal(text.unwrap_or("source generation panicked").into()))
-    })
+    on_deep_stack(|| lower(kernel, target))
 }
 
 #[cfg_attr(not(any(feature = "cpp", feature = "wgsl")), allow(unused_variables))]

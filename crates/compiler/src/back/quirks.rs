@@ -21,6 +21,8 @@ pub struct Quirks {
     pub loses_values_at_loop_exits: bool,
     /// Conditions that nest more than 80 deep are silently ignored.
     pub caps_nesting: bool,
+    /// A shader whose local arrays take about 16 KiB fails to compile, with an error that costs wgpu its device.
+    pub caps_local_arrays: bool,
     /// The driver's own graphs may give wrong results, so isokern replays the work.
     pub corrupts_graphs: bool,
 }
@@ -39,6 +41,12 @@ impl Quirks {
     /// Adds the bugs of the shader compiler in NVIDIA's graphics drivers. It shares its optimiser with NVRTC.
     #[must_use]
     pub fn with_nvidia_shaders(self) -> Self {
-        Self { miscompiles_int64: true, loses_byte_swaps: true, assumes_abs_never_wraps: true, ..self }
+        Self {
+            miscompiles_int64: true,
+            loses_byte_swaps: true,
+            assumes_abs_never_wraps: true,
+            caps_local_arrays: true,
+            ..self
+        }
     }
 }

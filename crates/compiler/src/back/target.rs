@@ -101,6 +101,8 @@ pub struct Source {
     /// In C++, the dynamic shared memory to pass at launch: 0 for up to 48 KiB, which is declared
     /// statically. In WGSL, all of the workgroup memory.
     pub shared_bytes: u32,
+    /// WGSL only: the arrays that each thread has to itself.
+    pub local_bytes: u64,
     /// Divide the number of blocks on the axis of [`Target::coarsening`] by this, rounding up, to launch it.
     pub coarsening: u32,
     /// The contents of [`Binding::Tables`]: the constants that are too large to be in the text.

@@ -11,8 +11,6 @@ use crate::syntax::{
 };
 
 const MAX_CALL_DEPTH: usize = 2048;
-/// Inlining can grow a kernel exponentially; no GPU compiler finishes one of this size.
-const MAX_VALUES: usize = 4_000_000;
 
 /// Whether the method of `Iterator` with this name takes `&mut self`. The library's twins do not say, since a type
 /// parameter that stands for an iterator has no description.
@@ -175,11 +173,6 @@ impl Expander {
             return self.refuse(format!(
                 "calls nest more than {MAX_CALL_DEPTH} deep; a recursion must end on a constant argument"
             ));
-        }
-        if self.ir.kernel.values.len() > MAX_VALUES {
-            return self.refuse(
-                "the kernel is too large once its calls are inlined: turn repeated calls into a loop",
-            );
         }
         let (origin, lending_calls, time_of_call) = (self.origin, self.clock.lending_calls, self.clock.now);
         self.frames.push(frame);

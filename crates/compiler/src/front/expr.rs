@@ -8,6 +8,7 @@ use crate::syntax::{BindingMode, Expr, FactId, Pattern, PointerKind, Statement, 
 
 impl Expander {
     pub fn value(&mut self, expr: &'static Expr) -> Flow<Value> {
+        self.require_room()?;
         match expr {
             Expr::Local(_) | Expr::Constant(_) | Expr::Field(..) | Expr::Index { .. } | Expr::Deref(_) => {
                 let place = self.place(expr, false)?;

@@ -7,6 +7,8 @@ use crate::syntax::{PointerKind, Type};
 
 /// An array of more bytes than this is moved by a loop.
 const UNROLLED_BYTES: u64 = 512;
+/// Within such an array, a row of more bytes than this gets a loop of its own.
+const UNROLLED_ROW_BYTES: u64 = 32;
 
 /// Where the parts of a stored pointer lie.
 const REGION: u64 = 0;
@@ -138,7 +140,10 @@ impl Expander {
             }
             (Value::Stored(source), Type::Array(_, length)) => {
                 self.count_up((*length).into(), &mut |this, i| {
-                    let element = this.load(&source.element(i))?;
+                    let element = source.element(i);
+                    let is_row =
+                        matches!(element.ty, Type::Array(..)) && element.ty.size() > UNROLLED_ROW_BYTES;
+                    let element = if is_row { Value::Stored(element) } else { this.load(&element)? };
                     this.store(&memory.element(i), element)
                 })?;
             }

@@ -31,12 +31,10 @@ mod value;
 mod wide;
 
 use std::collections::BTreeSet;
-use std::thread;
 
-use crate::Error;
 use crate::ir::{Kernel, Location, MathMode};
-use crate::report::panic_text;
 use crate::syntax::Describe;
+use crate::{Error, on_deep_stack};
 pub use outline::Outline;
 
 /// What the target's float hardware can be trusted with.
@@ -106,21 +104,7 @@ pub struct Expansion {
     pub borrowed_buffers: BTreeSet<u32>,
 }
 
-/// Inlining recurses as deeply as the user's calls and expressions nest.
-const STACK_BYTES: usize = 256 << 20;
-
 /// Expands a kernel.
 pub fn expand(describe: Describe, fixed: &[Fixed], options: &Options) -> Result<Expansion, Error> {
     on_deep_stack(|| state::Expander::new(*options).kernel(describe, fixed))
-}
-
-fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-    thread::scope(|scope| {
-        let worker = thread::Builder::new().name("isokern-front".into()).stack_size(STACK_BYTES);
-        let worker = worker.spawn_scoped(scope, work);
-        let worker = worker.map_err(|error| Error::Internal(format!("no thread to compile on: {error}")))?;
-        worker.join().unwrap_or_else(|panic| {
-            Err(Error::Internal(format!("while expanding the kernel: {}", panic_text(&*panic))))
-        })
-    })
 }

@@ -6,17 +6,17 @@ use std::{mem, panic};
 use rustc_hash::FxHashMap;
 
 use super::state::Expander;
-use super::{Expansion, Fixed, Options, on_deep_stack};
-use crate::Error;
+use super::{Expansion, Fixed, Options};
 use crate::ir::Signature;
 use crate::syntax::{Data, Describe, Fact, Overload, Twin, Type};
+use crate::{Error, on_deep_stack};
 
 /// The twin of each function that a kernel names, and so every constant that the host computes for it.
 ///
 /// Outlines that hash alike expand alike, so a cache can be asked before the calls are inlined.
 #[derive(Debug)]
 pub struct Outline {
-    fixed: &'static [Fixed],
+    fixed: Vec<Fixed>,
     options: Options,
     /// The kernel's comes first. A twin that panics is left out, since the kernel may never call it.
     twins: Vec<(Describe, Option<Twin>)>,
@@ -26,7 +26,7 @@ pub struct Outline {
 
 impl Outline {
     /// Describes the kernel, and whatever it names.
-    pub fn of(kernel: Describe, fixed: &'static [Fixed], options: Options) -> Result<Self, Error> {
+    pub fn of(kernel: Describe, fixed: &[Fixed], options: Options) -> Result<Self, Error> {
         on_deep_stack(|| {
             let mut twins = vec![(kernel, Some(kernel()))];
             let mut places = FxHashMap::from_iter([(kernel as usize, 0)]);
@@ -40,14 +40,14 @@ impl Outline {
                 }
                 visited += 1;
             }
-            Ok(Self { fixed, options, twins, places })
+            Ok(Self { fixed: fixed.to_vec(), options, twins, places })
         })
     }
 
     /// That of the expanded kernel.
     pub fn signature(&self) -> Signature {
         let kernel = self.twins[0].1.as_ref().expect("the kernel's own twin is there");
-        Expander::new(self.options).signature(kernel, self.fixed)
+        Expander::new(self.options).signature(kernel, &self.fixed)
     }
 
     /// Expands these very twins: describing them again might give other constants.
@@ -58,7 +58,7 @@ impl Outline {
             for (describe, twin) in self.twins {
                 twin.map(|twin| expander.know(describe, twin));
             }
-            expander.kernel(kernel, self.fixed)
+            expander.kernel(kernel, &self.fixed)
         })
     }
 }
@@ -107,7 +107,7 @@ fn callees(twin: &Twin) -> Vec<Describe> {
 
 impl Hash for Outline {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.fixed, self.options).hash(state);
+        (&self.fixed, self.options).hash(state);
         for (_, twin) in &self.twins {
             twin.as_ref().map(mem::discriminant).hash(state);
             let Some(twin) = twin else { continue };

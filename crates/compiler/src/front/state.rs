@@ -75,6 +75,8 @@ pub(super) struct Expander {
     /// What each generator in progress gives its items to.
     pub sinks: Vec<Sink>,
     pub exits: Vec<Exit>,
+    /// How many have been expanded.
+    pub expressions: usize,
     pub clock: Clock,
     pub retained: Retained,
     /// Recorded while a side of an assignment is evaluated.
@@ -103,6 +105,7 @@ impl Expander {
             origin: (Location { file: "", line: 0 }, ""),
             sinks: Vec::new(),
             exits: Vec::new(),
+            expressions: 0,
             clock: Clock::default(),
             retained: Retained::default(),
             accesses: None,

@@ -29,6 +29,11 @@ impl Program {
         &self.code.kernel
     }
 
+    /// The memory that a sanitized launch allocates at its start: the shadows, and the state of one block.
+    pub fn working_bytes(&self, block: [u32; 3], buffers: &[Memory<'_>]) -> u64 {
+        machine::working_bytes(&self.code, block, buffers)
+    }
+
     /// Runs `groups` blocks of `block` threads, at most 65,536, to their end.
     ///
     /// `arguments` is laid out by the kernel's signature, though its header need not be filled in.

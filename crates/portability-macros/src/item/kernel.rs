@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, ItemFn, ReturnType};
 
-use super::parameter::{Marker, parameter};
+use super::parameter::{Marker, Parameter, parameter};
 use crate::body::{Function, Owner};
 use crate::errors::Errors;
 use crate::names::{self, Macro, context, hidden, private};
@@ -13,15 +13,7 @@ use crate::options::{DeviceOptions, KernelOptions};
 use crate::sibling::{self, allowances};
 
 /// The length that a `#[shared]` parameter has in the kernel as a value, outside any launch.
-const SAMPLE_SHARED_LENGTH: usize = 256;
-
-/// `kernel`, compiled for these values of the parameters at these positions.
-fn specialized(kernel: TokenStream, values: impl Iterator<Item = (usize, impl ToTokens)>) -> TokenStream {
-    let private = private();
-    let values: Vec<_> =
-        values.map(|(position, value)| quote!(#private::fixed(#position, &#value))).collect();
-    if values.is_empty() { kernel } else { quote!(#private::specialize(#kernel, &[#(#values),*])) }
-}
+const SAMPLE_SHARED_LENGTH: u64 = 256;
 
 /// Whether the body calls a macro that rules out the proven loops, which then need not be compiled.
 fn needs_block(tokens: TokenStream) -> bool {
@@ -129,9 +121,9 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
             .map(|(position, _)| position)
             .collect();
         let memory = shared.iter().map(|position| hidden("shared", *position));
-        let launched =
-            specialized(quote!(Self::kernel #arguments()), marked.map(|(position, it)| (position, &it.name)));
-        launch = quote!(#private::launch(#queue, #launched, #grid, &[#(#packed),*]));
+        let fixed =
+            marked.map(|(position, Parameter { name, .. })| quote!(#private::fixed(#position, &#name)));
+        launch = quote!(#private::launch(#queue, Self::kernel #arguments(), &[#(#fixed),*], #grid, &[#(#packed),*]));
         kernel = quote!({
             #private::kernel(
                 const {
@@ -151,7 +143,11 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
                 },
             )
         });
-        kernel = specialized(kernel, shared.iter().map(|position| (*position, SAMPLE_SHARED_LENGTH)));
+        if !shared.is_empty() {
+            let length = SAMPLE_SHARED_LENGTH;
+            let samples = quote!(#(#private::Fixed { parameter: #shared, bits: #length }),*);
+            kernel = quote!(#private::with_samples(#kernel, &[#samples]));
+        }
     }
     let original = own_errors
         .is_empty()

@@ -59,6 +59,16 @@ impl Reservation {
         }
         Ok(Self(bytes))
     }
+
+    /// For memory that ordinary `Vec`s are about to take, which would abort the process if they found none.
+    pub fn with_trial(bytes: u64) -> Result<Self> {
+        let (reservation, mut trial) = (Self::new(bytes)?, Vec::<u8>::new());
+        if trial.try_reserve_exact(usize::try_from(bytes).unwrap_or(usize::MAX)).is_err() {
+            refuse!(OutOfMemory, "the host's allocator has no room for {bytes} bytes");
+        }
+        std::hint::black_box(trial);
+        Ok(reservation)
+    }
 }
 
 impl Drop for Reservation {

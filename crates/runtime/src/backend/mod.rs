@@ -16,20 +16,21 @@ mod driver;
 #[cfg_attr(not(any(feature = "cuda", feature = "hip")), allow(dead_code, reason = "it serves them too"))]
 mod generated;
 mod host_memory;
+pub(crate) mod inspect;
 mod serial;
 mod synchronous;
 #[cfg(feature = "wgpu")]
 mod wgpu;
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use isokern_compiler::front::Fixed;
 use isokern_compiler::ir::{MathMode, Signature};
 use isokern_compiler::report::Outcome;
 
 use crate::base::refuse;
-use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result, Target};
+use crate::{Backend, DeviceInfo, DeviceOptions, Inspection, Kernel, Result, Target};
 use host_memory::HostMemory;
 pub(crate) use serial::Serial;
 
@@ -95,12 +96,43 @@ pub(crate) fn compile_offline(
     }
 }
 
+/// Fills in what the GPU's compiler says of a kernel, with no device.
+#[allow(unused_variables, reason = "without `cuda` and `hip` there is no compiler")]
+pub(crate) fn measure_offline(
+    target: Target,
+    inspection: &mut Inspection,
+    architecture: &str,
+    math: MathMode,
+) -> Result<()> {
+    match target {
+        #[cfg(feature = "cuda")]
+        Target::Cuda => driver::compiler(driver::Vendor::Cuda)?.measure(inspection, architecture, math),
+        #[cfg(feature = "hip")]
+        Target::Hip => driver::compiler(driver::Vendor::Hip)?.measure(inspection, architecture, math),
+        _ => refuse!(BackendDisabled, "this program was built with no compiler for `{target}`"),
+    }
+}
+
 /// One physical device. It lives as long as the process, and every `Device` opened on it shares it.
 pub(crate) trait Context: Send + Sync {
     /// The device as it is with these options.
     fn info(&self, options: &DeviceOptions) -> DeviceInfo;
 
-    fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>>;
+    fn program(
+        &'static self,
+        kernel: Kernel,
+        fixed: &[Fixed],
+        options: ProgramOptions,
+    ) -> Result<Box<dyn Program>>;
+
+    /// The code that this launch would run.
+    fn inspect(&self, launch: &Launch<'_>) -> Result<Inspection> {
+        let name = launch.name;
+        refuse!(
+            MissingFeature,
+            "only a GPU backend generates code for kernel `{name}`; `Kernel::inspect` needs no device"
+        )
+    }
 
     /// `bytes` is a multiple of four, and not zero. The contents are initialised, to anything.
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>>;
@@ -189,7 +221,7 @@ pub(crate) enum Pattern {
 #[allow(dead_code, reason = "`min_blocks` is for GPUs only")]
 pub(crate) struct Launch<'a> {
     pub name: &'static str,
-    pub program: &'static dyn Program,
+    pub program: &'a dyn Program,
     pub groups: [u32; 3],
     pub block: [u32; 3],
     pub min_blocks: Option<u32>,
@@ -210,7 +242,8 @@ pub(crate) struct Report {
 /// # Safety
 /// For each unsafe method: memory and programs come from this stream's context; a copy's span is not
 /// empty, and a host pointer is valid for its length; and until the work has finished the memory
-/// lives, nothing else writes it, and nothing else reads what the work writes.
+/// lives, nothing else writes it, and nothing else reads what the work writes. A program lives until its launch's
+/// report has been taken.
 pub(crate) trait Stream: Send + Sync {
     /// Gives the serial of the launch's report, unless it is sure to have none.
     unsafe fn launch(&self, launch: Launch<'_>) -> Result<Option<Serial>>;
@@ -237,7 +270,9 @@ pub(crate) trait Stream: Send + Sync {
     unsafe fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()>;
 
     /// Notes that the contents mean nothing until they are written.
-    fn discard(&self, _span: Span<'_>) {}
+    fn discard(&self, _span: Span<'_>) -> Result<()> {
+        Ok(())
+    }
 
     /// Marks the work queued so far. Only a timed event can be asked for a time.
     fn record(&self, timed: bool) -> Result<Box<dyn Event>>;
@@ -287,16 +322,14 @@ fn own<T: Any>(object: &dyn Any) -> &T {
     object.downcast_ref().expect("the host passes a backend only that backend's objects")
 }
 
-/// Runs a stage of the compiler, so that a panic in it becomes an error.
-pub(crate) fn compile_stage<T>(
+/// Runs a stage of the compiler on a stack of its own. A panic in it becomes an error.
+pub(crate) fn compile_stage<T: Send>(
     kernel: &str,
-    stage: impl FnOnce() -> Result<T, isokern_compiler::Error>,
+    stage: impl FnOnce() -> Result<T, isokern_compiler::Error> + Send,
 ) -> Result<T> {
-    let result = catch_unwind(AssertUnwindSafe(stage)).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-        Err(isokern_compiler::Error::Internal(text.into()))
-    });
+    // The caller's subscriber may be its thread's own.
+    let subscriber = tracing::dispatcher::get_default(Clone::clone);
+    let result = isokern_compiler::on_deep_stack(|| tracing::dispatcher::with_default(&subscriber, stage));
     result.map_err(|error| crate::Error::from_compiler(kernel, error))
 }
 

@@ -20,11 +20,17 @@ const FILLED_PIECE: usize = 1 << 20;
 pub(super) trait Executor: Send + Sync {
     /// # Safety
     /// As for [`Stream::launch`].
-    unsafe fn run(&self, launch: Launch<'_>) -> Outcome;
+    unsafe fn run(&self, launch: Launch<'_>) -> Result<Outcome>;
 
-    fn note_written(&self, _span: Span<'_>, _is_written: bool) {}
+    fn note_written(&self, _span: Span<'_>) {}
 
-    fn note_copied(&self, _from: Span<'_>, _to: Span<'_>) {}
+    fn note_unwritten(&self, _span: Span<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn note_copied(&self, _from: Span<'_>, _to: Span<'_>) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub(super) struct SynchronousStream<E> {
@@ -78,7 +84,7 @@ impl<E: Executor> Stream for SynchronousStream<E> {
     unsafe fn launch(&self, launch: Launch<'_>) -> Result<Option<Serial>> {
         let kernel = launch.name;
         // SAFETY: the conditions are the same.
-        let outcome = unsafe { self.executor.run(launch) };
+        let outcome = unsafe { self.executor.run(launch)? };
         let has_report = outcome.fault.is_some() || !outcome.lines.is_empty() || outcome.dropped_lines > 0;
         Ok(has_report.then(|| self.pending.lock().push(kernel, outcome)))
     }
@@ -86,7 +92,7 @@ impl<E: Executor> Stream for SynchronousStream<E> {
     unsafe fn write(&self, from: *const u8, to: Span<'_>) -> Result<()> {
         // SAFETY: both sides are valid for the span's length, and we alone use the span.
         unsafe { bulk::copy(from, pointer(to), to.len as usize) };
-        self.executor.note_written(to, true);
+        self.executor.note_written(to);
         Ok(())
     }
 
@@ -106,19 +112,18 @@ impl<E: Executor> Stream for SynchronousStream<E> {
                 Pattern::Word(word) => fill_with(from_raw_parts_mut(start.cast(), len / 4), word),
             }
         }
-        self.executor.note_written(to, true);
+        self.executor.note_written(to);
         Ok(())
     }
 
     unsafe fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
         // SAFETY: the spans are equally long and lie in different allocations.
         unsafe { bulk::copy(pointer(from), pointer(to), to.len as usize) };
-        self.executor.note_copied(from, to);
-        Ok(())
+        self.executor.note_copied(from, to)
     }
 
-    fn discard(&self, span: Span<'_>) {
-        self.executor.note_written(span, false);
+    fn discard(&self, span: Span<'_>) -> Result<()> {
+        self.executor.note_unwritten(span)
     }
 
     fn record(&self, _timed: bool) -> Result<Box<dyn Event>> {

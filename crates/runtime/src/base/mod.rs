@@ -10,4 +10,4 @@ pub(crate) mod workers;
 
 pub(crate) use error::refuse;
 pub(crate) use lock::Lock;
-pub(crate) use once_map::OnceMap;
+pub(crate) use once_map::{Once, OnceMap};

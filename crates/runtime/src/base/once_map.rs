@@ -1,49 +1,67 @@
-//! A cache whose entries are made once, and kept for the life of the process.
+//! Values that are made once, on first use, and a map of them.
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxBuildHasher;
 
 use super::Lock;
 use crate::{Reason, Result};
 
-/// Making an entry holds up only the threads that want the same one.
-pub(crate) struct OnceMap<K, V: 'static>(RwLock<HashMap<K, &'static Entry<V>, FxBuildHasher>>);
-
-struct Entry<V> {
+/// A value, or the error that making it gave.
+pub(crate) struct Once<V> {
     made: OnceLock<Result<V>>,
     making: Lock<()>,
 }
 
-impl<V> Entry<V> {
-    fn get(&self) -> Option<Result<&V>> {
-        Some(self.made.get()?.as_ref().map_err(Clone::clone))
+impl<V> Default for Once<V> {
+    fn default() -> Self {
+        Self { made: OnceLock::new(), making: Lock::new(()) }
     }
 }
+
+impl<V> Once<V> {
+    pub fn get(&self) -> Option<Result<&V>> {
+        Some(self.made.get()?.as_ref().map_err(Clone::clone))
+    }
+
+    /// An error is kept too, unless it may pass.
+    pub fn get_or_make(&self, make: impl FnOnce() -> Result<V>) -> Result<&V> {
+        if let Some(known) = self.get() {
+            return known;
+        }
+        let _making = self.making.lock();
+        self.get().unwrap_or_else(|| match make() {
+            Err(error) if matches!(error.reason(), Reason::OutOfMemory | Reason::DriverError) => Err(error),
+            made => self.made.get_or_init(|| made).as_ref().map_err(Clone::clone),
+        })
+    }
+}
+
+/// Its entries live as long as it does. Making one holds up only the threads that want the same one.
+pub(crate) struct OnceMap<K, V>(RwLock<HashMap<K, Arc<Once<V>>, FxBuildHasher>>);
 
 impl<K: Hash + Eq, V> OnceMap<K, V> {
     pub const fn new() -> Self {
         Self(RwLock::new(HashMap::with_hasher(FxBuildHasher)))
     }
 
-    pub fn get(&self, key: &K) -> Option<Result<&'static V>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).copied()?.get()
+    pub fn get(&self, key: &K) -> Option<Result<&V>> {
+        let entry = Arc::as_ptr(self.0.read().unwrap_or_else(PoisonError::into_inner).get(key)?);
+        // SAFETY: the map holds the `Arc` until it is dropped itself, since nothing removes an entry.
+        unsafe { &*entry }.get()
     }
 
-    /// An error is kept too, unless it may pass.
-    pub fn get_or_make(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<&'static V> {
+    /// As [`Once::get_or_make`].
+    pub fn get_or_make(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<&V> {
         if let Some(known) = self.get(&key) {
             return known;
         }
-        let empty = || &*Box::leak(Box::new(Entry { made: OnceLock::new(), making: Lock::new(()) }));
-        let entry = *self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(empty);
-        let _making = entry.making.lock();
-        entry.get().unwrap_or_else(|| match make() {
-            Err(error) if matches!(error.reason(), Reason::OutOfMemory | Reason::DriverError) => Err(error),
-            made => entry.made.get_or_init(|| made).as_ref().map_err(Clone::clone),
-        })
+        let entry =
+            Arc::as_ptr(self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        // SAFETY: as in `get`.
+        unsafe { &*entry }.get_or_make(make)
     }
 }
 

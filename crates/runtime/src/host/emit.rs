@@ -1,20 +1,30 @@
 //! A kernel's source and machine code, with no device.
 
-use isokern_compiler::back::{self, Dialect, Features, Quirks};
+use isokern_compiler::back::{self, Coarsening, Dialect, Features, Quirks};
 use isokern_compiler::front::{Hardware, Options};
 use isokern_compiler::ir::MathMode;
 use isokern_compiler::passes::{self, Variant};
 
 use super::launch::DEFAULT_BLOCK;
-use crate::backend::compile_stage;
+use crate::backend::{self, compile_stage};
 use crate::base::log;
 use crate::base::refuse;
 use crate::library::trace;
-use crate::{DeviceOptions, Kernel, Result, Target};
+use crate::{DeviceOptions, Inspection, Kernel, Result, Target};
+
+/// Which launches some code is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    General,
+    Typical,
+}
+
+/// Enough to fill any GPU.
+const TYPICAL_THREADS: u32 = 1 << 24;
 
 impl Kernel {
     /// The source for a typical GPU, in the form that assumes nothing about a launch. A real launch
-    /// may run one with fewer checks.
+    /// runs one with fewer checks, which [`Kernel::inspect`] shows.
     ///
     /// The block size is the kernel's own, or else 256. The math mode is the kernel's own, or else
     /// that of `ISOKERN_MATH`.
@@ -23,8 +33,25 @@ impl Kernel {
     /// `BackendDisabled` if the target's Cargo feature is off, and `UnsupportedKernel` or `MissingFeature`
     /// if the kernel cannot be translated.
     pub fn emit(&self, target: Target) -> Result<String> {
-        let warp_size = if target == Target::Hip { 64 } else { 32 };
-        log::outcome("", Some(self.name()), || Ok(self.translate(target, warp_size)?.0))
+        log::outcome("", Some(self.name()), || Ok(self.translate(target, None, Form::General)?.0.source))
+    }
+
+    /// The code of a typical launch: a large one on whole buffers, in which every check that sizes can prove is proven.
+    /// It needs no device. [`Device::inspect`](crate::Device::inspect) shows that of an actual launch.
+    ///
+    /// The block size and the math mode are as for [`Kernel::emit`], and a `#[specialize]` parameter stays a variable. With an
+    /// architecture such as `sm_90` it is compiled too, which gives its registers and spills.
+    ///
+    /// # Errors
+    /// As for [`Kernel::emit`], and with an architecture as for [`Kernel::compile_for`].
+    pub fn inspect(&self, target: Target, architecture: Option<&str>) -> Result<Inspection> {
+        log::outcome("", Some(self.name()), || {
+            let (mut inspection, math) = self.translate(target, architecture, Form::Typical)?;
+            if let Some(architecture) = architecture {
+                backend::measure_offline(target, &mut inspection, architecture, math)?;
+            }
+            Ok(inspection)
+        })
     }
 
     /// Compiles the kernel with NVRTC or hipRTC for an architecture such as `sm_90` or `gfx942`, and
@@ -34,43 +61,31 @@ impl Kernel {
     /// As for [`Kernel::emit`]; also `InvalidArgument` for WGSL or a malformed architecture,
     /// `CompilerMissing` and `CompileFailed`.
     pub fn compile_for(&self, target: Target, architecture: &str) -> Result<Vec<u8>> {
-        log::outcome("", Some(self.name()), || self.machine_code(target, architecture))
-    }
-
-    fn machine_code(&self, target: Target, architecture: &str) -> Result<Vec<u8>> {
-        let (prefix, example) = match target {
-            Target::Cuda => ("sm_", "sm_90"),
-            Target::Hip => ("gfx", "gfx942"),
-            Target::Wgsl => refuse!(InvalidArgument, "only a device's driver compiles WGSL"),
-        };
-        let is_name = |rest: &str| {
-            rest.starts_with(|c: char| c.is_ascii_digit())
-                && rest.chars().all(|c| c.is_ascii_alphanumeric() || ":+-".contains(c))
-        };
-        if !architecture.strip_prefix(prefix).is_some_and(is_name) {
-            refuse!(
-                InvalidArgument,
-                "`{architecture}` is not a `{target}` architecture, such as `{example}`"
-            );
-        }
-        let is_wide = ["gfx7", "gfx8", "gfx9"].iter().any(|family| architecture.starts_with(family));
-        let warp_size = if is_wide { 64 } else { 32 };
-        let (source, math) = self.translate(target, warp_size)?;
-        crate::backend::compile_offline(target, self.name(), &source, architecture, math)
+        log::outcome("", Some(self.name()), || {
+            let (Inspection { source, .. }, math) =
+                self.translate(target, Some(architecture), Form::General)?;
+            backend::compile_offline(target, self.name(), &source, architecture, math)
+        })
     }
 
     /// The IR of a launch that lets the optimiser assume all it can, for snapshot tests. Its text is not stable.
     #[doc(hidden)]
     pub fn emit_ir(&self) -> Result<String> {
         compile_stage(self.name(), || {
-            let plan = passes::optimise(self.expand(&Options::default())?);
+            let plan = passes::optimise(self.expand(self.samples, &Options::default())?);
             Ok(plan
                 .specialise(plan.best_variant(), [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1])
                 .to_string())
         })
     }
 
-    fn translate(&self, target: Target, warp_size: u32) -> Result<(String, MathMode)> {
+    fn translate(
+        &self,
+        target: Target,
+        architecture: Option<&str>,
+        form: Form,
+    ) -> Result<(Inspection, MathMode)> {
+        let warp_size = warp_size(target, architecture)?;
         target.check_built_in()?;
         trace::validate()?;
         let math =
@@ -87,6 +102,8 @@ impl Kernel {
             ),
         };
         let block = [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1];
+        let is_typical = form == Form::Typical;
+        let groups = [TYPICAL_THREADS.div_ceil(block[0]), 1, 1];
         let target = back::Target {
             dialect,
             block,
@@ -94,17 +111,38 @@ impl Kernel {
             warp_size,
             features,
             quirks,
-            aligned: false,
-            coarsening: None,
+            aligned: is_typical,
+            coarsening: Coarsening::of(groups, block, None).filter(|_| is_typical),
         };
         compile_stage(self.name(), || {
-            let mut expanded = self.expand(&Options { math, hardware, ..Options::default() })?;
-            // The other targets' text serves devices of any width.
-            if dialect == Dialect::Cuda {
+            let mut expanded =
+                self.expand(self.samples, &Options { math, hardware, ..Options::default() })?;
+            // The other targets' general text serves devices of any width.
+            if dialect == Dialect::Cuda || is_typical {
                 expanded = passes::with_warp_size(expanded, warp_size);
             }
             let plan = passes::optimise(expanded);
-            Ok((back::generate(plan.specialise(Variant::GENERAL, block), &target)?.text, math))
+            let variant = if is_typical { plan.best_variant() } else { Variant::GENERAL };
+            Ok((backend::inspect::describe(self.name(), plan.specialise(variant, block), &target)?, math))
         })
     }
+}
+
+/// That of an architecture, whose name this checks, or else the target's commonest.
+fn warp_size(target: Target, architecture: Option<&str>) -> Result<u32> {
+    let Some(architecture) = architecture else { return Ok(if target == Target::Hip { 64 } else { 32 }) };
+    let (prefix, example) = match target {
+        Target::Cuda => ("sm_", "sm_90"),
+        Target::Hip => ("gfx", "gfx942"),
+        Target::Wgsl => refuse!(InvalidArgument, "only a device's driver compiles WGSL"),
+    };
+    let is_name = |rest: &str| {
+        rest.starts_with(|c: char| c.is_ascii_digit())
+            && rest.chars().all(|c| c.is_ascii_alphanumeric() || ":+-".contains(c))
+    };
+    if !architecture.strip_prefix(prefix).is_some_and(is_name) {
+        refuse!(InvalidArgument, "`{architecture}` is not a `{target}` architecture, such as `{example}`");
+    }
+    let is_wide = ["gfx7", "gfx8", "gfx9"].iter().any(|family| architecture.starts_with(family));
+    Ok(if is_wide { 64 } else { 32 })
 }

@@ -44,12 +44,13 @@ pub struct Kernel {
     declaration: &'static Declaration,
     pub(crate) describe: Describe,
     pub(crate) native: fn(&Threads<'_>),
-    pub(crate) fixed: &'static [Fixed],
+    /// What stands in for its `#[shared]` lengths where there is no launch.
+    pub(crate) samples: &'static [Fixed],
 }
 
 #[doc(hidden)]
 pub fn kernel(declaration: &'static Declaration, describe: Describe, native: fn(&Threads<'_>)) -> Kernel {
-    Kernel { declaration, describe, native, fixed: &[] }
+    Kernel { declaration, describe, native, samples: &[] }
 }
 
 /// Checks a `block` or a `min_blocks` at compile time.
@@ -69,9 +70,9 @@ impl Kernel {
         self.declaration.path
     }
 
-    /// Instantiations that share a key have the same code.
+    /// Instantiations that share a key and their fixed arguments have the same code.
     pub(crate) fn key(&self) -> usize {
-        if self.fixed.is_empty() { self.describe as usize } else { self.fixed.as_ptr().addr() }
+        self.describe as usize
     }
 
     pub(crate) fn block(&self) -> Option<u32> {
@@ -87,12 +88,20 @@ impl Kernel {
     }
 
     #[cfg(any(feature = "cuda", feature = "hip", feature = "wgpu"))]
-    pub(crate) fn outline(&self, options: Options) -> Result<front::Outline, isokern_compiler::Error> {
-        front::Outline::of(self.describe, self.fixed, options)
+    pub(crate) fn outline(
+        &self,
+        fixed: &[Fixed],
+        options: Options,
+    ) -> Result<front::Outline, isokern_compiler::Error> {
+        front::Outline::of(self.describe, fixed, options)
     }
 
-    pub(crate) fn expand(&self, options: &Options) -> Result<ir::Kernel, isokern_compiler::Error> {
-        front::expand(self.describe, self.fixed, options).map(|expansion| expansion.kernel)
+    pub(crate) fn expand(
+        &self,
+        fixed: &[Fixed],
+        options: &Options,
+    ) -> Result<ir::Kernel, isokern_compiler::Error> {
+        front::expand(self.describe, fixed, options).map(|expansion| expansion.kernel)
     }
 }
 

@@ -6,8 +6,6 @@ use super::arrays::Arrays;
 
 /// A comment that starts with this becomes a line of source.
 pub const ESCAPE: &str = "@ ";
-/// Marks both ends of code that exists only to satisfy cubecl. [`resolve`] drops it.
-pub const DECOY: &str = "decoy";
 
 /// Reduces a user's name to letters, digits and single underscores, with a letter first. The caller must add
 /// a prefix or a suffix that makes it unique and not a keyword.
@@ -26,7 +24,7 @@ pub fn entry(kernel_name: &str) -> String {
 /// Turns the [`ESCAPE`] comments in cubecl's output into source, and renames each `buffer_N` to its array.
 pub fn resolve(body: &str, arrays: &Arrays) -> String {
     let mut text = String::with_capacity(body.len());
-    for line in body.split(&format!("// {DECOY}")).step_by(2).flat_map(str::lines) {
+    for line in body.lines() {
         let (line, escaped) = line
             .split_once("// ")
             .map_or((line, None), |(line, comment)| (line, comment.strip_prefix(ESCAPE)));

@@ -1,17 +1,20 @@
 //! Translates a legalised kernel to cubecl's IR, and has one of cubecl's compilers write it.
+//!
+//! cubecl sees one straight run of instructions, with variables and the braces of branches and loops as comments.
+//! It would otherwise analyse them for the sake of shared memory, recursively and in quadratic time.
 
 use std::collections::{BTreeSet, HashMap};
 
 use cubecl_core::ir::{
-    self as cube, Branch, IndexAssignOperator, IndexOperator, Instruction, NonSemantic, Operation, Operator,
-    Scope, Variable, VariableKind,
+    self as cube, IndexAssignOperator, IndexOperator, Instruction, NonSemantic, Operator, Scope, Variable,
+    VariableKind,
 };
 use cubecl_core::prelude::KernelDefinition;
 use cubecl_core::{Compiler, CubeDim, ExecutionMode};
 
 use super::arrays::{Array, Arrays, access};
 use super::operations::{cube_type, literal, operation};
-use super::text::{DECOY, ESCAPE};
+use super::text::ESCAPE;
 use crate::Error;
 use crate::ir::{
     Address, Constant, Expr, Kernel, LabelId, Operand, Scalar, Statement, Unrolling, ValueId, VariableId,
@@ -28,6 +31,9 @@ pub trait Spelling {
     /// The statement that names the value of an expression.
     fn define(&self, name: &str, ty: Scalar, value: &str) -> String;
 
+    /// The statement that declares a variable with its first value.
+    fn declare(&self, name: &str, ty: Scalar, value: &str) -> String;
+
     /// The expression for element `member` of group `group`, with the array seen as aligned groups of `size`
     /// elements.
     fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String;
@@ -40,6 +46,9 @@ pub trait Spelling {
 
     /// The lines that go before and after a loop or a block, for jumps to land on.
     fn labels(&self, label: LabelId) -> [String; 2];
+
+    /// The line that opens a loop with no condition.
+    fn endless_loop(&self) -> &'static str;
 
     /// The line before a loop that passes on the user's `#[unroll]`, if the dialect has one.
     fn unrolling(&self, _: Unrolling) -> String {
@@ -75,21 +84,21 @@ pub fn compile<C: Compiler + Default>(
         kernel,
         arrays,
         spelling,
-        root: Scope::root(false),
         out: Vec::new(),
         numbers: 0,
         values: HashMap::new(),
-        variables: HashMap::new(),
+        variables: BTreeSet::new(),
         place: Place::default(),
     };
-    let mut body = translator.scope(&kernel.body);
-    let mut variables = Vec::from_iter(translator.variables);
-    variables.sort_by_key(|(_, variable)| variable.index());
+    translator.block(&kernel.body);
+    let statements = std::mem::take(&mut translator.out);
     // In C++ even an unused read of an uninitialised variable is undefined.
-    let zero = |id: VariableId| Operation::Copy(literal(Constant::new(kernel[id], 0)));
-    body.instructions
-        .splice(..0, variables.iter().map(|&(id, variable)| Instruction::new(zero(id), variable)));
-    body.locals = variables.iter().map(|&(_, variable)| variable).collect();
+    for id in std::mem::take(&mut translator.variables) {
+        let zero = spelling.constant(Constant::new(kernel[id], 0));
+        translator.escape(&spelling.declare(&variable_name(id), kernel[id], &zero));
+    }
+    let mut body = Scope::root(false);
+    body.instructions = translator.out.into_iter().chain(statements).collect();
 
     let definition = KernelDefinition {
         buffers: Vec::new(),
@@ -108,12 +117,10 @@ struct Translator<'a> {
     kernel: &'a Kernel,
     arrays: &'a Arrays,
     spelling: &'a dyn Spelling,
-    /// The parent of every scope, however deeply nested, since cubecl counts depth in a `u8`.
-    root: Scope,
     out: Vec<Instruction>,
     numbers: u32,
     values: HashMap<ValueId, Variable>,
-    variables: HashMap<VariableId, Variable>,
+    variables: BTreeSet<VariableId>,
     place: Place,
 }
 
@@ -122,13 +129,19 @@ fn name(value: Variable) -> String {
     format!("l_{}", value.index().expect("a value has a number"))
 }
 
+fn variable_name(variable: VariableId) -> String {
+    format!("l_mut_{}", variable.0)
+}
+
 impl Translator<'_> {
-    fn scope(&mut self, block: &[Statement]) -> Scope {
-        let outer = std::mem::take(&mut self.out);
+    fn block(&mut self, block: &[Statement]) {
         block.iter().for_each(|statement| self.statement(statement));
-        let mut scope = self.root.child();
-        scope.instructions = std::mem::replace(&mut self.out, outer);
-        scope
+    }
+
+    fn named(&mut self, constant: Constant) -> Variable {
+        let value = self.fresh(constant.ty);
+        self.escape(&self.spelling.define(&name(value), constant.ty, &self.spelling.constant(constant)));
+        value
     }
 
     fn escape(&mut self, lines: &str) {
@@ -136,40 +149,21 @@ impl Translator<'_> {
         self.out.extend(comments.map(Instruction::no_out));
     }
 
-    /// A dummy `break`, which is later cut from the text. The real jumps pass through cubecl as comments, and
-    /// it panics on a loop that seems endless.
-    fn decoy(&mut self) -> [Instruction; 3] {
-        let mut scope = self.root.child();
-        scope.register(Instruction::no_out(Branch::Break));
-        let exit = Branch::If(Box::new(cube::If { cond: literal(false.into()), scope }));
-        let marker = Instruction::no_out(NonSemantic::Comment { content: DECOY.into() });
-        [marker.clone(), Instruction::no_out(exit), marker]
-    }
-
     fn fresh(&mut self, ty: Scalar) -> Variable {
         self.numbers += 1;
         Variable::new(VariableKind::LocalConst { id: self.numbers }, cube_type(ty))
     }
 
-    fn variable(&mut self, variable: VariableId) -> Variable {
-        // `Versioned` is printed like `LocalMut`, but cubecl spends no time on converting it to SSA.
-        let kind = VariableKind::Versioned { id: self.variables.len() as u32, version: 0 };
-        *self.variables.entry(variable).or_insert(Variable::new(kind, cube_type(self.kernel[variable])))
+    fn variable(&mut self, variable: VariableId) -> String {
+        self.variables.insert(variable);
+        variable_name(variable)
     }
 
     fn operand(&mut self, operand: Operand) -> Variable {
         match operand {
             Operand::Value(value) => self.values[&value],
             Operand::Constant(constant) if self.spelling.is_literal(constant) => literal(constant),
-            Operand::Constant(constant) => {
-                let value = self.fresh(constant.ty);
-                self.escape(&self.spelling.define(
-                    &name(value),
-                    constant.ty,
-                    &self.spelling.constant(constant),
-                ));
-                value
-            }
+            Operand::Constant(constant) => self.named(constant),
         }
     }
 
@@ -216,8 +210,8 @@ impl Translator<'_> {
                 self.values.insert(*value, result);
             }
             Statement::Set(variable, value) => {
-                let copy = Instruction::new(Operation::Copy(self.operand(*value)), self.variable(*variable));
-                self.out.push(copy);
+                let line = format!("{} = {};", self.variable(*variable), self.source(*value));
+                self.escape(&line);
             }
             Statement::Store(address, value, _) => {
                 let (text, element) = self.element(address, self.kernel.type_of(*value));
@@ -233,17 +227,13 @@ impl Translator<'_> {
                 self.out.push(Instruction::new(Operator::UncheckedIndexAssign(store), array));
             }
             Statement::If(condition, then, otherwise) => {
-                let (cond, scope) = (self.operand(*condition), self.scope(then));
-                let branch = if otherwise.is_empty() {
-                    Branch::If(Box::new(cube::If { cond, scope }))
-                } else {
-                    Branch::IfElse(Box::new(cube::IfElse {
-                        cond,
-                        scope_if: scope,
-                        scope_else: self.scope(otherwise),
-                    }))
-                };
-                self.out.push(Instruction::no_out(branch));
+                self.escape(&format!("if ({}) {{", self.source(*condition)));
+                self.block(then);
+                if !otherwise.is_empty() {
+                    self.escape("} else {");
+                    self.block(otherwise);
+                }
+                self.escape("}");
             }
             Statement::Loop(label, body, site) => {
                 let [before, after] = self.spelling.labels(*label);
@@ -255,18 +245,18 @@ impl Translator<'_> {
                     false
                 });
                 let outer = self.place.innermost.replace(*label);
-                let mut scope = self.scope(body);
-                self.place.innermost = outer;
-                scope.instructions.extend(self.decoy());
                 if let Some(unrolling) = self.kernel.unrolling(*site) {
                     self.escape(&self.spelling.unrolling(unrolling));
                 }
-                self.out.push(Instruction::no_out(Branch::Loop(Box::new(cube::Loop { scope }))));
+                self.escape(self.spelling.endless_loop());
+                self.block(body);
+                self.escape("}");
+                self.place.innermost = outer;
                 self.escape(&after);
             }
             Statement::Block(label, body) => {
                 self.escape("{");
-                body.iter().for_each(|statement| self.statement(statement));
+                self.block(body);
                 self.escape("}");
                 self.escape(&self.spelling.labels(*label)[1]);
             }
@@ -295,7 +285,11 @@ impl Translator<'_> {
             return result;
         }
         let operation = match (expr, element) {
-            (Expr::Get(variable), _) => Operation::Copy(self.variable(*variable)),
+            (Expr::Get(variable), _) => {
+                let variable = self.variable(*variable);
+                self.escape(&self.spelling.define(&name(result), ty, &variable));
+                return result;
+            }
             (Expr::Load(..), Some((text, None))) => {
                 self.escape(&self.spelling.define(&name(result), ty, &text));
                 return result;

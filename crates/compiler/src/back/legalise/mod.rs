@@ -26,6 +26,7 @@ mod pairs;
 mod reports;
 mod rewrite;
 mod rounding;
+mod size;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -119,6 +120,7 @@ impl Context {
 
 /// Runs every pass that the target needs.
 pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
+    size::check(&kernel)?;
     kernel = unused::run(exits::run(kernel));
     features::check(&kernel, target)?;
     if target.aligned {

@@ -4,3 +4,4 @@ pub(super) mod aliasing;
 pub(super) mod namesakes;
 pub(super) mod retained;
 pub(super) mod shared;
+mod size;

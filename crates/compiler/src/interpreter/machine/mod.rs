@@ -41,6 +41,18 @@ struct Launch<'a, 'm> {
     is_abandoned: bool,
 }
 
+pub fn working_bytes(code: &Code, block: [u32; 3], buffers: &[Memory<'_>]) -> u64 {
+    let shadows = code.layout.regions.iter().map(|region| match region.storage {
+        Storage::Buffer(number) if let Some(Memory::Write { bytes, written }) = buffers.get(number) => {
+            Shadow::size(bytes.len(), region.uses, written.is_some())
+        }
+        Storage::Shared(_) => Shadow::size(region.size, region.uses, true),
+        _ => 0,
+    });
+    let thread = code.layout.local_bytes + code.row_count * size_of::<u64>();
+    shadows.sum::<u64>() + thread as u64 * block.into_iter().map(u64::from).product::<u64>()
+}
+
 pub fn run(
     code: &Code,
     settings: &Settings,
@@ -55,7 +67,7 @@ pub fn run(
     let shadows = code.layout.regions.iter().map(|region| {
         let Storage::Buffer(number) = region.storage else { return None };
         let Memory::Write { bytes, written } = buffers.get(number)? else { return None };
-        Some(Shadow::new(bytes.len(), region.uses, written.is_some()))
+        settings.sanitize.then(|| Shadow::new(bytes.len(), region.uses, written.is_some()))
     });
     let mut launch = Launch {
         code,

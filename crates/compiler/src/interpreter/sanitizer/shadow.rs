@@ -127,16 +127,37 @@ pub struct Shadow {
 }
 
 impl Shadow {
+    /// The length of each table, in the order of the fields.
+    fn cells(bytes: usize, uses: Uses, may_be_unwritten: bool) -> [usize; 5] {
+        let Uses { loads, stores, atomics, atomic_stores, granule } = uses;
+        let needs = [
+            stores,
+            loads && (stores || atomics),
+            atomics && stores,
+            atomics && (stores || loads),
+            atomic_stores && may_be_unwritten,
+        ];
+        needs.map(|is_needed| if is_needed { bytes.div_ceil(granule) } else { 0 })
+    }
+
+    /// How many bytes [`Shadow::new`] allocates.
+    pub fn size(bytes: usize, uses: Uses, may_be_unwritten: bool) -> u64 {
+        let [writes, reads, atomic_reads, atomic_writes, first_stores] =
+            Self::cells(bytes, uses, may_be_unwritten).map(|cells| cells as u64);
+        (writes + first_stores + 2 * (reads + atomic_reads + atomic_writes)) * size_of::<PackedStamp>() as u64
+    }
+
     pub fn new(bytes: usize, uses: Uses, may_be_unwritten: bool) -> Self {
-        let cells = |needed: bool| if needed { bytes.div_ceil(uses.granule) } else { 0 };
+        let [writes, reads, atomic_reads, atomic_writes, first_stores] =
+            Self::cells(bytes, uses, may_be_unwritten);
         Self {
             shift: uses.granule.ilog2(),
             can_race: uses.stores || (uses.loads && uses.atomics),
-            writes: vec![[0; 3]; cells(uses.stores)],
-            reads: Crowd::new(cells(uses.loads && (uses.stores || uses.atomics))),
-            atomic_reads: Crowd::new(cells(uses.atomics && uses.stores)),
-            atomic_writes: Crowd::new(cells(uses.atomics && (uses.stores || uses.loads))),
-            first_stores: vec![[0; 3]; cells(uses.atomic_stores && may_be_unwritten)],
+            writes: vec![[0; 3]; writes],
+            reads: Crowd::new(reads),
+            atomic_reads: Crowd::new(atomic_reads),
+            atomic_writes: Crowd::new(atomic_writes),
+            first_stores: vec![[0; 3]; first_stores],
             carried: HashMap::new(),
         }
     }

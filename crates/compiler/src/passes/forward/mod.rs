@@ -19,6 +19,8 @@ mod unroll;
 
 use std::mem;
 
+use rustc_hash::FxHashSet;
+
 use super::Licence;
 use crate::ir::{
     Address, Block, Constant, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement, ValueId, VariableId,
@@ -30,6 +32,7 @@ use knowledge::Knowledge;
 /// Returns whether another run could simplify further.
 pub fn run(kernel: &mut Kernel, licence: Licence) -> bool {
     let census = Census::take(kernel);
+    let sizes_in_memory = unroll::sizes_in_memory(kernel);
     let body = mem::take(&mut kernel.body);
     let mut forwarder = Forwarder {
         kernel,
@@ -41,6 +44,7 @@ pub fn run(kernel: &mut Kernel, licence: Licence) -> bool {
         breaks: Vec::new(),
         out: Block::new(),
         unrolled: 0,
+        sizes_in_memory,
         has_more: false,
     };
     forwarder.cover();
@@ -69,6 +73,7 @@ struct Forwarder<'a> {
     out: Block,
     /// How many statements unrolling has made.
     unrolled: usize,
+    sizes_in_memory: FxHashSet<u64>,
     has_more: bool,
 }
 

@@ -13,7 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Forwarder;
 use crate::ir::{
-    Block, Constant, Expr, LabelId, Operand, SiteId, Space, Statement, Unrolling, VariableId, eval, walk,
+    Block, Constant, Expr, Kernel, LabelId, Operand, SiteId, Space, Statement, Unrolling, VariableId, eval,
+    walk,
 };
 use crate::passes::Licence;
 
@@ -27,6 +28,26 @@ const MAX_TRIPS_WITH_A_MEETING: usize = 6;
 const MAX_STATEMENTS_WITH_A_MEETING: usize = 1_000;
 const MAX_TRIPS_ON_REQUEST: usize = 1024;
 const MAX_STATEMENTS_ON_REQUEST: usize = 100_000;
+const MAX_SMALL_ARRAY_BYTES: u64 = 512;
+
+/// The sizes of the larger arrays that `#[unroll(never)]` keeps in memory. An array of such a size is most likely a
+/// copy of one, which is not worth its unrolling.
+pub(super) fn sizes_in_memory(kernel: &Kernel) -> FxHashSet<u64> {
+    let mut sizes = FxHashSet::default();
+    walk::each(&kernel.body, &mut |statement| {
+        if let Statement::Loop(_, body, site) = statement
+            && kernel.unrolling(*site) == Some(Unrolling::NEVER)
+        {
+            walk::each(body, &mut |inner| {
+                let indexed = walk::address(inner).filter(|it| !it.terms.is_empty());
+                let array = indexed.and_then(|it| it.known_region()).map(|it| &kernel[it]);
+                let array = array.filter(|it| it.space == Space::Local && it.size > MAX_SMALL_ARRAY_BYTES);
+                sizes.extend(array.map(|it| it.size));
+            });
+        }
+    });
+    sizes
+}
 
 impl Forwarder<'_> {
     /// The unrolled loop, as the body of a `Block`. `None` if unrolling is impossible or does not pay.
@@ -75,6 +96,7 @@ impl Forwarder<'_> {
             let region = address.known_region().map(|region| &self.kernel[region]);
             !address.terms.is_empty()
                 && region.is_some_and(|it| matches!(it.space, Space::Local) && it.size <= MAX_ARRAY_BYTES)
+                && region.is_some_and(|it| !self.sizes_in_memory.contains(&it.size))
         })
     }
 

@@ -10,6 +10,7 @@ mod stack_store;
 
 use std::sync::LazyLock;
 
+use isokern_compiler::front::Fixed;
 use isokern_compiler::ir::Signature;
 use isokern_compiler::report::Outcome;
 use smallvec::SmallVec;
@@ -18,7 +19,7 @@ use super::synchronous::{self, Executor, SynchronousStream};
 use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own};
 use crate::base::workers;
 use crate::thread::WARP_SIZE;
-use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result};
+use crate::{Backend, DeviceInfo, DeviceOptions, Error, Kernel, Result};
 
 struct Cpu;
 
@@ -38,8 +39,13 @@ impl Context for Cpu {
         synchronous::describe(Backend::Cpu, MODEL.clone(), threads, WARP_SIZE)
     }
 
-    fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
-        Ok(Box::new(compile_stage(kernel.name(), || program::Program::new(kernel, options.math))?))
+    fn program(
+        &'static self,
+        kernel: Kernel,
+        fixed: &[Fixed],
+        options: ProgramOptions,
+    ) -> Result<Box<dyn Program>> {
+        Ok(Box::new(compile_stage(kernel.name(), || program::Program::new(kernel, fixed, options.math))?))
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
@@ -62,10 +68,11 @@ impl Program for program::Program {
 }
 
 impl Executor for Cpu {
-    unsafe fn run(&self, launch: Launch<'_>) -> Outcome {
+    unsafe fn run(&self, launch: Launch<'_>) -> Result<Outcome> {
         let buffers: SmallVec<[_; 16]> = launch.buffers.iter().copied().map(synchronous::pointer).collect();
         let program = own::<program::Program>(launch.program);
         // SAFETY: the argument block holds each buffer's true length, and a written buffer is ours alone.
-        unsafe { program.run(launch.groups, launch.block, launch.arguments, &buffers) }
+        let outcome = unsafe { program.run(launch.groups, launch.block, launch.arguments, &buffers) };
+        outcome.map_err(|error| Error::from_compiler(launch.name, error))
     }
 }

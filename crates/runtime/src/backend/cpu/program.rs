@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::OnceLock;
 
-use isokern_compiler::Error;
-use isokern_compiler::front::{self, Options};
+use isokern_compiler::front::{self, Fixed, Options};
 use isokern_compiler::interpreter;
 use isokern_compiler::ir::{
     self, Access, Attendance, Event, Expr, Location, MathMode, Missing, Signature, Site, Space, Statement,
@@ -12,6 +11,7 @@ use isokern_compiler::ir::{
 };
 use isokern_compiler::passes::{self, Plan, Variant};
 use isokern_compiler::report::{Outcome, Record};
+use isokern_compiler::{Error, on_deep_stack};
 
 use super::schedule::{Schedule, Style};
 use super::shares::Shares;
@@ -48,8 +48,9 @@ pub(crate) struct Program {
     attendance: Option<Attendance>,
     /// Whether the native form could do otherwise than the IR says.
     needs_interpreter: bool,
-    interpreter: OnceLock<interpreter::Program>,
-    plan: OnceLock<Plan>,
+    interpreter: OnceLock<Result<interpreter::Program, Error>>,
+    /// `None` if the optimiser has failed, which leaves every launch unproven.
+    plan: OnceLock<Option<Plan>>,
     is_checked: Lock<HashMap<(Variant, [u32; 3]), bool>>,
 }
 
@@ -76,9 +77,9 @@ fn has_proven_loops() -> bool {
 
 impl Program {
     /// The CPU refuses the same kernels as every other device, so this expands the IR too.
-    pub fn new(kernel: Kernel, math: MathMode) -> Result<Self, Error> {
+    pub fn new(kernel: Kernel, fixed: &[Fixed], math: MathMode) -> Result<Self, Error> {
         let options = Options { math, hardware: front::Hardware::HOST, ..Options::default() };
-        let expansion = front::expand(kernel.describe, kernel.fixed, &options)?;
+        let expansion = front::expand(kernel.describe, fixed, &options)?;
         let (ir, origin) = (expansion.kernel, expansion.location);
         let synchronises =
             ir.any(|it| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))));
@@ -136,12 +137,12 @@ impl Program {
         Site { location, function, event }
     }
 
-    fn plan(&self) -> &Plan {
-        self.plan.get_or_init(|| passes::optimise(self.ir.clone()))
+    fn plan(&self) -> Option<&Plan> {
+        self.plan.get_or_init(|| on_deep_stack(|| Ok(passes::optimise(self.ir.clone()))).ok()).as_ref()
     }
 
     fn is_disjoint(&self, buffer: u32, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
-        self.plan().is_disjoint(buffer, groups, block, arguments)
+        self.plan().is_some_and(|plan| plan.is_disjoint(buffer, groups, block, arguments))
     }
 
     fn is_proven(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
@@ -159,18 +160,23 @@ impl Program {
         if !written.all(|(number, _)| self.is_disjoint(number, groups, block, arguments)) {
             return false;
         }
-        let variant = self.plan().variant(groups, block, arguments);
-        let mut known = self.is_checked.lock();
-        !*known.entry((variant, block)).or_insert_with(|| {
-            let kernel = self.plan().specialise(variant, block);
-            kernel.any(|statement| match statement {
+        let Some(plan) = self.plan() else { return false };
+        let variant = plan.variant(groups, block, arguments);
+        let has_check = || {
+            let kernel = plan.specialise(variant, block);
+            Ok(kernel.any(|statement| match statement {
                 Statement::Check { site, .. } => matches!(
                     kernel[*site].event,
                     Event::IndexOutOfBounds { .. } | Event::RangeOutOfBounds { .. }
                 ),
                 _ => false,
-            })
-        })
+            }))
+        };
+        !*self
+            .is_checked
+            .lock()
+            .entry((variant, block))
+            .or_insert_with(|| on_deep_stack(has_check).unwrap_or(true))
     }
 
     /// Into how many blocks each is divided, where there are too few to keep all cores busy and the
@@ -200,21 +206,21 @@ impl Program {
         block: [u32; 3],
         arguments: &[u8],
         buffers: &[*mut u8],
-    ) -> Outcome {
+    ) -> Result<Outcome, Error> {
         if volume(groups) == 0 || volume(block) == 0 {
-            return Outcome::default();
+            return Ok(Outcome::default());
         }
         let missing_lanes = self.attendance.map_or(Missing::Nobody, |it| it.of_warp(block, WARP_SIZE));
         // Coroutines cannot tell which of two warp operations that their lanes wait at comes first.
         if self.needs_interpreter || missing_lanes == Missing::Anybody {
-            let interpreter = self.interpreter.get_or_init(|| {
-                interpreter::Program::new(passes::simplify(passes::with_warp_size(
-                    self.ir.clone(),
-                    WARP_SIZE,
-                )))
-            });
+            let prepare = || {
+                let kernel = passes::with_warp_size(self.ir.clone(), WARP_SIZE);
+                Ok(interpreter::Program::new(passes::simplify(kernel)))
+            };
+            let interpreter =
+                self.interpreter.get_or_init(|| on_deep_stack(prepare)).as_ref().map_err(Clone::clone)?;
             // SAFETY: The caller vouches for the buffers.
-            return unsafe { super::interpreted::run(interpreter, groups, block, arguments, buffers) };
+            return Ok(unsafe { super::interpreted::run(interpreter, groups, block, arguments, buffers) });
         }
         let parts = self.parts(groups, block, arguments);
         let (groups, block) = divided(groups, block, parts);
@@ -262,6 +268,6 @@ impl Program {
             id.thread[0] += id.block[0] % parts * block[0];
             id.block[0] /= parts;
         }
-        outcome
+        Ok(outcome)
     }
 }

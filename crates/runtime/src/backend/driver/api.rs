@@ -68,6 +68,7 @@ functions!(Api {
     elapsed_time = "cuEventElapsedTime" | "hipEventElapsedTime" (*mut f32, Handle, Handle);
 
     load_module = "cuModuleLoadData" | "hipModuleLoadData" (*mut Handle, *const u8);
+    unload_module = "cuModuleUnload" | "hipModuleUnload" (Handle);
     module_function = "cuModuleGetFunction" | "hipModuleGetFunction" (*mut Handle, Handle, *const c_char);
     launch = "cuLaunchKernel" | "hipModuleLaunchKernel"
         (Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *mut *mut c_void, *mut *mut c_void);

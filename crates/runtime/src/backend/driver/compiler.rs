@@ -7,14 +7,15 @@ use std::time::Instant;
 
 use isokern_compiler::ir::MathMode;
 
-use super::Vendor;
 use super::api::{Handle, c_text, driver};
 use super::library::{Library, functions};
+use super::{Vendor, usage};
+use crate::backend::compile_stage;
 use crate::backend::generated::disk_cache::{self, Key};
 use crate::base::OnceMap;
 use crate::base::log::{self, Topic};
 use crate::base::refuse;
-use crate::{Reason, Result};
+use crate::{Inspection, Reason, Result};
 
 /// An error quotes so many lines of the compiler's log.
 const LOG_LINES: usize = 30;
@@ -105,11 +106,45 @@ impl Compiler {
 
     /// A cubin, or an AMD code object.
     pub fn compile(&self, kernel: &str, source: &str, architecture: &str, math: MathMode) -> Result<Vec<u8>> {
+        let options = self.options(architecture, math);
+        compile_stage(kernel, || Ok(self.run(kernel, source, architecture, options)))?.map(|(code, _)| code)
+    }
+
+    /// Compiles the source of an inspection, and fills in what it takes of the GPU.
+    pub fn measure(&self, inspection: &mut Inspection, architecture: &str, math: MathMode) -> Result<()> {
+        let Inspection { kernel, ref source, .. } = *inspection;
+        let run = |more: &[&str]| {
+            let options = self
+                .options(architecture, math)
+                .into_iter()
+                .chain(more.iter().map(|&it| it.into()))
+                .collect();
+            compile_stage(kernel, || Ok(self.run(kernel, source, architecture, options)))?
+        };
+        match self.vendor {
+            Vendor::Cuda => {
+                // From 12.9 on NVRTC has a cache, and logs nothing on a hit. An older one refuses the option.
+                let (_, log) =
+                    run(&["--ptxas-options=-v", "--no-cache"]).or_else(|_| run(&["--ptxas-options=-v"]))?;
+                usage::read_ptxas_log(&log, inspection);
+            }
+            Vendor::Hip => usage::read_code_object(&run(&[])?.0, inspection),
+        }
+        Ok(())
+    }
+
+    /// Gives the code and the log.
+    fn run(
+        &self,
+        kernel: &str,
+        source: &str,
+        architecture: &str,
+        options: Vec<String>,
+    ) -> Result<(Vec<u8>, String)> {
         if self.vendor == Vendor::Hip && is_known_to_amd(architecture) == Some(false) {
             refuse!(CompileFailed, "{} does not know the architecture `{architecture}`", self.name);
         }
-        let options: Result<Vec<_>, _> =
-            self.options(architecture, math).into_iter().map(CString::new).collect();
+        let options: Result<Vec<_>, _> = options.into_iter().map(CString::new).collect();
         let (Ok(source), Ok(options)) = (CString::new(source), options) else {
             refuse!(CompileFailed, "the source of kernel `{kernel}` holds a NUL");
         };
@@ -130,15 +165,12 @@ impl Compiler {
                 if bytes.is_empty() || get(program, bytes.as_mut_ptr()) != 0 { Vec::new() } else { bytes }
             };
             let status = (api.compile)(program, options.len() as c_int, options.as_ptr());
-            let outputs = match status {
-                0 => (status, fetch(api.code_size, api.code), Vec::new()),
-                _ => (status, Vec::new(), fetch(api.log_size, api.log)),
-            };
+            let code = if status == 0 { fetch(api.code_size, api.code) } else { Vec::new() };
+            let outputs = (status, code, c_text(&fetch(api.log_size, api.log)));
             (api.destroy)(&mut program);
             outputs
         };
         if code.is_empty() {
-            let log = c_text(&log);
             let log = log.lines().take(LOG_LINES).collect::<Vec<_>>().join("\n");
             refuse!(
                 CompileFailed,
@@ -146,7 +178,7 @@ impl Compiler {
                 self.name
             );
         }
-        Ok(code)
+        Ok((code, log))
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_int};
 use std::sync::OnceLock;
 
 use isokern_compiler::back::{self, Dialect, Quirks};
-use isokern_compiler::front::Hardware;
+use isokern_compiler::front::{Fixed, Hardware};
 use isokern_compiler::ir::MathMode;
 
 use super::api::{Api, Attribute, Driver, Handle, Status, c_text, driver};
@@ -14,10 +14,12 @@ use super::staging::Staging;
 use super::stream::DriverStream;
 use super::{Vendor, compiler};
 use crate::backend::generated::Generated;
-use crate::backend::{Context, Memory, Program, ProgramOptions, Stream};
+use crate::backend::{Context, Launch, Memory, Program, ProgramOptions, Stream, own};
 use crate::base::refuse;
 use crate::base::{Lock, OnceMap};
-use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
+use crate::{
+    Backend, DeviceInfo, DeviceOptions, Error, Features, Inspection, Kernel, Limits, Reason, Result,
+};
 
 pub(super) struct Gpu {
     pub info: DeviceInfo,
@@ -36,8 +38,21 @@ pub(super) struct Gpu {
     lost: OnceLock<Error>,
 }
 
-/// A loaded kernel. Its module is never unloaded.
-pub(super) struct Function(pub Handle);
+/// A loaded kernel.
+pub(super) struct Function {
+    pub handle: Handle,
+    gpu: &'static Gpu,
+    module: Handle,
+    /// HIP may read the image again when the kernel is first launched.
+    _code: Vec<u8>,
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        // SAFETY: it is ours, and a program outlives its launches.
+        let _ = self.gpu.call("unload a kernel", |api| unsafe { (api.unload_module)(self.module) });
+    }
+}
 
 impl Gpu {
     pub fn open(vendor: Vendor, index: usize) -> Result<Self> {
@@ -135,7 +150,7 @@ impl Gpu {
     }
 
     pub fn load(
-        &self,
+        &'static self,
         kernel: &str,
         source: &str,
         entry: &str,
@@ -143,18 +158,17 @@ impl Gpu {
         math: MathMode,
     ) -> Result<Function> {
         let code = self.compiler.compile_cached(&self.info, kernel, source, &self.full_architecture, math)?;
-        // HIP may read the image again when the kernel is first launched.
-        let code = code.leak();
         let entry = CString::new(entry).unwrap_or_default();
-        let (mut module, mut function) = (0, 0);
+        let mut module = 0;
         let action = format!("load kernel `{kernel}`, which {} compiled", self.compiler.name);
         // SAFETY: the code is a whole image, and each handle is used after the call that makes it succeeds.
         unsafe {
             self.call(&action, |api| (api.load_module)(&mut module, code.as_ptr()))?;
-            self.call(&action, |api| (api.module_function)(&mut function, module, entry.as_ptr()))?;
-            self.call(&action, |_| self.driver.allow_shared_bytes(function, shared_bytes))?;
+            let mut function = Function { handle: 0, gpu: self, module, _code: code };
+            self.call(&action, |api| (api.module_function)(&mut function.handle, module, entry.as_ptr()))?;
+            self.call(&action, |_| self.driver.allow_shared_bytes(function.handle, shared_bytes))?;
+            Ok(function)
         }
-        Ok(Function(function))
     }
 }
 
@@ -163,7 +177,12 @@ impl Context for Gpu {
         self.info.clone()
     }
 
-    fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
+    fn program(
+        &'static self,
+        kernel: Kernel,
+        fixed: &[Fixed],
+        options: ProgramOptions,
+    ) -> Result<Box<dyn Program>> {
         let target = back::Target {
             dialect: self.driver.vendor.pick(Dialect::Cuda, Dialect::Hip),
             block: [1; 3],
@@ -174,7 +193,21 @@ impl Context for Gpu {
             aligned: true,
             coarsening: None,
         };
-        Ok(Box::new(Generated::<Function>::new(kernel, options, Hardware::default(), target, &self.info)?))
+        Ok(Box::new(Generated::<Function>::new(
+            kernel,
+            fixed,
+            options,
+            Hardware::default(),
+            target,
+            &self.info,
+        )?))
+    }
+
+    fn inspect(&self, launch: &Launch<'_>) -> Result<Inspection> {
+        let program = own::<Generated<Function>>(launch.program);
+        let mut inspection = program.inspect(launch)?;
+        self.compiler.measure(&mut inspection, &self.full_architecture, program.math())?;
+        Ok(inspection)
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {

@@ -11,6 +11,7 @@ mod resources;
 mod staging;
 mod stream;
 mod uncached;
+mod usage;
 
 use std::fmt;
 

@@ -95,7 +95,19 @@ impl DriverStream {
         let (stream, parameters, extra) = (self.handle, parameters.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise; and the driver copies the parameters.
         self.gpu.call("launch a kernel", |api| unsafe {
-            (api.launch)(function.0, x, y, z, width, height, depth, shared_bytes, stream, parameters, extra)
+            (api.launch)(
+                function.handle,
+                x,
+                y,
+                z,
+                width,
+                height,
+                depth,
+                shared_bytes,
+                stream,
+                parameters,
+                extra,
+            )
         })
     }
 }

@@ -14,6 +14,7 @@ pub(in crate::backend) struct Listing {
     pub bindings: Vec<Binding>,
     pub arguments_inline: bool,
     pub shared_bytes: u32,
+    pub local_bytes: u64,
     pub coarsening: u32,
     pub prints: bool,
     pub tables: Vec<u8>,
@@ -32,10 +33,28 @@ impl Listing {
         }
         let kernel = kernel()?;
         let prints = kernel.any(|statement| matches!(statement, Statement::Print { .. }));
-        let Source { text, entry: name, bindings, arguments_inline, shared_bytes, coarsening, tables, sites } =
-            back::generate(kernel, target)?;
-        let listing =
-            Self { text, entry: name, bindings, arguments_inline, shared_bytes, coarsening, prints, tables };
+        let Source {
+            text,
+            entry: name,
+            bindings,
+            arguments_inline,
+            shared_bytes,
+            local_bytes,
+            coarsening,
+            tables,
+            sites,
+        } = back::generate(kernel, target)?;
+        let listing = Self {
+            text,
+            entry: name,
+            bindings,
+            arguments_inline,
+            shared_bytes,
+            local_bytes,
+            coarsening,
+            prints,
+            tables,
+        };
         if let Some(key) = key {
             disk_cache::store(key, listing.serialise().as_bytes());
         }
@@ -44,7 +63,7 @@ impl Listing {
 
     /// One line of words, one of the tables' bytes, then the text.
     fn serialise(&self) -> String {
-        let Self { text, entry, arguments_inline, shared_bytes, coarsening, prints, .. } = self;
+        let Self { text, entry, arguments_inline, shared_bytes, local_bytes, coarsening, prints, .. } = self;
         let word = |binding: &Binding| match *binding {
             Binding::Buffer { number, writable } => format!(" {}{number}", if writable { 'w' } else { 'r' }),
             Binding::Arguments => " Arguments".into(),
@@ -54,7 +73,9 @@ impl Listing {
         };
         let bindings: String = self.bindings.iter().map(word).collect();
         let tables: String = self.tables.iter().map(|byte| format!("{byte} ")).collect();
-        format!("{entry} {arguments_inline} {shared_bytes} {coarsening} {prints}{bindings}\n{tables}\n{text}")
+        format!(
+            "{entry} {arguments_inline} {shared_bytes} {local_bytes} {coarsening} {prints}{bindings}\n{tables}\n{text}"
+        )
     }
 
     fn parse(stored: &str) -> Option<Self> {
@@ -77,6 +98,7 @@ impl Listing {
             entry: words.next()?.into(),
             arguments_inline: words.next()?.parse().ok()?,
             shared_bytes: words.next()?.parse().ok()?,
+            local_bytes: words.next()?.parse().ok()?,
             coarsening: words.next()?.parse().ok()?,
             prints: words.next()?.parse().ok()?,
             bindings: words.map(binding).collect::<Option<_>>()?,
@@ -105,6 +127,7 @@ mod tests {
             tables: vec![0, 255],
             arguments_inline: true,
             shared_bytes: 64,
+            local_bytes: 12,
             coarsening: 4,
             prints: false,
         };

@@ -1,24 +1,27 @@
-//! What the backends that run generated source share: a kernel's compiled forms, and the way from
-//! a record back to its source line.
+//! What the backends that run generated source share: a kernel's compiled forms.
 
 pub(super) mod disk_cache;
 mod listing;
+mod origins;
 mod recipe;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use isokern_compiler::back::{self, Coarsening, Target, WIDEST_ACCESS, records};
-use isokern_compiler::front::{Hardware, Options};
-use isokern_compiler::ir::{MathMode, Signature, Site};
+use isokern_compiler::back::{self, Coarsening, Target, WIDEST_ACCESS};
+use isokern_compiler::front::{Fixed, Hardware, Options};
+use isokern_compiler::ir::{MathMode, Signature};
 use isokern_compiler::passes::Variant;
 
-use super::{Launch, Program, ProgramOptions, Report, Serial, Span, compile_stage, set_words};
+use super::inspect::describe;
+use super::{Launch, Program, ProgramOptions, Serial, Span, compile_stage, set_words};
 use crate::base::environment::forced_coarsening;
 use crate::base::log::{self, Topic};
 use crate::base::{Lock, OnceMap};
-use crate::{DeviceInfo, Kernel, Result};
+use crate::{DeviceInfo, Inspection, Kernel, Result};
 pub(super) use listing::Listing;
+use origins::ModuleId;
+pub(super) use origins::decode;
 use recipe::Recipe;
 
 /// A kernel whose launches keep needing new variants gets the general one after so many.
@@ -28,10 +31,10 @@ const MAX_VARIANTS: usize = 8;
 static FORCED_COARSENING: LazyLock<Option<u32>> = LazyLock::new(|| forced_coarsening().unwrap_or_default());
 
 /// A kernel for one device. `M` is a backend's compiled form of it.
-pub(super) struct Generated<M: 'static> {
+pub(super) struct Generated<M> {
     name: &'static str,
     device: &'static DeviceInfo,
-    recipe: Recipe,
+    recipe: Arc<Recipe>,
     /// Each module has its own block size in place of this one's.
     target: Target,
     modules: OnceMap<Key, Module<M>>,
@@ -49,26 +52,16 @@ struct Key {
 
 /// One variant at one block size.
 pub(super) struct Module<M> {
-    /// Unique in the process.
-    pub id: u32,
+    id: ModuleId,
     /// Without its text.
     pub listing: Listing,
     pub compiled: M,
 }
 
-/// The way back from a module's records. The disk cache cannot hold sites, so they are generated
-/// again if a record ever needs them.
-struct Origin {
-    kernel: &'static str,
-    sites: LazyLock<Vec<Site>, Box<dyn FnOnce() -> Vec<Site> + Send>>,
-}
-
-/// By module id.
-static ORIGINS: Lock<Vec<&'static Origin>> = Lock::new(Vec::new());
-
 impl<M: Send + Sync> Generated<M> {
     pub fn new(
         kernel: Kernel,
+        fixed: &[Fixed],
         options: ProgramOptions,
         hardware: Hardware,
         target: Target,
@@ -76,12 +69,12 @@ impl<M: Send + Sync> Generated<M> {
     ) -> Result<Self> {
         let options = Options { math: options.math, hardware, ..Options::default() };
         let recipe = compile_stage(kernel.name(), || {
-            Recipe::new(kernel.outline(options)?, options.math, target.warp_size)
+            Recipe::new(kernel.outline(fixed, options)?, options.math, target.warp_size)
         })?;
         Ok(Self {
             name: kernel.name(),
             device,
-            recipe,
+            recipe: Arc::new(recipe),
             target,
             modules: OnceMap::new(),
             variants: Lock::default(),
@@ -95,26 +88,42 @@ impl<M: Send + Sync> Generated<M> {
     /// The module for a launch, whose argument block must be complete but for the serial and the
     /// module's id. This fills in the id, and leaves the blocks that are to be launched.
     pub fn module(
-        &'static self,
+        &self,
         launch: &mut Launch<'_>,
         compile: impl FnOnce(&Listing) -> Result<M>,
-    ) -> Result<&'static Module<M>> {
-        let variant = self.recipe.selector.variant(launch.groups, launch.block, launch.arguments);
-        let coarsening = Coarsening::of(launch.groups, launch.block, *FORCED_COARSENING);
-        let is_aligned =
-            |span: &Span<'_>| span.address().unwrap_or(span.offset).is_multiple_of(WIDEST_ACCESS);
-        let aligned = launch.buffers.iter().all(is_aligned);
-        let key = Key { variant, block: launch.block, min_blocks: launch.min_blocks, aligned, coarsening };
+    ) -> Result<&Module<M>> {
+        let key @ Key { variant, coarsening, .. } = self.key(launch);
         let module = self.modules.get(&key).unwrap_or_else(|| {
             let key = Key { variant: self.admit(variant), ..key };
             self.modules.get_or_make(key, || self.build(key, compile))
         })?;
-        set_words(launch.arguments, Signature::PROGRAM_ID, &[module.id]);
+        set_words(launch.arguments, Signature::PROGRAM_ID, &[module.id.0]);
         if let Some(Coarsening { axis, .. }) = coarsening {
             let groups = &mut launch.groups[usize::from(axis)];
             *groups = groups.div_ceil(module.listing.coarsening);
         }
         Ok(module)
+    }
+
+    /// What [`Generated::module`] would compile for a launch.
+    pub fn inspect(&self, launch: &Launch<'_>) -> Result<Inspection> {
+        let key = self.key(launch);
+        let (variant, target) = (self.admit(key.variant), self.target(key));
+        compile_stage(self.name, || describe(self.name, self.recipe.specialise(variant, key.block)?, &target))
+    }
+
+    #[inline]
+    fn key(&self, launch: &Launch<'_>) -> Key {
+        let variant = self.recipe.selector.variant(launch.groups, launch.block, launch.arguments);
+        let coarsening = Coarsening::of(launch.groups, launch.block, *FORCED_COARSENING);
+        let is_aligned =
+            |span: &Span<'_>| span.address().unwrap_or(span.offset).is_multiple_of(WIDEST_ACCESS);
+        let aligned = launch.buffers.iter().all(is_aligned);
+        Key { variant, block: launch.block, min_blocks: launch.min_blocks, aligned, coarsening }
+    }
+
+    fn target(&self, Key { block, min_blocks, aligned, coarsening, .. }: Key) -> Target {
+        Target { block, min_blocks, aligned, coarsening, ..self.target }
     }
 
     fn admit(&self, variant: Variant) -> Variant {
@@ -133,10 +142,9 @@ impl<M: Send + Sync> Generated<M> {
         Variant::GENERAL
     }
 
-    fn build(&'static self, key: Key, compile: impl FnOnce(&Listing) -> Result<M>) -> Result<Module<M>> {
+    fn build(&self, key: Key, compile: impl FnOnce(&Listing) -> Result<M>) -> Result<Module<M>> {
         let start = Instant::now();
-        let Key { block, min_blocks, aligned, coarsening, .. } = key;
-        let target = Target { block, min_blocks, aligned, coarsening, ..self.target };
+        let target = self.target(key);
         let specialise = move || self.recipe.specialise(key.variant, key.block);
         let entry = self.recipe.key_with((key.variant, target));
         let (mut listing, sites) = compile_stage(self.name, || Listing::of(entry, specialise, &target))?;
@@ -151,16 +159,18 @@ impl<M: Send + Sync> Generated<M> {
         let compiled = compile(&listing)?;
         listing.text = String::new();
 
-        let regenerate =
-            move || compile_stage(self.name, || Ok(back::generate(specialise()?, &target)?.sites));
+        let (name, recipe) = (self.name, self.recipe.clone());
+        let regenerate = move || {
+            compile_stage(name, || {
+                Ok(back::generate(recipe.specialise(key.variant, key.block)?, &target)?.sites)
+            })
+        };
         let sites = Box::new(move || sites.or_else(|| regenerate().ok()).unwrap_or_default());
-        let mut origins = ORIGINS.lock();
-        origins.push(Box::leak(Box::new(Origin { kernel: self.name, sites: LazyLock::new(sites) })));
-        Ok(Module { id: origins.len() as u32 - 1, listing, compiled })
+        Ok(Module { id: ModuleId::new(name, sites), listing, compiled })
     }
 }
 
-impl<M: Send + Sync> Program for Generated<M> {
+impl<M: Send + Sync + 'static> Program for Generated<M> {
     fn signature(&self) -> &Signature {
         &self.recipe.signature
     }
@@ -177,14 +187,4 @@ impl<M: Send + Sync> Program for Generated<M> {
 /// Writes a launch's serial into its argument block.
 pub(super) fn stamp(arguments: &mut [u8], serial: Serial) {
     set_words(arguments, Signature::LAUNCH_SERIAL, &[serial.0]);
-}
-
-/// The reports in a stream's records.
-pub(super) fn decode(contents: &records::Contents) -> Vec<Report> {
-    let origin = |id: u32| ORIGINS.lock().get(id as usize).copied();
-    let outcomes = contents.decode(|id| Some(&origin(id)?.sites[..]));
-    let report = |(records::Launch { serial, program }, outcome)| {
-        Some(Report { kernel: origin(program)?.kernel, serial: Serial(serial), outcome })
-    };
-    outcomes.into_iter().filter_map(report).collect()
 }

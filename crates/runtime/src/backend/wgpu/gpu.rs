@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use isokern_compiler::back::{self, Dialect, Quirks};
-use isokern_compiler::front::Hardware;
+use isokern_compiler::front::{Fixed, Hardware};
 use wgpu::{BufferUsages, ErrorFilter, Features as Wgpu};
 
 use super::pipeline::Pipeline;
@@ -14,9 +14,11 @@ use super::stream::WgpuStream;
 use super::{is_hardware, probe, quirks};
 use crate::backend::generated::Generated;
 use crate::backend::host_memory::{CAPACITY, Reservation};
-use crate::backend::{ALIGNMENT, Context, Memory, Program, ProgramOptions, Stream};
+use crate::backend::{ALIGNMENT, Context, Launch, Memory, Program, ProgramOptions, Stream, own};
 use crate::base::{Lock, OnceMap};
-use crate::{Backend, DeviceInfo, DeviceOptions, Error, Features, Kernel, Limits, Reason, Result};
+use crate::{
+    Backend, DeviceInfo, DeviceOptions, Error, Features, Inspection, Kernel, Limits, Reason, Result,
+};
 
 /// The argument block and the records each take one of a kernel's storage bindings.
 const OWN_BINDINGS: u32 = 2;
@@ -31,8 +33,9 @@ pub(super) struct Gpu {
     /// The shader for unaligned copies and fills, and the source that it binds for a fill.
     pub byte_mover: OnceMap<(), (Pipeline, Storage)>,
     pub groups_per_dispatch: u32,
+    pub adapter: wgpu::Adapter,
+    pub quirks: Quirks,
     immediate_bytes: u32,
-    quirks: Quirks,
 }
 
 /// The device and its queue.
@@ -47,7 +50,7 @@ fn lost(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Link {
-    fn open(adapter: &wgpu::Adapter) -> Result<Self> {
+    pub fn open(adapter: &wgpu::Adapter) -> Result<Self> {
         let mut wanted = Wgpu::SHADER_F64
             | Wgpu::SHADER_INT64
             | Wgpu::SHADER_INT64_ATOMIC_ALL_OPS
@@ -222,6 +225,7 @@ impl Gpu {
         };
         Ok(Self {
             link,
+            adapter: adapter.clone(),
             info,
             quirks,
             staging: Staging::default(),
@@ -238,7 +242,12 @@ impl Context for Gpu {
         self.info.clone()
     }
 
-    fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
+    fn program(
+        &'static self,
+        kernel: Kernel,
+        fixed: &[Fixed],
+        options: ProgramOptions,
+    ) -> Result<Box<dyn Program>> {
         let Features { f64, int64, atomic64, warps, fence, native_fma, native_division, .. } =
             self.info.features;
         let hardware = Hardware {
@@ -266,7 +275,11 @@ impl Context for Gpu {
             aligned: true,
             coarsening: None,
         };
-        Ok(Box::new(Generated::<Pipeline>::new(kernel, options, hardware, target, &self.info)?))
+        Ok(Box::new(Generated::<Pipeline>::new(kernel, fixed, options, hardware, target, &self.info)?))
+    }
+
+    fn inspect(&self, launch: &Launch<'_>) -> Result<Inspection> {
+        own::<Generated<Pipeline>>(launch.program).inspect(launch)
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {

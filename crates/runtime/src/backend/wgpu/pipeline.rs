@@ -7,6 +7,7 @@ use isokern_compiler::back::Binding;
 
 use super::gpu::Link;
 use super::spirv;
+use crate::backend::compile_stage;
 use crate::{Reason, Result};
 
 pub(super) struct Pipeline {
@@ -20,6 +21,7 @@ pub(super) struct Pipeline {
 }
 
 /// A shader, and how it takes its arguments.
+#[derive(Clone, Copy)]
 pub(super) struct Shader<'a> {
     pub name: &'a str,
     pub text: &'a str,
@@ -69,7 +71,7 @@ impl Pipeline {
         };
         let buffer = (!tables.is_empty()).then(|| link.storage(tables.len() as u64)).transpose()?;
         let entries: Vec<_> = (0..).zip(bindings).map(describe).collect();
-        link.call(format_args!("compile kernel `{name}`"), Reason::CompileFailed, || {
+        let build = || {
             // SAFETY: the caller's promise.
             let module = unsafe { module(device, name, text) };
             let layout = device
@@ -99,6 +101,9 @@ impl Pipeline {
                     .inspect(|buffer| link.queue.write_buffer(buffer, 0, tables)),
                 has_immediates,
             }
-        })
+        };
+        compile_stage(name, || {
+            Ok(link.call(format_args!("compile kernel `{name}`"), Reason::CompileFailed, build))
+        })?
     }
 }

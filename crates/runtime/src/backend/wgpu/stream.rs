@@ -10,18 +10,20 @@ use smallvec::SmallVec;
 
 use super::batch::Batch;
 use super::event::WgpuEvent;
-use super::gpu::Gpu;
+use super::gpu::{Gpu, Link};
 use super::pipeline::{Pipeline, Shader};
 use super::transfer::storage;
-use crate::Result;
 use crate::backend::generated::{self, Generated, Listing};
 use crate::backend::{ALIGNMENT, Event, Launch, Pattern, Report, Serial, Span, Stream, own, set_words};
 use crate::base::Lock;
 use crate::base::log::{self, Topic};
 use crate::base::refuse;
+use crate::{Reason, Result};
 
 /// A launch of so many threads is worth a submission of its own, which starts it sooner.
 const THREADS_WORTH_SUBMITTING: u64 = 1 << 22;
+/// Half of what NVIDIA's driver takes.
+const SAFE_LOCAL_BYTES: u64 = 8 << 10;
 
 #[derive(Clone)]
 pub(super) struct WgpuStream {
@@ -53,6 +55,19 @@ impl WgpuStream {
             argument_bytes: argument_bytes as u32,
             has_immediates: listing.arguments_inline,
         };
+        // Which arrays count is up to the driver's optimiser, so a spare device takes the risk.
+        if self.gpu.quirks.caps_local_arrays && listing.local_bytes > SAFE_LOCAL_BYTES {
+            // SAFETY: the pipeline never runs.
+            let trial = unsafe { Pipeline::new(&Link::open(&self.gpu.adapter)?, shader) };
+            if trial.is_err_and(|error| error.reason() == Reason::DeviceLost) {
+                let bytes = listing.local_bytes;
+                refuse!(
+                    UnsupportedKernel,
+                    "the driver of `{id}` cannot compile kernel `{name}`, whose local arrays have {bytes} bytes; it takes \
+                     about 15,000: use a buffer, or `cuda`"
+                );
+            }
+        }
         // SAFETY: generated code checks every index that the user has not vouched for.
         let pipeline = unsafe { Pipeline::new(&self.gpu.link, shader)? };
         log::event(Topic::COMPILE_PROFILE, id, Some(name), |line| {

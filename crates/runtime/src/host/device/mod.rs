@@ -5,6 +5,7 @@ pub(super) mod discovery;
 use std::fmt;
 use std::sync::Arc;
 
+use super::launch::programs::Specialisations;
 use super::launch::tuning::SharedTable;
 use super::memory::pool::{Kind, Pool};
 use super::stream::Owner;
@@ -37,6 +38,7 @@ pub(super) struct DeviceState {
     pub options: DeviceOptions,
     pub program_options: ProgramOptions,
     pub tuning: SharedTable,
+    pub specialisations: Specialisations,
     default_stream: Owner,
     pub pool: Arc<Pool>,
     pub pinned_pool: Arc<Pool>,
@@ -66,6 +68,7 @@ impl Device {
             options: options.clone(),
             program_options,
             tuning: SharedTable::new(options.tuning.clone()),
+            specialisations: Specialisations::default(),
             pool: Pool::new(context, Kind::Device, &info),
             pinned_pool: Pool::new(context, Kind::Pinned, &info),
             default_stream: Owner(Timeline::new(context, &info.id, context.stream(options)?, Arc::default())),

@@ -3,21 +3,24 @@
 pub(super) mod argument;
 pub(super) mod autotune;
 pub(super) mod grid;
+mod inspect;
 pub(super) mod programs;
 pub(super) mod tuning;
 
 use std::fmt::Write;
 use std::time::Instant;
 
+use isokern_compiler::front::Fixed;
 use isokern_compiler::ir::{self, ParameterKind, Signature};
 use smallvec::SmallVec;
 
 use self::argument::Kind;
+use self::programs::Held;
 use super::Argument;
 use super::memory::block::{Access, Extent};
 use super::memory::pool::Pool;
 use super::stream::command::Command;
-use crate::backend::{self, Program, Serial, Span, set_words};
+use crate::backend::{self, Serial, Span, set_words};
 use crate::base::log::{self, Topic};
 use crate::base::refuse;
 use crate::{Grid, Kernel, Queue, Result, Stream, Tuning};
@@ -30,7 +33,7 @@ pub(super) struct CheckedLaunch {
     pub kernel: Kernel,
     pub grid: Grid,
     pub min_blocks: Option<u32>,
-    program: &'static dyn Program,
+    pub program: Held,
     groups: [u32; 3],
     block: [u32; 3],
     /// The argument block, in units that give it its alignment.
@@ -39,8 +42,14 @@ pub(super) struct CheckedLaunch {
 
 /// Queues a kernel. The code that `#[kernel]` generates calls this, with arguments of the right types.
 #[doc(hidden)]
-pub fn launch(queue: &impl Queue, kernel: Kernel, grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
-    queue.stream().launch(kernel, grid, arguments)
+pub fn launch(
+    queue: &impl Queue,
+    kernel: Kernel,
+    fixed: &[Fixed],
+    grid: Grid,
+    arguments: &[Argument<'_>],
+) -> Result<()> {
+    queue.stream().launch(kernel, fixed, grid, arguments)
 }
 
 fn buffers<'a>(arguments: &[Argument<'a>]) -> impl Iterator<Item = (&'a Extent, Access)> {
@@ -51,10 +60,13 @@ fn buffers<'a>(arguments: &[Argument<'a>]) -> impl Iterator<Item = (&'a Extent, 
 }
 
 impl Stream {
-    fn launch(&self, kernel: Kernel, grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
+    fn launch(&self, kernel: Kernel, fixed: &[Fixed], grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
         log::outcome(&self.device.info.id, Some(kernel.name()), || {
             self.forbid_bypass("a launch")?;
-            let (program, was_ready) = programs::get(&self.device, kernel)?;
+            let (program, was_ready) = programs::get(&self.device, kernel, fixed)?;
+            if !was_ready {
+                self.timeline.make_room_for_program()?;
+            }
             let mut launch = CheckedLaunch {
                 kernel,
                 grid,
@@ -65,7 +77,7 @@ impl Stream {
                 arguments: SmallVec::new(),
             };
             // In place, since moving it copies all of its room.
-            launch.arguments.resize(program.signature().size() as usize / size_of::<u128>(), 0);
+            launch.arguments.resize(launch.program.signature().size() as usize / size_of::<u128>(), 0);
             self.pack(&mut launch, arguments)?;
             let tuning = self.device.tuning_for(kernel);
             launch.shape(kernel.block().or(tuning.map(|tuning| tuning.block)), self)?;
@@ -96,7 +108,10 @@ impl Stream {
             spans.push(extent.span());
         }
         // SAFETY: `pack` has matched the buffers with the signature and the device, and `uses` covers them.
-        self.timeline.submit_launch(&uses, |raw| unsafe { launch.queue(raw, &self.device.pool, &spans) })
+        let queued =
+            self.timeline.submit_launch(&uses, |raw| unsafe { launch.queue(raw, &self.device.pool, &spans) });
+        self.timeline.keep_for_queued_work(&launch.program);
+        queued
     }
 
     fn submit_timed(
@@ -186,13 +201,16 @@ impl CheckedLaunch {
         pool: &Pool,
         buffers: &[Span<'_>],
     ) -> Result<Option<Serial>> {
-        let Self { program, groups, block, min_blocks, .. } = *self;
-        let (name, arguments) = (self.kernel.name(), bytemuck::cast_slice_mut(&mut self.arguments));
         // Loading a kernel takes memory too, and a launch that finds none has queued nothing.
         // SAFETY: the caller's promise.
-        pool.making_room(|| unsafe {
-            raw.launch(backend::Launch { name, program, groups, block, min_blocks, arguments, buffers })
-        })
+        pool.making_room(|| unsafe { raw.launch(self.for_backend(buffers)) })
+    }
+
+    #[inline]
+    pub fn for_backend<'a>(&'a mut self, buffers: &'a [Span<'a>]) -> backend::Launch<'a> {
+        let Self { groups, block, min_blocks, .. } = *self;
+        let (name, arguments) = (self.kernel.name(), bytemuck::cast_slice_mut(&mut self.arguments));
+        backend::Launch { name, program: &*self.program, groups, block, min_blocks, arguments, buffers }
     }
 
     fn describe(&self, line: &mut log::Line, arguments: &[Argument<'_>], was_ready: bool) {

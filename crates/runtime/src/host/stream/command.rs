@@ -61,7 +61,7 @@ impl Command {
                         raw.copy(from.span().part(0, len), to.span().part(offset, len))?;
                     }
                 }
-                Self::Discard(extent) => raw.discard(extent.span()),
+                Self::Discard(extent) => raw.discard(extent.span())?,
             }
         }
         Ok(None)
@@ -69,6 +69,17 @@ impl Command {
 
     pub fn submit(&self, stream: &Stream) -> Result<()> {
         // SAFETY: this is such a `submit`.
-        stream.timeline.submit_launch(&self.uses(), |raw| unsafe { self.queue(raw, &stream.device.pool) })
+        let queued = stream
+            .timeline
+            .submit_launch(&self.uses(), |raw| unsafe { self.queue(raw, &stream.device.pool) });
+        self.leave_program_with(stream);
+        queued
+    }
+
+    /// Lets a command that has been queued on this stream be dropped before it has run.
+    pub fn leave_program_with(&self, stream: &Stream) {
+        if let Self::Launch(launch, _) = self {
+            stream.timeline.keep_for_queued_work(&launch.program);
+        }
     }
 }

@@ -133,6 +133,13 @@ impl Graph {
     }
 }
 
+impl Drop for Graph {
+    fn drop(&mut self) {
+        let commands = self.parts.iter().flat_map(|part| &part.commands);
+        commands.for_each(|command| command.leave_program_with(&self.stream));
+    }
+}
+
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let commands: usize = self.parts.iter().map(|part| part.commands.len()).sum();

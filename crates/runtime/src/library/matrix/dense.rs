@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Index, IndexMut, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::{Real, sum_of};
+use super::{Real, repeat, sum_of};
 use crate::{DeviceType, device};
 
 /// `R` rows of `C` elements, indexed by `(row, column)`.
@@ -27,6 +27,11 @@ pub struct Matrix<T, const R: usize, const C: usize> {
 /// A matrix of one column. It can also be indexed by the row alone.
 pub type Vector<T, const N: usize> = Matrix<T, N, 1>;
 
+impl<T, const R: usize, const C: usize> Matrix<T, R, C> {
+    /// Whether it is meant for registers.
+    pub(super) const IS_SMALL: bool = size_of::<Self>() <= 512;
+}
+
 #[device(__builtin)]
 impl<T: Real, const R: usize, const C: usize> Matrix<T, R, C> {
     /// The matrix with these rows.
@@ -37,7 +42,12 @@ impl<T: Real, const R: usize, const C: usize> Matrix<T, R, C> {
     /// The matrix whose elements are `element(row, column)`.
     #[device(inline = always)]
     pub fn from_fn(element: impl Fn(usize, usize) -> T) -> Self {
-        Self { rows: std::array::from_fn(|i| std::array::from_fn(|j| element(i, j))) }
+        if Self::IS_SMALL {
+            return Self { rows: std::array::from_fn(|i| std::array::from_fn(|j| element(i, j))) };
+        }
+        let mut rows = [[T::ZERO; C]; R];
+        repeat(false, 0, R, |i| repeat(false, 0, C, |j| rows[i][j] = element(i, j)));
+        Self { rows }
     }
 
     /// All zeros.
@@ -70,7 +80,7 @@ impl<T: Real, const N: usize> Matrix<T, N, 1> {
 
     /// The scalar product.
     pub fn dot(self, other: Self) -> T {
-        sum_of::<T, N>(|i| self.rows[i][0] * other.rows[i][0])
+        sum_of::<T, N>(Self::IS_SMALL, |i| self.rows[i][0] * other.rows[i][0])
     }
 }
 
@@ -124,7 +134,8 @@ impl<T: Real, const R: usize, const K: usize, const C: usize> Mul<Matrix<T, K, C
     type Output = Matrix<T, R, C>;
 
     fn mul(self, other: Matrix<T, K, C>) -> Matrix<T, R, C> {
-        Matrix::from_fn(|i, j| sum_of::<T, K>(|k| self.rows[i][k] * other.rows[k][j]))
+        let is_small = Self::IS_SMALL && Matrix::<T, K, C>::IS_SMALL && Matrix::<T, R, C>::IS_SMALL;
+        Matrix::from_fn(|i, j| sum_of::<T, K>(is_small, |k| self.rows[i][k] * other.rows[k][j]))
     }
 }
 

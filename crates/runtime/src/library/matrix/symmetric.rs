@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, AddAssign, Index, IndexMut, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::dense::elementwise;
-use super::{Matrix, Real, sum_of};
+use super::{Matrix, Real, repeat, sum_of};
 use crate::{DeviceType, device};
 
 /// A symmetric `N` × `N` matrix, such as a covariance. `(i, j)` and `(j, i)` are one element.
@@ -69,11 +69,10 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
     pub fn to_packed<const P: usize>(self) -> [T; P] {
         let () = Packing::<N, P>::FITS;
         let mut packed = [T::ZERO; P];
-        for i in 0..N {
-            for j in 0..i + 1 {
-                packed[i * (i + 1) / 2 + j] = self.rows[i][j];
-            }
-        }
+        let is_small = Matrix::<T, N, N>::IS_SMALL;
+        repeat(is_small, 0, N, |i| {
+            repeat(is_small, 0, i + 1, |j| packed[i * (i + 1) / 2 + j] = self.rows[i][j])
+        });
         packed
     }
 
@@ -85,7 +84,8 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
     /// `transform * self * transformᵀ`: the covariance after a linear map.
     pub fn similarity<const M: usize>(self, transform: Matrix<T, M, N>) -> SymmetricMatrix<T, M> {
         let left = transform * self.to_matrix();
-        SymmetricMatrix::from_fn(|i, j| sum_of::<T, N>(|k| left.rows[i][k] * transform.rows[j][k]))
+        let is_small = Matrix::<T, M, N>::IS_SMALL && Matrix::<T, M, M>::IS_SMALL;
+        SymmetricMatrix::from_fn(|i, j| sum_of::<T, N>(is_small, |k| left.rows[i][k] * transform.rows[j][k]))
     }
 
     /// The lower triangular `L` with `L * Lᵀ == self`, or `None` unless `self` is positive definite.
@@ -100,22 +100,18 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
     pub fn inverse(self) -> Option<Self> {
         let (unit, pivots, is_definite) = self.factorise();
         // With `self = L D Lᵀ` and `W = L⁻¹`, the inverse is `Wᵀ D⁻¹ W`.
-        let mut w = unit;
-        for i in 0..N {
-            for j in 0..i {
+        let (mut w, is_small) = (unit, Matrix::<T, N, N>::IS_SMALL);
+        repeat(is_small, 0, N, |i| {
+            repeat(is_small, 0, i, |j| {
                 let mut sum = unit[i][j];
-                for k in j + 1..i {
-                    sum += unit[i][k] * w[k][j];
-                }
+                repeat(is_small, j + 1, i, |k| sum += unit[i][k] * w[k][j]);
                 w[i][j] = -sum;
-            }
-        }
+            });
+        });
         let reciprocals = pivots.map(|pivot| T::ONE / pivot);
         let inverse = Self::from_fn(|i, j| {
             let mut sum = w[i][j] * reciprocals[i];
-            for k in i + 1..N {
-                sum += w[k][i] * (w[k][j] * reciprocals[k]);
-            }
+            repeat(is_small, i + 1, N, |k| sum += w[k][i] * (w[k][j] * reciprocals[k]));
             sum
         });
         if is_definite { Some(inverse) } else { None }
@@ -123,22 +119,20 @@ impl<T: Real, const N: usize> SymmetricMatrix<T, N> {
 
     /// `self = L D Lᵀ`, which needs no root: `L` with its unit diagonal, `D`, and whether all of `D`
     /// is positive. A pivot that is not becomes 1, so that no NaN arises on the way to `None`.
-    #[allow(clippy::needless_range_loop, reason = "the loop writes one row while it reads others")]
     fn factorise(self) -> ([[T; N]; N], [T; N], bool) {
         let (mut rest, mut unit) = (self.rows, Matrix::<T, N, N>::identity().rows);
         let (mut pivots, mut is_definite) = ([T::ONE; N], true);
-        for j in 0..N {
+        let is_small = Matrix::<T, N, N>::IS_SMALL;
+        repeat(is_small, 0, N, |j| {
             let is_positive = rest[j][j] > T::ZERO;
             is_definite &= is_positive;
             pivots[j] = if is_positive { rest[j][j] } else { T::ONE };
             let reciprocal = T::ONE / pivots[j];
-            for i in j + 1..N {
+            repeat(is_small, j + 1, N, |i| {
                 unit[i][j] = rest[i][j] * reciprocal;
-                for k in j + 1..i + 1 {
-                    rest[i][k] -= unit[i][j] * rest[k][j];
-                }
-            }
-        }
+                repeat(is_small, j + 1, i + 1, |k| rest[i][k] -= unit[i][j] * rest[k][j]);
+            });
+        });
         (unit, pivots, is_definite)
     }
 }

@@ -46,6 +46,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
         bindings: frame.bindings,
         arguments_inline: frame.arguments_inline,
         shared_bytes: u32::try_from(frame.dynamic_bytes).unwrap_or(u32::MAX),
+        local_bytes: 0,
         coarsening: legal.coarsening,
         tables: Vec::new(),
         sites: kernel.sites.clone(),

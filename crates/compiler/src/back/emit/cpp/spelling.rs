@@ -156,6 +156,10 @@ impl Spelling for Cpp<'_> {
         format!("const {} {name} = {value};", type_name(ty))
     }
 
+    fn declare(&self, name: &str, ty: Scalar, value: &str) -> String {
+        format!("{} {name} = {value};", type_name(ty))
+    }
+
     fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String {
         format!("((Group<{}, {size}>*){})[{group}].at[{member}]", type_name(array.ty), array.name)
     }
@@ -189,6 +193,10 @@ impl Spelling for Cpp<'_> {
             Statement::Fence(_) => "__threadfence();".into(),
             _ => unreachable!("an earlier pass removes {statement:?}"),
         }
+    }
+
+    fn endless_loop(&self) -> &'static str {
+        "while (true) {"
     }
 
     fn unrolling(&self, unrolling: Unrolling) -> String {

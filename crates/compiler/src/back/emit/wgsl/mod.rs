@@ -84,12 +84,16 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let text = format!(
         "{globals}\n@compute @workgroup_size({x}, {y}, {z})\nfn {entry}(\n{parameters}) {{\n{locals}{body}}}\n"
     );
+    let is_own = |region| legal.binding(region).is_none() && kernel[region].space != Space::Shared;
+    let own = arrays.0.iter().filter(|array| is_own(array.region));
+    let local_bytes = own.map(|array| array.length(kernel) * array.ty.size()).sum();
     Ok(Source {
         text: text::indent(&text),
         entry,
         bindings,
         arguments_inline,
         shared_bytes: u32::try_from(shared_bytes).unwrap_or(u32::MAX),
+        local_bytes,
         coarsening: legal.coarsening,
         tables,
         sites: kernel.sites.clone(),

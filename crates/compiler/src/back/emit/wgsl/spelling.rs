@@ -42,6 +42,10 @@ impl Spelling for Wgsl<'_> {
         format!("let {name} = {value};")
     }
 
+    fn declare(&self, name: &str, ty: Scalar, value: &str) -> String {
+        format!("var {name}: {} = {value};", ty.name())
+    }
+
     fn in_group(&self, array: &Array, size: u64, group: &str, member: u64) -> String {
         // The redundant constructor forces a load of the whole vector, not of one component.
         format!("vec{size}<{}>({}[{group}])[{member}]", array.ty.name(), array.name)
@@ -102,6 +106,10 @@ impl Spelling for Wgsl<'_> {
             _ => unreachable!("WGSL has no {statement:?}"),
         }
         .into()
+    }
+
+    fn endless_loop(&self) -> &'static str {
+        "loop {"
     }
 
     fn labels(&self, _: LabelId) -> [String; 2] {

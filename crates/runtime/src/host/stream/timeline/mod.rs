@@ -1,5 +1,6 @@
 //! A backend's stream with its work numbered, so that memory can say what it waits for.
 
+mod programs;
 mod settle;
 
 use std::collections::VecDeque;
@@ -46,6 +47,7 @@ pub(in crate::host) struct Timeline {
     next_checkpoint: AtomicU64,
     graph_turn: Lock<()>,
     output: Lock<Output>,
+    programs: Lock<programs::Programs>,
 }
 
 /// An event that comes after the work up to a number.
@@ -88,6 +90,7 @@ impl Timeline {
             next_checkpoint: AtomicU64::new(WORK_PER_CHECKPOINT),
             graph_turn: Lock::default(),
             output: Lock::default(),
+            programs: Lock::default(),
         })
     }
 

@@ -112,6 +112,8 @@ impl Timeline {
         if need.is_none() {
             self.settled.fetch_max(number, Release);
             self.next_checkpoint.fetch_max(number + WORK_PER_CHECKPOINT, Relaxed);
+            drop(journal);
+            self.release_programs();
         }
         need
     }

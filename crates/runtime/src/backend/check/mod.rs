@@ -1,16 +1,17 @@
 //! The `check` backend: the interpreter, and memory that knows which of its bytes were written.
 
-use std::ops::Range;
-use std::slice;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+mod memory;
 
+use std::slice;
+
+use isokern_compiler::front::Fixed;
 use isokern_compiler::interpreter::{self, Settings};
 use isokern_compiler::ir::{Access, Signature};
 use isokern_compiler::report::Outcome;
 use isokern_compiler::{front, passes};
 
 use super::synchronous::{self, Executor, SynchronousStream};
-use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Span, Stream, compile_stage, own};
+use super::{Context, Launch, Memory, Program, ProgramOptions, Span, Stream, compile_stage, own};
 use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result};
 
 struct Check;
@@ -38,7 +39,12 @@ impl Context for Check {
         DeviceInfo { architecture: "ir".into(), ..info }
     }
 
-    fn program(&'static self, kernel: Kernel, options: ProgramOptions) -> Result<Box<dyn Program>> {
+    fn program(
+        &'static self,
+        kernel: Kernel,
+        fixed: &[Fixed],
+        options: ProgramOptions,
+    ) -> Result<Box<dyn Program>> {
         let ProgramOptions { math, check_overflow, check_nan } = options;
         let options = front::Options {
             math,
@@ -47,12 +53,12 @@ impl Context for Check {
             check_overflow,
             check_nan,
         };
-        let build = || Ok(interpreter::Program::new(passes::simplify(kernel.expand(&options)?)));
+        let build = || Ok(interpreter::Program::new(passes::simplify(kernel.expand(fixed, &options)?)));
         Ok(Box::new(compile_stage(kernel.name(), build)?))
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(WatchedMemory { bytes: HostMemory::new(bytes)?, written: RwLock::default() }))
+        Ok(Box::new(memory::WatchedMemory::new(bytes)?))
     }
 
     fn stream(&'static self, options: &DeviceOptions) -> Result<Box<dyn Stream>> {
@@ -70,89 +76,54 @@ impl Program for interpreter::Program {
     }
 }
 
-struct WatchedMemory {
-    bytes: HostMemory,
-    /// A flag for each byte. Those past its end count as written, so most buffers need none.
-    written: RwLock<Vec<bool>>,
-}
-
-impl Memory for WatchedMemory {
-    fn address(&self) -> Option<u64> {
-        self.bytes.address()
-    }
-}
-
-fn flags(span: Span<'_>) -> RwLockReadGuard<'_, Vec<bool>> {
-    own::<WatchedMemory>(span.memory).written.read().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn flags_mut(span: Span<'_>) -> RwLockWriteGuard<'_, Vec<bool>> {
-    own::<WatchedMemory>(span.memory).written.write().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn range(span: Span<'_>) -> Range<usize> {
-    span.offset as usize..(span.offset + span.len) as usize
-}
-
-/// The span's flags; `None` if it is all written.
-fn flags_of(flags: &[bool], span: Span<'_>) -> Option<Vec<bool>> {
-    let known = flags.get(range(span).start..range(span).end.min(flags.len()))?;
-    known.contains(&false).then(|| {
-        let mut part = known.to_vec();
-        part.resize(span.len as usize, true);
-        part
-    })
-}
-
-fn set_flags(span: Span<'_>, part: Option<&[bool]>) {
-    let (flags, Range { start, end }) = (&mut *flags_mut(span), range(span));
-    match part {
-        Some(part) => {
-            flags.resize(end.max(flags.len()), true);
-            flags[start..end].copy_from_slice(part);
-        }
-        None if end >= flags.len() => flags.truncate(start),
-        None => flags[start..end].fill(true),
-    }
-}
-
 impl Executor for Settings {
-    unsafe fn run(&self, launch: Launch<'_>) -> Outcome {
+    unsafe fn run(&self, launch: Launch<'_>) -> Result<Outcome> {
         let program = own::<interpreter::Program>(launch.program);
         let is_read: Vec<_> =
             program.signature().buffers().map(|(_, it)| it.access == Access::Read).collect();
-        let mut maps: Vec<_> = launch.buffers.iter().map(|&span| flags_of(&flags(span), span)).collect();
+        let mut maps: Vec<_> =
+            launch.buffers.iter().map(|&span| memory::written_map(span)).collect::<Result<_>>()?;
         let views = launch.buffers.iter().zip(&mut maps).zip(&is_read).map(|((&span, map), &is_read)| {
             let (start, len) = (synchronous::pointer(span), span.len as usize);
+            let written = map.as_mut().map(|map| &mut map.flags[..]);
             // SAFETY: the span is valid, and if the kernel may write it, it is ours alone.
             unsafe {
                 if is_read {
                     interpreter::Memory::Read {
                         bytes: slice::from_raw_parts(start, len),
-                        written: map.as_deref(),
+                        written: written.map(|it| &*it),
                     }
                 } else {
                     let bytes = slice::from_raw_parts_mut(start, len);
-                    interpreter::Memory::Write { bytes, written: map.as_deref_mut() }
+                    interpreter::Memory::Write { bytes, written }
                 }
             }
         });
-        let outcome =
-            program.run(self, launch.groups, launch.block, launch.arguments, &mut views.collect::<Vec<_>>());
+        let mut views: Vec<_> = views.collect();
+        let bytes = program.working_bytes(launch.block, &views);
+        let _reservation = memory::reserve(bytes, format_args!("run kernel `{}`", launch.name))?;
+        let outcome = program.run(self, launch.groups, launch.block, launch.arguments, &mut views);
         for ((&span, map), is_read) in launch.buffers.iter().zip(maps).zip(is_read) {
-            if !is_read && map.is_some() {
-                set_flags(span, map.as_deref());
+            if let Some(map) = map.filter(|_| !is_read) {
+                memory::change_flags(span, |flags| flags.copy_from_slice(&map.flags))?;
             }
         }
-        outcome
+        Ok(outcome)
     }
 
-    fn note_written(&self, span: Span<'_>, is_written: bool) {
-        set_flags(span, (!is_written).then(|| vec![false; span.len as usize]).as_deref());
+    fn note_written(&self, span: Span<'_>) {
+        memory::set_written(span);
     }
 
-    fn note_copied(&self, from: Span<'_>, to: Span<'_>) {
-        let part = flags_of(&flags(from), from);
-        set_flags(to, part.as_deref());
+    fn note_unwritten(&self, span: Span<'_>) -> Result<()> {
+        memory::change_flags(span, |flags| flags.fill(false))
+    }
+
+    fn note_copied(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
+        match memory::written_map(from)? {
+            Some(map) => memory::change_flags(to, |flags| flags.copy_from_slice(&map.flags))?,
+            None => memory::set_written(to),
+        }
+        Ok(())
     }
 }
