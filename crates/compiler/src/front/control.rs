@@ -284,6 +284,10 @@ impl Expander {
         self.exits[first..].iter_mut().for_each(|exit| exit.unrolling = Some(unrolling));
     }
 
+    pub fn keep_loop(&mut self, exit: ExitId) {
+        self.exits[exit].unrolling = Some(Unrolling::NEVER);
+    }
+
     /// `for i in 0..count`, in `U64`.
     pub fn count_up(
         &mut self,

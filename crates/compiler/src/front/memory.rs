@@ -9,6 +9,8 @@ use crate::syntax::{PointerKind, Type};
 const UNROLLED_BYTES: u64 = 512;
 /// Within such an array, a row of more bytes than this gets a loop of its own.
 const UNROLLED_ROW_BYTES: u64 = 32;
+/// No GPU gives a thread more registers.
+const REGISTER_BYTES: u64 = 1024;
 
 /// Where the parts of a stored pointer lie.
 const REGION: u64 = 0;
@@ -17,6 +19,10 @@ const LENGTH: u64 = 16;
 
 pub(super) fn is_long_array(ty: &Type) -> bool {
     matches!(ty, Type::Array(..)) && ty.size() > UNROLLED_BYTES
+}
+
+fn is_row(ty: &Type) -> bool {
+    matches!(ty, Type::Array(..)) && ty.size() > UNROLLED_ROW_BYTES
 }
 
 const TEMPORARY: &str = "temporary";
@@ -138,12 +144,11 @@ impl Expander {
             | (Value::Scalar(_) | Value::Parts(..) | Value::Stored(_), Type::Pointer(..)) => {
                 return self.refuse("give these references one type, with a `let`");
             }
-            (Value::Stored(source), Type::Array(_, length)) => {
-                self.count_up((*length).into(), &mut |this, i| {
+            (Value::Stored(source), ty @ Type::Array(..)) => {
+                self.for_each_element(ty, &mut |this, i| {
                     let element = source.element(i);
-                    let is_row =
-                        matches!(element.ty, Type::Array(..)) && element.ty.size() > UNROLLED_ROW_BYTES;
-                    let element = if is_row { Value::Stored(element) } else { this.load(&element)? };
+                    let element =
+                        if is_row(&element.ty) { Value::Stored(element) } else { this.load(&element)? };
                     this.store(&memory.element(i), element)
                 })?;
             }
@@ -186,6 +191,23 @@ impl Expander {
         })
     }
 
+    /// A loop over the indices of an array. A GPU's compiler would unroll that over the rows of a large matrix, at
+    /// great cost and to no end.
+    fn for_each_element(
+        &mut self,
+        ty: &Type,
+        body: &mut dyn FnMut(&mut Self, Operand) -> Flow<()>,
+    ) -> Flow<()> {
+        let Type::Array(element, length) = ty else { unreachable!("only an array has a length in its type") };
+        let stays = ty.size() > REGISTER_BYTES && is_row(element);
+        self.progression(None, (0_u64.into(), (*length).into()), None, &mut |this, i, exit| {
+            if stays {
+                this.keep_loop(exit);
+            }
+            body(this, i)
+        })
+    }
+
     /// An array whose elements come from their indices.
     pub fn array(
         &mut self,
@@ -197,7 +219,7 @@ impl Expander {
             return Ok(Value::Parts(ty, (0..length).map(|i| element(self, i.into())).collect::<Flow<_>>()?));
         }
         let array = self.allocate(TEMPORARY, Space::Local, ty);
-        self.count_up(length.into(), &mut |this, i| {
+        self.for_each_element(&array.ty, &mut |this, i| {
             let element = element(this, i)?;
             this.shared.note_move(&element, Some(&array));
             this.store(&array.element(i), element)
