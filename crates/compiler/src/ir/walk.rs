@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Address, Block, Expr, Kernel, Operand, Scalar, Scope, Space, Statement, ValueId};
+use super::{Address, Block, Expr, Kernel, Operand, Scalar, Scope, Space, Statement, ValueId, VariableId};
 
 /// Visits every statement, each before those inside it.
 pub fn each<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
@@ -127,6 +127,18 @@ pub fn diverges(block: &[Statement]) -> bool {
     }
 }
 
+/// Whether a statement is or holds a jump to somewhere outside it.
+pub fn jumps_out(statement: &Statement) -> bool {
+    let (mut labels, mut leaves) = (Vec::new(), false);
+    each(std::slice::from_ref(statement), &mut |inner| match inner {
+        Statement::Block(label, _) | Statement::Loop(label, ..) => labels.push(*label),
+        Statement::Break(label) | Statement::Continue(label) => leaves |= !labels.contains(label),
+        Statement::Return => leaves = true,
+        _ => {}
+    });
+    leaves
+}
+
 /// Whether a statement is or holds something at which the lanes of a warp, or more, wait for each other.
 pub fn has_meeting(statement: &Statement) -> bool {
     statement.any(&mut |inner| matches!(inner, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))))
@@ -146,6 +158,15 @@ pub fn widest_barrier(block: &[Statement]) -> Option<Scope> {
 /// An expression that only gives an operand another name. The `forward` pass removes it.
 pub fn copy_of(operand: Operand) -> Expr {
     Expr::Select(true.into(), operand, operand)
+}
+
+/// Replaces each variable that the statements read or set.
+pub fn rename_variables(block: &mut [Statement], rename: &mut impl FnMut(VariableId) -> VariableId) {
+    each_mut(block, &mut |statement| {
+        if let Statement::Set(variable, _) | Statement::Let(_, Expr::Get(variable)) = statement {
+            *variable = rename(*variable);
+        }
+    });
 }
 
 /// A copy in which the values and labels that the statements define are new.

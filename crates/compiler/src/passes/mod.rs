@@ -1,5 +1,7 @@
 //! The optimiser: passes from IR to IR, and the plan that picks a form of a kernel for each launch.
 
+#[cfg(any(feature = "cpp", feature = "wgsl", test))]
+pub(crate) mod checks;
 mod cleanup;
 mod control;
 mod divergence;

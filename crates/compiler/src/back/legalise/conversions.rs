@@ -27,6 +27,11 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             _ if !is_cast => (from.is_integer() && to.is_integer()).then(|| b.cast(a, to)),
             // CUDA's conversion already saturates and gives 0 for NaN, as Rust's does.
             (Scalar::F32, Scalar::U32 | Scalar::I32) if context.target.dialect == Dialect::Cuda => None,
+            // So does that to 64 bits, but for NaN.
+            (Scalar::F32 | Scalar::F64, Scalar::U64) if context.target.dialect == Dialect::Cuda => {
+                let (is_positive, converted) = (b.less(float(from, 0.0), a), b.cast(a, to));
+                Some(b.select(is_positive, converted, 0_u64.into()))
+            }
             (Scalar::F32, Scalar::U32) if context.is_wgsl() => Some(saturate_by_bits(b, a)),
             _ if from.is_float() && to.is_integer() => Some(saturate(b, context, a, to)),
             (Scalar::U64, _) if to.is_float() && context.is_wgsl() => Some(to_float(b, a, to)),

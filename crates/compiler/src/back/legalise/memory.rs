@@ -14,7 +14,7 @@ use super::{Context, WIDEST_ACCESS};
 use crate::Error;
 use crate::ir::{
     Access, Address, AtomicOp, Builder, Expr, Kernel, Operand, Region, RegionId, Scalar, Scope, SiteId,
-    Space, Statement, walk,
+    Space, Statement, Term, walk,
 };
 
 /// How a kernel accesses a region.
@@ -214,7 +214,13 @@ impl Place {
         let unit = ty.size().max(alignment);
         // A 64-bit index costs nothing here: the multiplication that forms the address widens it anyway.
         let index = index_of(b, address, unit, Scalar::U64);
-        let word = Address::of(region).indexed(index, unit).plus(address.offset % unit);
+        let mut word = Address::of(region).plus(address.offset % unit);
+        if unit > ty.size() {
+            // Even a constant index stays a term, since its stride shows the alignment.
+            word.terms.push(Term { index, stride: unit });
+        } else {
+            word = word.indexed(index, unit);
+        }
         Self {
             word,
             ty: if is_bits { ty.unsigned() } else { ty },

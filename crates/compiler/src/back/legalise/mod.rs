@@ -10,6 +10,7 @@ mod builtins;
 mod bytes;
 mod coarsen;
 mod conversions;
+mod divisions;
 mod exits;
 mod features;
 mod floats;
@@ -32,6 +33,7 @@ mod tables;
 mod tests;
 mod uniformity;
 mod unused;
+mod wide_loads;
 mod wide_stores;
 
 use super::{Binding, Dialect, Target, WIDEST_ACCESS};
@@ -39,6 +41,7 @@ use crate::Error;
 use crate::ir::{
     Access, Address, Builder, Event, Kernel, Location, Operand, Region, RegionId, Scalar, Site, SiteId, Space,
 };
+use crate::passes::checks;
 
 /// A kernel that can be written out as it stands.
 pub struct Legal {
@@ -138,6 +141,10 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     }
     let coarsened = coarsen::Coarsened::prepare(&mut kernel, context);
     let coarsening = coarsened.as_ref().map_or(1, coarsen::Coarsened::blocks);
+    // A coarsened kernel has its loads together already.
+    if coarsened.is_none() {
+        kernel = checks::merge(kernel);
+    }
     kernel = reports::run(kernel, context)?;
     if let Some(coarsened) = coarsened {
         kernel = coarsened.finish(kernel, context);
@@ -146,12 +153,16 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     if context.is_wgsl() {
         kernel = tables::run(kernel, context);
     } else {
+        kernel = wide_loads::run(kernel);
         kernel = wide_stores::run(kernel);
     }
     kernel = memory::run(kernel, context)?;
     kernel = conversions::run(kernel, context);
     kernel = bits::run(kernel, context);
     kernel = narrow::run(kernel);
+    if target.dialect == Dialect::Cuda {
+        kernel = divisions::run(kernel);
+    }
     if quirks.misrounds_f64 {
         kernel = rounding::run(kernel);
     }

@@ -23,8 +23,8 @@ const MAX_ARRAY_BYTES: u64 = 1024;
 const MAX_TRIPS: usize = 64;
 const MAX_STATEMENTS_A_LOOP: usize = 8_000;
 const MAX_STATEMENTS_A_RUN: usize = 200_000;
-/// For a loop with a barrier or a warp operation: enough for a tree reduction over 64 lanes.
-const MAX_TRIPS_WITH_A_MEETING: usize = 6;
+/// For a loop with a barrier or a warp operation: enough for a tree over 4,096 elements.
+const MAX_TRIPS_WITH_A_MEETING: usize = 12;
 const MAX_STATEMENTS_WITH_A_MEETING: usize = 1_000;
 const MAX_TRIPS_ON_REQUEST: usize = 1024;
 const MAX_STATEMENTS_ON_REQUEST: usize = 100_000;

@@ -20,8 +20,8 @@ const FITTING: u64 = 2;
 /// Checks get the remaining bits round-robin, so more than 62 of them share bits.
 const FIRST_CHECK_BIT: usize = 2;
 
-/// A launch pays a few nanoseconds for each node.
-const MAX_NODES: usize = 256;
+/// A launch whose sizes differ from the last one's pays a few nanoseconds for each node.
+const MAX_NODES: usize = 768;
 /// How often a launch evaluates the graph. Two rounds are enough to bound a loop's counter.
 pub const ROUNDS: u32 = 2;
 

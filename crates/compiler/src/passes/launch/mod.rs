@@ -8,6 +8,7 @@ mod latest;
 mod plan;
 mod selector;
 mod shape;
+mod sizes;
 
 pub use plan::{Plan, Variant};
 pub use selector::Selector;

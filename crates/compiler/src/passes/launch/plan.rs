@@ -4,6 +4,7 @@ use super::assumptions::{Assumptions, SMALL};
 use super::inputs::{self, Launch, Smallness};
 use super::selector::Selector;
 use super::shape::{Recorder, Shapes};
+use super::sizes::{self, Sizes};
 use crate::ir::Kernel;
 use crate::passes::cleanup::{compact, dead};
 use crate::passes::ranges::analysis::{Analysis, analyse};
@@ -12,11 +13,23 @@ use crate::passes::{Licence, converge, loops};
 
 /// A set of assumptions about a launch. It only has a meaning for the [`Plan`] that gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Variant(pub(super) u64);
+pub struct Variant {
+    pub(in crate::passes) assumptions: u64,
+    pub(in crate::passes) sizes: sizes::Values,
+}
 
 impl Variant {
     /// Assumes nothing.
-    pub const GENERAL: Self = Self(0);
+    pub const GENERAL: Self = Self::assuming(0);
+
+    pub(super) const fn assuming(assumptions: u64) -> Self {
+        Self { assumptions, sizes: sizes::NONE }
+    }
+
+    /// The same assumptions, for any sizes.
+    pub fn without_sizes(self) -> Self {
+        Self::assuming(self.assumptions)
+    }
 }
 
 /// An optimised kernel, with the analyses that specialise it for a launch.
@@ -30,6 +43,7 @@ pub struct Plan {
 
 impl Plan {
     pub(in crate::passes) fn new(mut kernel: Kernel) -> Self {
+        loops::counters::separate(&mut kernel);
         overshoot::run_on_constants(&mut kernel);
         let analysis = analyse(&kernel, &mut |_, _| {});
         let ranges = analysis.graph.evaluate(|input| inputs::general(input, None));
@@ -43,7 +57,8 @@ impl Plan {
         let smallness = Smallness::of(&kernel.signature);
         let assumptions = Assumptions::choose(&kernel, &analysis, &smallness);
         let shapes = recorder.finish(&analysis.graph);
-        Self { kernel, analysis, selector: Selector::new(smallness, assumptions), shapes }
+        let selector = Selector::new(smallness, assumptions, Sizes::choose(&kernel, &analysis));
+        Self { kernel, analysis, selector, shapes }
     }
 
     /// The kernel before specialisation, which is valid for any launch.
@@ -63,22 +78,24 @@ impl Plan {
 
     /// The variant in which every assumption holds.
     pub fn best_variant(&self) -> Variant {
-        Variant(self.selector.assumptions.all() | SMALL)
+        Variant::assuming(self.selector.assumptions.all() | SMALL)
     }
 
     /// The kernel for launches of this variant and block size: without the checks that cannot fail, and with
     /// 32-bit integers where they suffice. An index is only a `U32` in a region of less than 4 GiB.
     pub fn specialise(&self, variant: Variant, block: [u32; 3]) -> Kernel {
-        let is_small = variant.0 & SMALL != 0;
+        let is_small = variant.assumptions & SMALL != 0;
         let input = |input| {
-            if is_small {
+            if let Some(size) = self.selector.sizes.range(variant.sizes, input) {
+                size
+            } else if is_small {
                 self.selector.smallness.range(input, block)
             } else {
                 inputs::general(input, Some(block))
             }
         };
         let mut ranges = self.analysis.graph.evaluate(input);
-        self.analysis.graph.confine(&mut ranges, self.selector.assumptions.granted(variant.0));
+        self.analysis.graph.confine(&mut ranges, self.selector.assumptions.granted(variant.assumptions));
         let mut kernel = self.kernel.clone();
         prune::run(&mut kernel, &self.analysis, &ranges);
         if is_small {
@@ -86,8 +103,36 @@ impl Plan {
         }
         narrow::run(&mut kernel, &self.analysis, &ranges, is_small);
         converge(&mut kernel, Licence::Free);
+        loops::counters::separate(&mut kernel);
+        if is_small && loops::versions::run(&mut kernel, input) {
+            let analysis = analyse(&kernel, &mut |_, _| {});
+            let ranges = analysis.graph.evaluate(input);
+            prune::run(&mut kernel, &analysis, &ranges);
+            narrow::run(&mut kernel, &analysis, &ranges, is_small);
+            converge(&mut kernel, Licence::Free);
+        }
         overshoot::run(&mut kernel, input);
-        loops::run(&mut kernel);
+        let trips = loops::whole::trips(&kernel, input);
+        if variant.sizes != sizes::NONE && loops::pressure::is_high(&kernel, &trips) {
+            return self.specialise(variant.without_sizes(), block);
+        }
+        // Each copy of a loop's body has ranges of its own, and often constants in its indices.
+        let tighten = |kernel: &mut Kernel| {
+            converge(kernel, Licence::Free);
+            let analysis = analyse(kernel, &mut |_, _| {});
+            let ranges = analysis.graph.evaluate(input);
+            prune::run(kernel, &analysis, &ranges);
+            if is_small {
+                offsets::run(kernel, &analysis, &ranges);
+            }
+            converge(kernel, Licence::Free);
+        };
+        if loops::whole::run(&mut kernel, &trips) {
+            tighten(&mut kernel);
+        }
+        if loops::run(&mut kernel) {
+            tighten(&mut kernel);
+        }
         dead::run(&mut kernel, Licence::Free);
         compact::run(&mut kernel);
         kernel

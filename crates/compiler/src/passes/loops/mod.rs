@@ -1,29 +1,37 @@
 //! Reshapes loops of the form `while counter < end`, so that a GPU has several loads in flight.
 
+pub mod counters;
 mod limit;
+pub mod pressure;
 mod stride;
+pub mod versions;
+pub mod whole;
 
 use std::mem;
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Block, CompareOp, Expr, Kernel, LabelId, Operand, Scalar, SiteId, Statement, ValueId, walk};
+use crate::ir::{
+    BinaryOp, Block, CompareOp, Expr, Kernel, LabelId, Operand, Scalar, SiteId, Statement, ValueId, walk,
+};
 
-pub fn run(kernel: &mut Kernel) {
-    let body = mem::take(&mut kernel.body);
-    kernel.body = reshape(kernel, body);
+/// Returns whether it unrolled anything.
+pub fn run(kernel: &mut Kernel) -> bool {
+    let (body, mut has_unrolled) = (mem::take(&mut kernel.body), false);
+    kernel.body = reshape(kernel, body, &mut has_unrolled);
+    has_unrolled
 }
 
-fn reshape(kernel: &mut Kernel, block: Block) -> Block {
+fn reshape(kernel: &mut Kernel, block: Block, has_unrolled: &mut bool) -> Block {
     let mut out = Block::new();
     for mut statement in block {
-        walk::inner_mut(&mut statement, |inner| *inner = reshape(kernel, mem::take(inner)));
+        walk::inner_mut(&mut statement, |inner| *inner = reshape(kernel, mem::take(inner), has_unrolled));
         let Some(mut counted) = Counted::of(kernel, &statement, &mut out) else {
             out.push(statement);
             continue;
         };
         limit::run(kernel, &mut counted, &mut out);
-        stride::run(kernel, &mut counted, &mut out);
+        *has_unrolled |= stride::run(kernel, &mut counted, &mut out);
         out.push(counted.into_loop());
     }
     out
@@ -48,7 +56,7 @@ struct Counted {
 impl Counted {
     /// Matches a loop of this form, and hoists its invariant reads, such as arguments and lengths, to
     /// `before`.
-    fn of(kernel: &mut Kernel, statement: &Statement, before: &mut Block) -> Option<Self> {
+    fn of(kernel: &Kernel, statement: &Statement, before: &mut Block) -> Option<Self> {
         let Statement::Loop(label, body, site) = statement else { return None };
         if walk::has_meeting(statement) {
             return None;
@@ -83,6 +91,32 @@ impl Counted {
     /// Whether an operand of a statement at the loop's top level is loop-invariant.
     fn is_fixed(&self, operand: Operand) -> bool {
         !matches!(operand, Operand::Value(value) if self.varying.contains(&value))
+    }
+
+    /// What each trip adds to the counter, if that is loop-invariant and nothing else moves it.
+    fn step(&self) -> Option<Operand> {
+        let &Expr::Get(variable) = definition(&self.head, self.counter)? else { return None };
+        let assigned = |statement: &Statement| match *statement {
+            Statement::Set(target, value) if target == variable => Some(value),
+            _ => None,
+        };
+        let (mut assignments, mut continues) = (0, false);
+        walk::each(&self.rest, &mut |statement| {
+            assignments += usize::from(assigned(statement).is_some());
+            continues |= *statement == Statement::Continue(self.label);
+        });
+        let step = match *definition(&self.rest, self.rest.iter().find_map(assigned)?)? {
+            Expr::Binary(BinaryOp::Add, a, step) | Expr::Binary(BinaryOp::Add, step, a)
+                if a == self.counter =>
+            {
+                step
+            }
+            _ => return None,
+        };
+        let only_reads =
+            |it: &Statement| matches!(it, Statement::Let(_, expr) if !matches!(expr, Expr::Atomic(..)));
+        (assignments == 1 && !continues && self.head.iter().all(only_reads) && self.is_fixed(step))
+            .then_some(step)
     }
 
     /// Changes the loop's condition to `counter < end`.

@@ -1,87 +1,130 @@
-//! Unrolls a loop with a short body that loads from buffers and steps by a run-time amount, such as a
-//! grid-stride loop. GPU compilers do not unroll those, so a thread would wait for each load in turn. It
-//! also obeys `#[unroll(4)]` on a loop with any step.
+//! Unrolls a loop with a short body that loads from buffers, if it has checks or steps by a run-time amount,
+//! as a grid-stride loop does. GPU compilers unroll neither, so a thread would wait for each load in turn. It
+//! also unrolls one that reads a buffer in order, so that `wide_loads` can merge the loads of several trips.
+//! `#[unroll(4)]` replaces these reasons.
 //!
 //! ```text
 //! while i < end { x; i += s }   ─▶   while i + s < end { x; i += s; x; i += s }  while i < end { x; i += s }
 //! ```
 
-use super::{Counted, compute, definition, jumps};
+use super::{Counted, compute, definition};
 use crate::back::WIDEST_ACCESS;
-use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Scalar, Space, Statement, Unrolling, walk};
+use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Scalar, Space, Statement, Term, Unrolling, walk};
 
 const MAX_STATEMENTS: usize = 40;
 const MAX_STATEMENTS_ON_REQUEST: usize = 8_000;
 const MAX_TRIPS: u64 = 4;
+const MAX_WIDENED_STATEMENTS: usize = 128;
+/// For a loop with checks: the statements of all the copies together, and the copies.
+const MAX_CHECKED_STATEMENTS: usize = 256;
+const MAX_CHECKED_TRIPS: usize = 16;
 
-pub fn run(kernel: &mut Kernel, counted: &mut Counted, before: &mut Block) {
-    let Some(step) = step(kernel, counted).filter(|_| runs_through(&counted.rest)) else { return };
-    let trips = match kernel.unrolling(counted.site) {
+/// Returns whether it unrolled the loop.
+pub fn run(kernel: &mut Kernel, counted: &mut Counted, before: &mut Block) -> bool {
+    let Some(step) = counted.step().filter(|&step| kernel.type_of(step) == Scalar::U32) else { return false };
+    if counted.rest.iter().any(walk::jumps_out) {
+        return false;
+    }
+    let factors = match kernel.unrolling(counted.site) {
         Some(Unrolling::By(copies @ 2..))
             if copies as usize * walk::size(&counted.rest) <= MAX_STATEMENTS_ON_REQUEST =>
         {
             // The GPU's compiler must not unroll either loop again.
             counted.site = kernel.with_unrolling(counted.site, Unrolling::NEVER);
-            copies.into()
+            vec![copies.into()]
         }
-        None if step.constant().is_none()
-            && let Some(trips) = trips(kernel, &counted.rest) =>
-        {
-            trips
-        }
-        _ => return,
+        Some(_) => return false,
+        None => factors(kernel, counted, step, before),
     };
-    let end = (1..trips).fold(counted.end, |end, _| {
-        let short = compute(kernel, before, Scalar::U32, Expr::Binary(BinaryOp::Min, step, end));
-        compute(kernel, before, Scalar::U32, Expr::Binary(BinaryOp::Sub, end, short))
+    factors.iter().for_each(|&trips| unroll(kernel, counted, step, trips, before));
+    !factors.is_empty()
+}
+
+/// Appends a loop that makes `trips` trips at once, for as long as that many remain.
+fn unroll(kernel: &mut Kernel, counted: &Counted, step: Operand, trips: u64, before: &mut Block) {
+    let span = step.constant().and_then(|step| u32::try_from(step.bits * (trips - 1)).ok());
+    let steps = span.map_or_else(|| vec![step; trips as usize - 1], |span| vec![span.into()]);
+    let end = steps.into_iter().fold(counted.end, |end, step| {
+        let enough = compute(kernel, before, Scalar::U32, Expr::Binary(BinaryOp::Max, end, step));
+        compute(kernel, before, Scalar::U32, Expr::Binary(BinaryOp::Sub, enough, step))
     });
 
     let mut unrolled = Counted { exit: vec![Statement::Break(counted.label)], ..counted.clone() };
     let trip = [&counted.head[..], &counted.rest].concat();
     (1..trips).for_each(|_| unrolled.rest.extend(walk::duplicate(kernel, &trip)));
+    step_once(kernel, &mut unrolled);
     unrolled.stop_at(kernel, end);
     before.extend(walk::duplicate(kernel, &[unrolled.into_loop()]));
 }
 
-/// What each trip adds to the counter, if nothing else moves it.
-fn step(kernel: &Kernel, counted: &Counted) -> Option<Operand> {
-    let &Expr::Get(variable) = definition(&counted.head, counted.counter)? else { return None };
-    let assigned = |statement: &Statement| match *statement {
-        Statement::Set(target, value) if target == variable => Some(value),
-        _ => None,
+/// Passes the counter from copy to copy in a variable of its own, which folds away. The loop's own then only
+/// moves by whole groups, and so keeps its alignment.
+fn step_once(kernel: &mut Kernel, unrolled: &mut Counted) {
+    let Some(&Expr::Get(counter)) = definition(&unrolled.head, unrolled.counter) else { return };
+    let steps = |it: &Statement| matches!(it, Statement::Set(variable, _) if *variable == counter);
+    let (Some(first), Some(last)) =
+        (unrolled.rest.iter().position(steps), unrolled.rest.iter().rposition(steps))
+    else {
+        return;
     };
-    let mut assignments = 0;
-    walk::each(&counted.rest, &mut |statement| assignments += usize::from(assigned(statement).is_some()));
-    let sum = definition(&counted.rest, counted.rest.iter().find_map(assigned)?)?;
-    let step = match *sum {
-        Expr::Binary(BinaryOp::Add, a, step) | Expr::Binary(BinaryOp::Add, step, a)
-            if a == counted.counter =>
-        {
-            step
-        }
-        _ => return None,
-    };
-    let only_reads =
-        |it: &Statement| matches!(it, Statement::Let(_, expr) if !matches!(expr, Expr::Atomic(..)));
-    let is_fit = assignments == 1 && kernel[variable] == Scalar::U32 && counted.head.iter().all(only_reads);
-    (is_fit && counted.is_fixed(step)).then_some(step)
+    let passing = kernel.add_variable(kernel[counter]);
+    walk::rename_variables(&mut unrolled.rest[first..last], &mut |it| {
+        if it == counter { passing } else { it }
+    });
 }
 
-fn runs_through(body: &Block) -> bool {
-    let stops = |it: &Statement| jumps(it) || matches!(it, Statement::Check { .. } | Statement::Print { .. });
-    !body.iter().any(|it| it.any(&mut { stops }))
-}
-
-/// The unroll factor, if above 1: enough trips to load [`WIDEST_ACCESS`] bytes of the largest element.
-fn trips(kernel: &Kernel, body: &Block) -> Option<u64> {
-    if walk::size(body) > MAX_STATEMENTS {
-        return None;
-    }
+/// The unroll factor of each loop that goes before the original one.
+fn factors(kernel: &Kernel, counted: &Counted, step: Operand, before: &Block) -> Vec<u64> {
+    let body = &counted.rest;
     let element_size = |statement: &Statement| {
         let Statement::Let(_, Expr::Load(address, _)) = statement else { return None };
         let region = &kernel[address.known_region()?];
         matches!(region.space, Space::Buffer(_)).then_some(region.size.max(1))
     };
-    Some((WIDEST_ACCESS / body.iter().filter_map(element_size).max()?).min(MAX_TRIPS))
-        .filter(|&trips| trips > 1)
+    let stops = |it: &Statement| matches!(it, Statement::Loop(..) | Statement::Print { .. });
+    let Some(widest) = body.iter().filter_map(element_size).max() else { return Vec::new() };
+    let size = walk::size(body);
+    let mut factors = if body.iter().any(|it| it.any(&mut { stops })) {
+        Vec::new()
+    } else if body.iter().any(|it| matches!(it, Statement::Check { .. })) {
+        // An atomic access keeps its place, so the trips could not overlap.
+        if body.iter().any(|it| it.any(&mut |it| matches!(it, Statement::Let(_, Expr::Atomic(..))))) {
+            return Vec::new();
+        }
+        // Short loops are common, so smaller groups take what the largest leaves.
+        let most = (MAX_CHECKED_STATEMENTS / size).clamp(1, MAX_CHECKED_TRIPS).ilog2();
+        (most.min(MAX_TRIPS.ilog2())..=most).rev().map(|power| 1 << power).collect()
+    } else if step.constant().is_none() && size <= MAX_STATEMENTS {
+        // Enough to load `WIDEST_ACCESS` bytes of the largest element.
+        vec![(WIDEST_ACCESS / widest).min(MAX_TRIPS)]
+    } else if step == 1_u32.into() && size <= MAX_WIDENED_STATEMENTS && starts_at_0(counted, before) {
+        Vec::from_iter(body.iter().filter_map(|it| trips_in_a_wide_load(kernel, counted, it)).max())
+    } else {
+        Vec::new()
+    };
+    factors.retain(|&trips| trips > 1);
+    factors
+}
+
+fn starts_at_0(counted: &Counted, before: &Block) -> bool {
+    let Some(&Expr::Get(variable)) = definition(&counted.head, counted.counter) else { return false };
+    let last = before.iter().rfind(|it| matches!(it, Statement::Set(target, _) if *target == variable));
+    last == Some(&Statement::Set(variable, 0_u32.into()))
+}
+
+/// For a load that the counter moves along a buffer from an aligned place, the trips after which it is
+/// aligned again.
+fn trips_in_a_wide_load(kernel: &Kernel, counted: &Counted, statement: &Statement) -> Option<u64> {
+    let Statement::Let(_, Expr::Load(address, _)) = statement else { return None };
+    let space = &kernel[address.known_region()?].space;
+    let stride = address.terms.iter().find(|term| term.index == counted.counter)?.stride;
+    let is_aligned = |term: &Term| {
+        term.index == counted.counter
+            || counted.is_fixed(term.index) && term.stride.is_multiple_of(WIDEST_ACCESS)
+    };
+    let is_fit = matches!(space, Space::Buffer(_))
+        && kernel.is_read_only(space)
+        && address.terms.iter().all(is_aligned);
+    (is_fit && stride < 2 * WIDEST_ACCESS)
+        .then(|| (WIDEST_ACCESS >> stride.trailing_zeros().min(4)).min(MAX_TRIPS))
 }

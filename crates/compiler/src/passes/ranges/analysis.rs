@@ -1,8 +1,11 @@
 //! Builds the [`Graph`] that computes an interval for each integer of a kernel.
 
+use rustc_hash::FxHashMap;
+
 use super::facts::Facts;
 use super::graph::{Graph, Input, NodeId, Relation, Rule};
 use super::interval::Interval;
+use super::overshoot::{self, Progression};
 use super::variables::Variable;
 use crate::ir::{
     BinaryOp, Block, Builtin, Constant, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement, UnaryOp,
@@ -53,6 +56,7 @@ pub fn analyse<'a>(
         values: vec![Nodes::default(); kernel.values.len()],
         variables: Variable::all(kernel),
         facts: Facts::default(),
+        progressions: overshoot::progressions(kernel),
         tests: Vec::new(),
     };
     analyser.facts.limits.resize(kernel.values.len(), None);
@@ -68,6 +72,7 @@ pub struct Analyser<'a> {
     values: Vec<Nodes>,
     pub(super) variables: Vec<Variable>,
     pub(super) facts: Facts,
+    progressions: FxHashMap<Operand, Progression>,
     tests: Vec<Test>,
 }
 
@@ -96,6 +101,9 @@ impl<'a> Analyser<'a> {
                         self.assume(*condition, false);
                     } else if walk::diverges(otherwise) {
                         self.assume(*condition, true);
+                        if let Some(&progression) = self.progressions.get(condition) {
+                            self.follow(progression);
+                        }
                     }
                 }
                 Statement::Loop(_, body, _) => self.block(body, loops + 1, observe),
@@ -110,6 +118,14 @@ impl<'a> Analyser<'a> {
         match operand {
             Operand::Value(value) => self.definitions[value.0 as usize],
             Operand::Constant(_) => None,
+        }
+    }
+
+    /// The range of every value that an operand ever has, if its definition has been passed.
+    pub(super) fn at_definition(&mut self, operand: Operand) -> Option<NodeId> {
+        match operand {
+            Operand::Constant(_) => Some(self.bound(operand, 0)),
+            Operand::Value(value) => self.definition(operand).map(|_| self.values[value.0 as usize].result),
         }
     }
 

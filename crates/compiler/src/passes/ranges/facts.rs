@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::analysis::{Analyser, DEPTH};
 use super::graph::{Input, NodeId, Relation, Rule};
 use super::interval::Interval;
+use super::overshoot::Progression;
 use crate::ir::{BinaryOp, CompareOp, Expr, Operand, Scalar, UnaryOp, ValueId};
 
 /// How many sub-conditions of one condition, joined by `&`, `|` and `!`, are examined.
@@ -104,6 +105,14 @@ impl Analyser<'_> {
                 self.limit(value, Limit { range, basis }, BACKWARD_DEPTH);
             }
         }
+    }
+
+    /// Narrows a counter to its last value, so that `k + 7 < n` in `for k in (0..n).step_by(8)` if 8 divides `n`.
+    pub(super) fn follow(&mut self, Progression { counter, start, step }: Progression) {
+        let Some(Limit { range, basis }) = self.facts.limits[counter.0 as usize] else { return };
+        let (Some(step), Some(start)) = (self.at_definition(step), self.at_definition(start)) else { return };
+        let range = self.graph.add(Rule::Progression, &[range, step, start]);
+        self.limit(counter, Limit { range, basis }, 0);
     }
 
     fn limit(&mut self, value: ValueId, limit: Limit, depth: u32) {

@@ -56,6 +56,8 @@ pub enum Rule {
     /// An induction variable, updated by `v = v op b`. `a` is its range before the update, and `c` covers its
     /// other assignments.
     Step(BinaryOp, Scalar),
+    /// `a`, narrowed to the values that steps of `b` reach from `c`.
+    Progression,
 }
 
 impl Rule {
@@ -79,6 +81,12 @@ impl Rule {
             Self::Solve(op, ty) if !Interval::exact(op, ty, a, b).fits(ty) => a,
             Self::Solve(op, _) => a.meet(if op == BinaryOp::Add { c.minus(b) } else { c.plus(b) }),
             Self::Step(op, ty) => step(op, ty, a, b, c),
+            Self::Progression => match (b.as_point(), c.as_point()) {
+                (Some(step @ 1..), Some(start)) => {
+                    Interval::new(a.lo, a.hi - (a.hi - start).rem_euclid(step))
+                }
+                _ => a,
+            },
         }
     }
 }

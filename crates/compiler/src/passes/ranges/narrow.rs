@@ -11,6 +11,8 @@
 
 use std::mem;
 
+use rustc_hash::FxHashMap;
+
 use super::analysis::{Analysis, Nodes, is_ring};
 use super::graph::{NodeId, Ranges};
 use super::interval::Interval;
@@ -23,11 +25,20 @@ use crate::ir::{
 /// region of less than 4 GiB, which `buffers_are_small` promises of every buffer.
 pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges, buffers_are_small: bool) {
     let mut is_sign_extended = vec![false; kernel.values.len()];
+    let mut is_from_float = is_sign_extended.clone();
     walk::each(&kernel.body, &mut |statement| {
-        if let Statement::Let(value, Expr::Cast(source)) = statement {
-            let range = ranges[analysis.values[value.0 as usize].operands[0]];
-            is_sign_extended[value.0 as usize] =
-                kernel.type_of(*source).is_signed() && range.fits(Scalar::I32);
+        let Statement::Let(value, expr) = statement else { return };
+        let id = value.0 as usize;
+        let [a, b] = analysis.values[id].operands.map(|node| ranges[node]);
+        match *expr {
+            Expr::Cast(source) => {
+                is_sign_extended[id] = kernel.type_of(source).is_signed() && a.fits(Scalar::I32);
+                is_from_float[id] = kernel.type_of(source).is_float() && kernel[*value] == Scalar::U64;
+            }
+            Expr::Binary(BinaryOp::Sub, ..) if !a.is_empty() && !b.is_empty() => {
+                is_sign_extended[id] = a.minus(b).fits(Scalar::I32);
+            }
+            _ => {}
         }
     });
     let body = mem::take(&mut kernel.body);
@@ -36,6 +47,8 @@ pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges, buffers_ar
         ranges,
         buffers_are_small,
         is_sign_extended,
+        is_from_float,
+        saturated: FxHashMap::default(),
         twins: vec![None; kernel.values.len()],
         needs_upper_half: vec![false; kernel.values.len()],
         variables: Vec::new(),
@@ -54,8 +67,12 @@ struct Narrower<'a> {
     analysis: &'a Analysis,
     ranges: &'a Ranges,
     buffers_are_small: bool,
-    /// Whether each value is a cast of something that fits an `I32`.
+    /// Whether each value is a cast of something that fits an `I32`, or a difference that does.
     is_sign_extended: Vec<bool>,
+    /// Whether each value is a float `as u64`.
+    is_from_float: Vec<bool>,
+    /// For each of those, the float `as u32`. It equals the twin wherever the value fits, and costs less.
+    saturated: FxHashMap<Operand, Operand>,
     twins: Vec<Option<Operand>>,
     /// Whether some use needs all 64 bits of each value. If it does not fit in 32, its twin is then a
     /// truncation, not a second computation.
@@ -94,7 +111,17 @@ impl Narrower<'_> {
             matches!(operand, Operand::Value(it) if self.is_sign_extended[it.0 as usize])
                 && self.ranges[operands[other]].fits(Scalar::I32)
         };
+        let saturates = |operand, other: usize| {
+            matches!(operand, Operand::Value(it) if self.is_from_float[it.0 as usize])
+                && self.ranges[operands[other]].is_within(Interval::new(0, i128::from(u32::MAX) - 1))
+        };
         match *expr {
+            // A float that saturates to `u32::MAX` exceeds the other operand in both sizes.
+            Expr::Compare(_, a, b) | Expr::Binary(BinaryOp::Min, a, b)
+                if saturates(a, 1) || saturates(b, 0) =>
+            {
+                Some(Scalar::U32)
+            }
             // For a signed `x`, `(x as usize) < width` gives the same answer in `U32`: a negative `x` exceeds
             // `width` in both sizes.
             Expr::Compare(_, a, b) if type_of(a) == Scalar::U64 && (is_signed(a, 1) || is_signed(b, 0)) => {
@@ -168,6 +195,11 @@ impl Narrower<'_> {
         }
     }
 
+    /// The twin, for a use that sees only values which fit, or that treats all greater ones alike.
+    fn cheapest_twin(&self, operand: Operand) -> Option<Operand> {
+        self.saturated.get(&operand).copied().or_else(|| self.twin(operand))
+    }
+
     fn block(&mut self, block: Block) {
         for mut statement in block {
             walk::inner_mut(&mut statement, |inner| {
@@ -178,7 +210,7 @@ impl Narrower<'_> {
             if let Some(address) = walk::address_mut(&mut statement).filter(|address| self.is_small(address))
             {
                 for term in &mut address.terms {
-                    term.index = self.twin(term.index).unwrap_or(term.index);
+                    term.index = self.cheapest_twin(term.index).unwrap_or(term.index);
                 }
             }
             match statement {
@@ -197,6 +229,9 @@ impl Narrower<'_> {
     fn define(&mut self, value: ValueId, expr: Expr) {
         let ty = self.builder.kernel[value];
         let Some(working) = self.chosen_type(value, &expr) else {
+            if let (Expr::Cast(float), true) = (&expr, self.is_from_float[value.0 as usize]) {
+                self.saturated.insert(Operand::Value(value), self.builder.cast(*float, Scalar::U32));
+            }
             self.builder.push(Statement::Let(value, expr));
             if ty.is_wide() {
                 self.twins[value.0 as usize] = Some(self.builder.cast(Operand::Value(value), Scalar::U32));
@@ -208,8 +243,12 @@ impl Narrower<'_> {
             Expr::Bitcast(a) => Expr::Cast(a),
             _ => expr.clone(),
         };
+        let only_orders = matches!(expr, Expr::Compare(..) | Expr::Binary(BinaryOp::Min, ..));
+        let mut nodes = self.nodes(value).operands.into_iter().filter(|_| matches!(expr, Expr::Binary(..)));
         narrow.operands_mut(&mut |operand| {
-            if let Some(twin) = self.twin(*operand) {
+            let fits = nodes.next().is_some_and(|node| self.ranges[node].fits(Scalar::U32));
+            let twin = if only_orders || fits { self.cheapest_twin(*operand) } else { self.twin(*operand) };
+            if let Some(twin) = twin {
                 *operand = self.builder.cast(twin, working);
             }
         });

@@ -1,6 +1,7 @@
 //! Moves constants out of the indices of shared and global accesses, into the address's offset. A GPU
 //! compiler must assume that a 32-bit sum can wrap, so it would compute each address from scratch and never
-//! merge adjacent accesses.
+//! merge adjacent accesses. For the same reason, the counter of an innermost loop, which may be
+//! unrolled, gets a term apart from what the loop does not change.
 //!
 //! ```text
 //! %j = Add(Mul(%i, 4), 1)
@@ -13,15 +14,15 @@ use super::interval::Interval;
 use crate::ir::{Address, BinaryOp, Expr, Kernel, Operand, Scalar, Space, Statement, Term, walk};
 
 /// How many operations deep a constant may lie.
-const DEPTH: u32 = 4;
-const MAX_TERMS: usize = 3;
+const DEPTH: u32 = 6;
+const MAX_TERMS: usize = 4;
 /// The greatest constant, and the greatest stride, in bytes.
 const MAX_BYTES: u64 = 1 << 24;
 
 /// `kernel` must be the one that was analysed, changed at most by `prune`. Every buffer must be under 4 GiB.
 pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges) {
-    let mut splitter =
-        Splitter { analysis, ranges, types: &kernel.values, definitions: vec![None; kernel.values.len()] };
+    let (changes, definitions) = (find_changes(kernel), vec![None; kernel.values.len()]);
+    let mut splitter = Splitter { analysis, ranges, types: &kernel.values, definitions, changes };
     walk::each_mut(&mut kernel.body, &mut |statement| {
         if let Statement::Let(value, expr @ (Expr::Binary(..) | Expr::Cast(_))) = statement {
             splitter.definitions[value.0 as usize] = Some(expr.clone());
@@ -39,11 +40,43 @@ pub fn run(kernel: &mut Kernel, analysis: &Analysis, ranges: &Ranges) {
     });
 }
 
+/// How a value changes from trip to trip of the innermost loop that defines it.
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    None,
+    /// It is read from a variable at the loop's top.
+    Counts,
+    Other,
+}
+
+fn find_changes(kernel: &Kernel) -> Vec<Change> {
+    let mut changes = vec![Change::None; kernel.values.len()];
+    let is_loop = |it: &Statement| matches!(it, Statement::Loop(..));
+    walk::each(&kernel.body, &mut |statement| {
+        let Statement::Loop(_, body, _) = statement else { return };
+        if walk::has_meeting(statement) || body.iter().any(|it| it.any(&mut { is_loop })) {
+            return;
+        }
+        walk::each(body, &mut |inner| {
+            let Statement::Let(value, expr) = inner else { return };
+            let mut varies = !expr.is_pure() && !walk::reads_argument(kernel, expr);
+            walk::uses(inner, &mut |used| varies |= changes[used.0 as usize] != Change::None);
+            changes[value.0 as usize] = match expr {
+                Expr::Get(_) if std::ptr::eq(inner, &body[0]) => Change::Counts,
+                _ if varies => Change::Other,
+                _ => Change::None,
+            };
+        });
+    });
+    changes
+}
+
 struct Splitter<'a> {
     analysis: &'a Analysis,
     ranges: &'a Ranges,
     types: &'a [Scalar],
     definitions: Vec<Option<Expr>>,
+    changes: Vec<Change>,
 }
 
 impl Splitter<'_> {
@@ -56,7 +89,7 @@ impl Splitter<'_> {
         match self.operation(term.index).filter(|_| depth > 0) {
             Some(&Expr::Binary(BinaryOp::Add, a, b)) => {
                 [a, b].into_iter().for_each(|index| self.add(address, Term { index, ..term }, depth - 1));
-                if address.offset != offset {
+                if address.offset != offset || self.has_lone_counter(&address.terms[terms..]) {
                     return;
                 }
                 address.terms.truncate(terms);
@@ -71,6 +104,15 @@ impl Splitter<'_> {
             _ => {}
         }
         address.terms.push(term);
+    }
+
+    /// Whether one of the terms is a loop's counter, and the others do not change in that loop.
+    fn has_lone_counter(&self, terms: &[Term]) -> bool {
+        let change = |term: &Term| match term.index {
+            Operand::Value(value) => self.changes[value.0 as usize],
+            Operand::Constant(_) => Change::None,
+        };
+        terms.iter().map(change).filter(|&it| it != Change::None).eq([Change::Counts])
     }
 
     /// `operand * stride`, if the operand has one value and the product is not too large.

@@ -14,7 +14,9 @@ use rustc_hash::FxHashMap;
 use super::analysis::analyse;
 use super::graph::Input;
 use super::interval::Interval;
-use crate::ir::{BinaryOp, Block, CompareOp, Constant, Expr, Kernel, Operand, Statement, ValueId, walk};
+use crate::ir::{
+    BinaryOp, Block, CompareOp, Constant, Expr, Kernel, Operand, Scalar, Statement, ValueId, walk,
+};
 
 /// `input` gives each input's range over all the launches that will use this kernel.
 pub fn run(kernel: &mut Kernel, input: impl Fn(Input) -> Interval) {
@@ -64,17 +66,36 @@ fn redefine(kernel: &mut Kernel, definitions: FxHashMap<ValueId, Expr>) {
     });
 }
 
+/// A counter that is `start` plus a multiple of `step` wherever its loop's test has passed.
+#[derive(Clone, Copy)]
+pub struct Progression {
+    pub counter: ValueId,
+    pub start: Operand,
+    pub step: Operand,
+}
+
+/// The progression that each loop's test guards.
+pub fn progressions(kernel: &Kernel) -> FxHashMap<Operand, Progression> {
+    search(kernel).progressions
+}
+
 fn find(kernel: &Kernel) -> Vec<Step> {
+    search(kernel).found
+}
+
+fn search(kernel: &Kernel) -> Finder<'_> {
     let mut finder = Finder {
+        types: &kernel.values,
         definitions: vec![None; kernel.values.len()],
         uses: vec![0; kernel.values.len()],
         reads: vec![0; kernel.variables.len()],
         writes: vec![0; kernel.variables.len()],
         found: Vec::new(),
+        progressions: FxHashMap::default(),
     };
     walk::each(&kernel.body, &mut |statement| finder.count(statement));
     finder.search(&kernel.body);
-    finder.found
+    finder
 }
 
 /// `sum = counter + cap`, with `cap = min(step, end - counter)`.
@@ -91,11 +112,13 @@ struct Step {
 }
 
 struct Finder<'a> {
+    types: &'a [Scalar],
     definitions: Vec<Option<&'a Expr>>,
     uses: Vec<u32>,
     reads: Vec<u32>,
     writes: Vec<u32>,
     found: Vec<Step>,
+    progressions: FxHashMap<Operand, Progression>,
 }
 
 impl<'a> Finder<'a> {
@@ -115,15 +138,16 @@ impl<'a> Finder<'a> {
     fn search(&mut self, block: &Block) {
         for (place, statement) in block.iter().enumerate() {
             if let Statement::Loop(_, body, _) = statement {
-                self.found.extend(self.step(&block[..place], body));
+                let step = self.step(&block[..place], body);
+                self.found.extend(step);
             }
             statement.blocks().for_each(|inner| self.search(inner));
         }
     }
 
-    fn step(&self, before: &[Statement], body: &Block) -> Option<Step> {
-        let [Statement::Let(counter, Expr::Get(variable)), rest @ ..] = &body[..] else { return None };
-        let counter = Operand::Value(*counter);
+    fn step(&mut self, before: &[Statement], body: &Block) -> Option<Step> {
+        let [Statement::Let(read, Expr::Get(variable)), rest @ ..] = &body[..] else { return None };
+        let counter = Operand::Value(*read);
         // Narrowing may have left a wide copy of the counter here, for use after the test.
         let has_copy = matches!(rest.first()?, Statement::Let(_, Expr::Cast(source)) if *source == counter);
         let [
@@ -150,12 +174,23 @@ impl<'a> Finder<'a> {
         }
         let (sum, addends) = self.binary(rest.iter().find_map(assigned)?, BinaryOp::Add)?;
         let counter_side = addends.iter().position(|&it| it == counter)?;
+        let only_steps = self.writes[variable.0 as usize] == 2;
+        // A step that is a power of two keeps to its progression even if the sum wraps.
+        let step = addends[1 - counter_side];
+        if only_steps && step.constant().is_some_and(|step| step.bits > 1 && step.bits.is_power_of_two()) {
+            self.progressions.insert(*condition, Progression { counter: *read, start, step });
+        }
         let (cap, limits) = self.binary(addends[1 - counter_side], BinaryOp::Min)?;
         let is_rest =
             |it| self.binary(it, BinaryOp::Sub).is_some_and(|(_, operands)| operands == [*end, counter]);
         let step_side = 1 - limits.into_iter().position(is_rest)?;
         let plain = Expr::Binary(BinaryOp::Add, counter, limits[step_side]);
-        let bounds = start.constant().zip(end.constant()).filter(|_| self.writes[variable.0 as usize] == 2);
+        // On a signed counter, the distance to the end may wrap.
+        if only_steps && !self.types[read.0 as usize].is_signed() {
+            self.progressions
+                .insert(*condition, Progression { counter: *read, start, step: limits[step_side] });
+        }
+        let bounds = start.constant().zip(end.constant()).filter(|_| only_steps);
         let constant_range = bounds.map(|(start, end)| [start.integer(), end.integer()]);
         let step = Step { sum, counter_side, cap, step_side, plain, test: *test, constant_range };
         (self.uses[sum.0 as usize] == 1).then_some(step)

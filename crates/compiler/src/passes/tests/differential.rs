@@ -3,6 +3,7 @@
 use super::author::checks;
 use super::random::{self, Random};
 use crate::ir::{BinaryOp, Constant, Scalar, eval, walk};
+use crate::passes::checks::merge;
 use crate::passes::ranges::interval::Interval;
 use crate::passes::{Variant, optimise, simplify};
 
@@ -28,7 +29,8 @@ fn random_kernels_keep_their_meaning() {
             let variant = plan.variant(launch.groups, launch.block, &launch.arguments(&kernel));
             let special = plan.specialise(variant, launch.block);
             let general = (round == 0).then(|| plan.specialise(Variant::GENERAL, launch.block));
-            for form in [&simple, plan.kernel(), &special].into_iter().chain(&general) {
+            let merged = merge(special.clone());
+            for form in [&simple, plan.kernel(), &special, &merged].into_iter().chain(&general) {
                 assert_eq!(
                     launch.run(form),
                     expected,

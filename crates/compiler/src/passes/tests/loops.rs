@@ -1,7 +1,7 @@
 //! The shape that counted loops are left in.
 
 use super::author::{Author, Launch, checks, count, n};
-use crate::ir::{Access, Builtin, Expr, Kernel, Scalar, Space, Statement, walk};
+use crate::ir::{Access, BinaryOp, Builtin, Expr, Kernel, Scalar, Space, Statement, walk};
 use crate::passes::optimise;
 
 /// The form that a launch gets, which must do what the kernel does.
@@ -70,4 +70,44 @@ fn a_loop_over_the_grid_makes_four_trips_at_once() {
             count(&special, |it| matches!(it, Statement::Let(_, Expr::Load(at, _)) if !at.terms.is_empty()));
         assert_eq!(loads, 4 + 1, "{special}");
     }
+}
+
+#[test]
+fn a_stepped_counter_leaves_room_for_a_tile_if_the_step_divides_the_end() {
+    let mut k = Author::new();
+    let (end, a, thread) = (k.usize(), k.buffer(Access::Read), k.builtin(Builtin::LocalId(0)));
+    k.count((n(0), end), Some(n(8)), |k, first, _| {
+        let index = k.add(first, thread);
+        let element = k.element(a, index);
+        k.print(element);
+    });
+    let kernel = k.finish();
+    for (end, remaining) in [(64, 0), (65, 1), (63, 1)] {
+        assert_eq!(checks(&specialised(&kernel, &Launch::linear(1, 8, &[end, end]))), remaining, "{end}");
+    }
+}
+
+#[test]
+fn a_size_is_fixed_until_it_changes_and_compilations_are_bounded() {
+    let mut k = Author::new();
+    let (sizes, thread) = ([(); 4].map(|()| k.usize()), k.global_id(0));
+    for size in sizes {
+        let remainder = k.binary(BinaryOp::Rem, thread, size);
+        k.print(remainder);
+    }
+    let kernel = k.finish();
+    let plan = optimise(kernel.clone());
+    let fixed = |groups, sizes: [u64; 4]| {
+        let launch = Launch::linear(groups, 256, &sizes);
+        let variant =
+            plan.selector().variant_with_sizes(launch.groups, launch.block, &launch.arguments(&kernel));
+        Vec::from_iter(variant.sizes.into_iter().filter(|&size| size != u32::MAX))
+    };
+    assert_eq!(fixed(1, [9, 9, 9, 9]), [0; 0]);
+    assert_eq!(fixed(256, [1, 2, 3, 4]), [1, 2, 3, 4]);
+    assert_eq!(fixed(256, [5, 2, 3, 4]), [2, 3, 4]);
+    assert_eq!(fixed(256, [6, 2, 3, 4]), [2, 3, 4]);
+    assert_eq!(fixed(256, [6, 7, 3, 4]), [3, 4]);
+    assert_eq!(fixed(256, [6, 7, 8, 4]), [0; 0]);
+    assert_eq!(fixed(512, [1, 2, 3, 4]), [1, 2, 3, 4]);
 }

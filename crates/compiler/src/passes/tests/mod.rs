@@ -3,5 +3,6 @@ mod differential;
 mod disjoint;
 mod launches;
 mod loops;
+mod nests;
 mod random;
 mod simplifying;

@@ -114,7 +114,7 @@ impl<M: Send + Sync> Generated<M> {
 
     #[inline]
     fn key(&self, launch: &Launch<'_>) -> Key {
-        let variant = self.recipe.selector.variant(launch.groups, launch.block, launch.arguments);
+        let variant = self.recipe.selector.variant_with_sizes(launch.groups, launch.block, launch.arguments);
         let coarsening = Coarsening::of(launch.groups, launch.block, *FORCED_COARSENING);
         let is_aligned =
             |span: &Span<'_>| span.address().unwrap_or(span.offset).is_multiple_of(WIDEST_ACCESS);
@@ -128,11 +128,11 @@ impl<M: Send + Sync> Generated<M> {
 
     fn admit(&self, variant: Variant) -> Variant {
         let mut variants = self.variants.lock();
-        if variants.contains(&variant) {
+        if variants.contains(&variant.without_sizes()) {
             return variant;
         }
         if variants.len() < MAX_VARIANTS {
-            variants.push(variant);
+            variants.push(variant.without_sizes());
             return variant;
         }
         drop(variants);

@@ -1,5 +1,6 @@
 //! CUDA and HIP: the declarations and the signature.
 
+mod angles;
 mod spelling;
 
 use std::fmt::{self, Write};

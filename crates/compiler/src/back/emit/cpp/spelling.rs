@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::angles::Angles;
 use crate::back::Dialect;
 use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
@@ -60,12 +61,14 @@ pub struct Cpp<'a> {
     left: HashSet<LabelId>,
     /// The loops that a `goto` continues.
     continued: HashSet<LabelId>,
+    angles: Angles,
 }
 
 impl<'a> Cpp<'a> {
     pub fn new(kernel: &'a Kernel, dialect: Dialect) -> Self {
         let is_cuda = dialect == Dialect::Cuda;
-        let mut cpp = Self { kernel, is_cuda, left: HashSet::new(), continued: HashSet::new() };
+        let angles = Angles::of(kernel);
+        let mut cpp = Self { kernel, is_cuda, left: HashSet::new(), continued: HashSet::new(), angles };
         cpp.find_gotos(&kernel.body, None);
         cpp
     }
@@ -118,9 +121,11 @@ impl<'a> Cpp<'a> {
                 }
                 name => library(name),
             },
-            Expr::Cast(a) if self.is_cuda && self.kernel.type_of(a) == Scalar::F32 => match ty {
-                Scalar::I32 => "__float2int_rz".into(),
-                Scalar::U32 => "__float2uint_rz".into(),
+            Expr::Cast(a) if self.is_cuda => match (self.kernel.type_of(a), ty) {
+                (Scalar::F32, Scalar::I32) => "__float2int_rz".into(),
+                (Scalar::F32, Scalar::U32) => "__float2uint_rz".into(),
+                (Scalar::F32, Scalar::U64) => "__float2ull_rz".into(),
+                (Scalar::F64, Scalar::U64) => "__double2ull_rz".into(),
                 _ => return None,
             },
             // cubecl's bitcast casts a reference, which breaks strict aliasing.
@@ -167,6 +172,9 @@ impl Spelling for Cpp<'_> {
     fn expression(&self, name: &str, ty: Scalar, expr: &Expr, inputs: &Inputs<'_>) -> Option<String> {
         let (operands, element) = (inputs.operands.join(", "), inputs.element);
         let volatile = || format!("*(volatile {}*)&{element}", type_name(ty));
+        if let Some((before, result)) = self.angles.spell(ty, expr, &operands) {
+            return Some(before + &self.define(name, ty, &result));
+        }
         // The full mask `~0u` is safe: CUDA does not wait for lanes that have exited or do not exist.
         let value = match expr {
             Expr::Atomic(AtomicOp::Store, ..) => return Some(format!("{} = {operands};", volatile())),

@@ -18,6 +18,7 @@
 //! y                           if state == RUNNING { y }
 //! ```
 
+mod trips;
 mod votes;
 
 use std::collections::{HashMap, HashSet};
@@ -36,7 +37,8 @@ const RUNNING: u32 = 0;
 const ENDED: u32 = 1;
 /// Like [`ENDED`], but the thread eventually ends its whole block, which may be waiting for it.
 const FAULTED: u32 = u32::MAX;
-/// A uniform loop needs no vote to end. It still votes this often, to stop early if every thread has faulted.
+/// A uniform loop needs no vote to end. One that may be long still votes this often, to stop early if every
+/// thread has faulted.
 const ITERATIONS_PER_VOTE: u32 = 256;
 
 /// The state of a thread that waits for the end of a loop or a block.
@@ -232,7 +234,8 @@ impl Pass<'_> {
     ) {
         let is_uniform = self.enter(label, is_divergent);
         let returns = body.iter().any(|statement| statement.any(&mut |inner| *inner == Statement::Return));
-        let iterations = (is_uniform && !returns).then(|| b.variable(0_u32));
+        let is_brief = is_uniform && trips::are_few(&body);
+        let iterations = (is_uniform && !returns && !is_brief).then(|| b.variable(0_u32));
         let voters = if body.iter().any(has_barrier) { Scope::Block } else { Scope::Warp };
         let body = b.nested(|b| {
             if let Some(iterations) = iterations {
@@ -242,7 +245,7 @@ impl Pass<'_> {
                 let phase = b.rem(count, ITERATIONS_PER_VOTE);
                 let is_due = b.equal(phase, 0_u32);
                 b.when(is_due, |b| self.leave_unless_any_runs(b, label, voters));
-            } else {
+            } else if !is_brief {
                 self.leave_unless_any_runs(b, label, voters);
             }
             self.block(b, body, !is_uniform);

@@ -13,7 +13,7 @@ const MOST_BLOCKS: u32 = 8;
 const MOST_LOADS: u64 = 32;
 /// In statements. A longer kernel already hides latency behind the work of other warps, and several copies of
 /// it would run short of registers.
-const MOST_COST: usize = 200;
+const MOST_COST: usize = 256;
 const FUNCTION_COST: usize = 30;
 
 /// The largest factor that keeps the kernel's meaning, and whose shared memory fits every device of the
@@ -40,10 +40,11 @@ pub fn most(kernel: &Kernel, target: &Target) -> u32 {
     (room / bytes.max(1)).min(MOST_BLOCKS.into()) as u32
 }
 
-/// The best factor for a kernel that only streams through memory, and 1 for any other. Bandwidth saturates
+/// The best factor for a kernel that only streams through memory, directly or by way of a shared tile, and 1 for any other. Bandwidth saturates
 /// once a thread moves [`WIDEST_ACCESS`] bytes of each buffer.
 pub fn best(kernel: &Kernel, target: &Target) -> u32 {
     let (mut cost, mut loads, mut widest, mut streams) = (0, 0, 0, true);
+    let (mut stored, mut has_tile) = (0, false);
     walk::each(&kernel.body, &mut |statement| {
         cost += if matches!(statement, Statement::Let(_, Expr::Math(..))) { FUNCTION_COST } else { 1 };
         match statement {
@@ -51,10 +52,14 @@ pub fn best(kernel: &Kernel, target: &Target) -> u32 {
                 if !address.terms.is_empty() =>
             {
                 let Some(region) = address.known_region().map(|region| &kernel[region]) else { return };
-                streams &= !matches!(region.space, Space::Local | Space::Shared);
+                streams &= region.space != Space::Local;
+                has_tile |= region.space == Space::Shared;
                 if let Space::Buffer(_) = region.space {
                     widest = region.size.max(widest);
                     loads += u64::from(matches!(statement, Statement::Let(..)));
+                    if let Statement::Store(_, value, _) = statement {
+                        stored += kernel.type_of(*value).size();
+                    }
                 }
             }
             Statement::Loop(..) | Statement::Let(_, Expr::Atomic(..)) => streams = false,
@@ -65,7 +70,9 @@ pub fn best(kernel: &Kernel, target: &Target) -> u32 {
     if !streams || cost > MOST_COST || widest == 0 || target.min_blocks.is_some() || loads_by_data(kernel) {
         return 1;
     }
-    1 << (WIDEST_ACCESS / widest).min(MOST_LOADS / loads.max(1)).max(1).ilog2()
+    // A kernel with a tile often gives each thread several elements already.
+    let moved = if has_tile { widest.max(stored) } else { widest };
+    1 << WIDEST_ACCESS.div_ceil(moved).min(MOST_LOADS / loads.max(1)).max(1).ilog2()
 }
 
 /// Whether a branch on loaded data guards further loads or checks. Merged blocks would seldom take the same

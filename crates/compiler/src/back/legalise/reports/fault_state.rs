@@ -61,14 +61,22 @@ impl FaultState {
         self.words.iter().for_each(|&[_, high]| b.set(high, 0_u32));
     }
 
-    pub fn note(&mut self, b: &mut Builder, site: SiteId, mut arguments: &[Operand]) {
-        let mut number = 0;
+    /// A check's code, and the arguments that the code does not stand for.
+    pub fn code_of<'a>(
+        &mut self,
+        kernel: &Kernel,
+        site: SiteId,
+        arguments: &'a [Operand],
+    ) -> (u32, &'a [Operand]) {
         if let [others @ .., last] = arguments
-            && let Some(found) = self.number_of(&b.kernel, others.len(), *last)
+            && let Some(number) = self.number_of(kernel, others.len(), *last)
         {
-            (number, arguments) = (found, others);
+            return (site.0 | number << self.site_bits, others);
         }
-        b.set(self.code, site.0 | number << self.site_bits);
+        (site.0, arguments)
+    }
+
+    pub fn note(&self, b: &mut Builder, arguments: &[Operand]) {
         for (&[low, high], &argument) in self.words.iter().zip(arguments) {
             let argument = match self.definitions.get(&argument) {
                 Some(&Expr::Cast(word))
@@ -81,9 +89,7 @@ impl FaultState {
             let bits = bits_of(b, argument);
             let words = b.split(bits);
             b.set(low, words[0]);
-            if b.type_of(argument).size() == 8 {
-                b.set(high, words[1]);
-            }
+            b.set(high, if b.type_of(argument).size() == 8 { words[1] } else { 0_u32.into() });
         }
     }
 

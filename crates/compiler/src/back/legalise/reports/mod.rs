@@ -30,8 +30,18 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
         match statement {
             Statement::Check { holds, arguments, site } => {
                 let fails = b.not(holds);
+                let (code, arguments) = state.code_of(&b.kernel, site, &arguments);
+                // Every thread notes a lone index, which is in a register anyway. Its variable then has no old
+                // value to keep for the threads that pass, which would cost moves in each trip of a loop.
+                let is_early = arguments.len() == 1;
+                if is_early {
+                    state.note(b, arguments);
+                }
                 b.when(fails, |b| {
-                    state.note(b, site, &arguments);
+                    b.set(state.code, code);
+                    if !is_early {
+                        state.note(b, arguments);
+                    }
                     b.push(Statement::Break(fault));
                 });
             }

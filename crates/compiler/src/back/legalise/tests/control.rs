@@ -4,7 +4,7 @@
 use super::generator::{Generator, Style, THREADS};
 use super::*;
 use crate::back::Coarsening;
-use crate::ir::Statement;
+use crate::ir::{Scope, Statement};
 use crate::report::Record;
 
 const BLOCKS: u32 = 5;
@@ -83,4 +83,28 @@ fn bundled_blocks_do_what_they_did_apart() {
         in_lockstep[usize::from(style.has_barriers)] += usize::from(has_lockstep);
     }
     assert!(in_lockstep.iter().all(|&count| count > 20), "only {in_lockstep:?} kernels ran in lockstep");
+}
+
+#[test]
+fn only_a_loop_that_may_be_long_votes_on_whether_its_threads_have_faulted() {
+    for (end, votes) in [(300_u32, false), (u32::MAX, true)] {
+        let mut b = start();
+        let (site, counter, label) =
+            (add_site(&mut b, Event::DivisionByZero), b.variable(0_u32), b.kernel.add_label());
+        let id = global_id(&mut b);
+        let body = b.nested(|b| {
+            let trip = b.get(counter);
+            let goes_on = b.less(trip, end);
+            b.push(Statement::If(goes_on, Vec::new(), vec![Statement::Break(label)]));
+            let (next, holds) = (b.add(trip, 1_u32), b.less(trip, id));
+            b.set(counter, next);
+            b.push(Statement::Check { holds, arguments: vec![trip], site });
+            b.push(Statement::Barrier(Scope::Block, SITE));
+        });
+        b.push(Statement::Loop(label, body, SITE));
+        let target = target(Dialect::Cuda, Features::NATIVE, THREADS);
+        let (legal, outcome) = interpret_legal(b.finish(), &target, 1, &mut Vec::new());
+        assert_eq!(outcome.fault.map(|fault| fault.arguments[0]), Some(0));
+        assert_eq!(legal.regions.iter().any(|region| region.name == "votes"), votes);
+    }
 }

@@ -4,6 +4,7 @@ mod arithmetic;
 mod control;
 mod factors;
 mod generator;
+mod loads;
 mod negations;
 mod quirks;
 mod reports;
