@@ -40,8 +40,8 @@ pub fn most(kernel: &Kernel, target: &Target) -> u32 {
     (room / bytes.max(1)).min(MOST_BLOCKS.into()) as u32
 }
 
-/// The best factor for a kernel that only streams through memory, directly or by way of a shared tile, and 1 for any other. Bandwidth saturates
-/// once a thread moves [`WIDEST_ACCESS`] bytes of each buffer.
+/// The best factor for a kernel that only streams through memory, directly or by way of a shared tile, and
+/// 1 for any other. Bandwidth saturates once a thread moves [`WIDEST_ACCESS`] bytes of each buffer.
 pub fn best(kernel: &Kernel, target: &Target) -> u32 {
     let (mut cost, mut loads, mut widest, mut streams) = (0, 0, 0, true);
     let (mut stored, mut has_tile) = (0, false);
