@@ -50,13 +50,16 @@ struct Options {
     library: Option<PathBuf>,
 }
 
-/// Runs a batch without and with forced coarsening. Its grids are too small to be coarsened otherwise.
+/// Runs a batch as it is, with forced coarsening, and with no function inlined that can be called. Its grids and
+/// its kernels are too small for either otherwise.
 fn agrees(binary: &Path, devices: &[String]) -> Result<bool> {
-    for blocks in ["1", "2"] {
-        let status = Command::new(binary).args(devices).env("ISOKERN_TEST_COARSEN", blocks).status();
+    let settings =
+        [("ISOKERN_TEST_COARSEN", "1"), ("ISOKERN_TEST_COARSEN", "2"), ("ISOKERN_TEST_KEEP_FUNCTIONS", "1")];
+    for (name, value) in settings {
+        let status = Command::new(binary).args(devices).env(name, value).status();
         let status = status.context("cannot run the batch")?;
         if !status.success() {
-            println!("ISOKERN_TEST_COARSEN={blocks} {}: {status}", binary.display());
+            println!("{name}={value} {}: {status}", binary.display());
             return Ok(false);
         }
     }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod fast_math;
+mod functions;
 mod memory;
 mod source;
 mod speed;

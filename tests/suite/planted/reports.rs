@@ -198,6 +198,8 @@ fn a_missed_call_of_the_library_goes_by_its_name() -> Result<()> {
         if get_local_id(0) < out.len() {
             out[get_local_id(0)] = block::sum(1);
         }
+        // A thread that only ended here would count as having returned.
+        barrier!();
     }
 
     let device = open(DeviceOptions::default().warp_size(32))?;

@@ -4,8 +4,17 @@ use super::draw::draw;
 use super::tree::{Collective, Condition, INPUT_WORDS, Level, Statement, Value};
 use crate::generator::{Program, Usage};
 
+/// Accesses go through functions, so that a run which keeps them has calls with effects between its barriers.
 const HELPER: &str = "#[device]
 fn stir(a: u32, b: u32) -> u32 { (a ^ a >> 13).wrapping_mul(0x9E37_79B1).wrapping_add(b) }
+#[device]
+fn look_up(input: &[u32], at: usize) -> u32 { input[input[at] as usize] }
+#[device]
+fn record(records: &mut Global<u32>, own: usize, x: u32) { records[own] = stir(records[own], x); }
+#[device]
+fn put(tile: &mut Shared<[u32; THREADS]>, rank: usize, x: u32) { tile[rank] = x; }
+#[device]
+fn add_to(sum: &Atomic<u32>, x: u32) { sum.fetch_add(x); }
 ";
 
 const START: &str = "    let rank = block::rank();
@@ -51,7 +60,7 @@ fn value(of: &Value) -> String {
         Value::WarpIndex => "(warp::index() as u32)".into(),
         Value::Rank => "(rank as u32)".into(),
         Value::GlobalIdOver(divisor) => format!("((get_global_id(0) / {divisor}) as u32)"),
-        Value::Input(index) => format!("input[input[{} as usize % {INPUT_WORDS}] as usize]", value(index)),
+        Value::Input(index) => format!("look_up(input, {} as usize % {INPUT_WORDS})", value(index)),
         Value::Mix(a, b) => format!("stir({}, {})", value(a), value(b)),
     }
 }
@@ -97,9 +106,7 @@ impl Printer {
             Statement::Set { variable, value: it } => {
                 ("together: assignment", format!("v{variable} = {};", value(it)))
             }
-            Statement::Record(it) => {
-                ("together: store", format!("records[own] = stir(records[own], {});", value(it)))
-            }
+            Statement::Record(it) => ("together: store", format!("record(records, own, {});", value(it))),
             Statement::Count { counter, value: it } => {
                 let method = ["fetch_add", "fetch_max", "fetch_xor"][*counter];
                 ("together: global atomic", format!("counters[{counter}].{method}({});", value(it)))
@@ -124,14 +131,17 @@ impl Printer {
                 };
                 (
                     construct,
-                    format!("{tile}[rank] = {}; {wait}; v{variable} = {tile}[{other}]; {wait};", value(it)),
+                    format!(
+                        "put(&mut {tile}, rank, {}); {wait}; v{variable} = {tile}[{other}]; {wait};",
+                        value(it)
+                    ),
                 )
             }
             Statement::Publish(it) => {
                 ("shared: store before a return", format!("block_tile[rank] = {};", value(it)))
             }
             Statement::Sort => ("shared: sort", "block::sort(&mut block_tile[..], |x| *x);".into()),
-            Statement::AddToShared(it) => ("shared: atomic", format!("shared_sum.fetch_add({});", value(it))),
+            Statement::AddToShared(it) => ("shared: atomic", format!("add_to(&shared_sum, {});", value(it))),
             Statement::ReadShared { variable } => {
                 ("shared: atomic load", format!("barrier!(); v{variable} = shared_sum.load(); barrier!();"))
             }

@@ -63,6 +63,8 @@ struct Generator {
     /// The number types that this program favours, so that values get used again.
     numbers: Vec<Type>,
     declared: Vec<Type>,
+    /// The struct whose `default` and `clone` are being written.
+    unfinished: Option<String>,
     callees: Vec<Callee>,
     scope: Scope,
     names: u32,
@@ -81,6 +83,7 @@ pub fn generate(seed: u64, statements: usize) -> Program {
         usage: Usage::new(),
         numbers,
         declared: Vec::new(),
+        unfinished: None,
         callees: Vec::new(),
         scope: Scope::default(),
         names: 0,

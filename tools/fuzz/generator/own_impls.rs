@@ -11,8 +11,10 @@ impl Generator {
         let (name, fields) = (self.name("Own"), vec![self.number_type(), self.any_type(1)]);
         let declaration = format!("struct {name} {{ f0: {}, f1: {} }}", fields[0], fields[1]);
         let ty = Type::Struct(name.as_str().into(), fields);
+        self.unfinished = Some(name.clone());
         let default = format!("fn default() -> Self {}", self.body(&[], &ty));
         let clone = format!("fn clone(&self) -> Self {}", self.body(&[("(*self)", &ty, false)], &ty));
+        self.unfinished = None;
         self.declared.push(ty.clone());
 
         let (generic, holder) = (self.name("duplicate"), self.holder_of(&ty));
@@ -57,6 +59,10 @@ impl Generator {
 
     /// A value that comes from `Default` or `Clone`, which every type has.
     pub fn default_or_clone(&mut self, ty: &Type, depth: u32) -> String {
+        // Either would call itself without end.
+        if self.unfinished.as_ref().is_some_and(|name| ty.to_string().contains(name)) {
+            return self.expression(ty, depth);
+        }
         let (construct, text) = match self.random.below(5) {
             0 => ("default", format!("<{ty}>::default()")),
             1 => (

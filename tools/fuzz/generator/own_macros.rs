@@ -15,25 +15,27 @@ impl Generator {
         })
     }
 
-    fn operator(&mut self, ty: &Type) -> &'static str {
+    fn macro_operator(&mut self, ty: &Type) -> &'static str {
         self.random.pick(&["+", "-", "*", "^", "|"][..if matches!(ty, Type::Float(_)) { 3 } else { 5 }])
     }
 
     /// An argument. It has no parentheses, so it shows whether a fragment stays whole.
-    fn argument(&mut self, ty: &Type, depth: u32) -> String {
+    fn macro_argument(&mut self, ty: &Type, depth: u32) -> String {
         let count = if depth == 0 { 0 } else { self.random.below(4) };
-        let inner = list((0..count).map(|_| self.argument(ty, depth - 1)));
+        let inner = list((0..count).map(|_| self.macro_argument(ty, depth - 1)));
         match self.random.below(3) {
             0 if count > 0 => format!("folded!({inner})"),
             1 if count > 0 => format!("nested!({inner}{})", self.random.pick(&["", ","])),
-            _ => format!("{} {} {}", self.random.pick(&NAMES), self.operator(ty), self.using(&NAMES, ty)),
+            _ => {
+                format!("{} {} {}", self.random.pick(&NAMES), self.macro_operator(ty), self.using(&NAMES, ty))
+            }
         }
     }
 
     pub fn function_with_macros(&mut self) -> String {
         let (name, ty) = (self.name("expanded"), self.number_type());
         let [first, second] = [(); 2].map(|()| self.random.pick(&NAMES));
-        let [step, join, update] = [(); 3].map(|()| self.operator(&ty));
+        let [step, join, update] = [(); 3].map(|()| self.macro_operator(&ty));
         let (result, last, stored) =
             (self.using(&[first], &ty), self.using(&[], &ty), self.using(&[second], &ty));
         let mut lines = vec![
@@ -52,9 +54,13 @@ impl Generator {
             format!("let (mut held, mut spare) = ({}, {});", self.using(&[], &ty), self.using(&[], &ty)),
         ];
         for _ in 0..1 + self.random.below(2) {
-            lines.push(format!("update!({} {update}= {});", self.random.pick(&NAMES), self.argument(&ty, 2)));
+            lines.push(format!(
+                "update!({} {update}= {});",
+                self.random.pick(&NAMES),
+                self.macro_argument(&ty, 2)
+            ));
         }
-        lines.push(self.argument(&ty, 1));
+        lines.push(self.macro_argument(&ty, 1));
         self.offer("macro_rules", format!("{name}($, $)"), vec![Parameter::Value(ty.clone()); 2], &ty);
         format!("#[device]\nfn {name}(a: {ty}, b: {ty}) -> {ty} {}", braces(&lines))
     }

@@ -13,6 +13,8 @@ pub struct Quirks {
     pub loses_byte_swaps: bool,
     /// The absolute value of an integer is taken to be never negative, though it wraps for `MIN`.
     pub assumes_abs_never_wraps: bool,
+    /// Where a function uses only the low byte of a parameter, its sign may spill into later 16-bit arithmetic.
+    pub misextends_parameters: bool,
     /// `floor` and its kin of an `f64` lose the sign of a zero, and leave numbers above 2²⁴ as they are.
     pub misrounds_f64: bool,
     /// A thread's loops silently end after a fixed number of iterations in all.
@@ -30,7 +32,7 @@ pub struct Quirks {
 impl Quirks {
     /// CUDA, with NVRTC.
     pub fn cuda() -> Self {
-        Self { assumes_abs_never_wraps: true, ..Self::default() }
+        Self { assumes_abs_never_wraps: true, misextends_parameters: true, ..Self::default() }
     }
 
     /// HIP. The bug has been reported for some releases of ROCm.

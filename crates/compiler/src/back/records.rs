@@ -135,11 +135,14 @@ impl Contents {
         let site = |program, site: u32| sites_of(program)?.get(site as usize).cloned();
         let read = |words: &[u32]| {
             let field = |i| word(words, i);
-            let record = Record {
+            let mut record = Record {
                 site: site(field(2), field(3))?,
                 thread: ThreadId { block: [4, 5, 6].map(field), thread: [7, 8, 9].map(field) },
                 arguments: (PREFIX_WORDS..field(0)).step_by(2).map(|i| double_word(words, i)).collect(),
             };
+            if let (Event::Relayed, [own, arguments @ ..]) = (&record.site.event, &record.arguments[..]) {
+                (record.site, record.arguments) = (site(field(2), *own as u32)?, arguments.to_vec());
+            }
             Some((Launch { serial: field(1), program: field(2) }, record))
         };
 

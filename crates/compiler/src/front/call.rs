@@ -128,7 +128,7 @@ impl Expander {
                     ));
                 }
                 let frame = Frame { constants, ..Frame::new(function, twin.clone(), self.frames.last()) };
-                self.inline(frame, function.parameters, arguments, &function.body)
+                self.call_or_inline(frame, arguments)
             }
             Twin::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
             Twin::Constant(data) => self.constant(data).and_then(|place| self.read(place)),
@@ -174,6 +174,7 @@ impl Expander {
                 "calls nest more than {MAX_CALL_DEPTH} deep; a recursion must end on a constant argument"
             ));
         }
+        self.count_inlined_call()?;
         let (origin, lending_calls, time_of_call) = (self.origin, self.clock.lending_calls, self.clock.now);
         self.frames.push(frame);
         let bound = parameters.iter().zip(arguments).try_for_each(|((pattern, ty), argument)| {

@@ -80,6 +80,7 @@ impl Expander {
         if let Some(condition) = condition.constant() {
             return if condition.bits != 0 { then(self) } else { otherwise(self) };
         }
+        self.count_branch();
         let mut merge = Merge::default();
         let (then, _) = self.nested(|this| then(this).and_then(|value| this.arrive(&mut merge, value)))?;
         let (otherwise, _) =

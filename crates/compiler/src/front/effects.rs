@@ -36,6 +36,12 @@ impl Effects {
             | Statement::Print { .. }
             | Statement::Barrier(..)
             | Statement::Fence(_) => effects.communicates = true,
+            Statement::Call(call) => {
+                effects.may_fault |= call.effects.faults;
+                effects.stores |= call.effects.writes;
+                effects.communicates |=
+                    call.effects.has_atomics || call.effects.prints || call.effects.fences;
+            }
             Statement::Break(label) | Statement::Continue(label) => effects.jumps |= label.0 < start.label,
             _ => {}
         });

@@ -1,12 +1,14 @@
 //! Binds a kernel's parameters to the launch's arguments.
 
+use std::mem;
+
 use super::state::{Expander, Flow, Stop};
 use super::value::{Memory, Place, Value};
 use super::{Expansion, Fixed};
 use crate::Error;
 use crate::ir::{
-    Access, Address, BufferParameter, Constant, Expr, Location, ParameterKind, Region, RegionId, Scalar,
-    Signature, Space,
+    Access, Address, BufferParameter, Constant, Expr, Kernel, Location, ParameterKind, Region, RegionId,
+    Scalar, Signature, Space,
 };
 use crate::syntax::{Describe, Fact, Pattern, Twin, Type};
 
@@ -17,7 +19,7 @@ const MAX_LOCAL_BYTES: u64 = 512 << 10;
 type Names = (&'static str, &'static str);
 
 impl Expander {
-    pub fn kernel(mut self, describe: Describe, fixed: &[Fixed]) -> Result<Expansion, Error> {
+    pub fn entry(&mut self, describe: Describe, fixed: &[Fixed]) -> Result<Expansion, Error> {
         let twin = self.twin(describe);
         let Twin::Function(function, ..) = &*twin else { unreachable!("a kernel is a function") };
         self.ir.kernel.name = function.name;
@@ -26,22 +28,25 @@ impl Expander {
         self.origin = (location, function.name);
         let ended = self.parameters(&twin, fixed).and_then(|arguments| self.call(describe, arguments));
         // A value is made in a temporary before it has a name.
-        let mut locals = self.ir.kernel.regions.iter().filter(|region| region.space == Space::Local);
-        match (ended, locals.rfind(|local| local.size > MAX_LOCAL_BYTES)) {
+        let functions = self.take_functions();
+        let kernel = Kernel { functions, ..mem::take(&mut self.ir).finish() };
+        let locals = kernel.bodies().flat_map(|body| &body.regions).filter(|it| it.space == Space::Local);
+        let too_large = locals.filter(|it| it.size > MAX_LOCAL_BYTES).map(|it| (it.name, it.size)).last();
+        match (ended, too_large) {
             (Err(Stop::Failed(error)), _) => Err(error),
-            (_, Some(Region { name, size, .. })) => Err(Error::Unsupported {
+            (_, Some((name, size))) => Err(Error::Unsupported {
                 location,
                 reason: format!(
                     "`{name}` has {size} bytes, and a local may have {MAX_LOCAL_BYTES}: use a buffer"
                 ),
             }),
             _ => Ok(Expansion {
-                kernel: self.ir.finish(),
+                kernel,
                 location,
                 needs_interpreter: self.needs_interpreter,
                 sees_block_width: self.sees_block_width,
                 operator_asks_position: self.operators.1,
-                borrowed_buffers: self.borrowed_buffers,
+                borrowed_buffers: mem::take(&mut self.borrowed_buffers),
             }),
         }
     }

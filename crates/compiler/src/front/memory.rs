@@ -174,6 +174,7 @@ impl Expander {
     /// The offset is stored in units of the target's alignment, which divides every stride.
     fn store_pointer(&mut self, memory: &Memory, target: &Memory) {
         self.note_stored(memory, target);
+        self.body.note_reference_at(&memory.address);
         self.retained.note_store(memory, target);
         self.pointees.note_store(&memory.address, &target.address);
         let index = self.offset_in_units(&target.address, target.ty.align());

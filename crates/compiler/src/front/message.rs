@@ -50,6 +50,7 @@ impl Expander {
         let formatted = self.formatted(message, arguments, line)?;
         let message = formatted.message.clone();
         let (event, leading) = if destination == Destination::Warp {
+            self.require_inlining()?;
             self.needs_interpreter = true;
             let (lane, moment) = (self.lane(), self.moment());
             (Event::WarpLine { message, moment_words: moment.len() }, [&lane, moment.as_slice()].concat())
@@ -81,11 +82,12 @@ impl Expander {
     /// `{:p}`
     pub fn address(&mut self, reference: Value) -> Flow<Value> {
         let Value::Pointer(_, memory) = reference else { return self.refuse("a closure has no address") };
+        self.require_inlining()?;
         self.needs_interpreter = true;
         let mut space = 0_u32.into();
         for id in 0..self.ir.kernel.regions.len() as u32 {
             let number = match self.ir.kernel[RegionId(id)].space {
-                Space::Local => continue,
+                Space::Local | Space::Lent => continue,
                 Space::Buffer(_) => 1_u32,
                 Space::Shared => 2,
                 Space::Arguments | Space::Table(_) => 3,

@@ -1,4 +1,4 @@
-//! From a kernel's [`Twin`](crate::syntax::Twin) to the IR: inlines every call, and turns
+//! From a kernel's [`Twin`](crate::syntax::Twin) to the IR: inlines most calls, and turns
 //! structs, references, patterns, closures and iterators into scalars, regions and branches.
 
 mod call;
@@ -13,6 +13,7 @@ mod expr;
 mod fieldwise;
 mod flatten;
 mod intrinsic;
+mod kept;
 mod memory;
 mod message;
 mod nan;
@@ -62,6 +63,18 @@ impl Default for Hardware {
     }
 }
 
+/// Which functions stay functions in the IR. In a kernel that is too large to inline whole, the large ones do too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Keeping {
+    /// Those with `inline = never`.
+    #[default]
+    AsAsked,
+    /// As few as may be, since the IR serves to prove things about native code.
+    ForProofs,
+    /// All that can, for tests.
+    Everything,
+}
+
 /// What to expand a kernel for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -74,6 +87,7 @@ pub struct Options {
     pub check_overflow: bool,
     /// Makes it a fault when an operation of the user's makes a NaN out of numbers.
     pub check_nan: bool,
+    pub keeping: Keeping,
 }
 
 /// An argument that a kernel is compiled for: a scalar's value, or the length of a slice, which

@@ -54,7 +54,8 @@ impl Pointees {
 pub(super) struct Access {
     address: Address,
     regions: Regions,
-    ty: Scalar,
+    /// `None` for a call, which may access anything in the regions.
+    ty: Option<Scalar>,
     is_write: bool,
 }
 
@@ -63,9 +64,10 @@ impl Access {
         // An index only adds to the offset.
         let lies_before = |a: &Address, b: &Address| a.terms.is_empty() && a.offset < b.offset;
         let (a, b) = (&self.address, &other.address);
-        let is_apart = self.ty != other.ty
-            || self.regions.is_disjoint(&other.regions)
-            || (a.known_region().and(b.known_region()).is_some() && (lies_before(a, b) || lies_before(b, a)));
+        let are_in_order =
+            a.known_region().and(b.known_region()).is_some() && (lies_before(a, b) || lies_before(b, a));
+        let is_apart = self.regions.is_disjoint(&other.regions)
+            || self.ty.zip(other.ty).is_some_and(|(own, other)| own != other || are_in_order);
         (self.is_write || other.is_write) && !is_apart
     }
 }
@@ -91,6 +93,14 @@ fn order_shows(place: &Side<Place>, value: &Side<Value>) -> bool {
 
 impl Expander {
     pub fn note_access(&mut self, address: &Address, ty: Scalar, is_write: bool) {
+        self.note(address, Some(ty), is_write);
+    }
+
+    pub fn note_lending(&mut self, address: &Address, is_write: bool) {
+        self.note(address, None, is_write);
+    }
+
+    fn note(&mut self, address: &Address, ty: Option<Scalar>, is_write: bool) {
         if let Some(accesses) = &mut self.accesses {
             accesses.push(Access {
                 address: address.clone(),

@@ -1,6 +1,7 @@
 //! The state of an expansion.
 
 use std::collections::BTreeSet;
+use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Options;
 use super::control::Exit;
+use super::kept::{Body, Kept};
 use super::order::{Access, Pointees};
 use super::refusals::aliasing::Clock;
 use super::refusals::retained::Retained;
@@ -91,6 +93,8 @@ pub(super) struct Expander {
     pub shared: SharedValues,
     pub pointees: Pointees,
     pub tables: FxHashMap<(Arc<[u8]>, String), RegionId>,
+    pub kept: Kept,
+    pub body: Body,
     twins: FxHashMap<usize, Rc<Twin>>,
     instances: FxHashMap<Instance, Rc<Twin>>,
     plain_sites: FxHashMap<Location, SiteId>,
@@ -117,10 +121,29 @@ impl Expander {
             shared: SharedValues::default(),
             pointees: Pointees::default(),
             tables: FxHashMap::default(),
+            kept: Kept::default(),
+            body: Body::default(),
             twins: FxHashMap::default(),
             instances: FxHashMap::default(),
             plain_sites: FxHashMap::default(),
         }
+    }
+
+    /// Forgets all but the twins.
+    pub fn start_afresh(&mut self) {
+        let Self { twins, instances, .. } = mem::replace(self, Self::new(self.options));
+        (self.twins, self.instances) = (twins, instances);
+    }
+
+    /// Swaps what the expansions of a kernel and of its functions have in common.
+    pub fn swap_common(&mut self, other: &mut Self) {
+        mem::swap(&mut self.frames, &mut other.frames);
+        mem::swap(&mut self.kept, &mut other.kept);
+        mem::swap(&mut self.expressions, &mut other.expressions);
+        mem::swap(&mut self.twins, &mut other.twins);
+        mem::swap(&mut self.instances, &mut other.instances);
+        mem::swap(&mut self.plain_sites, &mut other.plain_sites);
+        mem::swap(&mut self.ir.kernel.sites, &mut other.ir.kernel.sites);
     }
 
     pub fn frame(&mut self) -> &mut Frame {

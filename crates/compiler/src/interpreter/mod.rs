@@ -19,7 +19,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Prepares a kernel, as the front end or any pass leaves it.
+    /// Prepares a kernel, as the front end or any pass leaves it. One with functions must be simplified.
     pub fn new(kernel: Kernel) -> Self {
         Self { code: code::compile(kernel) }
     }

@@ -61,13 +61,18 @@ impl Display for Expr {
             Self::Warp(op, operands, _) => write!(f, "{op:?}({})", list(operands)),
             Self::AllAttend(scope) => write!(f, "AllAttend({scope:?})"),
             Self::Uniform(scope, a) => write!(f, "Uniform({scope:?}, {a})"),
+            Self::Parameter(place) => write!(f, "Parameter({place})"),
+            Self::Returned(function, place) => write!(f, "Returned({}, {place})", function.0),
         }
     }
 }
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "kernel {} {{", self.name)?;
+        for (id, function) in self.functions.iter().enumerate() {
+            write!(f, "function {id} {function}")?;
+        }
+        writeln!(f, "{}{} {{", if self.interface.is_some() { "" } else { "kernel " }, self.name)?;
         for (id, region) in self.regions.iter().enumerate() {
             let space = match &region.space {
                 Space::Table(_) => "Table".into(),
@@ -118,6 +123,13 @@ impl Kernel {
             Statement::Print { arguments, site } => write!(f, "print site{}({})", site.0, list(arguments)),
             Statement::Barrier(scope, _) => write!(f, "barrier {scope:?}"),
             Statement::Fence(_) => write!(f, "fence"),
+            Statement::Call(call) => {
+                let region =
+                    |it: &Operand| it.constant().map_or(format!("@{it}"), |id| format!("@{}", id.bits));
+                let regions = Vec::from_iter(call.regions.iter().map(region)).join(", ");
+                write!(f, "call {}({}; {regions})", call.function.0, list(&call.arguments))
+            }
+            Statement::SetResult(place, operand) => write!(f, "result {place} = {operand}"),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::{Attendance, Block, MathMode, Operand, Scalar, Shape, Signature, Site, Statement};
+use super::{Attendance, Block, Interface, MathMode, Operand, Scalar, Shape, Signature, Site, Statement};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident $(in $table:ident: $entry:ty)?;)*) => {$(
@@ -30,6 +30,8 @@ ids! {
     RegionId in regions: Region;
     /// The origin of a statement.
     SiteId in sites: Site;
+    /// A function that is not inlined.
+    FunctionId in functions: Kernel;
     /// Names a loop or a block. No two share one.
     LabelId;
 }
@@ -47,6 +49,8 @@ pub enum Space {
     Local,
     /// These bytes. Read-only.
     Table(Arc<[u8]>),
+    /// In a function, a caller's local memory. Before `simplify`, whatever a caller lends it.
+    Lent,
 }
 
 /// A stretch of memory. A byte in it is only ever accessed as part of one type of scalar.
@@ -69,9 +73,14 @@ impl Region {
     pub fn new(name: &'static str, space: Space, size: u64, align: u64) -> Self {
         Self { name, space, size, align, shape: Shape::Whole }
     }
+
+    /// What a call lends for a reference that leads nowhere, such as that of a `None`.
+    pub fn nothing() -> Self {
+        Self::new("nothing", Space::Table([].into()), 0, 1)
+    }
 }
 
-/// One kernel, with every call inlined.
+/// One kernel, or one of its functions.
 #[derive(Clone, Debug, Default, Hash)]
 #[allow(missing_docs)]
 pub struct Kernel {
@@ -87,6 +96,10 @@ pub struct Kernel {
     pub body: Block,
     /// Known once the passes have seen a kernel with collectives. Until then, anybody may be missing.
     pub attendance: Option<Attendance>,
+    /// The kernel holds all functions, each before its callers, and the sites of them all.
+    pub functions: Vec<Kernel>,
+    /// Only a function has one.
+    pub interface: Option<Interface>,
 }
 
 fn push<T>(table: &mut Vec<T>, entry: T) -> u32 {
@@ -129,7 +142,7 @@ impl Kernel {
         LabelId(self.labels - 1)
     }
 
-    /// Whether `test` holds for any statement.
+    /// Whether `test` holds for any statement of this body.
     pub fn any(&self, mut test: impl FnMut(&Statement) -> bool) -> bool {
         self.body.iter().any(|statement| statement.any(&mut test))
     }

@@ -79,6 +79,8 @@ pub enum Event {
     Overflow(&'static str),
     /// `panic!` or a failed assertion.
     Panic(Message),
+    /// A fault in a function. The first argument is the id of its site, and the others are its own.
+    Relayed,
     /// The driver ended a loop early.
     LoopCutShort,
     /// What the `check` device found, and its account of it.
@@ -114,6 +116,7 @@ impl Event {
             Self::None
             | Self::LibraryCall(_)
             | Self::Unroll(_)
+            | Self::Relayed
             | Self::WarpLine { .. }
             | Self::LongLine(_)
             | Self::Attachment

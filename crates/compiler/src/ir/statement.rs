@@ -1,8 +1,8 @@
 //! Statements and expressions.
 
 use super::{
-    Address, AtomicOp, BinaryOp, Builtin, CompareOp, Constant, LabelId, MathFn, RegionId, SiteId, UnaryOp,
-    ValueId, VariableId, WarpOp,
+    Address, AtomicOp, BinaryOp, Builtin, Call, CompareOp, Constant, FunctionId, LabelId, MathFn, RegionId,
+    SiteId, UnaryOp, ValueId, VariableId, WarpOp,
 };
 
 /// An input of an operation.
@@ -57,6 +57,11 @@ pub enum Expr {
     AllAttend(Scope),
     /// The operand, with the library's word that it is the same for all threads of the scope that get here.
     Uniform(Scope, Operand),
+    /// In a function, the argument at this place.
+    Parameter(u32),
+    /// The result at this place of the latest call, which was of this function. Until `simplify` is done, only
+    /// others of its kind lie between it and that call.
+    Returned(FunctionId, u32),
 }
 
 /// The threads that a barrier gathers. The wider scope is the greater.
@@ -87,7 +92,7 @@ pub enum Statement {
     Block(LabelId, Block),
     Break(LabelId),
     Continue(LabelId),
-    /// Ends the thread. Later barriers do not wait for it.
+    /// Ends the thread. Later barriers do not wait for it. In a function, goes back to the caller.
     Return,
     /// Unless `holds`, the thread faults with the site's event and these arguments, and ends.
     Check {
@@ -104,6 +109,9 @@ pub enum Statement {
     Barrier(Scope, SiteId),
     /// Orders this thread's accesses as every other block sees them.
     Fence(SiteId),
+    Call(Call),
+    /// In a function, sets the result at this place.
+    SetResult(u32, Operand),
 }
 
 impl Address {
@@ -119,7 +127,12 @@ impl Expr {
     pub fn is_pure(&self) -> bool {
         !matches!(
             self,
-            Self::Get(_) | Self::Load(..) | Self::Atomic(..) | Self::Warp(..) | Self::AllAttend(_)
+            Self::Get(_)
+                | Self::Load(..)
+                | Self::Atomic(..)
+                | Self::Warp(..)
+                | Self::AllAttend(_)
+                | Self::Returned(..)
         )
     }
 
@@ -131,6 +144,7 @@ impl Expr {
             Self::Select(a, b, c) | Self::Fma(a, b, c) => [a, b, c].into_iter().for_each(visit),
             Self::Math(_, operands) | Self::Warp(_, operands, _) => operands.iter_mut().for_each(visit),
             Self::Builtin(_) | Self::Length(_) | Self::Get(_) | Self::AllAttend(_) => {}
+            Self::Parameter(_) | Self::Returned(..) => {}
             Self::Load(address, _) => address.operands_mut(visit),
             Self::Atomic(_, address, operands, _) => {
                 address.operands_mut(visit);
@@ -145,7 +159,8 @@ impl Statement {
     pub fn operands_mut(&mut self, visit: &mut impl FnMut(&mut Operand)) {
         match self {
             Self::Let(_, expr) => expr.operands_mut(visit),
-            Self::Set(_, operand) | Self::If(operand, ..) => visit(operand),
+            Self::Call(call) => call.arguments.iter_mut().chain(&mut call.regions).for_each(visit),
+            Self::Set(_, operand) | Self::SetResult(_, operand) | Self::If(operand, ..) => visit(operand),
             Self::Store(address, value, _) => {
                 address.operands_mut(visit);
                 visit(value);

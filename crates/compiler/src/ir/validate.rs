@@ -1,19 +1,23 @@
 //! Checks that a kernel keeps the rules of the IR: scopes, types, labels and access rights.
 
 use super::{
-    Access, Address, AtomicOp, BinaryOp, Block, Builtin, Expr, Kernel, LabelId, MathFn, Operand, Scalar,
-    SiteId, Space, Statement, UnaryOp, VariableId, WarpOp,
+    Access, Address, AtomicOp, BinaryOp, Block, Builtin, Expr, FunctionId, Interface, Kernel, LabelId,
+    MathFn, Operand, Scalar, SiteId, Space, Statement, UnaryOp, VariableId, WarpOp,
 };
 use crate::Error;
 
 /// Fails with [`Error::Internal`], naming the first statement that breaks a rule.
 pub fn validate(kernel: &Kernel) -> Result<(), Error> {
-    let mut validator = Validator {
-        kernel,
-        values: vec![Life::Unborn; kernel.values.len()],
-        labels: vec![Label::Unused; kernel.labels as usize],
-    };
-    validator.block(&kernel.body)
+    kernel.bodies().enumerate().try_for_each(|(place, body)| {
+        let mut validator = Validator {
+            kernel: body,
+            callees: &kernel.functions[..place],
+            sites: kernel.sites.len(),
+            values: vec![Life::Unborn; body.values.len()],
+            labels: vec![Label::Unused; body.labels as usize],
+        };
+        validator.block(&body.body)
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +43,8 @@ fn require(holds: bool, rule: &'static str) -> Verdict {
 
 struct Validator<'a> {
     kernel: &'a Kernel,
+    callees: &'a [Kernel],
+    sites: usize,
     values: Vec<Life>,
     labels: Vec<Label>,
 }
@@ -96,7 +102,25 @@ impl Validator<'_> {
             }
             Statement::Print { arguments, site } => self.report(arguments, *site),
             Statement::Barrier(_, site) | Statement::Fence(site) => self.site(*site),
+            Statement::Call(call) => {
+                let callee = self.callee(call.function)?;
+                let fits = self.are(&call.arguments, &callee.parameters)?
+                    && self.are(&call.regions, &vec![Scalar::U32; callee.lent.len()])?;
+                require(fits, "the call does not fit the function").and(self.site(call.site))
+            }
+            Statement::SetResult(place, operand) => {
+                self.expect(*operand, *self.own()?.results.get(*place as usize).ok_or("no such result")?)
+            }
         }
+    }
+
+    fn own(&self) -> Verdict<&Interface> {
+        self.kernel.interface.as_ref().ok_or("only a function has parameters and results")
+    }
+
+    fn callee(&self, id: FunctionId) -> Verdict<&Interface> {
+        let function = self.callees.get(id.0 as usize).and_then(|function| function.interface.as_ref());
+        function.ok_or("no function before this body has the id")
     }
 
     fn expr(&self, expr: &Expr, ty: Scalar) -> Verdict {
@@ -166,6 +190,10 @@ impl Validator<'_> {
             }
             Expr::AllAttend(_) => ty == Scalar::Bool,
             Expr::Uniform(_, a) => self.type_of(a)? == ty,
+            Expr::Parameter(place) => self.own()?.parameters.get(place as usize) == Some(&ty),
+            Expr::Returned(function, place) => {
+                self.callee(function)?.results.get(place as usize) == Some(&ty)
+            }
         };
         require(fits, "the types do not fit the operation")
     }
@@ -196,7 +224,7 @@ impl Validator<'_> {
     }
 
     fn site(&self, site: SiteId) -> Verdict {
-        require((site.0 as usize) < self.kernel.sites.len(), "the site does not exist")
+        require((site.0 as usize) < self.sites, "the site does not exist")
     }
 
     fn variable(&self, variable: VariableId) -> Verdict<Scalar> {
@@ -229,7 +257,7 @@ impl Kernel {
                 let buffer = self.signature.buffers().nth(number as usize);
                 buffer.is_some_and(|(_, buffer)| buffer.access == Access::Read)
             }
-            Space::Shared | Space::Local => false,
+            Space::Shared | Space::Local | Space::Lent => false,
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Address, Block, Expr, Kernel, Operand, Scalar, Scope, Space, Statement, ValueId, VariableId};
+use super::{
+    Address, Block, Call, Expr, Kernel, Operand, RegionId, Scalar, Scope, Space, Statement, ValueId,
+    VariableId,
+};
 
 /// Visits every statement, each before those inside it.
 pub fn each<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
@@ -25,6 +28,32 @@ pub fn each_mut(block: &mut [Statement], visit: &mut impl FnMut(&mut Statement))
         visit(statement);
         inner_mut(statement, |inner| each_mut(inner, visit));
     }
+}
+
+/// Visits every call.
+pub fn calls<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Call)) {
+    each(block, &mut |statement| {
+        if let Statement::Call(call) = statement {
+            visit(call);
+        }
+    });
+}
+
+/// Visits every mention of a region in one body, whose regions must all be constants.
+pub fn regions_mut(kernel: &mut Kernel, visit: &mut impl FnMut(&mut RegionId)) {
+    fn operand(region: &mut Operand, visit: &mut impl FnMut(&mut RegionId)) {
+        if let Some(constant) = region.constant() {
+            let mut id = RegionId(constant.bits as u32);
+            visit(&mut id);
+            *region = id.0.into();
+        }
+    }
+    kernel.interface.iter_mut().flat_map(|interface| &mut interface.lent).for_each(&mut *visit);
+    each_mut(&mut kernel.body, &mut |statement| match statement {
+        Statement::Let(_, Expr::Length(region)) => visit(region),
+        Statement::Call(call) => call.regions.iter_mut().for_each(|region| operand(region, visit)),
+        _ => address_mut(statement).into_iter().for_each(|address| operand(&mut address.region, visit)),
+    });
 }
 
 /// Visits the blocks directly inside a statement. Without optimisation, this is several times
@@ -54,6 +83,7 @@ pub fn uses(statement: &Statement, visit: &mut impl FnMut(ValueId)) {
     match statement {
         Statement::Let(_, Expr::Unary(_, a) | Expr::Cast(a) | Expr::Bitcast(a) | Expr::Uniform(_, a))
         | Statement::Set(_, a)
+        | Statement::SetResult(_, a)
         | Statement::If(a, ..)
         | Statement::Store(_, a, _) => one(a),
         Statement::Let(_, Expr::Binary(_, a, b) | Expr::Compare(_, a, b)) => {
@@ -67,6 +97,7 @@ pub fn uses(statement: &Statement, visit: &mut impl FnMut(ValueId)) {
         }
         Statement::Let(_, Expr::Math(_, list) | Expr::Warp(_, list, _) | Expr::Atomic(_, _, list, _))
         | Statement::Print { arguments: list, .. } => list.iter().for_each(one),
+        Statement::Call(call) => call.arguments.iter().chain(&call.regions).for_each(one),
         Statement::Check { holds, arguments, .. } => {
             one(holds);
             arguments.iter().for_each(one);

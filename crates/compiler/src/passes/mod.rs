@@ -1,5 +1,6 @@
 //! The optimiser: passes from IR to IR, and the plan that picks a form of a kernel for each launch.
 
+mod calls;
 #[cfg(any(feature = "cpp", feature = "wgsl", test))]
 pub(crate) mod checks;
 mod cleanup;
@@ -29,6 +30,7 @@ pub fn simplify(mut kernel: Kernel) -> Kernel {
     divergence::settle(&mut kernel, None);
     converge(&mut kernel, Licence::Observed);
     compact::run(&mut kernel);
+    calls::regions::bind(&mut kernel);
     kernel
 }
 
@@ -36,6 +38,7 @@ pub fn simplify(mut kernel: Kernel) -> Kernel {
 pub fn optimise(kernel: Kernel) -> Plan {
     let mut kernel = simplify(kernel);
     converge(&mut kernel, Licence::Free);
+    calls::arguments::propagate(&mut kernel);
     Plan::new(kernel)
 }
 

@@ -15,9 +15,13 @@ use crate::ir::{BinaryOp, Block, Builtin, Expr, Kernel, Operand, Scalar, Scope, 
 /// [`optimise`](super::optimise).
 pub fn with_warp_size(mut kernel: Kernel, size: u32) -> Kernel {
     if size.is_power_of_two() {
-        let mut body = mem::take(&mut kernel.body);
-        replace(&mut kernel, &mut body, size);
-        kernel.body = body;
+        let mut substitute = |kernel: &mut Kernel| {
+            let mut body = mem::take(&mut kernel.body);
+            replace(kernel, &mut body, size);
+            kernel.body = body;
+        };
+        kernel.update_functions(&mut substitute);
+        substitute(&mut kernel);
         super::divergence::settle(&mut kernel, Some(size));
     }
     kernel

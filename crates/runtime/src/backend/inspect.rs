@@ -33,7 +33,7 @@ pub(crate) fn describe(name: &'static str, kernel: Kernel, target: &Target) -> R
 /// Inlining and unrolling copy a check, and it is listed once.
 fn checks(kernel: &Kernel) -> Vec<String> {
     let mut checks = BTreeSet::new();
-    kernel.any(|statement| {
+    kernel.anywhere(|statement| {
         if let Statement::Check { site, .. } = *statement {
             let Site { location, event, .. } = &kernel[site];
             checks.insert((location.file, location.line, subject(event)));

@@ -23,6 +23,11 @@ pub(crate) fn forced_coarsening() -> Result<Option<u32>> {
     }
 }
 
+/// Whether the environment wants no function inlined that can be called.
+pub(crate) fn keeps_all_functions() -> bool {
+    env::var_os("ISOKERN_TEST_KEEP_FUNCTIONS").is_some_and(|value| value == "1")
+}
+
 /// The value of an environment variable. An empty one counts as unset.
 pub(crate) fn variable(name: &str) -> Result<Option<String>> {
     match env::var(name) {

@@ -4,7 +4,7 @@ pub(crate) mod fixed;
 
 use std::fmt;
 
-use isokern_compiler::front::{self, Fixed, Options};
+use isokern_compiler::front::{self, Fixed, Keeping, Options};
 use isokern_compiler::ir;
 use isokern_compiler::syntax::Describe;
 
@@ -93,7 +93,7 @@ impl Kernel {
         fixed: &[Fixed],
         options: Options,
     ) -> Result<front::Outline, isokern_compiler::Error> {
-        front::Outline::of(self.describe, fixed, options)
+        front::Outline::of(self.describe, fixed, as_tested(options))
     }
 
     pub(crate) fn expand(
@@ -101,8 +101,21 @@ impl Kernel {
         fixed: &[Fixed],
         options: &Options,
     ) -> Result<ir::Kernel, isokern_compiler::Error> {
-        front::expand(self.describe, fixed, options).map(|expansion| expansion.kernel)
+        self.expansion(fixed, options).map(|expansion| expansion.kernel)
     }
+
+    pub(crate) fn expansion(
+        &self,
+        fixed: &[Fixed],
+        options: &Options,
+    ) -> Result<front::Expansion, isokern_compiler::Error> {
+        front::expand(self.describe, fixed, &as_tested(*options))
+    }
+}
+
+fn as_tested(options: Options) -> Options {
+    let keeps_all = crate::base::environment::keeps_all_functions();
+    if keeps_all { Options { keeping: Keeping::Everything, ..options } } else { options }
 }
 
 impl fmt::Debug for Kernel {

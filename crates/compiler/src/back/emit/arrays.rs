@@ -1,9 +1,9 @@
 //! The typed arrays through which a legalised kernel accesses its regions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::text::identifier;
-use crate::ir::{Address, Constant, Expr, Kernel, RegionId, Scalar, Statement};
+use crate::ir::{Address, Constant, Expr, FunctionId, Kernel, RegionId, Scalar, Space, Statement, walk};
 
 /// A region, seen as elements of one type.
 pub struct Array {
@@ -35,38 +35,102 @@ impl Array {
     }
 }
 
-/// The arrays of a kernel, in the order of their regions.
-pub struct Arrays(pub Vec<Array>);
+/// The arrays of a kernel and its functions.
+pub struct Arrays {
+    /// In the order of their regions.
+    pub all: Vec<Array>,
+    /// For each function, the numbers of those that it or its callees access, local memory aside.
+    reached: Vec<BTreeSet<usize>>,
+}
+
+fn is_private(kernel: &Kernel, region: RegionId) -> bool {
+    matches!(kernel[region].space, Space::Local | Space::Lent)
+}
 
 impl Arrays {
     pub fn of(kernel: &Kernel) -> Self {
         let mut arrays = BTreeMap::new();
-        kernel.any(|statement| {
-            let Some((address, ty, is_atomic)) = access(kernel, statement) else { return false };
-            let (region, _) = key(address, ty);
-            let new =
-                || Array { region, ty, name: String::new(), is_atomic, is_indexed: false, is_grouped: false };
-            let array = arrays.entry((region, ty)).or_insert_with(new);
-            array.is_atomic |= is_atomic;
-            array.is_indexed |= !address.terms.is_empty();
-            array.is_grouped |= address.terms.iter().any(|term| term.stride > ty.size());
-            false
-        });
-        let mut arrays = Vec::from_iter(arrays.into_values());
-        for (number, array) in arrays.iter_mut().enumerate() {
+        let new = |region, ty| Array {
+            region,
+            ty,
+            name: String::new(),
+            is_atomic: false,
+            is_indexed: false,
+            is_grouped: false,
+        };
+        for body in kernel.bodies() {
+            let mut lent = body.lent().to_vec();
+            walk::calls(&body.body, &mut |call| lent.extend(call.known_regions()));
+            for region in lent.into_iter().filter(|&region| is_private(kernel, region)) {
+                arrays.entry((region, Scalar::U32)).or_insert_with(|| new(region, Scalar::U32));
+            }
+            walk::each(&body.body, &mut |statement| {
+                let Some((address, ty, is_atomic)) = access(body, statement) else { return };
+                let (region, _) = key(address, ty);
+                let array = arrays.entry((region, ty)).or_insert_with(|| new(region, ty));
+                array.is_atomic |= is_atomic;
+                array.is_indexed |= !address.terms.is_empty();
+                array.is_grouped |= address.terms.iter().any(|term| term.stride > ty.size());
+            });
+        }
+        let mut arrays = Self { all: arrays.into_values().collect(), reached: Vec::new() };
+        for (number, array) in arrays.all.iter_mut().enumerate() {
             array.name = format!("{}_{}_{number}", identifier(kernel[array.region].name), array.ty.name());
         }
-        Self(arrays)
+        for function in &kernel.functions {
+            let mut reached = arrays.accessed_in(function, &function.body);
+            reached.retain(|&number| !is_private(kernel, arrays.all[number].region));
+            arrays.reached.push(reached);
+        }
+        arrays
     }
 
     /// The number of the array that serves an access.
     pub fn number(&self, address: &Address, ty: Scalar) -> usize {
-        self.0.partition_point(|array| (array.region, array.ty) < key(address, ty))
+        self.all.partition_point(|array| (array.region, array.ty) < key(address, ty))
+    }
+
+    /// The numbers of the arrays that some statements of a body access, or that their calls reach.
+    pub fn accessed_in(&self, body: &Kernel, statements: &[Statement]) -> BTreeSet<usize> {
+        let mut accessed = BTreeSet::new();
+        walk::each(statements, &mut |statement| match statement {
+            Statement::Call(call) => accessed.extend(self.reached_by(call.function)),
+            _ => accessed.extend(access(body, statement).map(|(address, ty, _)| self.number(address, ty))),
+        });
+        accessed
+    }
+
+    pub fn reached_by(&self, function: FunctionId) -> &BTreeSet<usize> {
+        &self.reached[function.0 as usize]
+    }
+
+    pub fn views_of(&self, region: RegionId) -> &[Array] {
+        let [start, end] = [region.0, region.0 + 1].map(|id| self.all.partition_point(|it| it.region.0 < id));
+        &self.all[start..end]
+    }
+
+    /// The view through which a call lends local memory.
+    pub fn words_of(&self, region: RegionId) -> &Array {
+        &self.all[self.number(&Address::of(region), Scalar::U32)]
+    }
+
+    /// The views of each local region that one body declares.
+    pub fn locals_of(&self, kernel: &Kernel, body: &Kernel) -> Vec<&[Array]> {
+        let mut regions = BTreeSet::new();
+        walk::each(&body.body, &mut |statement| match statement {
+            Statement::Call(call) => regions.extend(call.known_regions()),
+            _ => regions.extend(walk::address(statement).and_then(Address::known_region)),
+        });
+        regions
+            .into_iter()
+            .filter(|&it| kernel[it].space == Space::Local)
+            .map(|it| self.views_of(it))
+            .collect()
     }
 }
 
 /// What a statement accesses, as which type, and whether it does so atomically.
-pub fn access<'a>(kernel: &Kernel, statement: &'a Statement) -> Option<(&'a Address, Scalar, bool)> {
+fn access<'a>(kernel: &Kernel, statement: &'a Statement) -> Option<(&'a Address, Scalar, bool)> {
     match statement {
         Statement::Let(value, Expr::Load(address, _)) => Some((address, kernel[*value], false)),
         Statement::Let(value, Expr::Atomic(_, address, ..)) => Some((address, kernel[*value], true)),

@@ -10,6 +10,7 @@ pub mod cpp;
 pub mod wgsl;
 
 mod arrays;
+mod functions;
 mod operations;
 mod text;
 mod translate;

@@ -33,7 +33,7 @@ pub fn resolve(body: &str, arrays: &Arrays) -> String {
         for piece in pieces {
             let (number, rest) =
                 piece.split_at(piece.find(|c: char| !c.is_ascii_digit()).unwrap_or(piece.len()));
-            text += &arrays.0[number.parse::<usize>().expect("cubecl numbers its buffers")].name;
+            text += &arrays.all[number.parse::<usize>().expect("cubecl numbers its buffers")].name;
             text += rest.strip_prefix("_global").unwrap_or(rest);
         }
         text.extend(escaped);

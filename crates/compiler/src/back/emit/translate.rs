@@ -12,12 +12,14 @@ use cubecl_core::ir::{
 use cubecl_core::prelude::KernelDefinition;
 use cubecl_core::{Compiler, CubeDim, ExecutionMode};
 
-use super::arrays::{Array, Arrays, access};
+use super::arrays::{Array, Arrays};
+use super::functions;
 use super::operations::{cube_type, literal, operation};
 use super::text::ESCAPE;
 use crate::Error;
 use crate::ir::{
-    Address, Constant, Expr, Kernel, LabelId, Operand, Scalar, Statement, Unrolling, ValueId, VariableId,
+    Address, Call, Constant, Expr, FunctionId, Kernel, LabelId, Operand, Scalar, Space, Statement, Unrolling,
+    ValueId, VariableId,
 };
 
 /// The source that a dialect writes itself, where cubecl's is missing or unsuitable.
@@ -43,6 +45,15 @@ pub trait Spelling {
 
     /// The lines of a jump, a barrier or a fence.
     fn statement(&self, statement: &Statement, place: &Place) -> String;
+
+    /// The expression that reads a parameter or a result, which has this name.
+    fn received(&self, name: String, _: Scalar) -> String {
+        name
+    }
+
+    /// The arguments of a call that follow its scalars: pointers to the `lent` locals, and whatever else the
+    /// function needs.
+    fn further_arguments(&self, function: FunctionId, lent: &[&Array]) -> Vec<String>;
 
     /// The lines that go before and after a loop or a block, for jumps to land on.
     fn labels(&self, label: LabelId) -> [String; 2];
@@ -73,14 +84,16 @@ pub struct Place {
     pub accessed: BTreeSet<usize>,
 }
 
-/// Has cubecl compile the statements of a kernel.
+/// Has cubecl compile the statements of `kernel`, which is `whole` or one of its functions.
 pub fn compile<C: Compiler + Default>(
+    whole: &Kernel,
     kernel: &Kernel,
     arrays: &Arrays,
     spelling: &dyn Spelling,
     options: &C::CompilationOptions,
 ) -> Result<C::Representation, Error> {
     let mut translator = Translator {
+        whole,
         kernel,
         arrays,
         spelling,
@@ -114,6 +127,8 @@ pub fn compile<C: Compiler + Default>(
 }
 
 struct Translator<'a> {
+    /// It has the functions, the regions and the sites.
+    whole: &'a Kernel,
     kernel: &'a Kernel,
     arrays: &'a Arrays,
     spelling: &'a dyn Spelling,
@@ -184,7 +199,7 @@ impl Translator<'_> {
             [] => (literal(u32::try_from(offset).map_or(offset.into(), Constant::from)), offset.to_string()),
             [term] if term.stride > ty.size() => {
                 let (size, group) = (term.stride / ty.size(), self.source(term.index));
-                return (self.spelling.in_group(&self.arrays.0[number], size, &group, offset), None);
+                return (self.spelling.in_group(&self.arrays.all[number], size, &group, offset), None);
             }
             [term] if offset == 0 => (self.operand(term.index), self.source(term.index)),
             [term] => {
@@ -200,7 +215,7 @@ impl Translator<'_> {
             _ => unreachable!("`memory` leaves one term"),
         };
         let array = Variable::new(VariableKind::GlobalOutputArray(number as u32), cube_type(ty));
-        (format!("{}[{text}]", self.arrays.0[number].name), Some([array, index]))
+        (format!("{}[{text}]", self.arrays.all[number].name), Some([array, index]))
     }
 
     fn statement(&mut self, statement: &Statement) {
@@ -238,14 +253,9 @@ impl Translator<'_> {
             Statement::Loop(label, body, site) => {
                 let [before, after] = self.spelling.labels(*label);
                 self.escape(&before);
-                statement.any(&mut |inner| {
-                    let accessed =
-                        access(self.kernel, inner).map(|(address, ty, _)| self.arrays.number(address, ty));
-                    self.place.accessed.extend(accessed);
-                    false
-                });
+                self.place.accessed.extend(self.arrays.accessed_in(self.kernel, body));
                 let outer = self.place.innermost.replace(*label);
-                if let Some(unrolling) = self.kernel.unrolling(*site) {
+                if let Some(unrolling) = self.whole.unrolling(*site) {
                     self.escape(&self.spelling.unrolling(unrolling));
                 }
                 self.escape(self.spelling.endless_loop());
@@ -260,8 +270,26 @@ impl Translator<'_> {
                 self.escape("}");
                 self.escape(&self.spelling.labels(*label)[1]);
             }
+            Statement::Call(call) => self.call(call),
+            Statement::SetResult(place, value) => {
+                self.escape(&format!("results.r{place} = {};", self.source(*value)));
+            }
+            Statement::Return if functions::has_results(self.kernel) => self.escape("return results;"),
             other => self.escape(&self.spelling.statement(other, &self.place)),
         }
+    }
+
+    fn call(&mut self, call: &Call) {
+        let id = call.function;
+        self.place.accessed.extend(self.arrays.reached_by(id));
+        let locals =
+            call.known_regions().filter(|&it| matches!(self.whole[it].space, Space::Local | Space::Lent));
+        let lent = Vec::from_iter(locals.map(|region| self.arrays.words_of(region)));
+        let mut arguments = Vec::from_iter(call.arguments.iter().map(|&argument| self.source(argument)));
+        arguments.extend(self.spelling.further_arguments(id, &lent));
+        let receiver = functions::has_results(&self.whole[id]).then(|| functions::receiver(id) + " = ");
+        let name = functions::name(self.whole, id);
+        self.escape(&format!("{}{name}({});", receiver.unwrap_or_default(), arguments.join(", ")));
     }
 
     fn expression(&mut self, ty: Scalar, expr: &Expr) -> Variable {
@@ -280,7 +308,14 @@ impl Translator<'_> {
             operands: operands.iter().map(|&operand| self.source(operand)).collect(),
             element: element.as_ref().map_or("", |(text, _)| text),
         };
-        if let Some(lines) = self.spelling.expression(&name(result), ty, expr, &inputs) {
+        let define =
+            |value: String| Some(self.spelling.define(&name(result), ty, &self.spelling.received(value, ty)));
+        let lines = match *expr {
+            Expr::Parameter(place) => define(format!("p_{place}")),
+            Expr::Returned(function, place) => define(format!("{}.r{place}", functions::receiver(function))),
+            _ => self.spelling.expression(&name(result), ty, expr, &inputs),
+        };
+        if let Some(lines) = lines {
             self.escape(&lines);
             return result;
         }

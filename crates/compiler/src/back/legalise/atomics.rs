@@ -16,7 +16,7 @@ use crate::ir::{
 
 pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     // A WGSL array has one element type. Where a region has an unsigned `Min` or `Max`, a signed one needs a
-    // compare-exchange loop.
+    // compare-exchange loop. With functions, another body may have one.
     let mut compared_unsigned = HashSet::new();
     walk::each(&kernel.body, &mut |statement| {
         if let Statement::Let(value, Expr::Atomic(AtomicOp::Min | AtomicOp::Max, address, ..)) = statement
@@ -26,6 +26,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             compared_unsigned.insert(address.region);
         }
     });
+    let may_compare_unsigned = context.is_wgsl() && context.has_functions;
     let adds_floats = !context.is_wgsl() && kernel.math != MathMode::Strict;
     let may_flush = kernel.math == MathMode::Fast;
 
@@ -39,7 +40,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             AtomicOp::Add if ty.is_float() => Some((BinaryOp::Add, adds_floats)),
             AtomicOp::Min | AtomicOp::Max if ty != ty.unsigned() => Some((
                 if op == AtomicOp::Min { BinaryOp::Min } else { BinaryOp::Max },
-                ty.is_signed() && !compared_unsigned.contains(&address.region),
+                ty.is_signed() && !may_compare_unsigned && !compared_unsigned.contains(&address.region),
             )),
             _ => None,
         };

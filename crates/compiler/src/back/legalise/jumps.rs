@@ -22,11 +22,16 @@ const MAX_DEPTH: usize = 16;
 const FEW_EXITS: usize = 8;
 
 pub fn run(kernel: Kernel, context: &Context) -> Kernel {
+    // Lavapipe inlines, so the levels of a chain of calls add up.
+    let stays_flat = context.target.quirks.caps_nesting
+        && kernel.interface.is_some()
+        && kernel.any(|statement| matches!(statement, Statement::Call(_)));
     let (mut b, mut body) = reopen(kernel);
     let end = b.kernel.add_label();
     redirect(&mut body, &Statement::Return, &Statement::Break(end));
-    let mut pass = Pass { context, innermost: None, flags: BTreeMap::new(), passing: BTreeMap::new() };
-    pass.block(&mut b, vec![Statement::Block(end, body)], 0);
+    let mut pass =
+        Pass { context, stays_flat, innermost: None, flags: BTreeMap::new(), passing: BTreeMap::new() };
+    pass.block(&mut b, vec![Statement::Block(end, body)], if stays_flat { MAX_DEPTH } else { 0 });
     b.finish()
 }
 
@@ -81,6 +86,7 @@ type Jump = (LabelId, bool);
 
 struct Pass<'a> {
     context: &'a Context,
+    stays_flat: bool,
     innermost: Option<LabelId>,
     flags: BTreeMap<Jump, VariableId>,
     /// The jumps that pass through the innermost loop.
@@ -122,7 +128,7 @@ impl Pass<'_> {
         walk::each(body, &mut |s| {
             exits += usize::from(matches!(s, Statement::Break(_) | Statement::Continue(_)))
         });
-        if exits <= FEW_EXITS || !self.context.target.quirks.caps_nesting {
+        if exits <= FEW_EXITS && !self.stays_flat || !self.context.target.quirks.caps_nesting {
             return b.push(Statement::Break(label));
         }
         let zero = self.context.argument(b, Signature::OPAQUE_ZERO);

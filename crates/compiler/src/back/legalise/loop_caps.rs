@@ -42,16 +42,23 @@ impl Canary {
 }
 
 /// A jump to an outer label skips the check after a loop, so the caller tests the canary again at the end.
+/// Only the kernel has a canary, and tests it after each call if any function has a loop.
 pub fn run(kernel: Kernel, context: &Context) -> (Kernel, Option<Canary>) {
-    if !context.target.quirks.caps_loops || !kernel.any(|s| matches!(s, Statement::Loop(..))) {
+    let is_loop = |statement: &Statement| matches!(statement, Statement::Loop(..));
+    if !context.target.quirks.caps_loops || kernel.interface.is_some() || !kernel.anywhere(is_loop) {
         return (kernel, None);
     }
+    let calls_loop = kernel.functions.iter().any(|function| function.any(is_loop));
     let (mut b, body) = reopen(kernel);
     end_padding_lanes(&mut b, context);
     let first = b.kernel.sites.len() as u32;
     let mut canary = Canary { sites: first..first, counter: b.variable(0_u32) };
     let kernel = rewrite(b, body, |b, statement| {
-        let Statement::Loop(.., site) = statement else { return b.keep(statement) };
+        let site = match statement {
+            Statement::Loop(.., site) => site,
+            Statement::Call(ref call) if calls_loop => call.site,
+            _ => return b.keep(statement),
+        };
         b.push(statement);
         let site = b.kernel.add_site(Site { event: Event::LoopCutShort, ..b.kernel[site].clone() });
         canary.sites.end += 1;

@@ -7,8 +7,9 @@
 //! x: u16 = load(r + 16 * i + 14)    ⇒    x = (r[4 * i + 3] >> 16) as u16      on WGSL
 //! ```
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::calls::each_body;
 use super::rewrite::{Shorthand, constant, reopen, rewrite};
 use super::{Context, WIDEST_ACCESS};
 use crate::Error;
@@ -28,6 +29,8 @@ struct Usage {
     strides: u64,
     /// The sizes that are stored.
     stored: Vec<u64>,
+    /// Whether it is a local that a function gets. A pointer to one is to `u32`s, whatever either side keeps there.
+    is_lent: bool,
 }
 
 /// How a region is declared in WGSL: as one array of `ty`.
@@ -42,13 +45,28 @@ struct Words {
 }
 
 pub fn run(mut kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
-    unite_arguments(&mut kernel, context);
-    let usages = survey(&kernel);
+    let mut usages = BTreeMap::new();
+    kernel = each_body(kernel, |mut body| {
+        unite_arguments(&mut body, context);
+        survey(&body, &mut usages);
+        Ok(body)
+    })?;
     let has_warp_barrier = kernel.any(|statement| matches!(statement, Statement::Barrier(Scope::Warp, _)));
+    each_body(kernel, |body| lower(body, context, &usages, has_warp_barrier))
+}
+
+fn lower(
+    kernel: Kernel,
+    context: &Context,
+    usages: &BTreeMap<RegionId, Usage>,
+    has_warp_barrier: bool,
+) -> Result<Kernel, Error> {
+    let mut accessed = BTreeSet::new();
+    walk::each(&kernel.body, &mut |statement| accessed.extend(walk::address(statement).map(region_of)));
     let (mut b, body) = reopen(kernel);
     let mut regions = BTreeMap::new();
-    for (&region, usage) in usages.iter().filter(|_| context.is_wgsl()) {
-        regions.insert(region, choose_words(&mut b, context, region, usage, has_warp_barrier)?);
+    for region in accessed.into_iter().filter(|_| context.is_wgsl()) {
+        regions.insert(region, choose_words(&mut b, context, region, &usages[&region], has_warp_barrier)?);
     }
 
     Ok(rewrite(b, body, |b, statement| {
@@ -96,8 +114,11 @@ fn unite_arguments(kernel: &mut Kernel, context: &Context) {
     });
 }
 
-fn survey(kernel: &Kernel) -> BTreeMap<RegionId, Usage> {
-    let mut usages = BTreeMap::<_, Usage>::new();
+fn survey(kernel: &Kernel, usages: &mut BTreeMap<RegionId, Usage>) {
+    walk::calls(&kernel.body, &mut |call| {
+        let locals = call.known_regions().filter(|&region| kernel[region].space == Space::Local);
+        locals.for_each(|local| usages.entry(local).or_default().is_lent = true);
+    });
     walk::each(&kernel.body, &mut |statement| {
         let Some((address, ty, _)) = access(kernel, statement) else { return };
         let usage = usages.entry(region_of(address)).or_default();
@@ -114,7 +135,6 @@ fn survey(kernel: &Kernel) -> BTreeMap<RegionId, Usage> {
             _ => {}
         }
     });
-    usages
 }
 
 fn choose_words(
@@ -150,7 +170,10 @@ fn choose_words(
         }
         is_atomic = true;
         usage.compared.unwrap_or(atomic)
-    } else if region.space == Space::Arguments || !is_whole || usage.types.iter().any(|&other| other != first)
+    } else if matches!(region.space, Space::Arguments | Space::Lent)
+        || usage.is_lent
+        || !is_whole
+        || usage.types.iter().any(|&other| other != first)
     {
         Scalar::U32
     } else if is_atomic || matches!(region.space, Space::Table(_)) {

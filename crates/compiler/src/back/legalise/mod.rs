@@ -8,6 +8,7 @@ mod attendance;
 mod bits;
 mod builtins;
 mod bytes;
+mod calls;
 mod coarsen;
 mod conversions;
 mod divisions;
@@ -36,6 +37,7 @@ mod unused;
 mod wide_loads;
 mod wide_stores;
 
+use self::calls::each_body;
 use super::{Binding, Dialect, Target, WIDEST_ACCESS};
 use crate::Error;
 use crate::ir::{
@@ -71,7 +73,7 @@ impl Legal {
                 let (_, buffer) = self.kernel.signature.buffers().nth(number as usize)?;
                 Some(Binding::Buffer { number, writable: buffer.access != Access::Read })
             }
-            Space::Shared | Space::Local | Space::Table(_) => None,
+            Space::Shared | Space::Local | Space::Lent | Space::Table(_) => None,
         }
     }
 }
@@ -80,6 +82,7 @@ impl Legal {
 struct Context {
     target: Target,
     is_flat: bool,
+    has_functions: bool,
     arguments: RegionId,
     records: RegionId,
     alarm: RegionId,
@@ -105,7 +108,8 @@ impl Context {
             alarm: add("alarm", Space::Buffer(buffers + 1), 4, 4),
             tables: add("tables", Space::Table([].into()), 0, WIDEST_ACCESS),
             // Vulkan only assigns threads to lanes in order within one row of a block.
-            is_flat: target.dialect == Dialect::Wgsl && kernel.any(features::needs_warps),
+            is_flat: target.dialect == Dialect::Wgsl && kernel.anywhere(features::needs_warps),
+            has_functions: !kernel.functions.is_empty(),
             site: kernel.add_site(site.clone()),
             canary_site: kernel.add_site(site),
         }
@@ -121,26 +125,46 @@ impl Context {
     }
 }
 
+fn computes_in_words(target: &Target) -> bool {
+    !target.features.int64 || target.quirks.miscompiles_int64
+}
+
 /// Runs every pass that the target needs.
 pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     size::check(&kernel)?;
-    kernel = unused::run(exits::run(kernel));
-    features::check(&kernel, target)?;
+    kernel = calls::run(kernel, computes_in_words(target))?;
+    kernel = each_body(kernel, |mut body| {
+        body = unused::run(exits::run(body));
+        features::check(&body, target).map(|()| body)
+    })?;
     if target.aligned {
         let buffers = kernel.regions.iter_mut().filter(|region| matches!(region.space, Space::Buffer(_)));
         buffers.for_each(|region| region.align = region.align.max(WIDEST_ACCESS));
     }
     let context = &Context::new(&mut kernel, target);
 
+    let mut coarsening = 1;
+    kernel = each_body(kernel, |body| before_memory(body, context, &mut coarsening))?;
+    if context.is_wgsl() {
+        kernel = tables::run(kernel, context);
+    }
+    kernel = memory::run(kernel, context)?;
+    kernel = each_body(kernel, |body| Ok(after_memory(body, context)))?;
+    nesting::check(&kernel, context)?;
+
+    let &Context { is_flat, arguments, records, alarm, tables, .. } = context;
+    Ok(Legal { kernel, is_flat, arguments, coarsening, records, alarm, tables })
+}
+
+/// The passes whose accesses `memory` must see, in all bodies, before it lays out a region.
+fn before_memory(mut kernel: Kernel, context: &Context, coarsening: &mut u32) -> Result<Kernel, Error> {
     kernel = nesting::run(kernel);
     kernel = atomics::run(kernel, context);
-    let quirks = target.quirks;
-    let computes_in_words = !target.features.int64 || quirks.miscompiles_int64;
-    if computes_in_words {
+    if computes_in_words(&context.target) {
         kernel = long_division::run(kernel, context);
     }
     let coarsened = coarsen::Coarsened::prepare(&mut kernel, context);
-    let coarsening = coarsened.as_ref().map_or(1, coarsen::Coarsened::blocks);
+    *coarsening = coarsened.as_ref().map_or(1, coarsen::Coarsened::blocks);
     // A coarsened kernel has its loads together already.
     if coarsened.is_none() {
         kernel = checks::merge(kernel);
@@ -150,17 +174,15 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
         kernel = coarsened.finish(kernel, context);
     }
     kernel = builtins::run(kernel, context);
-    if context.is_wgsl() {
-        kernel = tables::run(kernel, context);
-    } else {
-        kernel = wide_loads::run(kernel);
-        kernel = wide_stores::run(kernel);
-    }
-    kernel = memory::run(kernel, context)?;
+    Ok(if context.is_wgsl() { kernel } else { wide_stores::run(wide_loads::run(kernel)) })
+}
+
+fn after_memory(mut kernel: Kernel, context: &Context) -> Kernel {
+    let quirks = context.target.quirks;
     kernel = conversions::run(kernel, context);
     kernel = bits::run(kernel, context);
     kernel = narrow::run(kernel);
-    if target.dialect == Dialect::Cuda {
+    if context.target.dialect == Dialect::Cuda {
         kernel = divisions::run(kernel);
     }
     if quirks.misrounds_f64 {
@@ -169,7 +191,7 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     if context.is_wgsl() {
         kernel = floats::hide_results(kernel, context);
     }
-    if computes_in_words {
+    if computes_in_words(&context.target) {
         kernel = pairs::run(kernel);
     }
     if quirks.loses_byte_swaps {
@@ -186,8 +208,5 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     if context.is_wgsl() {
         kernel = jumps::run(kernel, context);
     }
-    nesting::check(&kernel, context)?;
-
-    let &Context { is_flat, arguments, records, alarm, tables, .. } = context;
-    Ok(Legal { kernel, is_flat, arguments, coarsening, records, alarm, tables })
+    kernel
 }

@@ -19,6 +19,15 @@ fn height(block: &[Statement]) -> usize {
     block.iter().flat_map(Statement::blocks).map(|inner| 1 + height(inner)).max().unwrap_or(0)
 }
 
+/// The same once a driver has inlined the functions, whose own such heights are given.
+fn inlined_height(block: &[Statement], functions: &[usize]) -> usize {
+    let of = |statement: &Statement| match statement {
+        Statement::Call(call) => functions[call.function.0 as usize],
+        _ => statement.blocks().map(|inner| 1 + inlined_height(inner, functions)).max().unwrap_or(0),
+    };
+    block.iter().map(of).max().unwrap_or(0)
+}
+
 pub fn run(kernel: Kernel) -> Kernel {
     let (mut b, body) = reopen(kernel);
     flatten(&mut b, body);
@@ -69,14 +78,22 @@ pub fn check(kernel: &Kernel, context: &Context) -> Result<(), Error> {
         true => 120,
         false => 240,
     };
-    let depth = height(&kernel.body);
+    let mut depths = Vec::new();
+    for body in kernel.bodies() {
+        depths.push(if context.target.quirks.caps_nesting {
+            inlined_height(&body.body, &depths)
+        } else {
+            height(&body.body)
+        });
+    }
+    let depth = depths.into_iter().max().unwrap_or(0);
     if depth <= limit {
         return Ok(());
     }
     Err(Error::Unsupported {
         location: kernel[context.site].location,
         reason: format!(
-            "with every call inlined, the kernel's branches and loops nest {depth} deep, and this device \
+            "with its calls inlined, the kernel's branches and loops nest {depth} deep, and this device \
              takes {limit}: use `match`, early returns or a table"
         ),
     })

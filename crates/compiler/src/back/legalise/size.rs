@@ -7,7 +7,7 @@ const MOST_STATEMENTS: usize = 200_000;
 
 pub fn check(kernel: &Kernel) -> Result<(), Error> {
     let mut statements = 0;
-    kernel.any(|_| {
+    kernel.anywhere(|_| {
         statements += 1;
         false
     });

@@ -16,7 +16,7 @@ const SMALL: usize = 256;
 pub fn run(mut kernel: Kernel, context: &Context) -> Kernel {
     let mut gathered = Vec::new();
     let mut starts = HashMap::new();
-    walk::each_mut(&mut kernel.body, &mut |statement| {
+    let mut gather = |statement: &mut Statement| {
         if let Statement::Let(_, Expr::Load(address, _)) = statement
             && let Some(region) = address.known_region()
             && let Space::Table(bytes) = &kernel.regions[region.0 as usize].space
@@ -30,7 +30,10 @@ pub fn run(mut kernel: Kernel, context: &Context) -> Kernel {
             });
             *address = Address { region: Address::of(context.tables).region, ..address.plus(start) };
         }
-    });
+    };
+    for body in kernel.functions.iter_mut().map(|function| &mut function.body).chain([&mut kernel.body]) {
+        walk::each_mut(body, &mut gather);
+    }
     let tables = &mut kernel.regions[context.tables.0 as usize];
     (tables.size, tables.space) = (gathered.len() as u64, Space::Table(gathered.into()));
     kernel

@@ -116,7 +116,7 @@ impl Varying {
             Expr::Builtin(builtin) => matches!(builtin, Builtin::LocalId(_) | Builtin::Lane),
             Expr::Get(variable) => self.variables.contains(variable),
             Expr::Load(..) => !walk::reads_argument(kernel, expr),
-            Expr::Atomic(..) | Expr::Warp(..) => true,
+            Expr::Atomic(..) | Expr::Warp(..) | Expr::Returned(..) => true,
             pure => {
                 let mut differs = false;
                 pure.clone().operands_mut(&mut |operand| differs |= self.has(*operand));

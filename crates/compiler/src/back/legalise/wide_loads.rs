@@ -141,7 +141,9 @@ fn side_by_side(kernel: &Kernel, block: Block) -> impl Iterator<Item = Statement
             && let Some(key) = neighbours(kernel, address)
         {
             place = *places.entry(key).or_insert(place);
-        } else if walk::jumps_out(&statement) || statement.any(&mut |it| matches!(it, Statement::Loop(..))) {
+        } else if walk::jumps_out(&statement)
+            || statement.any(&mut |it| matches!(it, Statement::Loop(..) | Statement::Call(_)))
+        {
             places.clear();
         }
         match groups.get_mut(place) {

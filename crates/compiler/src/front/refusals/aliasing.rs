@@ -46,8 +46,8 @@ impl Expander {
             memory.sharing = Sharing::Borrowed(self.clock.now);
             match self.space(&memory) {
                 Some(&Space::Buffer(number)) => self.borrowed_buffers.extend([number]),
-                Some(_) => {}
-                None => {
+                Some(space) if *space != Space::Lent => {}
+                _ => {
                     let buffers = (0..).zip(self.ir.kernel.signature.buffers());
                     let written = buffers.filter(|(_, (_, buffer))| buffer.access == Access::Write);
                     self.borrowed_buffers.extend(written.map(|(number, _)| number));
@@ -90,6 +90,7 @@ impl Expander {
     }
 
     pub fn note_barrier(&mut self) -> Flow<()> {
+        self.require_inlining()?;
         self.clock.now += 1;
         (self.clock.last_barrier, self.clock.epoch) = (self.clock.now, self.clock.now);
         if self.clock.lending_calls > 0 { self.refuse(ACROSS_BARRIER) } else { Ok(()) }

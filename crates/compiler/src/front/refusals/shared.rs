@@ -97,6 +97,7 @@ impl SharedValues {
 
 impl Expander {
     pub fn shared(&mut self, ty: FactId, id: usize, name: &'static str) -> Flow<Value> {
+        self.require_inlining()?;
         let ty = self.type_fact(ty);
         let key = (std::ptr::from_ref(self.frame().function) as usize, id, format!("{ty:?}"));
         if !self.shared.regions.contains_key(&key) {

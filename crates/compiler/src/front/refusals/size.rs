@@ -12,7 +12,7 @@ impl Expander {
     /// Called for each expression that is expanded.
     pub fn require_room(&mut self) -> Flow<()> {
         self.expressions += 1;
-        if self.ir.kernel.values.len() > MOST_VALUES || self.expressions > MOST_EXPRESSIONS {
+        if self.work() > MOST_VALUES || self.expressions > MOST_EXPRESSIONS {
             return self.refuse(format!(
                 "the kernel is too large: with its calls inlined it has more than {MOST_VALUES} operations, or \
                  {MOST_EXPRESSIONS} expressions with the constant ones. Turn repeated calls into a loop"

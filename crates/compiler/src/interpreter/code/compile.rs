@@ -1,11 +1,12 @@
 //! Flattens the statement tree into instructions.
 //!
-//! Instructions keep the order of the source, and only `Repeat` jumps backwards. So divergent lanes
+//! Instructions keep the order of the source, and within a body only `Repeat` jumps backwards. So divergent lanes
 //! reconverge if those at the lowest instruction always run first.
 
 use std::collections::HashMap;
 use std::mem;
 
+use super::calls::Frame;
 use super::layout::Survey;
 use super::marks::{self, Marks};
 use super::registers::Registers;
@@ -15,32 +16,40 @@ use super::{
 };
 use crate::ir::{
     Address, Expr, Kernel, LabelId, Location, Operand, Scalar, Scope, SiteId, Space, Statement, ValueId,
-    VariableId, walk,
+    VariableId, link, walk,
 };
 
-pub fn compile(mut kernel: Kernel) -> Code {
+pub fn compile(kernel: Kernel) -> Code {
+    let mut kernel = link(kernel);
+    let functions = mem::take(&mut kernel.functions);
     let body = mem::take(&mut kernel.body);
     let mut registers = Registers::default();
+    let last_call = registers.input();
     let mut compiler = Compiler {
         kernel: &kernel,
+        current: &kernel,
+        frames: Vec::new(),
         instructions: Vec::new(),
         marks: Marks::new(registers.input()),
         registers,
         survey: Survey::new(&kernel),
         inputs: HashMap::new(),
-        values: vec![None; kernel.values.len()],
-        variables: vec![None; kernel.variables.len()],
+        values: Vec::new(),
+        variables: Vec::new(),
         breaks: HashMap::new(),
         continues: HashMap::new(),
         loops: Vec::new(),
         lines: Vec::new(),
         line_numbers: HashMap::new(),
     };
+    let skip_functions = (!functions.is_empty()).then(|| compiler.emit(Instruction::Jump(0)));
+    functions.iter().for_each(|function| compiler.function(function));
+    compiler.land(skip_functions);
+    let start = compiler.here();
     if walk::widest_barrier(&body).is_some() {
         compiler.mark();
     }
-    compiler.block(&body);
-    compiler.emit(Instruction::Return);
+    compiler.body(&kernel, &body);
     let Compiler { instructions, registers, survey, inputs, lines, marks, .. } = compiler;
     let (rows, row_count) = registers.allocate();
     Code {
@@ -54,15 +63,21 @@ pub fn compile(mut kernel: Kernel) -> Code {
         lines,
         marks: marks.places,
         last_mark: marks.last,
+        start,
+        last_call,
     }
 }
 
 pub(super) struct Compiler<'a> {
-    kernel: &'a Kernel,
+    /// It has the regions and the sites of all bodies.
+    pub kernel: &'a Kernel,
+    /// The kernel or the function that is being compiled.
+    pub current: &'a Kernel,
+    pub frames: Vec<Frame>,
     instructions: Vec<Instruction>,
     pub registers: Registers,
     pub marks: Marks,
-    survey: Survey,
+    pub survey: Survey,
     inputs: HashMap<Input, Register>,
     values: Vec<Option<Register>>,
     variables: Vec<Option<Register>>,
@@ -75,8 +90,15 @@ pub(super) struct Compiler<'a> {
     line_numbers: HashMap<Location, u16>,
 }
 
-impl Compiler<'_> {
-    fn here(&self) -> usize {
+impl<'a> Compiler<'a> {
+    pub fn body(&mut self, owner: &'a Kernel, body: &[Statement]) {
+        self.current = owner;
+        (self.values, self.variables) = (vec![None; owner.values.len()], vec![None; owner.variables.len()]);
+        self.block(body);
+        self.statement(&Statement::Return);
+    }
+
+    pub fn here(&self) -> usize {
         self.instructions.len()
     }
 
@@ -118,7 +140,7 @@ impl Compiler<'_> {
     }
 
     /// The register from which the next instruction reads an operand.
-    fn operand(&mut self, operand: Operand) -> Register {
+    pub fn operand(&mut self, operand: Operand) -> Register {
         match operand {
             Operand::Constant(constant) => self.input(Input::Constant(constant.bits)),
             Operand::Value(value) => {
@@ -166,7 +188,7 @@ impl Compiler<'_> {
                 self.emit(Instruction::Compute { function: arithmetic::copy(), result, operands });
             }
             Statement::Store(ref address, value, site) => {
-                self.access(AccessKind::Store, self.kernel.type_of(value), address, &[value], site);
+                self.access(AccessKind::Store, self.current.type_of(value), address, &[value], site);
             }
             Statement::If(condition, ref then, ref otherwise) => {
                 let condition = self.operand(condition);
@@ -197,7 +219,14 @@ impl Compiler<'_> {
                 let jump = self.emit(Instruction::Jump(0));
                 self.continues.entry(label).or_default().push(jump);
             }
-            Statement::Return => _ = self.emit(Instruction::Return),
+            Statement::Return => {
+                self.emit(self.frame().map_or(Instruction::Return, |it| Instruction::Resume(it.link)));
+            }
+            Statement::Call(ref call) => self.call(call),
+            Statement::SetResult(place, operand) => {
+                let value = self.operand(operand);
+                self.copy(value, self.frame().expect("a function has results").results[place as usize]);
+            }
             Statement::Check { holds, ref arguments, site } => {
                 let holds = self.operand(holds);
                 let arguments = arguments.iter().map(|&argument| self.operand(argument)).collect();
@@ -213,7 +242,10 @@ impl Compiler<'_> {
     }
 
     fn repeat(&mut self, label: LabelId, body: &[Statement], site: SiteId) {
-        let is_atomic = |statement: &Statement| matches!(statement, Statement::Let(_, Expr::Atomic(..)));
+        let is_atomic = |statement: &Statement| match statement {
+            Statement::Call(call) => call.effects.has_atomics,
+            _ => matches!(statement, Statement::Let(_, Expr::Atomic(..))),
+        };
         let yields = body.iter().any(|statement| statement.any(&mut { is_atomic }));
         let counter = body.iter().any(walk::has_meeting).then(|| {
             let zero = self.zero();
@@ -241,12 +273,17 @@ impl Compiler<'_> {
     }
 
     fn expr(&mut self, value: ValueId, expr: &Expr) -> Register {
-        let ty = self.kernel[value];
+        let ty = self.current[value];
         match *expr {
             Expr::Builtin(builtin) => self.input(Input::Builtin(builtin)),
             Expr::AllAttend(_) => self.zero(),
             Expr::Uniform(_, operand) => self.operand(operand),
             Expr::Length(region) => self.input(Input::Length(region)),
+            Expr::Parameter(place) => {
+                self.frame().expect("a function has parameters").parameters[place as usize]
+            }
+            Expr::Returned(function, place) => self
+                .compute(arithmetic::copy(), [self.frames[function.0 as usize].results[place as usize]; 3]),
             Expr::Get(variable) => {
                 let variable = self.variable(variable);
                 self.compute(arithmetic::copy(), [variable; 3])
@@ -265,7 +302,7 @@ impl Compiler<'_> {
             }
             _ => {
                 let (function, operands) =
-                    arithmetic::of(expr, ty, self.kernel).expect("the rest is arithmetic");
+                    arithmetic::of(expr, ty, self.current).expect("the rest is arithmetic");
                 let operands = self.operands(&operands);
                 self.compute(function, operands)
             }
@@ -298,7 +335,9 @@ impl Compiler<'_> {
                 (self.mention(sum), 1)
             }
         };
+        let lender = address.known_region().and_then(|region| self.lender(region));
         let region = match address.known_region() {
+            _ if let Some(lender) = lender => RegionSource::Chosen(lender),
             Some(region) => RegionSource::Known(region),
             None => RegionSource::Chosen(self.operand(address.region)),
         };
@@ -307,7 +346,9 @@ impl Compiler<'_> {
         let line = self.line(self.kernel[site].location);
         let access =
             Access { kind, ty, region, index, stride, offset: address.offset, value, operands, site, line };
-        self.survey.add(&access);
+        if lender.is_none() {
+            self.survey.add(&access);
+        }
         self.emit(Instruction::Access(access));
         value
     }

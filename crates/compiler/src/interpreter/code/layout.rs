@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Access, AccessKind, RegionSource};
-use crate::ir::{AtomicOp, Kernel, Shape, Space};
+use crate::ir::{AtomicOp, Kernel, RegionId, Shape, Space};
 
 pub enum Storage {
     Arguments,
@@ -97,6 +97,11 @@ impl Survey {
         }
     }
 
+    /// A function may access this local. The sanitizer does not watch those, so no matter how.
+    pub fn lend(&mut self, local: RegionId) {
+        self.known[local.0 as usize].get_or_insert(Uses::NONE);
+    }
+
     pub fn finish(self, kernel: &Kernel) -> Layout {
         let mut layout = Layout { regions: Vec::new(), local_bytes: 0 };
         let mut shared_count = 0;
@@ -106,6 +111,7 @@ impl Survey {
             let storage = match &region.space {
                 Space::Buffer(number) => Storage::Buffer(*number as usize),
                 _ if uses.is_none() => Storage::Unused,
+                Space::Lent => Storage::Unused,
                 Space::Arguments => Storage::Arguments,
                 Space::Table(bytes) => Storage::Table(bytes.clone()),
                 Space::Shared => {

@@ -6,7 +6,7 @@
 
 use super::compile::Compiler;
 use super::{Input, Instruction, Iteration, Place, Register, arithmetic};
-use crate::ir::{Expr, Kernel, Space, Statement, walk};
+use crate::ir::{Expr, Kernel, RegionId, Space, Statement, walk};
 
 pub struct Marks {
     pub places: Vec<Place>,
@@ -25,11 +25,17 @@ impl Marks {
 
 /// Whether another thread could notice that a statement ran.
 pub fn is_visible(statement: &Statement, kernel: &Kernel) -> bool {
+    let is_common = |region: RegionId| {
+        kernel
+            .regions
+            .get(region.0 as usize)
+            .is_none_or(|it| matches!(it.space, Space::Shared | Space::Buffer(_)))
+    };
     statement.any(&mut |inner| match walk::address(inner) {
-        Some(address) => address
-            .known_region()
-            .and_then(|region| kernel.regions.get(region.0 as usize))
-            .is_none_or(|region| matches!(region.space, Space::Shared | Space::Buffer(_))),
+        Some(address) => address.known_region().is_none_or(is_common),
+        None if let Statement::Call(call) = inner => {
+            call.effects.prints || call.known_regions().any(is_common)
+        }
         None => matches!(
             inner,
             Statement::Barrier(..) | Statement::Print { .. } | Statement::Let(_, Expr::Warp(..))
@@ -53,7 +59,7 @@ impl Compiler<'_> {
         self.marks.places.push(place);
     }
 
-    fn copy(&mut self, from: Register, result: Register) {
+    pub(super) fn copy(&mut self, from: Register, result: Register) {
         self.emit(Instruction::Compute { function: arithmetic::copy(), result, operands: [from; 3] });
     }
 }

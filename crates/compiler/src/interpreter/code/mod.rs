@@ -1,6 +1,7 @@
 //! The flat instructions that the machine runs.
 
 mod arithmetic;
+mod calls;
 mod compile;
 mod layout;
 mod marks;
@@ -46,6 +47,10 @@ pub struct Code {
     /// The place of each progress mark. `last_mark` holds the index of the one that a thread passed last.
     pub marks: Vec<Place>,
     pub last_mark: Register,
+    /// The first instruction of the kernel's own body. Those before it belong to functions.
+    pub start: usize,
+    /// Holds the index of the latest [`Call`] in the kernel's own body.
+    pub last_call: Register,
 }
 
 /// A value that is known before a block starts.
@@ -71,6 +76,9 @@ pub enum Instruction {
     JumpUnless(Register, usize),
     Repeat(Repeat),
     Return,
+    Call(Call),
+    /// Goes on after the `Call` whose index is in the register.
+    Resume(Register),
     Check {
         holds: Register,
         arguments: Vec<Register>,
@@ -84,7 +92,16 @@ pub enum Instruction {
     Fence,
 }
 
-/// The end of a loop's body: the only backward jump.
+/// A jump to a function, whose arguments are in its registers already. Nothing recurs, so there is no stack.
+pub struct Call {
+    pub entry: usize,
+    /// The function's register for the index of this instruction.
+    pub link: Register,
+    /// That of a lane which is in the function, if this call is in the kernel's own body.
+    pub place: Place,
+}
+
+/// The end of a loop's body.
 pub struct Repeat {
     pub start: usize,
     /// Counts the iterations of a loop that holds a [`Meeting`].

@@ -24,6 +24,8 @@ struct OpenLoop {
 pub struct Registers {
     ranges: Vec<Range>,
     loops: Vec<OpenLoop>,
+    /// The instruction after each function.
+    function_ends: Vec<usize>,
 }
 
 impl Registers {
@@ -68,18 +70,27 @@ impl Registers {
         }
     }
 
+    /// No later register shares a row with one of this function, since it may be live across a call.
+    pub fn end_function(&mut self, end: usize) {
+        self.function_ends.push(end);
+    }
+
     /// Each register's row, and the number of rows. A result never shares the row of an operand.
     pub fn allocate(self) -> (Vec<usize>, usize) {
         let mut by_start: Vec<_> = self.ranges.iter().enumerate().collect();
         by_start.sort_by_key(|(_, range)| range.first);
         let (mut rows, mut count) = (vec![0; by_start.len()], 0);
         let (mut busy, mut free) = (BinaryHeap::new(), Vec::new());
+        let mut function_ends = self.function_ends.iter().peekable();
         for (register, range) in by_start {
             while let Some(&Reverse((last, row))) = busy.peek()
                 && last < range.first
             {
                 busy.pop();
                 free.push(row);
+            }
+            while function_ends.next_if(|&&end| end <= range.first).is_some() {
+                free.clear();
             }
             rows[register] = free.pop().unwrap_or(count);
             count = count.max(rows[register] + 1);

@@ -59,6 +59,22 @@ impl Executor<'_, '_, '_> {
                     at = repeat.start;
                 }
                 Instruction::Return => return,
+                Instruction::Call(call) => {
+                    let code = self.launch.code;
+                    for register in [call.link].into_iter().chain((at > code.start).then_some(code.last_call))
+                    {
+                        let row = self.batch.registers.row_mut(register);
+                        for_lanes!(lane in lanes => row[lane] = at as u64 - 1);
+                    }
+                    at = call.entry;
+                }
+                Instruction::Resume(link) => {
+                    let calls = self.batch.registers.row(*link);
+                    let (first, mut others) = (calls[lanes.trailing_zeros() as usize], 0);
+                    for_lanes!(lane in lanes => others |= u64::from(calls[lane] != first) << lane);
+                    self.batch.paths.add(at - 1, others);
+                    (at, lanes, others_at) = (first as usize + 1, lanes & !others, self.batch.paths.lowest());
+                }
                 Instruction::Check { holds, arguments, site } => {
                     let failing = self.batch.registers.falses(*holds, lanes);
                     for_lanes!(lane in failing => self.fault(lane, *site, arguments));

@@ -105,7 +105,11 @@ impl Block<'_> {
         if self.is_waiting(seat) {
             &self.meeting_of(seat, code).place
         } else if self.is_in(seat, |batch| batch.ready) {
-            match &code.instructions[self.batches[batch].yielded_at[lane]] {
+            let at = self.batches[batch].yielded_at[lane];
+            match &code.instructions
+                [if at < code.start { self.value(seat, code.last_call) as usize } else { at }]
+            {
+                Instruction::Call(call) => &call.place,
                 Instruction::Repeat(repeat) => &repeat.place,
                 _ => unreachable!("a lane yields at the end of a loop"),
             }

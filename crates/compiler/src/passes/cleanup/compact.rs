@@ -9,7 +9,7 @@
 
 use std::mem;
 
-use crate::ir::{Expr, Kernel, Operand, RegionId, Space, Statement, walk};
+use crate::ir::{Expr, Kernel, Operand, Space, Statement, walk};
 
 pub fn run(kernel: &mut Kernel) {
     let mut values = Table::new(mem::take(&mut kernel.values));
@@ -20,25 +20,18 @@ pub fn run(kernel: &mut Kernel) {
             regions.renumber(&mut id);
         }
     }
+    walk::regions_mut(kernel, &mut |region| regions.renumber(&mut region.0));
     walk::each_mut(&mut kernel.body, &mut |statement| {
         statement.operands_mut(&mut |operand| {
             if let Operand::Value(value) = operand {
                 values.renumber(&mut value.0);
             }
         });
-        if let Some(address) = walk::address_mut(statement)
-            && let Some(RegionId(mut id)) = address.known_region()
-        {
-            regions.renumber(&mut id);
-            address.region = id.into();
-        }
         match statement {
             Statement::Let(value, expr) => {
                 values.renumber(&mut value.0);
-                match expr {
-                    Expr::Get(variable) => variables.renumber(&mut variable.0),
-                    Expr::Length(region) => regions.renumber(&mut region.0),
-                    _ => {}
+                if let Expr::Get(variable) = expr {
+                    variables.renumber(&mut variable.0);
                 }
             }
             Statement::Set(variable, _) => variables.renumber(&mut variable.0),

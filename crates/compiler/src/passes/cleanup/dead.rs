@@ -94,19 +94,24 @@ impl<'a> Marker<'a> {
                 self.needed.push(parent);
             }
             walk::uses(statement, &mut |value| self.needed.push(self.definitions[value.0 as usize]));
-            match statement {
+            let read_regions = match statement {
                 Statement::Let(_, Expr::Get(variable)) => {
                     self.needed.append(&mut self.writers[variable.0 as usize]);
+                    continue;
                 }
                 Statement::Let(_, Expr::Load(address, _) | Expr::Atomic(_, address, ..)) => {
-                    if let Some(region) = address.known_region() {
-                        self.needed.append(&mut self.writers[first_region + region.0 as usize]);
-                    } else if !reads_any_region {
-                        reads_any_region = true;
-                        self.writers[first_region..].iter_mut().for_each(|list| self.needed.append(list));
-                    }
+                    std::slice::from_ref(&address.region)
                 }
-                _ => {}
+                Statement::Call(call) => &call.regions,
+                _ => continue,
+            };
+            for region in read_regions {
+                if let Some(id) = region.constant() {
+                    self.needed.append(&mut self.writers[first_region + id.bits as usize]);
+                } else if !reads_any_region {
+                    reads_any_region = true;
+                    self.writers[first_region..].iter_mut().for_each(|list| self.needed.append(list));
+                }
             }
         }
         is_live

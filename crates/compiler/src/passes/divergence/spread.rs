@@ -62,7 +62,7 @@ impl Spreads<'_> {
         let is_uniform = match *expr {
             Expr::Builtin(builtin) => !matches!(builtin, Builtin::LocalId(_) | Builtin::Lane),
             Expr::Get(variable) => !self.is_varying_variable[variable.0 as usize],
-            Expr::Atomic(..) => false,
+            Expr::Atomic(..) | Expr::Returned(..) => false,
             // Barring a data race, threads that load from one address together get the same value.
             Expr::Load(ref address, _) => {
                 address.known_region().is_some_and(|region| self.kernel[region].space != Space::Local)

@@ -174,7 +174,7 @@ impl Forwarder<'_> {
                 content
             }
             Expr::Load(address, _) => self.load(value, address, ty),
-            Expr::Atomic(..) | Expr::Warp(..) | Expr::AllAttend(_) => None,
+            Expr::Atomic(..) | Expr::Warp(..) | Expr::AllAttend(_) | Expr::Returned(..) => None,
             _ => self.reduce(&mut expr, ty).or_else(|| self.earlier(value, expr.clone(), ty)),
         };
         match known {

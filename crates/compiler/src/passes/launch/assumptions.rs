@@ -22,11 +22,13 @@ const FIRST_CHECK_BIT: usize = 2;
 
 /// A launch whose sizes differ from the last one's pays a few nanoseconds for each node.
 const MAX_NODES: usize = 768;
+/// It pays some more for each function that has assumptions, even if nothing has changed.
+const MAX_FUNCTIONS: usize = 256;
 /// How often a launch evaluates the graph. Two rounds are enough to bound a loop's counter.
 pub const ROUNDS: u32 = 2;
 
 /// The claim that a node of the kernel's range graph stays within `range`.
-#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 struct Assumption {
     node: NodeId,
     range: Interval,
@@ -39,12 +41,15 @@ pub struct Assumptions {
     /// The subgraph that the assumptions depend on. `nodes[i]` is the node of `list[i]` in it.
     graph: Graph,
     nodes: Vec<NodeId>,
+    /// Those of the kernel's functions, each on a graph of its own.
+    functions: Vec<Assumptions>,
     #[serde(skip)]
     latest: Latest,
 }
 
 impl Assumptions {
-    pub fn choose(kernel: &Kernel, analysis: &Analysis, smallness: &Smallness) -> Self {
+    /// Its checks take the bits after those of so many `earlier` assumptions.
+    pub fn choose(kernel: &Kernel, analysis: &Analysis, smallness: &Smallness, earlier: usize) -> Self {
         let mut slice = Slice::of(&analysis.graph);
         let (mut list, mut seen) = (Vec::new(), FxHashSet::default());
         let mut admit = |node| seen.insert(node) && slice.admit(node, MAX_NODES);
@@ -52,7 +57,7 @@ impl Assumptions {
         let mut checks: Vec<_> = analysis.tests.iter().filter(|test| test.site.is_some()).collect();
         checks.sort_by_key(|check| Reverse(check.loops));
         let truths: Vec<_> = checks.iter().map(|check| check.truth).collect();
-        let bits = (FIRST_CHECK_BIT..64).cycle();
+        let bits = (FIRST_CHECK_BIT..64).cycle().skip(earlier);
         for (node, bit) in provable(kernel, analysis, &truths).into_iter().filter(|&it| admit(it)).zip(bits) {
             list.push(Assumption { node, range: Interval::point(1), bit: 1 << bit });
         }
@@ -66,16 +71,45 @@ impl Assumptions {
             nodes: list.iter().map(|it| renumber(it.node)).collect(),
             list,
             graph,
+            functions: Vec::new(),
             latest: Latest::default(),
         }
     }
 
+    /// Adds those of a function, as far as a launch can afford to test them.
+    pub fn include(&mut self, function: &mut Self) {
+        if self.functions.len() == MAX_FUNCTIONS {
+            function.list.clear();
+        } else if !function.list.is_empty() {
+            let (list, graph, nodes) =
+                (function.list.clone(), function.graph.clone(), function.nodes.clone());
+            self.functions.push(Self {
+                list,
+                graph,
+                nodes,
+                functions: Vec::new(),
+                latest: Latest::default(),
+            });
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.list.len() + self.functions.iter().map(Self::count).sum::<usize>()
+    }
+
     pub fn all(&self) -> u64 {
-        self.list.iter().fold(0, |bits, it| bits | it.bit)
+        let own = self.list.iter().fold(0, |bits, it| bits | it.bit);
+        self.functions.iter().fold(own, |bits, function| bits | function.all())
     }
 
     /// The bits of the assumptions that fail in this launch.
     pub fn failing(&self, launch: &Launch<'_>) -> u64 {
+        self.functions
+            .iter()
+            .fold(self.own_failing(launch), |bits, function| bits | function.own_failing(launch))
+    }
+
+    fn own_failing(&self, launch: &Launch<'_>) -> u64 {
         thread_local!(static SCRATCH: RefCell<Ranges> = RefCell::default());
         let test = |ranges: &mut Ranges| {
             self.graph.evaluate_into(ranges, ROUNDS, |input| launch.range(input));

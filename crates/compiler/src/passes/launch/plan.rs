@@ -1,5 +1,7 @@
 //! Picks the form of a kernel that suits a launch.
 
+use std::mem;
+
 use super::assumptions::{Assumptions, SMALL};
 use super::inputs::{self, Launch, Smallness};
 use super::selector::Selector;
@@ -39,10 +41,24 @@ pub struct Plan {
     analysis: Analysis,
     selector: Selector,
     shapes: Shapes,
+    /// One for each function. Its body stays in the kernel, whose selector tests its assumptions too.
+    functions: Vec<Plan>,
 }
 
 impl Plan {
-    pub(in crate::passes) fn new(mut kernel: Kernel) -> Self {
+    pub(in crate::passes) fn new(kernel: Kernel) -> Self {
+        let mut plan = Self::of_body(kernel, 0);
+        plan.kernel.update_functions(|function| {
+            let mut own = Self::of_body(mem::take(function), plan.selector.assumptions.count());
+            *function = mem::take(&mut own.kernel);
+            plan.selector.assumptions.include(&mut own.selector.assumptions);
+            plan.functions.push(own);
+        });
+        plan
+    }
+
+    /// Other bodies have made `earlier` assumptions.
+    fn of_body(mut kernel: Kernel, earlier: usize) -> Self {
         loops::counters::separate(&mut kernel);
         overshoot::run_on_constants(&mut kernel);
         let analysis = analyse(&kernel, &mut |_, _| {});
@@ -55,10 +71,10 @@ impl Plan {
         let mut recorder = Recorder::new(&kernel);
         let analysis = analyse(&kernel, &mut |analyser, statement| recorder.observe(analyser, statement));
         let smallness = Smallness::of(&kernel.signature);
-        let assumptions = Assumptions::choose(&kernel, &analysis, &smallness);
+        let assumptions = Assumptions::choose(&kernel, &analysis, &smallness, earlier);
         let shapes = recorder.finish(&analysis.graph);
         let selector = Selector::new(smallness, assumptions, Sizes::choose(&kernel, &analysis));
-        Self { kernel, analysis, selector, shapes }
+        Self { kernel, analysis, selector, shapes, functions: Vec::new() }
     }
 
     /// The kernel before specialisation, which is valid for any launch.
@@ -84,6 +100,17 @@ impl Plan {
     /// The kernel for launches of this variant and block size: without the checks that cannot fail, and with
     /// 32-bit integers where they suffice. An index is only a `U32` in a region of less than 4 GiB.
     pub fn specialise(&self, variant: Variant, block: [u32; 3]) -> Kernel {
+        let (mut kernel, mut plans) = (self.kernel.clone(), self.functions.iter());
+        // Only the bits of the assumptions mean the same in a function's plan as in this one.
+        let bits = variant.without_sizes();
+        kernel.update_functions(|function| {
+            let plan = plans.next().expect("each function has a plan");
+            *function = plan.specialise_body(mem::take(function), bits, block);
+        });
+        self.specialise_body(kernel, variant, block)
+    }
+
+    fn specialise_body(&self, mut kernel: Kernel, variant: Variant, block: [u32; 3]) -> Kernel {
         let is_small = variant.assumptions & SMALL != 0;
         let input = |input| {
             if let Some(size) = self.selector.sizes.range(variant.sizes, input) {
@@ -96,7 +123,6 @@ impl Plan {
         };
         let mut ranges = self.analysis.graph.evaluate(input);
         self.analysis.graph.confine(&mut ranges, self.selector.assumptions.granted(variant.assumptions));
-        let mut kernel = self.kernel.clone();
         prune::run(&mut kernel, &self.analysis, &ranges);
         if is_small {
             offsets::run(&mut kernel, &self.analysis, &ranges);

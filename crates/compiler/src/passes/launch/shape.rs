@@ -104,6 +104,19 @@ impl Recorder {
                 };
             }
             Statement::Set(variable, operand) => self.set(analyser, *variable, *operand),
+            // A function's indices are unknown. They count as one that all blocks share, which fails the proof.
+            Statement::Call(call) => call.known_regions().for_each(|region| {
+                let region = &kernel[region];
+                if let Space::Buffer(number) = region.space
+                    && !kernel.is_read_only(&region.space)
+                {
+                    self.add(
+                        number,
+                        region.size,
+                        Access { terms: Vec::new(), offset: 0, writes: call.effects.writes },
+                    );
+                }
+            }),
             _ => {}
         }
         if let Some(address) = walk::address(statement)
@@ -115,10 +128,16 @@ impl Recorder {
                 address.terms.iter().map(|term| (self.shape(analyser, term.index), term.stride)).collect();
             let writes =
                 !matches!(statement, Statement::Let(_, Expr::Load(..) | Expr::Atomic(AtomicOp::Load, ..)));
-            let buffer = Buffer { element_size: region.size, accesses: Vec::new() };
-            let access = Access { terms, offset: address.offset, writes };
-            self.buffers.entry(number).or_insert(buffer).accesses.push(access);
+            self.add(number, region.size, Access { terms, offset: address.offset, writes });
         }
+    }
+
+    fn add(&mut self, buffer: u32, element_size: u64, access: Access) {
+        self.buffers
+            .entry(buffer)
+            .or_insert(Buffer { element_size, accesses: Vec::new() })
+            .accesses
+            .push(access);
     }
 
     fn follows(&self, operand: Operand) -> bool {

@@ -12,12 +12,17 @@ use crate::ir::{
     Address, Expr, Kernel, Operand, RegionId, Scalar, Space, Statement, ValueId, VariableId, walk,
 };
 
-/// The candidates for each value that an address uses as its region.
+/// The candidates for each value that an address or a call uses as a region.
 pub fn analyse(kernel: &Kernel) -> FxHashMap<ValueId, BTreeSet<RegionId>> {
     let mut roots = Vec::new();
     walk::each(&kernel.body, &mut |statement| {
         if let Some(Address { region: Operand::Value(value), .. }) = walk::address(statement) {
             roots.push(*value);
+        } else if let Statement::Call(call) = statement {
+            roots.extend(call.regions.iter().filter_map(|region| match *region {
+                Operand::Value(value) => Some(value),
+                Operand::Constant(_) => None,
+            }));
         }
     });
     if roots.is_empty() {

@@ -13,11 +13,12 @@ use rustc_hash::FxHashMap;
 use super::footprint::Footprint;
 use crate::ir::{Expr, Kernel, RegionId, Scalar, Space, Statement, VariableId, walk};
 
-/// Leaves the `pinned` regions alone. Returns whether it changed anything.
+/// Leaves alone the `pinned` regions, and those that a call lends. Returns whether it changed anything.
 pub fn run(kernel: &mut Kernel, pinned: &BTreeSet<RegionId>) -> bool {
     let mut is_open: Vec<_> =
         kernel.regions.iter().map(|region| matches!(region.space, Space::Local)).collect();
     pinned.iter().for_each(|region| is_open[region.0 as usize] = false);
+    walk::calls(&kernel.body, &mut |call| call.known_regions().for_each(|id| is_open[id.0 as usize] = false));
     if !is_open.contains(&true) {
         return false;
     }

@@ -1,4 +1,4 @@
-//! Gives every address a constant region.
+//! Gives every address and every call constant regions.
 //!
 //! ```text
 //! %r = Select(%c, 1, 2)        %r = Select(%c, 1, 2)
@@ -6,14 +6,14 @@
 //! ```
 
 use std::collections::BTreeSet;
-use std::mem;
+use std::{iter, mem};
 
 use rustc_hash::FxHashMap;
 
 use super::points_to;
 use crate::ir::{
-    Block, Builder, CompareOp, Constant, Expr, Kernel, Operand, RegionId, Space, Statement, ValueId,
-    VariableId, walk,
+    Block, Builder, Call, CompareOp, Constant, Expr, Kernel, Operand, Region, RegionId, Space, Statement,
+    ValueId, VariableId, walk,
 };
 
 /// What to do with an address that has several candidates.
@@ -54,7 +54,13 @@ struct Resolver {
 
 impl Resolver {
     fn block(&mut self, block: Block) {
-        for mut statement in block {
+        let mut statements = block.into_iter().peekable();
+        while let Some(mut statement) = statements.next() {
+            if let Statement::Call(call) = statement {
+                let is_result = |next: &Statement| matches!(next, Statement::Let(_, Expr::Returned(..)));
+                self.call(call, iter::from_fn(|| statements.next_if(is_result)).collect());
+                continue;
+            }
             walk::inner_mut(&mut statement, |inner| {
                 let outer = self.builder.open();
                 self.block(mem::take(inner));
@@ -65,6 +71,62 @@ impl Resolver {
                 _ => self.builder.push(statement),
             }
         }
+    }
+
+    /// `results` read what the call returns, and go with it into any branch.
+    fn call(&mut self, mut call: Call, results: Block) {
+        let mut ambiguous = None;
+        for region in &mut call.regions {
+            let Operand::Value(value) = *region else { continue };
+            let candidates = &self.candidates[&value];
+            if candidates.len() > 1 {
+                ambiguous = Some(value);
+                if self.ambiguity == Ambiguity::Keep {
+                    self.resolution.reachable.extend(candidates);
+                }
+            } else {
+                // Unlike an access, the call may run: the reference is that of an enum's other variant.
+                let nothing = || self.builder.kernel.add_region(Region::nothing());
+                *region = candidates.first().copied().unwrap_or_else(nothing).0.into();
+                self.resolution.has_changed = true;
+            }
+        }
+        let Some(id) = ambiguous.filter(|_| self.ambiguity == Ambiguity::Branch) else {
+            return iter::once(Statement::Call(call)).chain(results).for_each(|it| self.builder.push(it));
+        };
+        self.resolution.has_changed = true;
+        let (mut saves, mut reads) = (Block::new(), Block::new());
+        for result in results {
+            let Statement::Let(value, expr) = result else { unreachable!("a result is a value") };
+            let kernel = &mut self.builder.kernel;
+            let (copy, variable) = (kernel.add_value(kernel[value]), kernel.add_variable(kernel[value]));
+            saves.insert(reads.len(), Statement::Let(copy, expr));
+            saves.push(Statement::Set(variable, Operand::Value(copy)));
+            reads.push(Statement::Let(value, Expr::Get(variable)));
+        }
+        let regions = Vec::from_iter(self.candidates[&id].iter().copied());
+        self.call_in_branches(&call, &saves, id, &regions);
+        reads.into_iter().for_each(|read| self.builder.push(read));
+    }
+
+    fn call_in_branches(&mut self, call: &Call, saves: &[Statement], id: ValueId, regions: &[RegionId]) {
+        if let [only] = *regions {
+            let mut call = call.clone();
+            call.regions
+                .iter_mut()
+                .filter(|it| **it == Operand::Value(id))
+                .for_each(|it| *it = only.0.into());
+            let saves = walk::duplicate(&mut self.builder.kernel, saves);
+            return self.block([vec![Statement::Call(call)], saves].concat());
+        }
+        let (low, high) = regions.split_at(regions.len() / 2);
+        let is_low = self.builder.compare(CompareOp::Lt, Operand::Value(id), high[0].0.into());
+        let [low, high] = [low, high].map(|half| {
+            let outer = self.builder.open();
+            self.call_in_branches(call, saves, id, half);
+            self.builder.close(outer)
+        });
+        self.builder.push(Statement::If(is_low, low, high));
     }
 
     fn access(&mut self, statement: Statement, region: ValueId) {
@@ -97,7 +159,7 @@ impl Resolver {
 
 /// Whether the access could be valid in this region. This filters out false candidates, since the analysis
 /// may mistake an ordinary `U32` for a region id.
-fn admits(kernel: &Kernel, region: RegionId, statement: &Statement) -> bool {
+pub fn admits(kernel: &Kernel, region: RegionId, statement: &Statement) -> bool {
     let Some((address, ty)) = walk::access(kernel, statement) else { return false };
     let region = &kernel[region];
     let is_inside =

@@ -148,7 +148,7 @@ impl std::ops::Index<NodeId> for Ranges {
     }
 }
 
-#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Graph {
     nodes: Vec<Node>,
     /// Lets [`Graph::add`] reuse an equal node. Evaluation does not need it.

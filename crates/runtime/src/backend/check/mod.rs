@@ -52,6 +52,7 @@ impl Context for Check {
             diagnose: true,
             check_overflow,
             check_nan,
+            ..front::Options::default()
         };
         let build = || Ok(interpreter::Program::new(passes::simplify(kernel.expand(fixed, &options)?)));
         Ok(Box::new(compile_stage(kernel.name(), build)?))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::OnceLock;
 
-use isokern_compiler::front::{self, Fixed, Options};
+use isokern_compiler::front::{self, Fixed, Keeping, Options};
 use isokern_compiler::interpreter;
 use isokern_compiler::ir::{
     self, Access, Attendance, Event, Expr, Location, MathMode, Missing, Signature, Site, Space, Statement,
@@ -59,7 +59,13 @@ fn volume(extent: [u32; 3]) -> u64 {
 }
 
 fn bytes_in(kernel: &ir::Kernel, space: &Space) -> u64 {
-    kernel.regions.iter().filter(|region| region.space == *space).map(|region| region.size).sum()
+    // A function's shared regions are the kernel's.
+    let bodies = kernel.bodies().filter(|body| body.interface.is_none() || *space == Space::Local);
+    bodies
+        .flat_map(|body| &body.regions)
+        .filter(|region| region.space == *space)
+        .map(|region| region.size)
+        .sum()
 }
 
 fn divided([x, y, z]: [u32; 3], [width, height, depth]: [u32; 3], parts: u32) -> ([u32; 3], [u32; 3]) {
@@ -78,25 +84,30 @@ fn has_proven_loops() -> bool {
 impl Program {
     /// The CPU refuses the same kernels as every other device, so this expands the IR too.
     pub fn new(kernel: Kernel, fixed: &[Fixed], math: MathMode) -> Result<Self, Error> {
-        let options = Options { math, hardware: front::Hardware::HOST, ..Options::default() };
-        let expansion = front::expand(kernel.describe, fixed, &options)?;
+        let options = Options {
+            math,
+            hardware: front::Hardware::HOST,
+            keeping: Keeping::ForProofs,
+            ..Options::default()
+        };
+        let expansion = kernel.expansion(fixed, &options)?;
         let (ir, origin) = (expansion.kernel, expansion.location);
         let synchronises =
             ir.any(|it| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))));
         let needs_block = synchronises
             || expansion.operator_asks_position
             || ir.regions.iter().any(|region| region.space == Space::Shared)
-            || ir.any(|it| matches!(it, Statement::Print { .. }));
+            || ir.anywhere(|it| matches!(it, Statement::Print { .. }));
         // The library's collectives shed their atomics and shared memory where nobody can be absent.
         let has_collective =
             ir.any(|it| matches!(it, Statement::Let(_, Expr::Warp(..) | Expr::AllAttend(_))));
         let settled = has_collective.then(|| passes::simplify(passes::with_warp_size(ir.clone(), WARP_SIZE)));
         let as_run = settled.as_ref().unwrap_or(&ir);
-        let has_atomics = as_run.any(|it| matches!(it, Statement::Let(_, Expr::Atomic(..))));
+        let has_atomics = as_run.anywhere(|it| matches!(it, Statement::Let(_, Expr::Atomic(..))));
         let (shared_bytes, attendance) = (bytes_in(as_run, &Space::Shared), as_run.attendance);
         // A function that is not inlined into the proven loop leaves these operations to the C library.
         let has_wrong_c_library = ir
-            .any(|it| matches!(it, Statement::Let(_, expr) if eval::is_left_to_std(expr)))
+            .anywhere(|it| matches!(it, Statement::Let(_, expr) if eval::is_left_to_std(expr)))
             && !exact::std_agrees();
         let (plan, is_checked, interpreter) = Default::default();
         Ok(Self {
@@ -164,7 +175,7 @@ impl Program {
         let variant = plan.variant(groups, block, arguments);
         let has_check = || {
             let kernel = plan.specialise(variant, block);
-            Ok(kernel.any(|statement| match statement {
+            Ok(kernel.anywhere(|statement| match statement {
                 Statement::Check { site, .. } => matches!(
                     kernel[*site].event,
                     Event::IndexOutOfBounds { .. } | Event::RangeOutOfBounds { .. }

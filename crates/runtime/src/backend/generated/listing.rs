@@ -32,7 +32,7 @@ impl Listing {
             return Ok((listing, None));
         }
         let kernel = kernel()?;
-        let prints = kernel.any(|statement| matches!(statement, Statement::Print { .. }));
+        let prints = kernel.anywhere(|statement| matches!(statement, Statement::Print { .. }));
         let Source {
             text,
             entry: name,

@@ -1,6 +1,7 @@
 //! CUDA and HIP: the declarations and the signature.
 
 mod angles;
+mod function;
 mod spelling;
 
 use std::fmt::{self, Write};
@@ -11,11 +12,11 @@ use cubecl_cpp::shared::{self, CppCompiler};
 
 use self::spelling::{Cpp, type_name};
 use super::arrays::{Array, Arrays};
-use super::{text, translate};
+use super::{functions, text, translate};
 use crate::Error;
 use crate::back::legalise::Legal;
 use crate::back::{Binding, Dialect, Source, Target, WIDEST_ACCESS};
-use crate::ir::{Access, Kernel, Space, Statement};
+use crate::ir::{Access, FunctionId, Kernel, Space, Statement};
 
 /// The most bytes that a kernel's parameters may take.
 const PARAMETER_BYTES: u64 = 4096;
@@ -25,21 +26,27 @@ const STATIC_SHARED_BYTES: u64 = 48 << 10;
 pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let kernel = &legal.kernel;
     let arrays = Arrays::of(kernel);
-    let spelling = Cpp::new(kernel, target.dialect);
-    let (types, body) = match target.dialect {
-        Dialect::Hip => statements::<HipDialect<WmmaIntrinsicCompiler>>(kernel, &arrays, &spelling)?,
-        _ => statements::<CudaDialect<CudaWmmaCompiler>>(kernel, &arrays, &spelling)?,
+    let compile = |body| {
+        let spelling = Cpp::new(legal, &arrays, body, target);
+        match target.dialect {
+            Dialect::Hip => statements::<HipDialect<WmmaIntrinsicCompiler>>(kernel, body, &arrays, &spelling),
+            _ => statements::<CudaDialect<CudaWmmaCompiler>>(kernel, body, &arrays, &spelling),
+        }
     };
+    let mut definitions = String::new();
+    for (id, body) in (0..).zip(&kernel.functions) {
+        definitions += &function::definition(legal, &arrays, FunctionId(id), &compile(body)?.1);
+    }
+    let (types, body) = compile(kernel)?;
     let frame = Frame::new(legal, target, &arrays);
     let entry = text::entry(kernel.name);
     let text = format!(
-        "{types}\n{}\n{}\nextern \"C\" __global__ void __launch_bounds__({}) {entry}(\n{}\n) {{\n{}{}}}\n",
-        spelling.prelude(&arrays),
+        "{types}\n{}\n{}\n{definitions}extern \"C\" __global__ void __launch_bounds__({}) {entry}(\n{}\n) {{\n{}{body}}}\n",
+        Cpp::new(legal, &arrays, kernel, target).prelude(),
         frame.globals,
         launch_bounds(target),
         frame.parameters.join(",\n"),
         frame.locals,
-        text::resolve(&body, &arrays),
     );
     Ok(Source {
         text: text::indent(&text),
@@ -54,18 +61,19 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     })
 }
 
-/// cubecl's type definitions, and the kernel's statements.
+/// cubecl's type definitions, and the statements of one body.
 fn statements<D: shared::Dialect>(
     kernel: &Kernel,
+    body: &Kernel,
     arrays: &Arrays,
     cpp: &Cpp<'_>,
 ) -> Result<(String, String), Error> {
     let mut options = shared::CompilationOptions::default();
     // Without this, cubecl's output reads a kernel parameter of its own, which our signature lacks.
     options.supports_features.grid_constants = true;
-    let compiled = translate::compile::<CppCompiler<D>>(kernel, arrays, cpp, &options)?;
-    let statements = compiled.body.instructions.iter().map(ToString::to_string).collect();
-    Ok((fmt::from_fn(shared::type_definitions::<D>).to_string(), statements))
+    let compiled = translate::compile::<CppCompiler<D>>(kernel, body, arrays, cpp, &options)?;
+    let statements: String = compiled.body.instructions.iter().map(ToString::to_string).collect();
+    Ok((fmt::from_fn(shared::type_definitions::<D>).to_string(), text::resolve(&statements, arrays)))
 }
 
 fn launch_bounds(target: &Target) -> String {
@@ -95,14 +103,20 @@ struct Frame {
 impl Frame {
     fn new(legal: &Legal, target: &Target, arrays: &Arrays) -> Self {
         let kernel = &legal.kernel;
-        let regions = Vec::from_iter(arrays.0.chunk_by(|a, b| a.region == b.region));
+        let own_locals =
+            Vec::from_iter(arrays.locals_of(kernel, kernel).into_iter().map(|views| views[0].region));
+        let mut regions = Vec::from_iter(arrays.all.chunk_by(|a, b| a.region == b.region));
+        regions.retain(|views| {
+            !matches!(kernel[views[0].region].space, Space::Local | Space::Lent)
+                || own_locals.binary_search(&views[0].region).is_ok()
+        });
         let binding = |views: &[Array]| legal.binding(views[0].region);
         let pointers = regions.iter().filter(|views| binding(views).is_some()).count() as u64;
         let shared =
             regions.iter().map(|views| &kernel[views[0].region]).filter(|r| r.space == Space::Shared);
         let is_dynamic = shared.map(|r| r.size.next_multiple_of(r.align.max(WIDEST_ACCESS))).sum::<u64>()
             > STATIC_SHARED_BYTES;
-        let synchronises = kernel.any(|s| matches!(s, Statement::Barrier(..) | Statement::Fence(_)));
+        let synchronises = kernel.anywhere(|s| matches!(s, Statement::Barrier(..) | Statement::Fence(_)));
 
         let arguments_inline = kernel.signature.size() + 8 * pointers <= PARAMETER_BYTES;
         let mut frame = Self { arguments_inline, ..Self::default() };
@@ -124,7 +138,14 @@ impl Frame {
             let views = regions.iter().find(|views| views[0].region == legal.arguments);
             frame.argument_block(kernel, target, views.map_or(&[], |views| views));
         }
+        frame.receivers(kernel, kernel);
         frame
+    }
+
+    fn receivers(&mut self, kernel: &Kernel, body: &Kernel) {
+        for (ty, name) in functions::receivers(kernel, body) {
+            _ = writeln!(self.locals, "{ty} {name};");
+        }
     }
 
     fn views(&mut self, views: &[Array], constness: &str, base: &str) {
@@ -168,8 +189,9 @@ impl Frame {
             _ = writeln!(self.locals, "const {ty}* const {name} = arguments.as_{ty};");
         }
         self.globals += "};\n";
-        let is_indexed = views.iter().any(|view| view.is_indexed);
-        let in_place = if is_indexed && target.dialect == Dialect::Cuda { "__grid_constant__ " } else { "" };
+        let needs_address = views.iter().any(|view| view.is_indexed) || !kernel.functions.is_empty();
+        let in_place =
+            if needs_address && target.dialect == Dialect::Cuda { "__grid_constant__ " } else { "" };
         self.parameters.push(format!("const {in_place}Arguments arguments"));
     }
 

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use super::angles::Angles;
-use crate::back::Dialect;
 use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
+use crate::back::legalise::Legal;
+use crate::back::{Dialect, Target};
 use crate::ir::{
-    AtomicOp, BinaryOp, Constant, Expr, Kernel, LabelId, MathFn, MathMode, Scalar, Scope, Statement, UnaryOp,
-    Unrolling, WarpOp,
+    AtomicOp, BinaryOp, Constant, Expr, FunctionId, Kernel, LabelId, MathFn, MathMode, Scalar, Scope,
+    Statement, UnaryOp, Unrolling, WarpOp,
 };
 
 const GROUP: &str = "template <typename T, int N> struct alignas(N * sizeof(T)) Group { T at[N]; };\n";
@@ -38,6 +39,13 @@ return x;
 }
 ";
 
+/// Keeps NVRTC from loading only a part of a parameter or a result. It costs no instruction.
+const WHOLE: &str =
+    "#define WHOLE(T, R) static __device__ __forceinline__ T whole(T x) { asm(\"\" : R(x)); return x; }
+WHOLE(uint32, \"+r\") WHOLE(int32, \"+r\") WHOLE(float, \"+f\")
+WHOLE(uint64, \"+l\") WHOLE(int64, \"+l\") WHOLE(double, \"+d\")
+";
+
 pub fn type_name(ty: Scalar) -> &'static str {
     match ty {
         Scalar::Bool => "bool",
@@ -55,8 +63,12 @@ pub fn type_name(ty: Scalar) -> &'static str {
 }
 
 pub struct Cpp<'a> {
+    legal: &'a Legal,
+    arrays: &'a Arrays,
+    /// The kernel, or one of its functions.
     kernel: &'a Kernel,
     is_cuda: bool,
+    receives_whole: bool,
     /// The labels that a `goto` leaves.
     left: HashSet<LabelId>,
     /// The loops that a `goto` continues.
@@ -65,10 +77,19 @@ pub struct Cpp<'a> {
 }
 
 impl<'a> Cpp<'a> {
-    pub fn new(kernel: &'a Kernel, dialect: Dialect) -> Self {
-        let is_cuda = dialect == Dialect::Cuda;
-        let angles = Angles::of(kernel);
-        let mut cpp = Self { kernel, is_cuda, left: HashSet::new(), continued: HashSet::new(), angles };
+    pub fn new(legal: &'a Legal, arrays: &'a Arrays, kernel: &'a Kernel, target: &Target) -> Self {
+        let is_cuda = target.dialect == Dialect::Cuda;
+        let receives_whole = target.quirks.misextends_parameters && !legal.kernel.functions.is_empty();
+        let mut cpp = Self {
+            legal,
+            arrays,
+            kernel,
+            is_cuda,
+            receives_whole,
+            left: HashSet::new(),
+            continued: HashSet::new(),
+            angles: Angles::of(kernel),
+        };
         cpp.find_gotos(&kernel.body, None);
         cpp
     }
@@ -87,15 +108,17 @@ impl<'a> Cpp<'a> {
     }
 
     /// The definitions that the kernel's statements need.
-    pub fn prelude(&self, arrays: &Arrays) -> String {
+    pub fn prelude(&self) -> String {
         let mode = self.kernel.math;
-        let has_root = || self.kernel.any(|s| matches!(s, Statement::Let(_, Expr::Unary(UnaryOp::Sqrt, _))));
+        let has_root =
+            || self.kernel.anywhere(|s| matches!(s, Statement::Let(_, Expr::Unary(UnaryOp::Sqrt, _))));
         let has_warp_barrier = || self.kernel.any(|s| matches!(s, Statement::Barrier(Scope::Warp, _)));
         let parts = [
-            (arrays.0.iter().any(|array| array.is_grouped), GROUP),
+            (self.arrays.all.iter().any(|array| array.is_grouped), GROUP),
             (!self.is_cuda && mode == MathMode::Strict, HIP_STRICT),
             (!self.is_cuda && has_warp_barrier(), HIP_WARP_BARRIER),
             (self.is_cuda && mode == MathMode::Fast && has_root(), CUDA_FAST_SQRT),
+            (self.receives_whole, WHOLE),
         ];
         parts.into_iter().filter_map(|(is_needed, part)| is_needed.then_some(part)).collect()
     }
@@ -212,6 +235,15 @@ impl Spelling for Cpp<'_> {
             Unrolling::Fully => "#pragma unroll".into(),
             Unrolling::By(copies) => format!("#pragma unroll {copies}"),
         }
+    }
+
+    fn received(&self, name: String, ty: Scalar) -> String {
+        if self.receives_whole && ty != Scalar::Bool { format!("whole({name})") } else { name }
+    }
+
+    fn further_arguments(&self, function: FunctionId, lent: &[&Array]) -> Vec<String> {
+        let passed = super::function::passed(self.legal, self.arrays, function);
+        lent.iter().chain(&passed).map(|array| array.name.clone()).collect()
     }
 
     fn labels(&self, label: LabelId) -> [String; 2] {

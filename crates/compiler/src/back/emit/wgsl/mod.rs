@@ -1,29 +1,62 @@
 //! WGSL: the declarations and the signature.
 
+mod function;
 mod spelling;
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use cubecl_wgpu::WgslCompiler;
 
 use self::spelling::Wgsl;
 use super::arrays::{Array, Arrays};
-use super::{text, translate};
+use super::{functions, text, translate};
 use crate::Error;
 use crate::back::legalise::Legal;
 use crate::back::{Binding, Source, Target};
-use crate::ir::{Scalar, Space};
+use crate::ir::{FunctionId, Kernel, Scalar, Space};
+
+/// The name and the type of each builtin that a body needs.
+type Builtins = BTreeSet<(&'static str, &'static str)>;
+
+const BUILTINS: [(&str, &str); 4] = [
+    ("local_invocation_id", "vec3<u32>"),
+    ("workgroup_id", "vec3<u32>"),
+    ("subgroup_size", "u32"),
+    ("subgroup_invocation_id", "u32"),
+];
 
 pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let kernel = &legal.kernel;
-    let arrays = Arrays::of(kernel);
+    let mut arrays = Arrays::of(kernel);
+    function::dereference_lent(kernel, &mut arrays);
     // Vulkan requires an index into immediates (push constants) to be uniform over the dispatch.
     let arguments_inline = kernel.signature.size() <= target.features.immediate_bytes.into()
-        && !arrays.0.iter().any(|array| array.region == legal.arguments && array.is_indexed);
-    let spelling = Wgsl { legal, arrays: &arrays, arguments_inline, quirks: target.quirks };
-    let shader = translate::compile::<WgslCompiler>(kernel, &arrays, &spelling, &Default::default())?;
+        && !arrays.all.iter().any(|array| array.region == legal.arguments && array.is_indexed);
+    let compile = |body: &Kernel, builtins: &[Builtins]| {
+        let spelling = Wgsl { legal, arrays: &arrays, arguments_inline, quirks: target.quirks, builtins };
+        let shader =
+            translate::compile::<WgslCompiler>(kernel, body, &arrays, &spelling, &Default::default())?;
+        let are_used = [
+            shader.local_invocation_id,
+            shader.workgroup_id,
+            shader.subgroup_size,
+            shader.subgroup_invocation_id,
+        ];
+        let mut used: Builtins =
+            BUILTINS.into_iter().zip(are_used).filter_map(|(it, is_used)| is_used.then_some(it)).collect();
+        functions::callees(body).into_iter().for_each(|callee| used.extend(&builtins[callee.0 as usize]));
+        Ok::<_, Error>((text::resolve(&shader.body.to_string(), &arrays), used))
+    };
+    let (mut definitions, mut of_functions) = (String::new(), Vec::new());
+    for (id, function) in (0..).zip(&kernel.functions) {
+        let (statements, builtins) = compile(function, &of_functions)?;
+        definitions += &function::definition(kernel, &arrays, FunctionId(id), &builtins, &statements);
+        of_functions.push(builtins);
+    }
+    let (body, builtins) = compile(kernel, &of_functions)?;
 
-    let (mut globals, mut locals) = (String::new(), String::new());
+    let mut globals = String::new();
     let (mut bindings, mut tables) = (Vec::new(), Vec::new());
     let mut shared_bytes = 0_u64;
     if arguments_inline {
@@ -33,13 +66,9 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
             kernel.signature.size() / 16
         );
     }
-    for array in &arrays.0 {
+    for array in &arrays.all {
         let (name, ty, length) = (&array.name, array.ty.name(), array.length(kernel));
-        let element = match array {
-            Array { is_atomic: true, .. } => format!("atomic<{ty}>"),
-            Array { is_grouped: true, .. } => format!("vec4<{ty}>"),
-            _ => ty.into(),
-        };
+        let element = element_type(array);
         _ = match (legal.binding(array.region), &kernel[array.region].space) {
             (Some(Binding::Arguments), _) if arguments_inline => continue,
             (Some(binding), space) => {
@@ -66,26 +95,22 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
                 let elements = array.initialiser(bytes, if array.ty == Scalar::U64 { "lu" } else { "u" });
                 writeln!(globals, "var<private> {name} = array<{ty}, {length}>(\n{elements});")
             }
-            (None, _) => writeln!(locals, "var {name}: array<{element}, {length}>;"),
+            (None, _) => continue,
         };
     }
 
-    let builtins = [
-        (shader.local_invocation_id, "local_invocation_id", "vec3<u32>"),
-        (shader.workgroup_id, "workgroup_id", "vec3<u32>"),
-        (shader.subgroup_size, "subgroup_size", "u32"),
-        (shader.subgroup_invocation_id, "subgroup_invocation_id", "u32"),
-    ];
-    let used = builtins.into_iter().filter(|&(is_used, ..)| is_used);
-    let parameters: String = used.map(|(_, name, ty)| format!("@builtin({name}) {name}: {ty},\n")).collect();
+    let used = BUILTINS.into_iter().filter(|builtin| builtins.contains(builtin));
+    let parameters: String = used.map(|(name, ty)| format!("@builtin({name}) {name}: {ty},\n")).collect();
+    let locals = locals(kernel, &arrays, kernel);
     let [x, y, z] = if legal.is_flat { [target.block.iter().product(), 1, 1] } else { target.block };
     let entry = text::entry(kernel.name);
-    let body = text::resolve(&shader.body.to_string(), &arrays);
     let text = format!(
-        "{globals}\n@compute @workgroup_size({x}, {y}, {z})\nfn {entry}(\n{parameters}) {{\n{locals}{body}}}\n"
+        "{globals}{definitions}\n@compute @workgroup_size({x}, {y}, {z})\nfn {entry}(\n{parameters}) {{\n{locals}{body}}}\n"
     );
-    let is_own = |region| legal.binding(region).is_none() && kernel[region].space != Space::Shared;
-    let own = arrays.0.iter().filter(|array| is_own(array.region));
+    let is_own = |region| {
+        legal.binding(region).is_none() && !matches!(kernel[region].space, Space::Shared | Space::Lent)
+    };
+    let own = arrays.all.iter().filter(|array| is_own(array.region));
     let local_bytes = own.map(|array| array.length(kernel) * array.ty.size()).sum();
     Ok(Source {
         text: text::indent(&text),
@@ -98,4 +123,23 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
         tables,
         sites: kernel.sites.clone(),
     })
+}
+
+/// The declarations at the top of one body.
+fn locals(kernel: &Kernel, arrays: &Arrays, body: &Kernel) -> String {
+    let mut text = String::new();
+    for array in arrays.locals_of(kernel, body).into_iter().flatten() {
+        _ = writeln!(text, "var {}: array<{}, {}>;", array.name, element_type(array), array.length(kernel));
+    }
+    functions::receivers(kernel, body).iter().for_each(|(ty, name)| _ = writeln!(text, "var {name}: {ty};"));
+    text
+}
+
+fn element_type(array: &Array) -> String {
+    let ty = array.ty.name();
+    match array {
+        Array { is_atomic: true, .. } => format!("atomic<{ty}>"),
+        Array { is_grouped: true, .. } => format!("vec4<{ty}>"),
+        _ => ty.into(),
+    }
 }

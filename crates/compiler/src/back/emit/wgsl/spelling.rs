@@ -1,22 +1,25 @@
 //! WGSL source for the operations that cubecl lacks, or gives another meaning.
 
+use super::Builtins;
 use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
 use crate::back::legalise::Legal;
 use crate::back::{Binding, Quirks};
-use crate::ir::{AtomicOp, Constant, Expr, LabelId, MathFn, Scalar, Scope, Statement, WarpOp};
+use crate::ir::{AtomicOp, Constant, Expr, FunctionId, LabelId, MathFn, Scalar, Scope, Statement, WarpOp};
 
 pub struct Wgsl<'a> {
     pub legal: &'a Legal,
     pub arrays: &'a Arrays,
     pub arguments_inline: bool,
     pub quirks: Quirks,
+    /// For each function so far, the builtins that it takes.
+    pub builtins: &'a [Builtins],
 }
 
 impl Wgsl<'_> {
     /// Whether a buffer that the kernel writes may have been accessed before a statement.
     fn has_touched_storage(&self, place: &Place) -> bool {
-        self.arrays.0.iter().enumerate().any(|(number, array)| {
+        self.arrays.all.iter().enumerate().any(|(number, array)| {
             matches!(self.legal.binding(array.region), Some(Binding::Buffer { writable: true, .. }))
                 && place.accessed.contains(&number)
         })
@@ -110,6 +113,11 @@ impl Spelling for Wgsl<'_> {
 
     fn endless_loop(&self) -> &'static str {
         "loop {"
+    }
+
+    fn further_arguments(&self, function: FunctionId, lent: &[&Array]) -> Vec<String> {
+        let builtins = self.builtins[function.0 as usize].iter().map(|&(name, _)| name.into());
+        lent.iter().map(|array| format!("&{}", array.name)).chain(builtins).collect()
     }
 
     fn labels(&self, _: LabelId) -> [String; 2] {

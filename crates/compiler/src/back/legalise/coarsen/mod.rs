@@ -60,7 +60,7 @@ pub struct Coarsened {
 impl Coarsened {
     /// `None` if the kernel cannot be coarsened, or would gain nothing.
     pub fn prepare(kernel: &mut Kernel, context: &Context) -> Option<Self> {
-        let wish = context.target.coarsening?;
+        let wish = context.target.coarsening.filter(|_| !context.has_functions)?;
         let blocks = wish.forced.unwrap_or_else(|| factor::best(kernel, &context.target));
         let blocks = blocks.min(factor::most(kernel, &context.target));
         if blocks < 2 {

@@ -7,6 +7,7 @@
 mod fault_state;
 mod writer;
 
+pub(super) use self::fault_state::bits_of;
 use self::fault_state::{FaultState, NO_FAULT};
 use self::writer::Writer;
 use super::rewrite::{Shorthand, redirect, reopen, rewrite};

@@ -173,6 +173,9 @@ impl Lockstep<'_> {
         let is_common =
             || self.copies().all(|copy| self.renamed(statement, copy) == self.renamed(statement, 0));
         match *statement {
+            Statement::Call(_) | Statement::SetResult(..) => {
+                unreachable!("a kernel with functions is not coarsened")
+            }
             Statement::Let(value, ref expr) => {
                 let is_common = match *expr {
                     Expr::Builtin(builtin) => builtin != Builtin::GroupId(self.bundle.axis),
