@@ -76,18 +76,24 @@ def functions(count: int, real: str = "f32") -> str:
 
 def statements(count: int, real: str = "f32") -> str:
     """One long function."""
-    lines = [f"    let v{i} = v{i - 1} * 0.{i % 5 + 1}1 + v{i - 2} * 0.25 + p[{i % 8}];" for i in range(2, count)]
-    return function("top", "\n".join(["    let v0 = x; let v1 = x * 0.5;", *lines, f"    v{count - 1}"]), real)
+    lines = [
+        f"    let v{i} = v{i - 1} * 0.{i % 5 + 1}1 + v{i - 2} * 0.25 + p[{i % 8}];" for i in range(2, count)
+    ]
+    return function(
+        "top", "\n".join(["    let v0 = x; let v1 = x * 0.5;", *lines, f"    v{count - 1}"]), real
+    )
 
 
 def aliased(shape: Callable[[int, str], str]) -> Callable[[int], str]:
-    """Behind an alias, the macro cannot see that a type is a number, as it cannot for fields and type parameters."""
+    """An alias hides from the macro that a type is a number, as fields and type parameters do."""
     return lambda count: "type Real = f32;\n" + shape(count, "Real")
 
 
 def literals(count: int) -> str:
     table = ", ".join(f"{i * 0.37 % 11:.3f}" for i in range(count))
-    return function("top", f"    let table: [f32; {count}] = [{table}];\n    table[x as usize % {count}] + p[0]")
+    return function(
+        "top", f"    let table: [f32; {count}] = [{table}];\n    table[x as usize % {count}] + p[0]"
+    )
 
 
 def chain(depth: int) -> str:
@@ -111,9 +117,16 @@ CASES += ["aliased-statements:200", "aliased-statements:1000", "literals:4000", 
 def build(source: str, flags: list[str]) -> float:
     """The CPU seconds of one build."""
     (CRATE / "src" / "main.rs").write_text("#![allow(unused)]\n" + source)
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("CARGO_INCREMENTAL")}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith("CARGO_INCREMENTAL")
+    }
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(["cargo", "build", "--quiet", "--target-dir", "target", *flags], cwd=CRATE, env=environment, check=True)
+    subprocess.run(
+        ["cargo", "build", "--quiet", "--target-dir", "target", *flags],
+        cwd=CRATE,
+        env=environment,
+        check=True,
+    )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -126,7 +139,9 @@ def build_afresh(source: str, flags: list[str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=CASES, help=f"SHAPE:SIZE, of the shapes {', '.join(SHAPES)}")
+    parser.add_argument(
+        "cases", nargs="*", default=CASES, help=f"SHAPE:SIZE, of the shapes {', '.join(SHAPES)}"
+    )
     parser.add_argument("--release", action="store_true")
     arguments = parser.parse_args()
     flags = ["--release"] * arguments.release

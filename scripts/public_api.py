@@ -25,7 +25,9 @@ IMPL_SECTIONS = [
     "foreign-impls",
     "implementors",
 ]
-NOT_PROMISED = re.compile(r"\b(Drop|Freeze|StructuralPartialEq|\w*Unpin|\w*UnwindSafe) for |Native<|InRange")
+NOT_PROMISED = re.compile(
+    r"\b(Concrete|Drop|Freeze|StructuralPartialEq|\w*Unpin|\w*UnwindSafe) for |Native<|InRange"
+)
 
 
 def run(*command: str | Path, **variables: str) -> str:

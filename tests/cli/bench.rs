@@ -47,7 +47,8 @@ fn every_benchmark_passes_on_every_device() {
 
 #[test]
 fn a_missing_rival_is_listed_with_its_reason() {
-    let (folder, mut command) = (tempfile::tempdir().unwrap(), isokern("bench --quick --filter nbody"));
+    let (folder, mut command) =
+        (tempfile::tempdir().unwrap(), isokern("bench --quick --device cpu --filter nbody"));
     let (table, _) = succeed(command.env("OCL_ICD_VENDORS", folder.path()));
     assert!(table.contains("pocl on cpu (nbody): ") && table.contains("cpu against rayon"), "{table}");
 }

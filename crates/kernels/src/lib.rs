@@ -36,6 +36,8 @@ pub fn bundled() -> Vec<(String, Kernel)> {
 mod manual {
     #[doc = include_str!("../../../README.md")]
     mod readme {}
+    #[doc = include_str!("../../../docs/internals/architecture.md")]
+    mod architecture {}
     #[doc = include_str!("../../../docs/debugging.md")]
     mod debugging {}
     #[doc = include_str!("../../../docs/faster.md")]

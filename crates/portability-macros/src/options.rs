@@ -53,7 +53,7 @@ impl ToTokens for Inlining {
 fn macros(meta: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<Vec<Definition>> {
     let items;
     syn::parenthesized!(items in meta.input);
-    Ok(parse_all(&items)?.iter().filter(|item| is_kept(item)).filter_map(Definition::of).collect())
+    Ok(parse_all(&items)?.iter().filter(is_kept).filter_map(Definition::of).collect())
 }
 
 #[derive(Clone, Default)]

@@ -87,18 +87,20 @@ impl<'a> Case<'a> {
         match self.consumer {
             0 => {
                 for item in items {
-                    if self.note(7, item) % 5 == 0 {
+                    if self.note(7, item).is_multiple_of(5) {
                         break;
                     }
                 }
                 0
             }
             1 => items.fold(0, |total, item| total ^ self.note(7, item)),
-            2 => items.any(|item| self.note(7, item) % 5 == 0) as u32,
-            3 => items.reduce(|a, b| if self.note(7, b) % 3 == 0 { a } else { b }).map_or(0, |it| it.word()),
+            2 => items.any(|item| self.note(7, item).is_multiple_of(5)) as u32,
+            3 => items
+                .reduce(|a, b| if self.note(7, b).is_multiple_of(3) { a } else { b })
+                .map_or(0, |it| it.word()),
             4 => items.count() as u32,
             _ => items
-                .filter(|item| self.note(7, *item) % 3 == 0)
+                .filter(|item| self.note(7, *item).is_multiple_of(3))
                 .max_by_key(|it| it.word())
                 .map_or(0, |it| it.word()),
         }

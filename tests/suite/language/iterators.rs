@@ -135,3 +135,12 @@ same_as_host! {
         magnitudes(&[x, -3, 2 - x]).sum()
     }
 }
+
+same_as_host! {
+    fn an_iterator_may_outlive_the_range_of_a_literal_array(x: i32) -> i32 {
+        let mut items = [3, 1, 4, 1, 5][..x.rem_euclid(6) as usize].iter().chain([9, 2, 6][1..].iter());
+        let first = items.next().copied().unwrap_or(-1);
+        let last = [2, 7, 1][1..].iter().next_back().expect("it has two") + 1;
+        first * 100 + items.sum::<i32>() * last
+    }
+}

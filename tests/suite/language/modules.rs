@@ -15,7 +15,7 @@ mod geometry {
         };
     }
 
-    #[cfg(all())]
+    #[cfg(test)]
     macro_rules! sides {
         () => {
             4

@@ -1,5 +1,10 @@
 //! A hand-written `Default`, `Clone`, `Ord` or `IndexMut` is called where Rust calls it.
 
+#![allow(
+    clippy::unnecessary_literal_unwrap,
+    clippy::obfuscated_if_else,
+    reason = "these calls are under test"
+)]
 #![allow(clippy::non_canonical_clone_impl, reason = "a clone that is no copy shows whether it was called")]
 
 use std::cmp::Ordering;

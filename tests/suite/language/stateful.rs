@@ -1,5 +1,7 @@
 //! Iterators that keep a state: `next`, the adapters that need one, and a user's own.
 
+#![allow(clippy::suspicious_map, clippy::while_let_on_iterator, reason = "these forms are under test")]
+
 use isokern::prelude::*;
 
 #[device]

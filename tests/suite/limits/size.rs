@@ -43,7 +43,7 @@ fn an_exponential_kernel_is_refused() -> Result<()> {
 
 #[device]
 fn nested(depth: u32, x: u32, step: &impl Fn(u32) -> u32) -> u32 {
-    if depth == 0 || x % 1000 == 0 { x } else { nested(depth - 1, step(x), step) ^ depth }
+    if depth == 0 || x.is_multiple_of(1000) { x } else { nested(depth - 1, step(x), step) ^ depth }
 }
 
 #[isokern::test]

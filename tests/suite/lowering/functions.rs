@@ -100,7 +100,7 @@ fn mixture(i: usize, a: &[u32], b: &[u32]) -> [u32; 8] {
     let mut cursor = Cursor { words: a, fallback: None, at: i % 4 };
     let first = cursor.take() + cursor.take();
     cursor.skip();
-    let mut other = Cursor { words: b, fallback: (i % 2 == 0).then_some(a), at: i % 3 };
+    let mut other = Cursor { words: b, fallback: i.is_multiple_of(2).then_some(a), at: i % 3 };
     let local = [i as u32, 2];
     let chosen: &[u32] = match i % 4 {
         0 => a,

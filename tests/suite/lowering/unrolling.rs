@@ -1,5 +1,7 @@
 //! `#[unroll]` changes a loop's code, and never its result.
 
+#![allow(clippy::needless_range_loop, reason = "counted loops are under test")]
+
 use isokern::prelude::*;
 use isokern::{Kernel, Result, Target};
 
@@ -28,7 +30,7 @@ mod loops {
                 }
                 hash = hash.wrapping_mul(31) ^ x[j];
             }
-            if hash % 11 == 0 {
+            if hash.is_multiple_of(11) {
                 break;
             }
         }

@@ -54,12 +54,12 @@ const INTEGER: &[Row] = &[
     (
         "loop that gathers bytes",
         "TT",
-        "({ let (x, mut a) = ($, 0_u64); for k in 0..@::BITS / 8 { a = a << 8 | (x >> (8 * k)) as u8 as u64; } a as @ })",
+        "({ let (x, mut all) = ($, 0_u64); for k in 0..@::BITS / 8 { all = all << 8 | (x >> (8 * k)) as u8 as u64; } all as @ })",
     ),
     (
         "loop that places bytes",
         "TT",
-        "({ let (x, mut a) = ($, 0_@); for k in 0..@::BITS / 8 { a |= (x.rotate_left(8 * k + 8) as u8 as @) << (8 * k); } a })",
+        "({ let (x, mut all) = ($, 0_@); for k in 0..@::BITS / 8 { all |= (x.rotate_left(8 * k + 8) as u8 as @) << (8 * k); } all })",
     ),
     ("div_euclid", "TTD", ""),
     ("rem_euclid", "TTD", ""),

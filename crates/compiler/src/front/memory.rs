@@ -9,8 +9,6 @@ use crate::syntax::{PointerKind, Type};
 const UNROLLED_BYTES: u64 = 512;
 /// Within such an array, a row of more bytes than this gets a loop of its own.
 const UNROLLED_ROW_BYTES: u64 = 32;
-/// No GPU gives a thread more registers.
-const REGISTER_BYTES: u64 = 1024;
 
 /// Where the parts of a stored pointer lie.
 const REGION: u64 = 0;
@@ -200,7 +198,7 @@ impl Expander {
         body: &mut dyn FnMut(&mut Self, Operand) -> Flow<()>,
     ) -> Flow<()> {
         let Type::Array(element, length) = ty else { unreachable!("only an array has a length in its type") };
-        let stays = ty.size() > REGISTER_BYTES && is_row(element);
+        let stays = ty.size() > Region::REGISTER_BYTES && is_row(element);
         self.progression(None, (0_u64.into(), (*length).into()), None, &mut |this, i, exit| {
             if stays {
                 this.keep_loop(exit);

@@ -34,12 +34,12 @@ impl Expander {
         operands: &'static [Expr],
         line: u32,
     ) -> Flow<Value> {
-        let operands = match operands {
-            &[Expr::Literal(literal, typing @ Typing::OfContext), ref other] => {
+        let operands = match *operands {
+            [Expr::Literal(literal, typing @ Typing::OfContext), ref other] => {
                 let other = self.value(other)?;
                 vec![self.typed_literal(literal, typing, &self.type_of(&other))?, other]
             }
-            &[ref other, Expr::Literal(literal, typing @ Typing::OfContext)] if !is_shift(operation) => {
+            [ref other, Expr::Literal(literal, typing @ Typing::OfContext)] if !is_shift(operation) => {
                 let other = self.value(other)?;
                 let ty = self.type_of(&other);
                 vec![other, self.typed_literal(literal, typing, &ty)?]

@@ -69,6 +69,9 @@ pub struct Region {
 }
 
 impl Region {
+    /// No GPU gives a thread more registers, so a larger local stays in memory.
+    pub const REGISTER_BYTES: u64 = 1024;
+
     /// A region whose parts have no names.
     pub fn new(name: &'static str, space: Space, size: u64, align: u64) -> Self {
         Self { name, space, size, align, shape: Shape::Whole }

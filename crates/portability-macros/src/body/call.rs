@@ -1,5 +1,7 @@
 //! Calls of functions and constructors, and functions as values.
 
+use std::borrow::Cow;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -75,9 +77,12 @@ impl Walk<'_> {
         let module = names::function_of_std(&name).filter(|_| is_like_std).map(|(module, _)| module.into());
         let qualified = format!("{}::{name}", qualifier(path).or(module).unwrap_or_default());
         let arguments = self.with_closures(&qualified, span, &call.args);
-        let has_closure = arguments.iter().any(is_closure);
-        let (callee, (arguments, trees), context) =
-            (self.callee(path, Some(call), span), self.values(&arguments), context());
+        let has_closure = arguments.iter().any(|it| is_closure(it));
+        let (callee, (arguments, trees), context) = (
+            self.callee(path, Some(call), span),
+            self.values(arguments.iter().map(AsRef::as_ref)),
+            context(),
+        );
         let direct = quote_spanned!(span=> (#callee)(#(#arguments,)* #context));
         // Only the function's type can tell which function the name leads to.
         let (fact, code) = if self.form == Form::Native || !(is_like_std || self.may_be_inherent(path, call))
@@ -254,26 +259,27 @@ impl Walk<'_> {
     }
 
     /// `.map(f32::sqrt)` becomes `.map(|x| f32::sqrt(x))`, which unlike a function as a value has a native form.
-    pub(super) fn with_closures(
+    pub(super) fn with_closures<'e>(
         &mut self,
         callee: &str,
         span: Span,
-        arguments: &Punctuated<Expr, Comma>,
-    ) -> Vec<Expr> {
+        arguments: &'e Punctuated<Expr, Comma>,
+    ) -> Vec<Cow<'e, Expr>> {
         // Elsewhere a capital is more likely a variant without fields, as in `order.then(Ordering::Less)`.
         let is_constructor = |name: &str| {
             names::is_constructor_of_prelude(name)
                 || (matches!(callee, "map" | "map_or" | "map_or_else" | "array::from_fn") && name != "None")
         };
-        let mut arguments: Vec<_> = arguments.iter().cloned().collect();
+        let mut arguments: Vec<_> = arguments.iter().map(Cow::Borrowed).collect();
         for &(position, arity) in names::closure_parameters(callee) {
-            if let Some(Expr::Path(path)) = arguments.get(position).map(bare)
+            if let Some(Expr::Path(path)) = arguments.get(position).map(|it| bare(it))
                 && let name = last_name(&path.path)
                 && self.local(path).is_none()
                 && (name.starts_with(char::is_lowercase) || is_constructor(&name))
             {
                 let values: Vec<_> = (0..arity).map(|_| self.temporary()).collect();
-                arguments[position] = parse_quote_spanned!(span=> |#(#values),*| #path(#(#values),*));
+                arguments[position] =
+                    Cow::Owned(parse_quote_spanned!(span=> |#(#values),*| #path(#(#values),*)));
             }
         }
         arguments

@@ -34,6 +34,7 @@ fn extended(value: &Expr) -> Vec<&Expr> {
         Expr::Array(it) => it.elems.iter().flat_map(extended).collect(),
         Expr::Struct(it) => it.fields.iter().flat_map(|field| extended(&field.expr)).collect(),
         Expr::Cast(it) => extended(&it.expr),
+        Expr::MethodCall(_) => promoted(value),
         Expr::Block(it) => extended_in(&it.block),
         Expr::Match(it) => it.arms.iter().flat_map(|arm| extended(&arm.body)).collect(),
         Expr::If(it) => {
@@ -42,6 +43,14 @@ fn extended(value: &Expr) -> Vec<&Expr> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The indexed arrays in a chain of calls, as in `[1, 2, 3][..n].iter()`. Rust promotes them to constants, which the
+/// expansion prevents.
+fn promoted(value: &Expr) -> Vec<&Expr> {
+    let Expr::MethodCall(call) = bare(value) else { return Vec::new() };
+    let array = indexed_temporary(&call.receiver).filter(|it| matches!(bare(it), Expr::Array(_)));
+    array.into_iter().chain(promoted(&call.receiver)).chain(call.args.iter().flat_map(promoted)).collect()
 }
 
 fn extended_in(block: &syn::Block) -> Vec<&Expr> {

@@ -155,6 +155,10 @@ impl Walk<'_> {
             [value, otherwise].map(|it| it.map(|it| (it.code, it.tree)).unzip());
         let (value, otherwise) =
             (value.map(|code| quote!(= #code)), otherwise.map(|code| quote!(else { #code })));
+        // A call that is rewritten as a whole, such as `expect`, leaves its home unused and so without a type.
+        let homes = homes
+            .iter()
+            .filter(|home| value.as_ref().is_some_and(|it| crate::sibling::mentions(it, &home.to_string())));
         let code = quote!(#(let mut #homes = ::core::option::Option::None;)* let #pattern #value #otherwise;);
         Lowered::new(code, node!(Let, tree, value_tree, otherwise_tree))
     }

@@ -16,6 +16,9 @@ use crate::rules::{Definition, MOST_NESTED_CALLS, hidden, parse_all};
 use crate::sibling::mentions;
 use crate::{configure, fragments};
 
+/// Gives the macro call that an item is, with its attributes.
+type AsCall<T> = fn(&T) -> Option<(&syn::Macro, &[Attribute])>;
+
 pub fn expand(options: &TokenStream, tokens: TokenStream, errors: &mut Errors) -> Option<TokenStream> {
     let mut module: ItemMod = errors.keep(syn::parse2(fragments::write_out(tokens.clone())))?;
     if module.content.is_none() {
@@ -113,7 +116,7 @@ impl Cover<'_> {
     fn expand_all<T: Parse + ToTokens>(
         &mut self,
         items: Vec<T>,
-        as_call: fn(&T) -> Option<(&syn::Macro, &[Attribute])>,
+        as_call: AsCall<T>,
         visit: fn(&mut Self, &mut T),
     ) -> Vec<T> {
         let mut expanded = Vec::new();
@@ -204,7 +207,7 @@ impl Cover<'_> {
 impl VisitMut for Cover<'_> {
     fn visit_item_mod_mut(&mut self, module: &mut ItemMod) {
         let (Some((_, items)), outer) = (&mut module.content, self.macros.len()) else { return };
-        let as_call: fn(&Item) -> Option<(&syn::Macro, &[Attribute])> =
+        let as_call: AsCall<Item> =
             |item| if let Item::Macro(it) = item { Some((&it.mac, &it.attrs)) } else { None };
         let was_type_like =
             std::mem::replace(&mut self.is_type_like, names::is_type_like(&module.ident.to_string()));
@@ -218,7 +221,7 @@ impl VisitMut for Cover<'_> {
     }
 
     fn visit_item_impl_mut(&mut self, block: &mut ItemImpl) {
-        let as_call: fn(&ImplItem) -> Option<(&syn::Macro, &[Attribute])> =
+        let as_call: AsCall<ImplItem> =
             |item| if let ImplItem::Macro(it) = item { Some((&it.mac, &it.attrs)) } else { None };
         block.items = self.expand_all(std::mem::take(&mut block.items), as_call, |this, item| {
             KeepGrouping.visit_impl_item_mut(item);
@@ -227,7 +230,7 @@ impl VisitMut for Cover<'_> {
     }
 
     fn visit_item_trait_mut(&mut self, declaration: &mut syn::ItemTrait) {
-        let as_call: fn(&TraitItem) -> Option<(&syn::Macro, &[Attribute])> =
+        let as_call: AsCall<TraitItem> =
             |item| if let TraitItem::Macro(it) = item { Some((&it.mac, &it.attrs)) } else { None };
         declaration.items = self.expand_all(std::mem::take(&mut declaration.items), as_call, |this, item| {
             KeepGrouping.visit_trait_item_mut(item);

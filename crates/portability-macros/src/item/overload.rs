@@ -90,6 +90,8 @@ pub fn operator(
         block.items.iter().filter_map(|it| if let ImplItem::Type(it) = it { Some(&it.ty) } else { None });
     bounds.extend(sibling::projection_bounds(&block.generics, |it| types.for_each(|ty| it.visit_type(ty))));
     block.generics.make_where_clause().predicates.extend(bounds);
+    // Clippy does not recognise the user's body inside ours.
+    block.attrs.push(parse_quote!(#[allow(clippy::non_canonical_partial_ord_impl)]));
     let mut owner = owner_of(&block);
     owner.namesakes =
         namesakes_of(&block, of_std).filter(|_| !options.is_builtin).map(|it| (String::new(), it));

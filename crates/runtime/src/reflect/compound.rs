@@ -28,7 +28,7 @@ pub fn enumeration<T, Tag: Reflect>(
     Compound::enumeration(type_name::<T>(), derives, Tag::__NUMBER.expect("a tag is an integer"), variants)
 }
 
-/// `impls` is what the questions of [`implicit`](super::implicit) have found.
+/// `impls` is what the questions of `implicit` have found.
 pub fn described(compound: Compound, has_host_layout: bool, impls: [Option<Describe>; 7]) -> Type {
     use Implicit::{Deref, DerefMut, IntoIter, Next, NextBack};
     let [own, shared, mutable] =

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::counters::initialised;
 use super::{Counted, definition};
-use crate::ir::{Block, Expr, Kernel, LabelId, Operand, Statement, Unrolling, ValueId, walk};
+use crate::ir::{Block, Expr, Kernel, LabelId, Operand, Region, Space, Statement, Unrolling, ValueId, walk};
 use crate::passes::ranges::analysis::{Analysis, analyse};
 use crate::passes::ranges::graph::{Input, Ranges};
 use crate::passes::ranges::interval::Interval;
@@ -98,12 +98,22 @@ fn unroll(kernel: &mut Kernel, block: &mut Block, trips: &Trips) -> bool {
         if let Statement::Loop(label, body, _) = statement
             && let Some(Bound { most: most @ ..=MAX_TRIPS, exit, .. }) = trips.get(label)
             && cost(body).is_some_and(|cost| cost * *most as usize <= MAX_COST)
+            && !touches_a_large_local(kernel, body)
         {
             let copies = (0..*most).flat_map(|_| walk::duplicate(kernel, body)).chain(exit.clone()).collect();
             (*statement, has_changed) = (Statement::Block(*label, copies), true);
         }
     }
     has_changed
+}
+
+/// Constant indices would not bring such an array into registers.
+fn touches_a_large_local(kernel: &Kernel, body: &Block) -> bool {
+    let is_large = |region: &Region| region.space == Space::Local && region.size > Region::REGISTER_BYTES;
+    let mut touches = |it: &Statement| {
+        walk::address(it).and_then(|address| address.known_region()).is_some_and(|id| is_large(&kernel[id]))
+    };
+    body.iter().any(|statement| statement.any(&mut touches))
 }
 
 fn cost(body: &Block) -> Option<usize> {

@@ -48,6 +48,7 @@ fn stepping<I: Iterator>(items: I, step: usize) -> StepBy<I> {
 }
 
 #[device(__builtin)]
+#[allow(clippy::option_filter_map, reason = "a `flatten` cannot be resumed")]
 fn filter_map<I: Iterator, U, F: FnMut(I::Item) -> Option<U>>(
     items: I,
     transform: F,

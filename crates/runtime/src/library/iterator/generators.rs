@@ -5,6 +5,7 @@
 //! the compiler's value for the iterator, which has no type in Rust.
 
 #![allow(dead_code, reason = "only siblings are called")]
+#![allow(clippy::never_loop, reason = "`next` is itself built on such a loop")]
 
 use isokern_compiler::syntax::{Adapter, Intrinsic, Twin};
 
