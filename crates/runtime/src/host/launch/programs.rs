@@ -162,9 +162,13 @@ mod tests {
         y[0] = n;
     }
 
-    #[crate::test]
-    fn a_program_is_freed_when_it_is_the_oldest_or_its_device_goes(device: &Device) -> Result<()> {
-        let device = Device::open(&device.info().id)?;
+    /// Not on `wgpu`, whose device another test in this process destroys.
+    #[test]
+    fn a_program_is_freed_when_it_is_the_oldest_or_its_device_goes() -> Result<()> {
+        ["cpu", "check"].into_iter().try_for_each(|name| frees_programs(Device::open(name)?))
+    }
+
+    fn frees_programs(device: Device) -> Result<()> {
         let mut y = device.zeros(1)?;
         let mut launch = |n: u32| {
             store::launch(&device, Grid::new(1, 1), n, &mut y)?;
