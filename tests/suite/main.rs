@@ -2,6 +2,7 @@
 
 mod bundled;
 mod cluster;
+mod containers;
 mod debugging;
 mod host;
 mod language;

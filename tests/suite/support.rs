@@ -40,6 +40,25 @@ pub fn emit(kernel: Kernel, target: Target) -> Option<String> {
     kernel.emit(target).map_err(absent).ok()
 }
 
+/// Compiles a kernel with NVRTC and hipRTC, which need no device.
+pub fn compiles(kernel: Kernel) {
+    let targets = [
+        (Target::Cuda, "nvrtc", "sm_90"),
+        (Target::Hip, "hiprtc", "gfx90a"),
+        (Target::Hip, "hiprtc", "gfx942"),
+        (Target::Hip, "hiprtc", "gfx1100"),
+    ];
+    for (target, compiler, architecture) in targets {
+        match kernel.compile_for(target, architecture) {
+            Ok(code) => assert!(code.starts_with(b"\x7fELF"), "no machine code for {architecture}"),
+            Err(error) if matches!(error.reason(), Reason::CompilerMissing | Reason::BackendDisabled) => {
+                skip(compiler, error.message());
+            }
+            Err(error) => panic!("{architecture}: {error}"),
+        }
+    }
+}
+
 /// Says that a test is skipped if the device has no `f64`.
 pub fn has_f64(device: &Device) -> bool {
     if !device.info().features.f64 {

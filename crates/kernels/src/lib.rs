@@ -38,6 +38,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../../docs/internals/architecture.md")]
     mod architecture {}
+    #[doc = include_str!("../../../docs/data-structures.md")]
+    mod data_structures {}
     #[doc = include_str!("../../../docs/debugging.md")]
     mod debugging {}
     #[doc = include_str!("../../../docs/faster.md")]

@@ -77,23 +77,24 @@ pub use host::{
 };
 pub use isokern_macros::{DeviceType, device, kernel, test};
 pub use kernel::Kernel;
+pub use library::containers::{ArrayVec, AtomicVec};
 pub use library::indexing::*;
 pub use library::matrix::{Matrix, SymmetricMatrix, Vector};
 pub use library::random::Philox;
 pub use library::real::Real;
 pub use library::vector::*;
 pub use library::{block, warp};
-pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Global, Shared, Value, View};
+pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Element, Global, Shared, Value, View};
 
 /// What kernels and their launches need.
 pub mod prelude {
     pub use crate::library::indexing::*;
     pub use crate::library::vector::*;
+    pub use crate::{ArrayVec, AtomicVec, Matrix, Philox, SymmetricMatrix, Vector, block, warp};
     pub use crate::{
         Atomic, Buffer, Device, DeviceSlice, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier,
         fence, shared, warp_barrier,
     };
-    pub use crate::{Matrix, Philox, SymmetricMatrix, Vector, block, warp};
     pub use crate::{TensorView, device_trace, warp_println};
     #[doc(no_inline)]
     pub use half::{bf16, f16};

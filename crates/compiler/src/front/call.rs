@@ -65,6 +65,7 @@ impl Expander {
                 | Intrinsic::Length
                 | Intrinsic::Element
                 | Intrinsic::Flatten
+                | Intrinsic::View
                 | Intrinsic::Atomic(_)
                 | Intrinsic::Adapter(Adapter::Iter),
             ) => {

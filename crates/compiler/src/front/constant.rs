@@ -76,6 +76,14 @@ impl Expander {
         self.constant_place(&data.ty, &mut data.scalars.iter())
     }
 
+    /// Each thread would update a copy of a static, and a macro cannot tell one from a constant.
+    pub fn require_no_atomic(&self, ty: &Type) -> Flow<()> {
+        if ty.holds_atomic() {
+            return self.refuse("a constant or a static cannot hold an `Atomic` in a kernel: use a buffer");
+        }
+        Ok(())
+    }
+
     fn constant_place(&mut self, ty: &Type, scalars: &mut Scalars<'_>) -> Flow<Place> {
         let is_plain = !ty.holds(&|ty| !matches!(ty, Type::Scalar(_) | Type::Array(..) | Type::Compound(_)));
         if !is_plain || !ty.holds(&|ty| matches!(ty, Type::Array(..))) {
@@ -96,7 +104,9 @@ impl Expander {
     fn constant_value(&mut self, ty: &Type, scalars: &mut Scalars<'_>) -> Flow<Value> {
         let parts: Flow<Vec<Value>> = match ty {
             Type::Scalar(ty) => return Ok(Value::Scalar(Constant::new(*ty, next(scalars)).into())),
+            &Type::Atomic(ty) => Ok(vec![Value::Scalar(Constant::new(ty, next(scalars)).into())]),
             Type::Pointer(kind, target) => {
+                self.require_no_atomic(target)?;
                 let target = match &**target {
                     Type::Slice(element) => Type::Array(element.clone(), next(scalars)),
                     other => other.clone(),

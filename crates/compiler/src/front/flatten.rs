@@ -8,7 +8,7 @@ use std::mem;
 use super::state::{Expander, Flow};
 use super::value::{Memory, Value};
 use crate::ir::{
-    AtomicOp, BinaryOp, CompareOp, Constant, Event, Expr, Operand, Scalar, SiteId, Statement, VariableId,
+    AtomicOp, BinaryOp, CompareOp, Constant, Event, Operand, Scalar, SiteId, Statement, VariableId,
 };
 use crate::syntax::{Compound, PointerKind, Type};
 
@@ -106,6 +106,7 @@ impl Expander {
             (Value::Parts(_, fields), Type::Compound(compound)) => {
                 self.flatten_fields(&fields, compound, outbox)?
             }
+            (atomic @ Value::Parts(..), Type::Atomic(_)) => outbox.scalars.push(self.scalar(atomic)?),
             (Value::Parts(_, elements), Type::Array(element, _)) => {
                 elements.into_iter().try_for_each(|value| self.flatten(value, element, outbox))?;
             }
@@ -139,16 +140,13 @@ impl Expander {
             Type::Array(element, length) => {
                 (0..*length).try_for_each(|i| self.flatten_stored(&memory.element(i.into()), element, outbox))
             }
-            &Type::Atomic(scalar) => {
-                let load = Expr::Atomic(AtomicOp::Load, memory.address.clone(), Vec::new(), self.site());
-                outbox.scalars.push(self.ir.compute(scalar, load));
+            Type::Atomic(_) => {
+                outbox.scalars.push(self.access_atomic(AtomicOp::Load, memory, Vec::new()));
                 Ok(())
             }
-            Type::Compound(compound) if ty.holds(&|ty| matches!(ty, Type::Atomic(_))) => {
-                compound.fields.iter().try_for_each(|field| {
-                    self.flatten_stored(&memory.part(field.offset, field.ty.clone()), &field.ty, outbox)
-                })
-            }
+            Type::Compound(compound) if ty.holds_atomic() => compound.fields.iter().try_for_each(|field| {
+                self.flatten_stored(&memory.part(field.offset, field.ty.clone()), &field.ty, outbox)
+            }),
             _ => self.load(memory).and_then(|value| self.flatten(value, ty, outbox)),
         }
     }

@@ -3,7 +3,7 @@
 use super::Hardware;
 use super::place::Bounds;
 use super::state::{Expander, Flow};
-use super::value::{Memory, Place, Value};
+use super::value::{Memory, Place, Sharing, Value};
 use crate::ir::{
     AtomicOp, BinaryOp, Builtin, CompareOp, Event, Expr, MathFn, MathMode, Operand, Scalar, Statement, WarpOp,
 };
@@ -95,6 +95,15 @@ impl Expander {
                 let first = rows.element(0_u64.into());
                 let length = self.ir.binary(BinaryOp::Mul, rows.length(), first.length());
                 Ok(Value::Pointer(PointerKind::Reference, first.elements(0_u64.into(), length)))
+            }
+            Intrinsic::View => {
+                let cells = Place::Memory(self.pointee(arguments.remove(0))?);
+                let array = self.in_memory(self.field(&cells, 0))?;
+                let (ty, length) = (Type::View(array.element_type()), Some(array.length()));
+                Ok(Value::Pointer(
+                    PointerKind::Reference,
+                    Memory { ty, length, sharing: Sharing::ByHandle, ..array },
+                ))
             }
             Intrinsic::Adapter(adapter) => self.adapt(adapter, arguments),
             Intrinsic::Emit => self.emit(arguments.remove(0)),
@@ -199,11 +208,8 @@ impl Expander {
 
     fn atomic(&mut self, op: AtomicOp, mut arguments: Vec<Value>) -> Flow<Value> {
         let target = self.pointee(arguments.remove(0))?;
-        let Type::Atomic(ty) = target.ty else { unreachable!("only an `Atomic` has these methods") };
         let operands = arguments.into_iter().map(|argument| self.scalar(argument)).collect::<Flow<_>>()?;
-        self.note_access(&target.address, ty, op != AtomicOp::Load);
-        let site = self.site();
-        let earlier = self.ir.compute(ty, Expr::Atomic(op, target.address, operands, site));
+        let earlier = self.access_atomic(op, &target, operands);
         Ok(if op == AtomicOp::Store { Value::unit() } else { earlier.into() })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::state::{Expander, Flow};
 use super::value::{Memory, Place, Value};
-use crate::ir::{Address, BinaryOp, Operand, Region, Scalar, Space, Statement};
+use crate::ir::{Address, AtomicOp, BinaryOp, Expr, Operand, Region, Scalar, Space, Statement};
 use crate::syntax::{PointerKind, Type};
 
 /// An array of more bytes than this is moved by a loop.
@@ -88,6 +88,20 @@ impl Expander {
         self.ir.push(Statement::Store(address, value, site));
     }
 
+    /// Every access to an atomic is atomic, even a move and even in a local, which the passes rely on.
+    pub fn access_atomic(&mut self, op: AtomicOp, target: &Memory, operands: Vec<Operand>) -> Operand {
+        let Type::Atomic(ty) = target.ty else { unreachable!("only an `Atomic` has these operations") };
+        self.note_access(&target.address, ty, op != AtomicOp::Load);
+        let site = self.site();
+        self.ir.compute(ty, Expr::Atomic(op, target.address.clone(), operands, site))
+    }
+
+    /// The native form may move an atomic with a plain copy.
+    fn move_atomic(&mut self, op: AtomicOp, target: &Memory, operands: Vec<Operand>) -> Operand {
+        self.note_plain_access(target);
+        self.access_atomic(op, target, operands)
+    }
+
     pub fn load(&mut self, memory: &Memory) -> Flow<Value> {
         self.note_use(memory)?;
         let parts: Flow<Vec<Value>> = match &memory.ty {
@@ -106,7 +120,7 @@ impl Expander {
                 let fields = compound.fields.iter();
                 fields.map(|field| self.load(&memory.part(field.offset, field.ty.clone()))).collect()
             }
-            Type::Atomic(_) => self.refuse("an `Atomic` cannot be moved: take a reference to it"),
+            Type::Atomic(_) => Ok(vec![self.move_atomic(AtomicOp::Load, memory, Vec::new()).into()]),
             ty => self.refuse(format!("a {} cannot be copied in a kernel", ty.name())),
         };
         Ok(Value::Parts(memory.ty.clone(), parts?))
@@ -130,8 +144,10 @@ impl Expander {
         self.note_use(memory)?;
         match (self.coerce(value, &memory.ty)?, &memory.ty) {
             (Value::Absent, _) => {}
-            (Value::Scalar(value), Type::Scalar(_) | Type::Atomic(_)) => {
-                self.store_scalar(memory.address.clone(), value)
+            (Value::Scalar(value), Type::Scalar(_)) => self.store_scalar(memory.address.clone(), value),
+            (value, Type::Atomic(_)) => {
+                let value = self.scalar(value)?;
+                self.move_atomic(AtomicOp::Store, memory, vec![value]);
             }
             (Value::Pointer(_, target), Type::Pointer(_, expected))
                 if expected.depth() == target.ty.depth() =>

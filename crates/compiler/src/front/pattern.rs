@@ -282,7 +282,9 @@ impl Expander {
                     Place::Value(value)
                 }
             }
-            _ if is_mutable || self.type_of(&value).holds(&|ty| matches!(ty, Type::Array(..))) => {
+            _ if is_mutable
+                || self.type_of(&value).holds(&|ty| matches!(ty, Type::Array(..) | Type::Atomic(_))) =>
+            {
                 Place::Memory(self.spill(binding.name, value)?)
             }
             _ => Place::Value(value),

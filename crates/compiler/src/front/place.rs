@@ -40,6 +40,7 @@ impl Expander {
                     self.needs_interpreter = true;
                     return Ok(Place::Value(Value::Function(self.callee_fact(*fact))));
                 };
+                self.require_no_atomic(&data.ty)?;
                 let place = self.constant(&data)?;
                 if is_mutable { self.read(place).map(Place::Value) } else { Ok(place) }
             }

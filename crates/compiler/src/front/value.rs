@@ -11,7 +11,7 @@ use crate::syntax::{Describe, PointerKind, Type};
 #[derive(Clone)]
 pub(super) enum Value {
     Scalar(Operand),
-    /// The fields of a compound, or the elements of a short array.
+    /// The fields of a compound, the elements of a short array, or the number in an atomic.
     Parts(Type, Vec<Value>),
     /// A long array, in memory that nothing else writes.
     Stored(Memory),

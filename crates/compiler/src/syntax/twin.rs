@@ -239,4 +239,6 @@ pub enum Intrinsic {
     Remainder,
     /// `&[[T; N]]` as `&[T]`.
     Flatten,
+    /// A reference to [cells](Type::cells), as one to a `Global`.
+    View,
 }

@@ -11,6 +11,8 @@ use crate::ir::{Constant, Scalar, Shape};
 const POSITIONS: [&str; 16] =
     ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
 
+const CELLS: &str = "cells";
+
 /// A Rust type.
 #[derive(Clone, Debug, Hash)]
 #[allow(missing_docs)]
@@ -241,6 +243,11 @@ impl Type {
         Compound { has_host_layout: true, ..Compound::new(name, Derives::ALL, vec![("0", inner)]) }.into()
     }
 
+    /// An array that is only reached as a [`Type::View`].
+    pub fn cells(array: Self) -> Self {
+        Compound::new(CELLS, Derives::default(), vec![("", array)]).into()
+    }
+
     /// One of std's structs without fields.
     pub fn marker(name: &'static str) -> Self {
         Compound { has_host_layout: true, ..Compound::new(name, Derives::ALL, Vec::new()) }.into()
@@ -321,6 +328,7 @@ impl Type {
         let Self::Compound(compound) = self else { return Shape::Whole };
         match &compound.fields[..] {
             [Field { name: "" | "0", ty: Self::Scalar(_), .. }] => Shape::Whole,
+            [Field { name: "", ty, .. }] => ty.shape(),
             fields => {
                 let fields = fields.iter().filter(|field| field.ty.size() > 0);
                 Shape::Struct(fields.map(|field| (field.name, field.offset, field.ty.shape())).collect())
@@ -331,6 +339,23 @@ impl Type {
     /// How many times it can be dereferenced.
     pub fn depth(&self) -> usize {
         if let Self::Pointer(_, target) = self { 1 + target.depth() } else { 0 }
+    }
+
+    /// Whether native code allows for other threads in each access to it, so that rustc assumes nothing of a
+    /// reference to it.
+    pub fn allows_races(&self) -> bool {
+        match self {
+            Self::Atomic(_) | Self::View(_) => true,
+            Self::Array(element, _) | Self::Slice(element) => element.allows_races(),
+            Self::Compound(it) if it.name == CELLS => true,
+            Self::Compound(it) => !it.fields.is_empty() && it.fields.iter().all(|it| it.ty.allows_races()),
+            Self::Scalar(_) | Self::Pointer(..) | Self::Opaque => false,
+        }
+    }
+
+    /// Whether it is an atomic, or stores one inline.
+    pub fn holds_atomic(&self) -> bool {
+        self.holds(&|ty| matches!(ty, Self::Atomic(_)))
     }
 
     /// Whether `test` holds for it or for anything that it stores inline.

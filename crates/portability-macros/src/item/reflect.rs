@@ -44,8 +44,8 @@ pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layou
         ["PartialEq", "PartialOrd", "Ord", "Default", "Clone", "Copy"]
             .map(|name| derives.iter().any(|derive| derive == name));
     let clone = clone && !(copy && input.generics.type_params().next().is_none());
-    // A stored type is `Copy`, even where the probe cannot tell for its parameters.
-    let copy = matches!(layout, Layout::Host);
+    // The probe cannot tell for a type with parameters. A stored one is `Copy` unless it holds an atomic.
+    let copy = matches!(layout, Layout::Host) && input.generics.type_params().next().is_some();
     let derives = quote!(#private::syntax::Derives {
         equality: #equality, order: #order, total_order: #total_order, default: #default, clone: #clone,
         copy: #copy || (&#private::Slot::<Self>::new()).is_copy()

@@ -47,6 +47,15 @@ fn narrowest_tag(input: &DeriveInput) -> TokenStream {
     }
 }
 
+fn forbids_drop(name: &Ident, generics: &Generics) -> TokenStream {
+    let (parameters, arguments, clause) = generics.split_for_impl();
+    quote! {
+        trait TypesInKernelsCannotImplementDrop {}
+        impl<T: ::core::ops::Drop + ?::core::marker::Sized> TypesInKernelsCannotImplementDrop for T {}
+        impl #parameters TypesInKernelsCannotImplementDrop for #name #arguments #clause {}
+    }
+}
+
 /// A type for a thread's own use.
 pub fn local(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
     let derives = listed(&input, "derive");
@@ -69,20 +78,17 @@ pub fn local(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
     if !errors.is_empty() {
         return input.into_token_stream();
     }
-    let (private, quiet, allowances, name) =
-        (private(), names::quiet(), allowances(&input.attrs), &input.ident);
+    let (private, quiet, allowances) = (private(), names::quiet(), allowances(&input.attrs));
     let generics = bounded(&input, &quote!(#private::Reflect));
-    let (parameters, arguments, clause) = generics.split_for_impl();
     let tag = integer_repr(&input).map_or_else(|| narrowest_tag(&input), |repr| quote!(#repr));
     let reflect = reflect::expand(&input, &generics, &derives, &Layout::Own(tag));
+    let forbids_drop = forbids_drop(&input.ident, &generics);
     quote! {
         #input
         #allowances #quiet
         const _: () = {
             #reflect
-            trait TypesInKernelsCannotImplementDrop {}
-            impl<T: ::core::ops::Drop + ?::core::marker::Sized> TypesInKernelsCannotImplementDrop for T {}
-            impl #parameters TypesInKernelsCannotImplementDrop for #name #arguments #clause {}
+            #forbids_drop
         };
     }
 }
@@ -120,8 +126,11 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             return TokenStream::new();
         }
     };
-    let generics = bounded(input, &quote!(#isokern::DeviceType));
-    let (parameters, arguments, clause) = generics.split_for_impl();
+    let (storable, element) =
+        (bounded(input, &quote!(#private::Storable)), bounded(input, &quote!(#isokern::Element)));
+    let ((parameters, arguments, clause), of_element) =
+        (storable.split_for_impl(), element.split_for_impl().0);
+    let forbids_drop = forbids_drop(name, &storable);
     let reflect = reflect::expand(
         input,
         &bounded(input, &quote!(#private::Reflect)),
@@ -129,23 +138,23 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         &layout,
     );
     let needs_zero = matches!(input.data, Data::Enum(_))
-        .then(|| quote!(const _: bool = <#name as #isokern::DeviceType>::IS_PLAIN;));
+        .then(|| quote!(const _: bool = <#name as #isokern::Element>::IS_PLAIN;));
     quote! {
         #quiet
         const _: () = {
             #reflect
-            unsafe impl #parameters #private::Storable for #name #arguments #clause {}
-            impl #parameters #private::Value for #name #arguments #clause {
+            unsafe impl #parameters #private::Storable for #name #arguments #clause {
                 #[inline]
                 fn write_bytes(&self, __bytes: &mut [u8]) { #write }
             }
-            unsafe impl #parameters #isokern::DeviceType for #name #arguments #clause { #validity }
+            unsafe impl #of_element #isokern::Element for #name #arguments #clause { #validity }
+            #forbids_drop
             #needs_zero
         };
     }
 }
 
-/// The body of `write_bytes`, and the items of `DeviceType`.
+/// The body of `write_bytes`, and the items of `Element`.
 fn stored_struct(fields: &Fields) -> (TokenStream, TokenStream) {
     let private = private();
     let (members, types): (Vec<_>, Vec<_>) =
@@ -153,11 +162,11 @@ fn stored_struct(fields: &Fields) -> (TokenStream, TokenStream) {
     let stored: Vec<_> = types
         .iter()
         .map(|ty| (ty, names::isokern(ty.span())))
-        .map(|(ty, isokern)| quote_spanned!(ty.span()=> <#ty as #isokern::DeviceType>))
+        .map(|(ty, isokern)| quote_spanned!(ty.span()=> <#ty as #isokern::Element>))
         .collect();
     let offsets: Vec<_> =
         members.iter().map(|member| quote!(::core::mem::offset_of!(Self, #member))).collect();
-    let write = quote!(#(#private::Value::write_bytes(&self.#members, &mut __bytes[#offsets..]);)*);
+    let write = quote!(#(#private::Storable::write_bytes(&self.#members, &mut __bytes[#offsets..]);)*);
     let validity = quote! {
         const IS_PLAIN: bool = ::core::mem::size_of::<Self>() == 0 #(+ ::core::mem::size_of::<#types>())* #(&& #stored::IS_PLAIN)*;
         #[inline]
@@ -179,5 +188,5 @@ fn stored_enum(name: &Ident, data: &DataEnum, repr: &TokenStream) -> (TokenStrea
             false #(|| __bytes.starts_with(&(Self::#variants as #repr).to_ne_bytes()))*
         }
     };
-    (quote!(#private::Value::write_bytes(&(*self as #repr), __bytes);), validity)
+    (quote!(#private::Storable::write_bytes(&(*self as #repr), __bytes);), validity)
 }

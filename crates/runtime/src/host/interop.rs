@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use super::faults::journal::Touch;
 use super::memory::block::{Access, Block, Extent};
 use crate::base::refuse;
-use crate::{Buffer, Device, DeviceSlice, DeviceType, Result, Stream};
+use crate::{Buffer, Device, DeviceSlice, Element, Result, Stream};
 
 thread_local! {
     /// The buffers whose addresses this thread has on loan, outermost first, with the ids of their timelines.
@@ -79,7 +79,7 @@ impl Stream {
     /// Work that uses the address is queued on [this stream](Stream::raw_handle) during the call, or
     /// else the caller orders it and keeps the buffer alive. It stays within the buffer, and leaves
     /// valid elements.
-    pub unsafe fn with_raw_pointer<T: DeviceType, R>(
+    pub unsafe fn with_raw_pointer<T: Element, R>(
         &self,
         buffer: &mut DeviceSlice<T>,
         queue: impl FnOnce(u64) -> R,
@@ -107,7 +107,7 @@ impl Stream {
     /// # Safety
     /// `address` points to `len` valid elements on this device, which live as long as the buffer and
     /// any graph that uses it. Other code accesses them only in order with this stream.
-    pub unsafe fn wrap_buffer<T: DeviceType>(&self, address: u64, len: usize) -> Result<Buffer<T>> {
+    pub unsafe fn wrap_buffer<T: Element>(&self, address: u64, len: usize) -> Result<Buffer<T>> {
         self.logged(|| {
             let pool = &self.device.pool;
             let bytes = pool.size_of::<T>(len)?;

@@ -7,6 +7,7 @@
 pub mod address;
 pub mod block;
 mod common;
+pub(crate) mod containers;
 mod convert;
 mod float;
 #[doc(hidden)]

@@ -16,6 +16,7 @@ pub fn local_struct<T: ?Sized>(derives: Derives, fields: Fields) -> Compound {
 
 pub fn stored_struct<T>(derives: Derives, fields: Fields, offsets: &[usize]) -> Compound {
     let mut compound = Compound::new(type_name::<T>(), derives, fields);
+    compound.derives.copy &= !compound.fields.iter().any(|field| field.ty.holds_atomic());
     (compound.size, compound.align) = (size_of::<T>() as u64, align_of::<T>() as u64);
     compound.fields.iter_mut().zip(offsets).for_each(|(field, offset)| field.offset = *offset as u64);
     compound

@@ -2,18 +2,20 @@
 
 use std::cell::UnsafeCell;
 use std::fmt;
+use std::marker::PhantomPinned;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use isokern_compiler::ir::{AtomicOp, BinaryOp, Constant, Scalar, eval};
-use isokern_compiler::syntax::{Intrinsic, Type};
+use isokern_compiler::syntax::{Intrinsic, Twin, Type};
 
-use super::{DeviceType, Storable};
+use super::{DeviceType, Element, Storable};
 use crate::device;
 use crate::reflect::bits::from_bits;
 use crate::reflect::{Reflect, Scalars, Source};
 
-/// A number that any thread may update, in a buffer (`&[Atomic<T>]`) or in shared memory.
+/// A number that any thread may update, in a buffer (`&[Atomic<T>]`), in shared memory, or as a field of
+/// a struct in either.
 ///
 /// The methods are those of std's atomics, with relaxed ordering: use [`barrier!`](crate::barrier)
 /// or [`fence!`](crate::fence) to order other accesses. The `fetch_` methods return the earlier value.
@@ -34,7 +36,11 @@ use crate::reflect::{Reflect, Scalars, Source};
 /// ```
 #[doc(alias = "GPUAtomic")]
 #[repr(transparent)]
-pub struct Atomic<T>(UnsafeCell<T>);
+pub struct Atomic<T>(
+    UnsafeCell<T>,
+    /// Several threads may have a `&mut` to it, which rustc does not take to be unique for a pinned type.
+    PhantomPinned,
+);
 
 mod sealed {
     pub trait Sealed {}
@@ -76,11 +82,6 @@ macro_rules! with_word {
 impl<T: AtomicNumber> Atomic<T> {
     const SCALAR: Scalar = T::__NUMBER.expect("an atomic holds a number");
 
-    /// An atomic on the host, with which to test a device function.
-    pub const fn new(value: T) -> Self {
-        Self(UnsafeCell::new(value))
-    }
-
     #[inline]
     fn update(&self, op: BinaryOp, value: T) -> T {
         let bits = T::__bits(&value);
@@ -97,6 +98,12 @@ impl<T: AtomicNumber> Atomic<T> {
 
 #[device(__builtin)]
 impl<T: AtomicNumber> Atomic<T> {
+    /// An atomic that holds `value`.
+    #[twin(Twin::Newtype(Self::__ty()))]
+    pub const fn new(value: T) -> Self {
+        Self(UnsafeCell::new(value), PhantomPinned)
+    }
+
     /// Reads the value.
     #[twin(Intrinsic::Atomic(AtomicOp::Load))]
     pub fn load(&self) -> T {
@@ -192,8 +199,16 @@ impl<T: AtomicNumber + fmt::Debug> fmt::Debug for Atomic<T> {
     }
 }
 
-// SAFETY: It has no destructor, and the compiler refuses a kernel that moves one.
+impl<T: AtomicNumber> Default for Atomic<T> {
+    fn default() -> Self {
+        Self::new(from_bits(0))
+    }
+}
+
+// SAFETY: It has no destructor, and `cpu` keeps other cores away from one that a kernel moves.
 unsafe impl<T: AtomicNumber> Reflect for Atomic<T> {
+    const __HAS_PLAIN_DEFAULT: bool = true;
+
     fn __ty() -> Type {
         Type::Atomic(Self::SCALAR)
     }
@@ -205,7 +220,28 @@ unsafe impl<T: AtomicNumber> Reflect for Atomic<T> {
     fn __rebuild(source: &mut Source<'_>) -> Self {
         Self::new(T::__rebuild(source))
     }
+
+    #[inline(always)]
+    unsafe fn __copy_relaxed(from: *const Self, to: *mut Self) {
+        // SAFETY: It is a transparent `T`, and the caller vouches for the pointers.
+        unsafe { T::__copy_relaxed(from.cast(), to.cast()) }
+    }
 }
 
 // SAFETY: Zero is a number.
-unsafe impl<T: AtomicNumber> Storable for Atomic<T> {}
+unsafe impl<T: AtomicNumber> Storable for Atomic<T> {
+    #[inline]
+    fn write_bytes(&self, bytes: &mut [u8]) {
+        self.load().write_bytes(bytes);
+    }
+}
+
+// SAFETY: Any bits are a number. It is not plain, since another thread may update it during an upload.
+unsafe impl<T: AtomicNumber> Element for Atomic<T> {
+    const IS_PLAIN: bool = false;
+
+    #[inline]
+    fn is_valid(_: &[u8]) -> bool {
+        true
+    }
+}

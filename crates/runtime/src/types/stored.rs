@@ -12,7 +12,11 @@ use crate::reflect::Reflect;
     message = "shared memory cannot hold a `{Self}`",
     note = "it holds numbers, atomics, arrays, and types with `#[derive(DeviceType)]`"
 )]
-pub unsafe trait Storable: Reflect + 'static {}
+pub unsafe trait Storable: Reflect + 'static {
+    /// Writes its bytes to the start of `bytes`, and leaves the padding as it is.
+    #[doc(hidden)]
+    fn write_bytes(&self, bytes: &mut [u8]);
+}
 
 /// What a kernel can take as a parameter, and what the functions of [`block`](crate::block) work on:
 /// any [`DeviceType`], `usize`, `isize`, and arrays of these.
@@ -23,11 +27,10 @@ pub unsafe trait Storable: Reflect + 'static {}
     note = "these are numbers, arrays, and types with `#[derive(DeviceType)]`",
     note = "in place of a tuple, use a `#[repr(C)]` struct with that derive"
 )]
-pub trait Value: Storable + Copy + Send + Sync {
-    /// Writes its bytes to the start of `bytes`, and leaves the padding as it is.
-    #[doc(hidden)]
-    fn write_bytes(&self, bytes: &mut [u8]);
-}
+pub trait Value: Storable + Copy + Send + Sync {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Storable + Copy + Send + Sync> Value for T {}
 
 /// A type whose bytes are the same on the host and on every device, so that buffers can hold it.
 ///
@@ -44,6 +47,21 @@ pub trait Value: Storable + Copy + Send + Sync {
 ///     layer: u8,
 /// }
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` is not plain data for a buffer",
+    note = "put `#[derive(Clone, Copy, DeviceType)]` and `#[repr(C)]` on a struct of your own",
+    note = "a kernel takes a buffer of structs with atomics as `&mut Global<T>`, even to read it",
+    note = "`usize` and `isize` are never stored: use `u32` or `u64`"
+)]
+pub trait DeviceType: Element + Value {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element + Copy> DeviceType for T {}
+
+/// What a buffer can hold: any [`DeviceType`], and what lacks only `Copy` since it holds an
+/// [`Atomic`](crate::Atomic).
+///
+/// It is for bounds. `#[derive(DeviceType)]` implements it.
 ///
 /// # Safety
 /// Only the derive may implement it.
@@ -52,8 +70,8 @@ pub trait Value: Storable + Copy + Send + Sync {
     note = "put `#[derive(DeviceType)]` and `#[repr(C)]` on a struct of your own",
     note = "`usize` and `isize` are never stored: use `u32` or `u64`"
 )]
-pub unsafe trait DeviceType: Value {
-    /// Whether it has no padding, and any bits are a valid value.
+pub unsafe trait Element: Storable + Send + Sync {
+    /// Whether it has no padding and no atomics, and any bits are a valid value.
     #[doc(hidden)]
     const IS_PLAIN: bool;
 
@@ -65,9 +83,7 @@ pub unsafe trait DeviceType: Value {
 macro_rules! values {
     ($($ty:ty)*) => {$(
         // SAFETY: Zero is a number.
-        unsafe impl Storable for $ty {}
-
-        impl Value for $ty {
+        unsafe impl Storable for $ty {
             #[inline]
             fn write_bytes(&self, bytes: &mut [u8]) {
                 bytes[..size_of::<Self>()].copy_from_slice(&self.to_ne_bytes());
@@ -81,7 +97,7 @@ macro_rules! plain {
         values!($ty);
 
         // SAFETY: Any bits are a number.
-        unsafe impl DeviceType for $ty {
+        unsafe impl Element for $ty {
             const IS_PLAIN: bool = true;
 
             #[inline]
@@ -96,9 +112,7 @@ values!(usize isize);
 plain!(u8 i8 u16 i16 u32 i32 u64 i64 f32 f64 f16 bf16);
 
 // SAFETY: Zero is `false`.
-unsafe impl Storable for bool {}
-
-impl Value for bool {
+unsafe impl Storable for bool {
     #[inline]
     fn write_bytes(&self, bytes: &mut [u8]) {
         bytes[0] = u8::from(*self);
@@ -106,7 +120,7 @@ impl Value for bool {
 }
 
 // SAFETY: `is_valid` accepts the two values of a `bool`.
-unsafe impl DeviceType for bool {
+unsafe impl Element for bool {
     const IS_PLAIN: bool = false;
 
     #[inline]
@@ -116,9 +130,7 @@ unsafe impl DeviceType for bool {
 }
 
 // SAFETY: Each element is valid as zeros.
-unsafe impl<T: Storable, const N: usize> Storable for [T; N] {}
-
-impl<T: Value, const N: usize> Value for [T; N] {
+unsafe impl<T: Storable, const N: usize> Storable for [T; N] {
     #[inline]
     fn write_bytes(&self, bytes: &mut [u8]) {
         self.iter()
@@ -128,7 +140,7 @@ impl<T: Value, const N: usize> Value for [T; N] {
 }
 
 // SAFETY: An array is its elements, with nothing between them.
-unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
+unsafe impl<T: Element, const N: usize> Element for [T; N] {
     const IS_PLAIN: bool = T::IS_PLAIN;
 
     #[inline]

@@ -82,14 +82,27 @@ fn add_keeping_subnormals(b: &mut Builder, address: &Address, addend: Operand, s
 
 fn by_exchange(b: &mut Builder, op: BinaryOp, address: &Address, operand: Operand, site: SiteId) -> Operand {
     let ty = b.type_of(operand);
-    let word = ty.unsigned();
+    let old = update(b, ty.unsigned(), address, site, |b, bits| {
+        let old = b.bitcast(bits, ty);
+        let new = b.binary(op, old, operand);
+        b.bitcast(new, ty.unsigned())
+    });
+    b.bitcast(old, ty)
+}
+
+/// Replaces an unsigned `word` with what `change` makes of it, and gives the earlier one.
+pub fn update(
+    b: &mut Builder,
+    word: Scalar,
+    address: &Address,
+    site: SiteId,
+    change: impl FnOnce(&mut Builder, Operand) -> Operand,
+) -> Operand {
     let first = b.atomic(word, AtomicOp::Load, address.clone(), &[], site);
     let seen = b.variable(first);
     b.repeat_until(site, |b| {
         let expected = b.get(seen);
-        let old = b.bitcast(expected, ty);
-        let new = b.binary(op, old, operand);
-        let new = b.bitcast(new, word);
+        let new = change(b, expected);
         // Skip the exchange if the value would not change, as when adding 0. That avoids contention.
         let changes = b.unequal(new, expected);
         b.when(changes, |b| {
@@ -99,6 +112,5 @@ fn by_exchange(b: &mut Builder, op: BinaryOp, address: &Address, operand: Operan
         let found = b.get(seen);
         b.equal(found, expected)
     });
-    let old = b.get(seen);
-    b.bitcast(old, ty)
+    b.get(seen)
 }

@@ -52,7 +52,7 @@ pub fn run(mut kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
         Ok(body)
     })?;
     let has_warp_barrier = kernel.any(|statement| matches!(statement, Statement::Barrier(Scope::Warp, _)));
-    each_body(kernel, |body| lower(body, context, &usages, has_warp_barrier))
+    each_body(kernel, |body| Ok(lower(body, context, &usages, has_warp_barrier)))
 }
 
 fn lower(
@@ -60,16 +60,16 @@ fn lower(
     context: &Context,
     usages: &BTreeMap<RegionId, Usage>,
     has_warp_barrier: bool,
-) -> Result<Kernel, Error> {
+) -> Kernel {
     let mut accessed = BTreeSet::new();
     walk::each(&kernel.body, &mut |statement| accessed.extend(walk::address(statement).map(region_of)));
     let (mut b, body) = reopen(kernel);
     let mut regions = BTreeMap::new();
     for region in accessed.into_iter().filter(|_| context.is_wgsl()) {
-        regions.insert(region, choose_words(&mut b, context, region, &usages[&region], has_warp_barrier)?);
+        regions.insert(region, choose_words(&mut b, context, region, &usages[&region], has_warp_barrier));
     }
 
-    Ok(rewrite(b, body, |b, statement| {
+    rewrite(b, body, |b, statement| {
         let Some((address, ty, site)) = access(&b.kernel, &statement) else { return b.keep(statement) };
         let region = region_of(address);
         let place = match regions.get(&region) {
@@ -86,7 +86,7 @@ fn lower(
             _ => return Some(place.load(b, ty)),
         }
         None
-    }))
+    })
 }
 
 fn region_of(address: &Address) -> RegionId {
@@ -143,7 +143,7 @@ fn choose_words(
     id: RegionId,
     usage: &Usage,
     has_warp_barrier: bool,
-) -> Result<Words, Error> {
+) -> Words {
     let region = &b.kernel[id];
     let buffer = match region.space {
         Space::Buffer(number) => b.kernel.signature.buffers().nth(number as usize),
@@ -159,15 +159,6 @@ fn choose_words(
     let is_whole = first.size() == 4
         || first.size() == 8 && features.int64 && (first != Scalar::F64 || features.f64) && !is_atomic;
     let ty = if let Some(&atomic) = usage.atomic_types.first() {
-        if usage.atomic_types.iter().any(|other| other.size() != atomic.size()) {
-            return Err(Error::Unsupported {
-                location: b.kernel[context.site].location,
-                reason: format!(
-                    "WGSL cannot mix 32- and 64-bit atomics in `{}`: split it in two",
-                    region.name
-                ),
-            });
-        }
         is_atomic = true;
         usage.compared.unwrap_or(atomic)
     } else if matches!(region.space, Space::Arguments | Space::Lent)
@@ -199,7 +190,7 @@ fn choose_words(
         }
         None => 0_u32.into(),
     };
-    Ok(Words { ty, is_atomic, is_grouped, start })
+    Words { ty, is_atomic, is_grouped, start }
 }
 
 /// `address / unit`, in arithmetic of type `ty`. Every stride is a multiple of `unit`.

@@ -3,6 +3,7 @@
 //!
 //! Each pass keeps the kernel's meaning, and may emit anything that a later pass lowers.
 
+mod atomic_places;
 mod atomics;
 mod attendance;
 mod bits;
@@ -143,6 +144,7 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     }
     let context = &Context::new(&mut kernel, target);
 
+    kernel = atomic_places::run(kernel, context)?;
     let mut coarsening = 1;
     kernel = each_body(kernel, |body| before_memory(body, context, &mut coarsening))?;
     if context.is_wgsl() {

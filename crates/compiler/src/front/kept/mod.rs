@@ -245,7 +245,7 @@ impl Expander {
         let result = self.inline(frame, function.parameters, arguments, &function.body)?;
         let holds_references = copies.iter().any(|copy| !passing::is_plain(&copy.ty));
         let ty = self.type_of(&result);
-        if !passing::is_plain(&ty) || holds_references && self.body.redirects_parameter {
+        if !passing::is_plain(&ty) || ty.holds_atomic() || holds_references && self.body.redirects_parameter {
             return Err(Stop::Diverged);
         }
         self.give_outputs(result, &copies).map(|()| ty)

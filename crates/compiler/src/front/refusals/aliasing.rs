@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use crate::front::state::{Expander, Flow};
 use crate::front::value::{Memory, Sharing, Value};
 use crate::ir::{Access, Address, RegionId, Space};
-use crate::syntax::{PointerKind, Type};
+use crate::syntax::PointerKind;
 
 const ACROSS_BARRIER: &str = "a plain reference into shared or global memory is in use across a barrier: \
     take it again after the barrier, or pass `&mut Shared<T>`, `&mut Global<T>` or a range of one instead";
@@ -40,21 +40,24 @@ pub(in crate::front) fn is_lent(value: &Value) -> bool {
 impl Expander {
     /// `&memory`
     pub fn borrow(&mut self, kind: PointerKind, mut memory: Memory) -> Value {
-        let is_plain =
-            !matches!(memory.ty, Type::View(_)) && !memory.ty.holds(&|ty| matches!(ty, Type::Atomic(_)));
-        if is_plain && memory.sharing == Sharing::ByHandle {
+        if !memory.ty.allows_races() && memory.sharing == Sharing::ByHandle {
             memory.sharing = Sharing::Borrowed(self.clock.now);
-            match self.space(&memory) {
-                Some(&Space::Buffer(number)) => self.borrowed_buffers.extend([number]),
-                Some(space) if *space != Space::Lent => {}
-                _ => {
-                    let buffers = (0..).zip(self.ir.kernel.signature.buffers());
-                    let written = buffers.filter(|(_, (_, buffer))| buffer.access == Access::Write);
-                    self.borrowed_buffers.extend(written.map(|(number, _)| number));
-                }
-            }
+            self.note_plain_access(&memory);
         }
         Value::Pointer(kind, memory)
+    }
+
+    /// The native form accesses this memory with no care for other cores.
+    pub fn note_plain_access(&mut self, memory: &Memory) {
+        match self.space(memory) {
+            Some(&Space::Buffer(number)) => self.borrowed_buffers.extend([number]),
+            Some(space) if *space != Space::Lent => {}
+            _ => {
+                let buffers = (0..).zip(self.ir.kernel.signature.buffers());
+                let written = buffers.filter(|(_, (_, buffer))| buffer.access == Access::Write);
+                self.borrowed_buffers.extend(written.map(|(number, _)| number));
+            }
+        }
     }
 
     /// `slot` is given a pointer to `target`. That may be on one path of several, so it replaces only a

@@ -68,7 +68,7 @@ impl Retained {
 impl Expander {
     /// Corrects how the pointer that is read from `slot` reaches its target.
     pub fn loaded(&mut self, slot: &Memory, sharing: Sharing) -> Sharing {
-        let is_plain = matches!(&slot.ty, Type::Pointer(_, target) if !matches!(**target, Type::View(_)));
+        let is_plain = matches!(&slot.ty, Type::Pointer(_, target) if !target.allows_races());
         match self.retained.oldest_in(slot.address.known_region()) {
             Some(taken) if is_plain && sharing != Sharing::ByHandle => {
                 self.note_possible_use(Sharing::MaybeBorrowed(taken));
@@ -78,13 +78,13 @@ impl Expander {
         }
     }
 
-    /// An argument for a parameter of type `ty`. A `&mut` is unique even if it leads to atomics, and an operator
-    /// such as `+=` is given one that the source does not show.
+    /// An argument for a parameter of type `ty`. An operator such as `+=` is given a `&mut` that the source does
+    /// not show.
     pub fn passed(&mut self, mut argument: Value, ty: &Type, now: u64) -> Value {
         if let (Value::Pointer(_, memory), Type::Pointer(PointerKind::MutableReference, _)) =
             (&mut argument, ty)
             && memory.sharing == Sharing::ByHandle
-            && !matches!(memory.ty, Type::View(_))
+            && !memory.ty.allows_races()
         {
             memory.sharing = Sharing::MaybeBorrowed(now);
         }

@@ -14,8 +14,8 @@ use crate::backend::{self, Context, ProgramOptions};
 use crate::base::Lock;
 use crate::base::log::{self, Topic};
 use crate::{
-    Backend, Buffer, DeviceInfo, DeviceOptions, DeviceSlice, DeviceType, Event, Graph, MathMode, MemoryStats,
-    PinnedBuffer, Result, Stream,
+    Backend, Buffer, DeviceInfo, DeviceOptions, DeviceSlice, DeviceType, Element, Event, Graph, MathMode,
+    MemoryStats, PinnedBuffer, Result, Stream,
 };
 
 /// A place to run kernels. It is cheap to clone, and the clones are the same device.
@@ -147,22 +147,22 @@ impl Device {
 #[allow(clippy::missing_errors_doc, reason = "each links to the method that lists its errors")]
 impl Device {
     /// [`Stream::upload`] on the default stream.
-    pub fn upload<T: DeviceType>(&self, values: &[T]) -> Result<Buffer<T>> {
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
         self.stream.upload(values)
     }
 
     /// [`Stream::zeros`] on the default stream.
-    pub fn zeros<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         self.stream.zeros(len)
     }
 
     /// [`Stream::uninit`] on the default stream.
-    pub fn uninit<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn uninit<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         self.stream.uninit(len)
     }
 
     /// [`Stream::write`] on the default stream.
-    pub fn write<T: DeviceType>(&self, buffer: &mut DeviceSlice<T>, values: &[T]) -> Result<()> {
+    pub fn write<T: Element>(&self, buffer: &mut DeviceSlice<T>, values: &[T]) -> Result<()> {
         self.stream.write(buffer, values)
     }
 
@@ -172,7 +172,7 @@ impl Device {
     }
 
     /// [`Stream::copy`] on the default stream.
-    pub fn copy<T: DeviceType>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
+    pub fn copy<T: Element>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
         self.stream.copy(from, to)
     }
 

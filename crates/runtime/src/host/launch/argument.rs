@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use isokern_compiler::syntax::Type;
 
 use crate::host::memory::block::{Access, Extent};
-use crate::{DeviceSlice, DeviceType, Value};
+use crate::{DeviceSlice, DeviceType, Element, Value};
 
 /// One argument, as the code that `#[kernel]` generates passes it.
 #[derive(Clone, Copy)]
@@ -56,11 +56,11 @@ impl<'a> Argument<'a> {
     }
 
     /// For a `&mut Global<T>` or `&[Atomic<T>]` parameter.
-    pub fn write<T: DeviceType>(buffer: &'a mut DeviceSlice<T>) -> Self {
+    pub fn write<T: Element>(buffer: &'a mut DeviceSlice<T>) -> Self {
         Self::buffer(buffer, Access::Write)
     }
 
-    fn buffer<T: DeviceType>(buffer: &'a DeviceSlice<T>, access: Access) -> Self {
+    fn buffer<T: Element>(buffer: &'a DeviceSlice<T>, access: Access) -> Self {
         let (len, element_size) = (buffer.len() as u64, size_of::<T>() as u64);
         Self(Kind::Buffer { extent: &buffer.extent, len, element_size, element: T::__ty, access })
     }

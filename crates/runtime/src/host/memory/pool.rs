@@ -15,7 +15,7 @@ use crate::backend::{ALIGNMENT, Context};
 use crate::base::Lock;
 use crate::base::log::{self, Topic};
 use crate::base::refuse;
-use crate::{DeviceInfo, DeviceType, Reason, Result};
+use crate::{DeviceInfo, Element, Reason, Result};
 
 /// The pool holds at most this much, plus four times the most that was ever in use.
 const SPARE_BYTES: u64 = 256 << 20;
@@ -96,7 +96,7 @@ impl Pool {
     }
 
     /// Room for `len` elements, and whether any bytes that it may hold are valid elements.
-    pub fn take<T: DeviceType>(self: &Arc<Self>, len: usize, timeline: u64) -> Result<(Extent, bool)> {
+    pub fn take<T: Element>(self: &Arc<Self>, len: usize, timeline: u64) -> Result<(Extent, bool)> {
         let (extent, was_padded) = self.take_bytes(self.size_of::<T>(len)?, timeline, !T::IS_PLAIN)?;
         Ok((extent, T::IS_PLAIN && !was_padded))
     }

@@ -8,7 +8,7 @@ use super::block::{Access, Extent};
 use super::buffer::{BufferRange, BufferRangeMut};
 use crate::base::log;
 use crate::base::refuse;
-use crate::{Buffer, DeviceType, Result};
+use crate::{Buffer, Element, Result};
 
 /// Elements in a device's memory: all of a [`Buffer`], or a range of one.
 ///
@@ -31,7 +31,7 @@ pub struct DeviceSlice<T> {
     tail: [()],
 }
 
-impl<T: DeviceType> DeviceSlice<T> {
+impl<T: Element> DeviceSlice<T> {
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len
@@ -123,7 +123,7 @@ impl<T: DeviceType> DeviceSlice<T> {
 ///
 /// # Safety
 /// `start` points to the bytes of `len` elements, which nothing writes.
-pub(in crate::host) unsafe fn validate<T: DeviceType>(start: *const T, len: usize) -> Result<()> {
+pub(in crate::host) unsafe fn validate<T: Element>(start: *const T, len: usize) -> Result<()> {
     if T::IS_PLAIN || size_of::<T>() == 0 {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use super::block::Extent;
 use crate::backend::Pattern;
 use crate::base::refuse;
 use crate::host::stream::command::Command;
-use crate::{Buffer, DeviceSlice, DeviceType, Result, Stream};
+use crate::{Buffer, DeviceSlice, DeviceType, Element, Result, Stream};
 
 /// Elements with padding are staged in pieces of about this size, and so is the pattern of a fill.
 const STAGING_BYTES: usize = 4 << 20;
@@ -14,7 +14,7 @@ impl Stream {
     ///
     /// # Errors
     /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
-    pub fn upload<T: DeviceType>(&self, values: &[T]) -> Result<Buffer<T>> {
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
         self.logged(|| {
             let extent = self.stage(values)?;
             if self.recorder.is_some() {
@@ -28,7 +28,7 @@ impl Stream {
     ///
     /// # Errors
     /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
-    pub fn zeros<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         self.logged(|| {
             let (extent, _) = self.device.pool.take::<T>(len, self.timeline.id)?;
             let clear = || Command::Fill { to: extent.clone(), pattern: Pattern::Byte(0) };
@@ -48,7 +48,7 @@ impl Stream {
     ///
     /// # Errors
     /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
-    pub fn uninit<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn uninit<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         self.logged(|| {
             let (extent, is_valid) = self.device.pool.take::<T>(len, self.timeline.id)?;
             if !is_valid {
@@ -66,7 +66,7 @@ impl Stream {
     ///
     /// # Errors
     /// `LengthMismatch` unless the lengths are equal, and `WrongDevice` for a buffer of another device.
-    pub fn write<T: DeviceType>(&self, buffer: &mut DeviceSlice<T>, values: &[T]) -> Result<()> {
+    pub fn write<T: Element>(&self, buffer: &mut DeviceSlice<T>, values: &[T]) -> Result<()> {
         self.logged(|| {
             self.forbid_bypass("a write")?;
             self.check_owns(&buffer.extent, "the buffer")?;
@@ -104,7 +104,7 @@ impl Stream {
     ///
     /// # Errors
     /// `LengthMismatch` unless the lengths are equal, and `WrongDevice` for a buffer of another device.
-    pub fn copy<T: DeviceType>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
+    pub fn copy<T: Element>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
         self.logged(|| {
             self.forbid_bypass("a copy")?;
             self.check_owns(&from.extent, "the source")?;
@@ -115,13 +115,13 @@ impl Stream {
     }
 
     /// New memory that holds `values`, even during a capture.
-    fn stage<T: DeviceType>(&self, values: &[T]) -> Result<Extent> {
+    fn stage<T: Element>(&self, values: &[T]) -> Result<Extent> {
         let (extent, _) = self.device.pool.take::<T>(values.len(), self.timeline.id)?;
         self.write_now(values, &extent)?;
         Ok(extent)
     }
 
-    fn write_now<T: DeviceType>(&self, values: &[T], to: &Extent) -> Result<()> {
+    fn write_now<T: Element>(&self, values: &[T], to: &Extent) -> Result<()> {
         self.timeline.submit(&[(to.block(), to.replacing_access())], |raw| {
             if to.len == 0 {
                 return Ok(());

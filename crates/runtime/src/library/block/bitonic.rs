@@ -1,6 +1,6 @@
 //! A bitonic network whose comparisons all point one way, so that it sorts any length.
 
-use super::{all_attend, exclusive_scan_and_total, rank, size};
+use super::{Workers, workers};
 use crate::library::warp::precedes;
 use crate::{View, barrier, device};
 
@@ -22,12 +22,7 @@ use crate::{View, barrier, device};
 /// ```
 #[device(__builtin)]
 pub fn sort<T: Copy, K: Copy + PartialOrd>(items: &mut View<T>, key: impl Fn(&T) -> K + Copy) {
-    let workers = if all_attend() {
-        Workers { own: rank(), count: size() }
-    } else {
-        let (own, count) = exclusive_scan_and_total(1_u32, 0, |a, b| a + b);
-        Workers { own: own as usize, count: count as usize }
-    };
+    let workers = workers();
     barrier!();
     let mut run = 1;
     while run < items.len() {
@@ -40,14 +35,6 @@ pub fn sort<T: Copy, K: Copy + PartialOrd>(items: &mut View<T>, key: impl Fn(&T)
         }
         run *= 2;
     }
-}
-
-/// The threads that take part, and this one's place among them.
-#[device]
-#[derive(Clone, Copy)]
-struct Workers {
-    own: usize,
-    count: usize,
 }
 
 /// Orders each item whose index lacks `bit` with the one at `index ^ flip`.

@@ -20,6 +20,7 @@
 //! ```
 
 mod bitonic;
+mod lists;
 mod tree;
 
 use std::ops::Add;
@@ -27,6 +28,7 @@ use std::ops::Add;
 pub use bitonic::sort;
 use isokern_compiler::ir::Scope;
 use isokern_compiler::syntax::Intrinsic;
+pub use lists::Lists;
 
 use super::functions::zero;
 use super::indexing::{get_local_id, get_local_size};
@@ -58,6 +60,23 @@ pub fn leader() -> usize {
 #[twin(Intrinsic::AllAttend(Scope::Block), context)]
 fn all_attend() -> bool {
     context.block().is_none_or(|block| block.all_attend(Scope::Block))
+}
+
+/// The threads that have not returned, and this one's place among them.
+#[device]
+#[derive(Clone, Copy)]
+struct Workers {
+    own: usize,
+    count: usize,
+}
+
+#[device(__builtin)]
+fn workers() -> Workers {
+    if all_attend() {
+        return Workers { own: rank(), count: size() };
+    }
+    let (own, count) = exclusive_scan_and_total(1_u32, 0, |a, b| a + b);
+    Workers { own: own as usize, count: count as usize }
 }
 
 /// Tells the compiler that the threads agree on a value, so that a branch on it keeps them together.

@@ -43,6 +43,7 @@ fn values(ty: &Type, expected: &[u8], found: &[u8]) -> Option<Difference> {
             let [expected, found] = read(integer).map(Constant::integer);
             (expected != found).then(|| Difference::new(expected, found))
         }
+        &Type::Atomic(scalar) => values(&Type::Scalar(scalar), expected, found),
         Type::Compound(compound) if compound.name == type_name::<f16>() => {
             floats(halves().map(|bits| f16::from_bits(bits).into()), F16_TOLERANCE)
         }
