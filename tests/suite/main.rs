@@ -10,6 +10,7 @@ mod limits;
 mod lowering;
 mod manual;
 mod math;
+mod parameters;
 mod planted;
 mod primitives;
 mod regressions;

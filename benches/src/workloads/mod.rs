@@ -4,6 +4,7 @@ mod apps;
 mod cluster;
 mod harness;
 mod kalman;
+mod layout;
 mod nbody;
 mod primitives;
 mod stencil;
@@ -26,6 +27,7 @@ pub fn register(suite: &mut Suite) {
         // At these powers of two, launches weigh more than bandwidth.
         primitives::workload(Some(20)),
         primitives::workload(Some(16)),
+        layout::workload(),
         kalman::workload(),
         cluster::whole_and_steps(),
         cluster::tenfold(),

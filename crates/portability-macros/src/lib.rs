@@ -34,7 +34,7 @@ use proc_macro::TokenStream;
 /// A loop in a kernel or a device function may have `#[unroll]`, `#[unroll(4)]` or `#[unroll(never)]`.
 ///
 /// `launch` takes a `&Buffer<T>` for a `&[T]`, a `&mut Buffer<T>` for a `&mut Global<T>` or a `&[Atomic<T>]`, and
-/// any other argument as it is. It fails if the kernel does not compile for the device, or goes past one of its
+/// a reference to the host's struct for a struct of buffers. It takes any other argument as it is. It fails if the kernel does not compile for the device, or goes past one of its
 /// limits. A fault in a running thread is the error of the next `sync` or read.
 ///
 /// `name::kernel()` gives the `Kernel` as a value, which can show its generated source.
@@ -49,6 +49,9 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// `inline = always` and `inline = never` are obeyed on `cuda`, `hip` and `cpu`, as are Rust's own attributes.
 /// Without them, small functions are inlined, and large ones with several callers are not.
+///
+/// `host = Name` on a struct of buffers lets it be a kernel's parameter. It declares `Name`, a struct with the same
+/// fields, each of which owns or borrows the host's buffer.
 #[proc_macro_attribute]
 #[doc(alias("GPUd", "GPUhd", "GPUdi", "GPUhdi", "GPUdii", "GPUdic", "GPUdni", "GPUdnii", "GPUhdni"))]
 #[doc(alias("GPUdDefault", "GPUhdDefault", "GPUh", "GPUhi", "GPUgeneric", "GPUprivate"))]
@@ -81,4 +84,19 @@ pub fn namesakes(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(DeviceType, attributes(isokern_derives))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     item::device_type(item.into()).into()
+}
+
+/// Lets a `ColumnBuffer` store a struct as one array for each field. The struct needs `DeviceType` or `#[device]` too.
+///
+/// | For a `Hit` it declares | Which |
+/// | --- | --- |
+/// | `HitColumns<'_>` | A kernel takes to read. It has a `&[T]` for each field, and `len`, `row` and `slice`. |
+/// | `HitColumnsMut<'_>` | A kernel takes to write. It has a `&mut Global<T>` for each field, and `len`, `row`, `set_row` and `slice_mut`. |
+/// | `Hit::X`, for a field `x` | Names that column on the host. |
+///
+/// A field with `#[atomic]` is a `&[Atomic<T>]` in `HitColumnsMut`.
+#[proc_macro_derive(Columns, attributes(atomic))]
+#[doc(alias("GENERATE_SOA_LAYOUT", "SoA"))]
+pub fn derive_columns(item: TokenStream) -> TokenStream {
+    item::columns(item.into()).into()
 }

@@ -68,6 +68,14 @@ pub struct DeviceOptions {
     pub is_builtin: bool,
     /// For the library alone: the trait that carries siblings for a type of std.
     pub extends: Option<Ident>,
+    /// For a struct of buffers: the name of the host's struct.
+    pub host: Option<Ident>,
+    /// For the library alone: the host's type that owns such a struct's memory, if it is not `host`.
+    pub owner: Option<syn::Type>,
+    /// For the library alone: a struct of buffers whose impls are written out.
+    pub is_flattened: bool,
+    /// For the derive of columns alone.
+    pub is_one_allocation: bool,
 }
 
 /// Whether it is `(x, y)`, `[x, y]` or `dim3(x, y, z)`.
@@ -126,6 +134,14 @@ impl DeviceOptions {
                 options.inlining = Some(Inlining::Hinted);
             } else if meta.path.is_ident("__macros") {
                 options.macros = macros(&meta)?;
+            } else if meta.path.is_ident("host") {
+                options.host = Some(meta.value()?.parse()?);
+            } else if meta.path.is_ident("__owner") {
+                options.owner = Some(meta.value()?.parse()?);
+            } else if meta.path.is_ident("__flattened") {
+                options.is_flattened = true;
+            } else if meta.path.is_ident("__one_allocation") {
+                options.is_one_allocation = true;
             } else if meta.path.is_ident("__own_trait") {
                 options.is_own_trait = true;
             } else if meta.path.is_ident("__type_like_module") {
@@ -136,7 +152,9 @@ impl DeviceOptions {
                 options.is_builtin = true;
                 options.extends = Some(meta.value()?.parse()?);
             } else {
-                return Err(meta.error("expected `inline`, `inline = always` or `inline = never`"));
+                return Err(
+                    meta.error("expected `inline`, `inline = always`, `inline = never` or `host = Name`")
+                );
             }
             Ok(())
         });

@@ -22,6 +22,7 @@
 //! | To | See |
 //! | --- | --- |
 //! | Write a kernel | [`macro@kernel`], [`macro@device`], [`derive@DeviceType`], [`Global`], [`shared!`], [`barrier!`], [`Atomic`] |
+//! | Group its data | [`macro@device`] with `host`, [`derive@Columns`], [`ColumnBuffer`] |
 //! | Share work between threads | [`warp`], [`block`] |
 //! | Run it | [`Device`], [`Buffer`], [`Grid`], [`Stream`], [`Graph`] |
 //! | Test and debug it | [`macro@test`], [`Fault`], [`device_trace!`], [`Kernel::emit`] |
@@ -72,10 +73,10 @@ pub use debug::{TensorStorage, TensorView};
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use host::{
-    Buffer, BufferRange, BufferRangeMut, Device, DeviceSlice, Event, Graph, Grid, MemoryStats, PinnedBuffer,
-    Queue, Stream,
+    Buffer, BufferRange, BufferRangeMut, Column, ColumnBuffer, Columns, Device, DeviceSlice, Event, Graph,
+    Grid, MemoryStats, PinnedBuffer, Queue, Stream,
 };
-pub use isokern_macros::{DeviceType, device, kernel, test};
+pub use isokern_macros::{Columns, DeviceType, device, kernel, test};
 pub use kernel::Kernel;
 pub use library::containers::{ArrayVec, AtomicVec};
 pub use library::indexing::*;
@@ -92,8 +93,8 @@ pub mod prelude {
     pub use crate::library::vector::*;
     pub use crate::{ArrayVec, AtomicVec, Matrix, Philox, SymmetricMatrix, Vector, block, warp};
     pub use crate::{
-        Atomic, Buffer, Device, DeviceSlice, DeviceType, Global, Grid, Queue, Shared, Stream, View, barrier,
-        fence, shared, warp_barrier,
+        Atomic, Buffer, ColumnBuffer, Columns, Device, DeviceSlice, DeviceType, Global, Grid, Queue, Shared,
+        Stream, View, barrier, fence, shared, warp_barrier,
     };
     pub use crate::{TensorView, device_trace, warp_println};
     #[doc(no_inline)]

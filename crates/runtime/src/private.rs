@@ -9,18 +9,22 @@ pub use isokern_macros::namesakes;
 pub use crate::base::line::render;
 pub use crate::base::log::launch_would_log;
 pub use crate::debug::testing::on_backend;
-pub use crate::host::{Argument, launch};
+pub use crate::host::{
+    Argument, Arguments, Erased, Field, Mentioning, Mode, Parameter, Reads, ViewOfColumns, Writes, column,
+    has_mode, launch,
+};
 pub use crate::kernel::fixed::{fixed, with_samples};
 pub use crate::kernel::{Declaration, count, kernel};
 pub use crate::library::functions;
 pub use crate::library::{address, trace};
 pub use crate::native::access::{Native, Subscript, Temporary, again, is_racy};
+pub use crate::native::fields::{Fields, Unpack};
 pub use crate::native::operators::{self, Caller, caller};
 pub use crate::native::rows::ProvenRow;
 pub use crate::native::wrapping::Wraps;
 pub use crate::reflect::bits::{read, write};
 pub use crate::reflect::compound::{
-    HasTag, TagWidth, Variants, copy_enum, described, enumeration, local_struct, stored_struct,
+    HasTag, TagWidth, Variants, copy_enum, described, enumeration, flattened, local_struct, stored_struct,
 };
 pub use crate::reflect::host_function;
 pub use crate::reflect::namesake::{Absent, Concrete, Names, Namesakes, Unless};

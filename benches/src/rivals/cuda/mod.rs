@@ -134,7 +134,7 @@ impl Entry {
 pub struct Argument(u64);
 
 impl Argument {
-    pub fn address<T: DeviceType>(device: &Device, buffer: &mut Buffer<T>) -> Result<Self> {
+    pub fn address<T: DeviceType>(device: &Device, buffer: &mut DeviceSlice<T>) -> Result<Self> {
         // SAFETY: only `Entry::queue` uses the address. Its stream is that of all the buffer's other work.
         Ok(unsafe { device.stream().with_raw_pointer(buffer, Self)? })
     }

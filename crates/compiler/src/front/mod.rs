@@ -20,6 +20,7 @@ mod nan;
 mod operator;
 mod order;
 mod outline;
+mod parameters;
 mod pattern;
 mod place;
 mod refusals;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::state::Expander;
 use super::{Expansion, Fixed, Options};
-use crate::ir::Signature;
+use crate::ir::{Need, Signature};
 use crate::syntax::{Data, Describe, Fact, Overload, Twin, Type};
 use crate::{Error, on_deep_stack};
 
@@ -44,10 +44,10 @@ impl Outline {
         })
     }
 
-    /// That of the expanded kernel.
-    pub fn signature(&self) -> Signature {
+    /// Gives that of the expanded kernel, once the needs of its arguments are known.
+    pub fn signature(&self, needs: &[Need]) -> Signature {
         let kernel = self.twins[0].1.as_ref().expect("the kernel's own twin is there");
-        Expander::new(self.options).signature(kernel, &self.fixed)
+        Expander::new(self.options).signature(kernel, &self.fixed, needs)
     }
 
     /// Expands these very twins: describing them again might give other constants.

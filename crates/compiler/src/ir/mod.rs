@@ -118,7 +118,7 @@ pub(crate) use link::link;
 pub use operation::{AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, MathMode, UnaryOp, WarpOp};
 pub use scalar::{Constant, Scalar};
 pub use shape::Shape;
-pub use signature::{Access, BufferParameter, Parameter, ParameterKind, Signature};
+pub use signature::{Access, Argument, BufferParameter, Need, Parameter, ParameterKind, Signature};
 pub use site::{Event, Finding, Location, Message, Site};
 pub use statement::{Block, Expr, Operand, Scope, Statement};
 pub use unrolling::Unrolling;

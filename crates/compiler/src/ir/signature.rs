@@ -40,6 +40,32 @@ pub struct Parameter {
     pub kind: ParameterKind,
     /// Where it lies in the argument block.
     pub offset: u64,
+    /// For a column, the number of the first buffer that lies in its allocation. That may be its own.
+    pub allocation: Option<u32>,
+}
+
+/// How much a kernel needs of an argument. Only the buffers of a struct are ever less than `Whole`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub enum Need {
+    /// It has no [`Parameter`].
+    Nothing,
+    /// Its parameter is a `usize`.
+    Length,
+    /// Its parameter is a buffer that is read, whatever its type allows.
+    Reading,
+    /// Its parameter is as it is declared.
+    Whole,
+}
+
+/// A value or a buffer that the host passes: a parameter of the source, or a field of a struct of buffers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Argument {
+    /// The place of that parameter in the source.
+    pub position: usize,
+    pub need: Need,
+    /// For a buffer of a struct, the size of an element.
+    pub field_element: Option<u64>,
 }
 
 /// The layout of the argument block: a header of `u32` words, then each parameter in order.
@@ -47,6 +73,8 @@ pub struct Parameter {
 pub struct Signature {
     /// In the order of the source.
     pub parameters: Vec<Parameter>,
+    /// In the same order, with those that the kernel does not need.
+    pub arguments: Vec<Argument>,
     end: u64,
 }
 
@@ -71,13 +99,22 @@ impl Signature {
         };
         let offset = self.end.next_multiple_of(align);
         self.end = offset + size;
-        self.parameters.push(Parameter { name, type_name, kind, offset });
+        self.parameters.push(Parameter { name, type_name, kind, offset, allocation: None });
         offset
     }
 
     /// The size of the argument block in bytes.
     pub fn size(&self) -> u64 {
         self.end.next_multiple_of(16)
+    }
+
+    /// Each argument, with its parameter if it has one.
+    #[inline]
+    pub fn passed(&self) -> impl Iterator<Item = (&Argument, Option<&Parameter>)> {
+        let mut parameters = self.parameters.iter();
+        self.arguments
+            .iter()
+            .map(move |it| (it, if it.need == Need::Nothing { None } else { parameters.next() }))
     }
 
     /// The parameters that are buffers. A buffer's number is its place in this sequence.
@@ -91,6 +128,6 @@ impl Signature {
 
 impl Default for Signature {
     fn default() -> Self {
-        Self { parameters: Vec::new(), end: Self::HEADER_SIZE }
+        Self { parameters: Vec::new(), arguments: Vec::new(), end: Self::HEADER_SIZE }
     }
 }

@@ -10,12 +10,14 @@ mod forward;
 mod launch;
 mod loops;
 mod memory;
+mod needs;
 mod ranges;
 #[cfg(test)]
 mod tests;
 mod warp_size;
 
 pub use launch::{Plan, Selector, Variant};
+pub(crate) use needs::needs;
 pub use warp_size::with_warp_size;
 
 use crate::ir::{Kernel, walk};

@@ -17,4 +17,4 @@ pub use twin::{
     ADDRESS_SPACES, Adapter, Consumer, Data, Describe, Fact, Index, Instance, Intrinsic, Namesake, Operator,
     Overload, Query, Receiver, Twin,
 };
-pub use types::{Compound, Derives, Field, Implicit, Impls, PointerKind, Type, Variant};
+pub use types::{Compound, Derives, Field, Flattening, Implicit, Impls, PointerKind, Type, Variant};

@@ -109,6 +109,17 @@ pub struct Compound {
     pub impls: Impls,
     /// Whether its fields are known to lie as they do on the host.
     pub has_host_layout: bool,
+    /// Only a struct of buffers has this.
+    pub flattening: Option<Flattening>,
+}
+
+/// How a struct of buffers becomes parameters, one for each field.
+#[derive(Clone, Debug, Hash)]
+pub struct Flattening {
+    /// That of each field, which tells a `usize` from a `u64`.
+    pub type_names: Vec<&'static str>,
+    /// Whether its buffers are the columns of one allocation.
+    pub is_one_allocation: bool,
 }
 
 /// One field of a [`Compound`].
@@ -156,6 +167,7 @@ impl Compound {
             derives,
             impls,
             has_host_layout,
+            flattening: None,
         }
     }
 

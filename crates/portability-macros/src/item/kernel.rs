@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, ItemFn, ReturnType};
 
-use super::parameter::{Marker, Parameter, parameter};
+use super::parameter::{Marker, Parameter, packed, parameter};
 use crate::body::{Function, Owner};
 use crate::errors::Errors;
 use crate::names::{self, Macro, context, hidden, private};
@@ -91,7 +91,8 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
 
     let (queue, grid) = (Ident::new("queue", Span::mixed_site()), Ident::new("grid", Span::mixed_site()));
     let (names, types) = (parameters.iter().map(|it| &it.name), parameters.iter().map(|it| &it.host_type));
-    let (packed, unpacked) = (parameters.iter().map(|it| &it.pack), parameters.iter().map(|it| &it.unpack));
+    let (prepared, unpacked) =
+        (parameters.iter().map(|it| &it.prepare), parameters.iter().map(|it| &it.unpack));
     let mut kernel = quote!(#private::never());
     let mut launch = kernel.clone();
     let mut body = None;
@@ -110,7 +111,9 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
         let math = option(options.math.as_ref().map(|mode| quote!(#isokern::MathMode::#mode)));
         let (held, nevers): (Vec<_>, Vec<_>) =
             (0..parameters.len()).map(|i| (sibling::parameter(i), quote!(#private::never()))).unzip();
-        let thread = quote!(unsafe { Self::__body #arguments(#(#held.get(#context),)* #context).value });
+        let borrows = parameters.iter().map(|it| &it.borrow);
+        let thread =
+            quote!(unsafe { Self::__body #arguments(#(#borrows #held.get(#context),)* #context).value });
         let proven = (!needs_block(function.block.to_token_stream())).then(|| proven_row(&held, &thread));
         let proven = option(proven.map(|closure| quote!(&#closure)));
         body = Some(quote!(#quiet #[cfg_attr(not(debug_assertions), inline(always))] #sibling #call));
@@ -120,10 +123,11 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
             .filter(|(_, it)| it.marker == Some(Marker::Shared))
             .map(|(position, _)| position)
             .collect();
-        let memory = shared.iter().map(|position| hidden("shared", *position));
         let fixed =
             marked.map(|(position, Parameter { name, .. })| quote!(#private::fixed(#position, &#name)));
-        launch = quote!(#private::launch(#queue, Self::kernel #arguments(), &[#(#fixed),*], #grid, &[#(#packed),*]));
+        let (pack, list) = packed(&parameters);
+        launch =
+            quote!(#pack #private::launch(#queue, Self::kernel #arguments(), &[#(#fixed),*], #grid, #list));
         kernel = quote!({
             #private::kernel(
                 const {
@@ -137,7 +141,7 @@ pub fn expand(function: &ItemFn, options: &KernelOptions, errors: &mut Errors) -
                 },
                 #private::describe_call(|| unsafe { Self::__body #arguments(#(#nevers,)* #private::Outside) }),
                 |#threads| {
-                    #(let #memory = #threads.shared(#shared);)*
+                    #(#prepared)*
                     let (#(#held,)*) = (#(#unpacked,)*);
                     #threads.run(usize::MAX #(.min(#held.length()))*, #[inline(always)] move |#context| #thread, #proven)
                 },

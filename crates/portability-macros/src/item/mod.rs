@@ -1,5 +1,7 @@
 //! Expands each kind of item that a qualifier can stand on.
 
+mod buffers;
+mod columns;
 mod declaration;
 mod function;
 mod implementation;
@@ -76,6 +78,9 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     qualified("device", &options, item, |item, errors| {
         let options = errors.keep(DeviceOptions::parse(options.clone())).unwrap_or_default();
+        if let Some(host) = options.host.as_ref().filter(|_| !matches!(item, Item::Struct(_))) {
+            errors.add(host, "`host` goes on a struct of buffers");
+        }
         match item {
             Item::Fn(it) if it.sig.receiver().is_some() => {
                 errors.add(&it.sig, "put `#[device]` on the `impl` or the trait that holds this method; a macro has to produce the whole of that");
@@ -84,8 +89,12 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
             Item::Fn(it) => function::expand(it, &options, errors),
             Item::Impl(it) => implementation::expand(it, &options, errors),
             Item::Trait(it) => declaration::expand(it, &options, errors),
-            Item::Struct(it) => types::local(it.into(), errors),
-            Item::Enum(it) => types::local(it.into(), errors),
+            Item::Struct(it) => {
+                let as_parameter = buffers::expand(&it, &options, errors);
+                let local = types::local(it.into(), &options, errors);
+                quote!(#local #as_parameter)
+            }
+            Item::Enum(it) => types::local(it.into(), &DeviceOptions::default(), errors),
             other => {
                 errors.add(
                     &other,
@@ -117,5 +126,13 @@ pub fn device_type(item: TokenStream) -> TokenStream {
         let mut input = errors.keep(syn::parse2::<DeriveInput>(item))?;
         KeepGrouping.visit_derive_input_mut(&mut input);
         Some(types::stored(&input, errors))
+    })
+}
+
+pub fn columns(item: TokenStream) -> TokenStream {
+    with_errors(|errors| {
+        let mut input = errors.keep(syn::parse2::<DeriveInput>(item))?;
+        KeepGrouping.visit_derive_input_mut(&mut input);
+        columns::expand(&input, errors)
     })
 }

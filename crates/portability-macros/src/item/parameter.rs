@@ -5,6 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Attribute, FnArg, GenericArgument, Pat, PathArguments, Type};
 
+use super::buffers::{self, borrows, made_static};
 use crate::errors::Errors;
 use crate::names::{self, hidden, private_at};
 use crate::sibling::{self, bare, mentions};
@@ -14,14 +15,50 @@ pub struct Parameter {
     pub name: Ident,
     /// Its type in `launch`.
     pub host_type: TokenStream,
-    /// Makes an `Argument` of it.
-    pub pack: TokenStream,
+    pub pack: Pack,
     /// Takes it from the `Threads` of a launch on the CPU.
     pub unpack: TokenStream,
+    /// A statement that makes what `unpack` borrows from, if anything.
+    pub prepare: TokenStream,
+    /// The `&` or `&mut` by which the kernel takes a struct of buffers, if any.
+    pub borrow: TokenStream,
     pub marker: Option<Marker>,
 }
 
+pub enum Pack {
+    /// Makes an `Erased` of it.
+    One(TokenStream),
+    /// Adds the fields of a struct of buffers to the launch's `Arguments`.
+    Fields(TokenStream),
+}
+
 impl Parameter {
+    fn new(name: Ident, host_type: TokenStream, pack: Pack, unpack: TokenStream) -> Self {
+        Self { name, host_type, pack, unpack, prepare: quote!(), borrow: quote!(), marker: None }
+    }
+
+    /// A struct of buffers, or a reference to one.
+    fn of_struct(position: usize, name: Ident, ty: &Type) -> Option<Self> {
+        let (borrow, whole) = match bare(ty) {
+            Type::Reference(syn::TypeReference { mutability, elem, .. }) => {
+                (quote!(&#mutability), bare(elem))
+            }
+            whole => (quote!(), whole),
+        };
+        if !matches!(whole, Type::Path(_)) || !borrows(whole) || wrapped(whole, &["Global", "View"]).is_some()
+        {
+            return None;
+        }
+        let (span, whole) = (ty.span(), made_static(whole));
+        let (private, (mode, check)) = (private_at(span), buffers::mode(&whole));
+        let (threads, list, unpacked) =
+            (hidden("threads", 0), hidden("list", 0), hidden("unpacked", position));
+        let host_type = quote_spanned!(span=> <#mode as #private::Mode>::Lent<'_, #whole>);
+        let pack = quote_spanned!(span=> #check #private::Argument::<#whole>::lend(&*#name, &mut #list););
+        let prepare = quote_spanned!(span=> let #unpacked = #threads.unpack::<#whole>(#position););
+        Some(Self { prepare, borrow, ..Self::new(name, host_type, Pack::Fields(pack), quote!(&#unpacked)) })
+    }
+
     /// One whose type is wrong. `launch` takes what the caller is likely to pass, so that one mistake
     /// gives one error.
     fn refused(name: Ident, ty: &Type) -> Self {
@@ -29,7 +66,7 @@ impl Parameter {
         // A `&mut Buffer` coerces to this too.
         let host_type = element_of(ty)
             .map_or(quote!(impl ::core::marker::Sized), |it| quote!(&#isokern::DeviceSlice<#it>));
-        Self { name, host_type, pack: quote!(), unpack: quote!(), marker: None }
+        Self::new(name, host_type, Pack::One(quote!()), quote!())
     }
 }
 
@@ -45,7 +82,7 @@ fn element_of(ty: &Type) -> Option<&Type> {
 }
 
 /// The `T` of `name<T>`.
-fn wrapped<'a>(ty: &'a Type, names: &[&str]) -> Option<&'a Type> {
+pub fn wrapped<'a>(ty: &'a Type, names: &[&str]) -> Option<&'a Type> {
     let Type::Path(path) = bare(ty) else { return None };
     let last = path.path.segments.last().filter(|last| names.iter().any(|it| last.ident == it))?;
     let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
@@ -89,6 +126,12 @@ pub fn parameter(position: usize, input: &mut FnArg, errors: &mut Errors) -> Opt
             errors.add(ty, "a kernel's parameter cannot be `impl Trait`: use a type parameter");
             return Some(Parameter::refused(name, ty));
         }
+        _ if let Some(parameter) = Parameter::of_struct(position, name.clone(), ty) => {
+            if marker.is_some() {
+                errors.add(ty, "a struct of buffers cannot have `#[shared]` or `#[specialize]`");
+            }
+            return Some(parameter);
+        }
         Type::Reference(reference) => {
             match (bare(&reference.elem), wrapped(&reference.elem, &["Global", "View"]), reference.mutability)
             {
@@ -100,6 +143,10 @@ pub fn parameter(position: usize, input: &mut FnArg, errors: &mut Errors) -> Opt
                     None => (buffer(&slice.elem, quote!()), quote!(read(#name)), quote!(slice)),
                 },
                 (value, None, None) => (quote!(&#value), quote!(value(#name)), quote!(reference)),
+                (Type::Path(_), None, Some(_)) if element_of(ty).is_none() => {
+                    errors.add(ty, "a kernel writes only buffers: take a `&mut Global<T>`, or a struct of buffers with its lifetime, as in `&mut Event<'_>`");
+                    return Some(Parameter::refused(name, ty));
+                }
                 _ => {
                     errors
                         .add(ty, "a kernel takes `&[T]` to read a buffer, and `&mut Global<T>` to write one");
@@ -110,18 +157,33 @@ pub fn parameter(position: usize, input: &mut FnArg, errors: &mut Errors) -> Opt
         _ => (ty.to_token_stream(), quote!(value(&#name)), quote!(value)),
     };
     if marker != Some(Marker::Shared) {
-        let pack = quote_spanned!(span=> #private::Argument::#pack);
-        return Some(Parameter {
-            name,
-            host_type,
-            pack,
-            unpack: quote!(#threads.#unpack(#position)),
-            marker,
-        });
+        let pack = Pack::One(quote_spanned!(span=> #private::Erased::#pack));
+        let unpack = quote!(#threads.#unpack(#position));
+        return Some(Parameter { marker, ..Parameter::new(name, host_type, pack, unpack) });
     }
     if !pack.to_string().starts_with("write") {
         errors.add(ty, "a `#[shared]` parameter is a `&mut View<T>` or a `&[Atomic<T>]`");
     }
-    let (pack, memory) = (quote!(#private::Argument::value(&#name)), hidden("shared", position));
-    Some(Parameter { name, host_type: quote!(usize), pack, unpack: quote!(#memory.#unpack()), marker })
+    let (pack, memory) = (Pack::One(quote!(#private::Erased::value(&#name))), hidden("shared", position));
+    let prepare = quote!(let #memory = #threads.shared(#position););
+    Some(Parameter {
+        prepare,
+        marker,
+        ..Parameter::new(name, quote!(usize), pack, quote!(#memory.#unpack()))
+    })
+}
+
+/// The statements that list the arguments of a launch, and an expression for the list.
+pub fn packed(parameters: &[Parameter]) -> (TokenStream, TokenStream) {
+    let (private, list) = (names::private(), hidden("list", 0));
+    let packs = parameters.iter().map(|it| &it.pack);
+    let whole = packs.clone().map(|it| if let Pack::One(one) = it { Some(one) } else { None });
+    if let Some(whole) = whole.collect::<Option<Vec<_>>>() {
+        return (quote!(), quote!(&[#(#whole),*]));
+    }
+    let steps = packs.map(|pack| match pack {
+        Pack::One(one) => quote!(#list.push(#one);),
+        Pack::Fields(fields) => fields.clone(),
+    });
+    (quote!(let mut #list = #private::Arguments::default(); #(#steps)*), quote!(#list.as_slice()))
 }

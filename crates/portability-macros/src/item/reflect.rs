@@ -14,6 +14,8 @@ pub enum Layout {
     Host,
     /// Any that suits the compiler. An enum has a tag of this type.
     Own(TokenStream),
+    /// The same, for a struct of buffers.
+    Flattened { is_one_allocation: bool },
 }
 
 /// Each field's name and type.
@@ -95,6 +97,14 @@ fn structure(fields: &Fields, layout: &Layout, derives: &TokenStream) -> (TokenS
     let (whole, names) = with_fields(quote!(Self), fields, 0);
     let (ty, copy) = match layout {
         Layout::Own(_) => (quote!(#private::local_struct::<Self>(#derives, [#(#described),*].into())), None),
+        Layout::Flattened { is_one_allocation } => {
+            let types = fields.iter().map(|field| &field.ty);
+            let local = quote!(#private::local_struct::<Self>(#derives, [#(#described),*].into()));
+            (
+                quote!(#private::flattened(#local, &[#(::core::any::type_name::<#types>()),*], #is_one_allocation)),
+                None,
+            )
+        }
         Layout::Host => (
             quote!(#private::stored_struct::<Self>(#derives, [#(#described),*].into(), &[#(::core::mem::offset_of!(Self, #members)),*])),
             Some(quote! {

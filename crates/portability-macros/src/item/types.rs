@@ -9,6 +9,7 @@ use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Meta, Token, parse_quot
 use super::reflect::{self, Layout};
 use crate::errors::Errors;
 use crate::names::{self, private, private_at};
+use crate::options::DeviceOptions;
 use crate::sibling::{allowances, mentions};
 
 /// The names inside the attributes called `name`.
@@ -57,7 +58,7 @@ fn forbids_drop(name: &Ident, generics: &Generics) -> TokenStream {
 }
 
 /// A type for a thread's own use.
-pub fn local(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
+pub fn local(mut input: DeriveInput, options: &DeviceOptions, errors: &mut Errors) -> TokenStream {
     let derives = listed(&input, "derive");
     if has(&derives, "DeviceType") {
         // A derive cannot see the others beside it.
@@ -81,7 +82,11 @@ pub fn local(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
     let (private, quiet, allowances) = (private(), names::quiet(), allowances(&input.attrs));
     let generics = bounded(&input, &quote!(#private::Reflect));
     let tag = integer_repr(&input).map_or_else(|| narrowest_tag(&input), |repr| quote!(#repr));
-    let reflect = reflect::expand(&input, &generics, &derives, &Layout::Own(tag));
+    let layout = match options.host.is_some() || options.owner.is_some() || options.is_flattened {
+        true => Layout::Flattened { is_one_allocation: options.is_one_allocation },
+        false => Layout::Own(tag),
+    };
+    let reflect = reflect::expand(&input, &generics, &derives, &layout);
     let forbids_drop = forbids_drop(&input.ident, &generics);
     quote! {
         #input

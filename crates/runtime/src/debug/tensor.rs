@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
+use crate::host::{Argument, Arguments, Parameter};
+use crate::native::fields::{Fields, Unpack};
 use crate::{DeviceSlice, DeviceType, Error, Global, Reason, Result, device};
 
 /// An axis longer than this is shown by its ends, in a tensor of more than [`MOST_ELEMENTS_SHOWN`].
@@ -26,9 +28,12 @@ const MOST_ELEMENTS_SHOWN: usize = 1000;
 /// assert_eq!(format!("{matrix:.1}"), "[\n   1.0  2.5  3.0\n   4.0  5.0 60.0\n]");
 /// ```
 ///
+/// A view of a `&[T]` or a `&mut Global<T>` can be a kernel's parameter, or a field of one. The host passes a view of
+/// the buffer, such as `TensorView::new(&buffer, [2, 3])`.
+///
 /// An index outside the shape, or outside the elements, is a fault in a kernel. On the host it
 /// panics as a slice's does, and [`get`](Self::get) gives `None`.
-#[device]
+#[device(__flattened)]
 #[derive(Clone, Copy, Debug)]
 pub struct TensorView<S, const N: usize> {
     elements: S,
@@ -63,6 +68,16 @@ impl<S, const N: usize> TensorView<S, N> {
         self.strides
     }
 
+    /// What it looks at.
+    pub fn elements(&self) -> &S {
+        &self.elements
+    }
+
+    /// What it looks at.
+    pub fn elements_mut(&mut self) -> &mut S {
+        &mut self.elements
+    }
+
     /// Saturating keeps an absurd stride from wrapping back into the elements.
     fn offset(&self, index: [usize; N]) -> Option<usize> {
         let mut offset = 0_usize;
@@ -94,6 +109,34 @@ impl<T: DeviceType, const N: usize> TensorView<Vec<T>, N> {
             return Err(Error::new(Reason::LengthMismatch, message).logged());
         }
         Ok(Self::new(buffer.to_vec()?, shape))
+    }
+}
+
+// SAFETY: Beside its elements it has only numbers.
+unsafe impl<S: Parameter, const N: usize> Parameter for TensorView<S, N> {
+    type Owner = TensorView<S::Owner, N>;
+    type Mode = S::Mode;
+}
+
+// SAFETY: These are its fields, in their order.
+unsafe impl<S, A: Argument<S>, const N: usize> Argument<TensorView<S, N>> for TensorView<A, N> {
+    fn lend<'a>(&'a self, list: &mut Arguments<'a>) {
+        self.elements.lend(list);
+        list.value(&self.shape);
+        list.value(&self.strides);
+    }
+}
+
+// SAFETY: Each field may be copied.
+unsafe impl<S: Unpack, const N: usize> Unpack for TensorView<S, N> {
+    unsafe fn unpack(fields: &mut Fields<'_>) -> Self {
+        // SAFETY: The caller's promise.
+        unsafe { Self { elements: S::unpack(fields), shape: *fields.value(), strides: *fields.value() } }
+    }
+
+    #[inline(always)]
+    fn lengths(&self, visit: &mut impl FnMut(usize)) {
+        self.elements.lengths(visit);
     }
 }
 

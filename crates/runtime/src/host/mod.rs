@@ -9,10 +9,12 @@ mod memory;
 mod stream;
 
 pub use device::Device;
-pub use launch::argument::Argument;
+pub use launch::argument::{Arguments, Erased};
 pub use launch::grid::Grid;
 pub use launch::launch;
+pub use launch::parameter::{Argument, Mentioning, Mode, Parameter, Reads, Writes, has_mode};
 pub use memory::buffer::{Buffer, BufferRange, BufferRangeMut};
+pub use memory::columns::{Column, ColumnBuffer, Columns, Field, ViewOfColumns, column};
 pub use memory::pinned::PinnedBuffer;
 pub use memory::pool::MemoryStats;
 pub use memory::slice::DeviceSlice;

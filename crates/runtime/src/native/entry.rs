@@ -3,44 +3,12 @@
 use std::cell::UnsafeCell;
 use std::{hint, slice};
 
-use isokern_compiler::ir::{Constant, ParameterKind, Scalar, Signature};
-
+use super::arguments::Arguments;
+use super::fields::{Fields, Unpack, Unpacked};
 use super::rows::{self, ProvenRow, Row};
 use crate::Global;
 use crate::thread::context::{Block, Careful, Context};
 use crate::types::Storable;
-
-/// Where each argument is, and how many elements it has.
-pub(crate) struct Arguments {
-    places: Vec<(*mut u8, usize)>,
-    /// A copy of the argument block, aligned for every value in it.
-    _values: Vec<u8>,
-}
-
-// SAFETY: Values are only read, and `Program::run` governs the accesses to buffers.
-unsafe impl Sync for Arguments {}
-
-impl Arguments {
-    pub fn new(signature: &Signature, block: &[u8], buffers: &[*mut u8]) -> Self {
-        let alignments = signature.parameters.iter().map(|parameter| match parameter.kind {
-            ParameterKind::Value { align, .. } => align as usize,
-            ParameterKind::Buffer(_) => 1,
-        });
-        let align = alignments.max().unwrap_or(1);
-        let mut values = vec![0; block.len() + align];
-        let start = values.as_ptr().addr().wrapping_neg() % align;
-        values[start..][..block.len()].copy_from_slice(block);
-        let (base, mut buffers) = (values.as_mut_ptr().wrapping_add(start), buffers.iter());
-        let places = signature.parameters.iter().map(|parameter| match parameter.kind {
-            ParameterKind::Value { .. } => (base.wrapping_add(parameter.offset as usize), 1),
-            ParameterKind::Buffer(_) => {
-                let length = Constant::read(Scalar::U64, &block[parameter.offset as usize..]).bits;
-                (*buffers.next().expect("each buffer parameter has a buffer"), length as usize)
-            }
-        });
-        Self { places: places.collect(), _values: values }
-    }
-}
 
 /// An argument that each thread gets a copy of.
 #[derive(Clone, Copy)]
@@ -62,7 +30,7 @@ impl<T> Held<T> {
 /// # Safety
 /// `length` is at least the `shortest` that [`Threads::run`] was given.
 #[inline(always)]
-unsafe fn assume_inside(length: usize, context: impl Context) {
+pub(super) unsafe fn assume_inside(length: usize, context: impl Context) {
     if context.is_inside() {
         let at = context.position();
         // SAFETY: A row is inside only if it ends within `shortest`.
@@ -154,10 +122,13 @@ pub struct Threads<'a> {
 
 impl Threads<'_> {
     fn place<T>(&self, parameter: usize) -> (*mut T, usize) {
-        match self.arguments.places[parameter] {
-            (_, length) if length == 0 || size_of::<T>() == 0 => (std::ptr::dangling_mut(), length),
-            (start, length) => (start.cast(), length),
-        }
+        Fields::new(self.arguments.of(parameter)).take()
+    }
+
+    /// A struct of buffers, for the blocks that this worker runs.
+    pub fn unpack<P: Unpack>(&self, parameter: usize) -> Unpacked<'_, P> {
+        // SAFETY: The caller of `Program::run` vouches for the arguments.
+        unsafe { Unpacked::new(self.arguments.of(parameter)) }
     }
 
     pub fn value<T: Copy>(&self, parameter: usize) -> Held<T> {

@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::cmp::Ordering;
 
-use isokern_compiler::syntax::{Compound, Derives, Describe, Implicit, Impls, PointerKind, Type};
+use isokern_compiler::syntax::{Compound, Derives, Describe, Flattening, Implicit, Impls, PointerKind, Type};
 
 use super::Reflect;
 use super::bits::read;
@@ -12,6 +12,10 @@ type Fields = Vec<(&'static str, Type)>;
 
 pub fn local_struct<T: ?Sized>(derives: Derives, fields: Fields) -> Compound {
     Compound::new(type_name::<T>(), derives, fields)
+}
+
+pub fn flattened(compound: Compound, type_names: &[&'static str], is_one_allocation: bool) -> Compound {
+    Compound { flattening: Some(Flattening { type_names: type_names.into(), is_one_allocation }), ..compound }
 }
 
 pub fn stored_struct<T>(derives: Derives, fields: Fields, offsets: &[usize]) -> Compound {

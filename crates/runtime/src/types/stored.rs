@@ -25,7 +25,8 @@ pub unsafe trait Storable: Reflect + 'static {
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be a kernel's parameter, nor a value of a `block::` function",
     note = "these are numbers, arrays, and types with `#[derive(DeviceType)]`",
-    note = "in place of a tuple, use a `#[repr(C)]` struct with that derive"
+    note = "in place of a tuple, use a `#[repr(C)]` struct with that derive",
+    note = "a struct of buffers has `#[device(host = Name)]`, and a kernel names it with its lifetime: `Event<'_>`"
 )]
 pub trait Value: Storable + Copy + Send + Sync {}
 

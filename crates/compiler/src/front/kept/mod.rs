@@ -20,7 +20,8 @@ use super::value::Value;
 use super::{Expansion, Fixed, Keeping};
 use crate::Error;
 use crate::ir::{
-    Address, Call, Effects, Expr, FunctionId, Interface, Kernel, Location, Operand, Scalar, Statement, walk,
+    Address, Call, Effects, Expr, FunctionId, Interface, Kernel, Location, Need, Operand, Scalar, Statement,
+    walk,
 };
 use crate::syntax::{Describe, Fact, Function, Inlining, Twin, Type};
 
@@ -96,22 +97,33 @@ impl Body {
 
 impl Expander {
     /// Expands a kernel, as often as it takes to choose its functions.
-    pub fn kernel(mut self, describe: Describe, fixed: &[Fixed]) -> Result<Expansion, Error> {
-        let whole = self.under(Rule::Asked, describe, fixed);
+    pub fn with_functions(
+        &mut self,
+        describe: Describe,
+        fixed: &[Fixed],
+        needs: &[Need],
+    ) -> Result<Expansion, Error> {
+        let whole = self.under(Rule::Asked, describe, fixed, needs);
         if !self.kept.is_over_budget {
             return whole;
         }
-        let expansion = self.under(Rule::Large, describe, fixed)?;
+        let expansion = self.under(Rule::Large, describe, fixed, needs)?;
         if self.options.keeping == Keeping::ForProofs && !expansion.borrowed_buffers.is_empty() {
-            return Ok(self.under(Rule::LargeReaders, describe, fixed).unwrap_or(expansion));
+            return Ok(self.under(Rule::LargeReaders, describe, fixed, needs).unwrap_or(expansion));
         }
         Ok(expansion)
     }
 
-    fn under(&mut self, rule: Rule, describe: Describe, fixed: &[Fixed]) -> Result<Expansion, Error> {
+    fn under(
+        &mut self,
+        rule: Rule,
+        describe: Describe,
+        fixed: &[Fixed],
+        needs: &[Need],
+    ) -> Result<Expansion, Error> {
         self.start_afresh();
         self.kept = Kept { rule, ..Kept::default() };
-        self.entry(describe, fixed)
+        self.entry(describe, fixed, needs)
     }
 
     /// The functions that the kernel's calls refer to.

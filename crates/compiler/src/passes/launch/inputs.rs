@@ -65,17 +65,24 @@ pub struct Smallness {
 impl Smallness {
     pub fn of(signature: &Signature) -> Self {
         let limits = signature.parameters.iter().filter_map(|parameter| {
-            let (ty, lo, hi) = match (parameter.kind, parameter.type_name) {
+            let (count, ty, lo, hi) = match (parameter.kind, parameter.type_name) {
                 (ParameterKind::Buffer(buffer), _) => {
-                    (Scalar::U64, 0, SMALL.min((u64::from(u32::MAX) / buffer.element_size.max(1)).into()))
+                    (1, Scalar::U64, 0, SMALL.min((u64::from(u32::MAX) / buffer.element_size.max(1)).into()))
                 }
-                (_, "usize" | "&usize") => (Scalar::U64, 0, SMALL),
-                (_, "isize" | "&isize") => (Scalar::I64, -SMALL, SMALL),
+                (_, "usize" | "&usize") => (1, Scalar::U64, 0, SMALL),
+                (_, "isize" | "&isize") => (1, Scalar::I64, -SMALL, SMALL),
+                // The shape or the strides of a tensor.
+                (ParameterKind::Value { size: size @ ..=32, .. }, name) if name.starts_with("[usize;") => {
+                    (size / 8, Scalar::U64, 0, SMALL)
+                }
                 _ => return None,
             };
-            Some((Input::Argument(parameter.offset, ty), Interval::new(lo, hi)))
+            Some(
+                (0..count)
+                    .map(move |i| (Input::Argument(parameter.offset + 8 * i, ty), Interval::new(lo, hi))),
+            )
         });
-        Self { limits: limits.collect() }
+        Self { limits: limits.flatten().collect() }
     }
 
     pub fn holds(&self, launch: &Launch<'_>) -> bool {

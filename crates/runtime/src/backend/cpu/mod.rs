@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 use super::synchronous::{self, Executor, SynchronousStream};
 use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own};
 use crate::base::workers;
+use crate::native::arguments::Arguments;
 use crate::thread::WARP_SIZE;
 use crate::{Backend, DeviceInfo, DeviceOptions, Error, Kernel, Result};
 
@@ -71,8 +72,11 @@ impl Executor for Cpu {
     unsafe fn run(&self, launch: Launch<'_>) -> Result<Outcome> {
         let buffers: SmallVec<[_; 16]> = launch.buffers.iter().copied().map(synchronous::pointer).collect();
         let program = own::<program::Program>(launch.program);
+        let width = u64::from(launch.groups[0]) * u64::from(launch.block[0]);
+        let places = Arguments::new(program.signature(), launch.arguments, &buffers, width)?;
         // SAFETY: the argument block holds each buffer's true length, and a written buffer is ours alone.
-        let outcome = unsafe { program.run(launch.groups, launch.block, launch.arguments, &buffers) };
+        let outcome =
+            unsafe { program.run(launch.groups, launch.block, launch.arguments, &buffers, &places) };
         outcome.map_err(|error| Error::from_compiler(launch.name, error))
     }
 }

@@ -19,7 +19,8 @@ use super::stack_store::MAX_STACKS;
 use crate::Kernel;
 use crate::base::Lock;
 use crate::base::workers::{self, cores};
-use crate::native::entry::{Arguments, Threads};
+use crate::native::arguments::Arguments;
+use crate::native::entry::Threads;
 use crate::thread::{Launch, WARP_SIZE};
 
 /// A smaller launch is not worth a proof.
@@ -210,13 +211,14 @@ impl Program {
     ///
     /// # Safety
     /// `arguments` follows the signature. Each buffer is aligned, holds as many valid elements as
-    /// the arguments say, and is not accessed elsewhere if the kernel writes it.
+    /// the arguments say, and is not accessed elsewhere if the kernel writes it. `places` is made from them.
     pub unsafe fn run(
         &self,
         groups: [u32; 3],
         block: [u32; 3],
         arguments: &[u8],
         buffers: &[*mut u8],
+        places: &Arguments,
     ) -> Result<Outcome, Error> {
         if volume(groups) == 0 || volume(block) == 0 {
             return Ok(Outcome::default());
@@ -268,10 +270,10 @@ impl Program {
             printed,
             outcome,
         };
-        let arguments = &Arguments::new(self.signature(), arguments, buffers);
         let schedule =
             Schedule { launch: &launch, style, shares: Shares::new(blocks, workers, self.has_atomics) };
-        let work = || (self.kernel.native)(&Threads { arguments, run: &|bodies| schedule.run(bodies) });
+        let work =
+            || (self.kernel.native)(&Threads { arguments: places, run: &|bodies| schedule.run(bodies) });
         workers::run(blocks.min(workers as u64), &work);
         let mut outcome = std::mem::take(&mut *launch.outcome.lock());
         outcome.lines.sort_by_key(|line| line.thread.rank());

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use isokern_compiler::Error;
 use isokern_compiler::front::Outline;
-use isokern_compiler::ir::{Kernel, MathMode, Signature};
+use isokern_compiler::ir::{Kernel, MathMode, Need, Signature};
 use isokern_compiler::passes::{self, Plan, Selector, Variant};
 
 use super::disk_cache::{self, Key};
@@ -27,7 +27,12 @@ pub(super) struct Recipe {
 
 /// What a launch needs of a plan.
 fn summarise(plan: &Plan) -> Result<Vec<u8>, Error> {
-    serde_json::to_vec(&(plan.selector(), shared_bytes(plan.kernel()))).map_err(unreadable)
+    let needs = Vec::from_iter(plan.kernel().signature.arguments.iter().map(|argument| argument.need));
+    serde_json::to_vec(&(plan.selector(), shared_bytes(plan.kernel()), needs)).map_err(unreadable)
+}
+
+fn read(summary: &[u8]) -> Result<(Selector, u64, Vec<Need>), Error> {
+    serde_json::from_slice(summary).map_err(unreadable)
 }
 
 fn unreadable(error: serde_json::Error) -> Error {
@@ -36,20 +41,25 @@ fn unreadable(error: serde_json::Error) -> Error {
 
 impl Recipe {
     pub fn new(outline: Outline, math: MathMode, warp_size: u32) -> Result<Self, Error> {
-        let (signature, key) = (outline.signature(), Key::in_this_build(&(&outline, warp_size)));
-        let plan = move || Ok(passes::optimise(passes::with_warp_size(outline.expand()?.kernel, warp_size)));
+        let key = Key::in_this_build(&(&outline, warp_size));
+        let plan = move |outline: Outline| {
+            Ok(passes::optimise(passes::with_warp_size(outline.expand()?.kernel, warp_size)))
+        };
         let stored = key.and_then(disk_cache::load);
         let is_from_cache = stored.is_some();
-        let (summary, optimise): (_, Optimise) = match stored {
-            Some(summary) => (summary.clone(), Box::new(move || confirm(plan()?, &summary, key))),
+        let (summary, signature, optimise): (_, _, Optimise) = match stored {
+            Some(summary) => {
+                let signature = outline.signature(&read(&summary)?.2);
+                (summary.clone(), signature, Box::new(move || confirm(plan(outline)?, &summary, key)))
+            }
             None => {
-                let plan = plan()?;
+                let plan = plan(outline)?;
                 let summary = summarise(&plan)?;
                 key.inspect(|&key| disk_cache::store(key, &summary));
-                (summary, Box::new(|| Ok(plan)))
+                (summary, plan.kernel().signature.clone(), Box::new(|| Ok(plan)))
             }
         };
-        let (selector, shared_bytes) = serde_json::from_slice(&summary).map_err(unreadable)?;
+        let (selector, shared_bytes, _) = read(&summary)?;
         Ok(Self {
             signature,
             math,

@@ -99,7 +99,8 @@ impl Stream for WgpuStream {
         let mut buffers = SmallVec::<[_; 16]>::new();
         for (&span, (parameter, _)) in launch.buffers.iter().zip(launch.program.signature().buffers()) {
             let offset = if span.len == 0 { 0 } else { span.offset };
-            let skipped = offset % ALIGNMENT as u64;
+            // Columns share bindings, so each is bound from the start of its allocation.
+            let skipped = if parameter.allocation.is_some() { offset } else { offset % ALIGNMENT as u64 };
             set_words(launch.arguments, parameter.offset + 8, &[skipped as u32, 0]);
             buffers.push((storage(span), offset - skipped));
         }

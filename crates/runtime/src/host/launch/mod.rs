@@ -4,6 +4,7 @@ pub(super) mod argument;
 pub(super) mod autotune;
 pub(super) mod grid;
 mod inspect;
+pub(super) mod parameter;
 pub(super) mod programs;
 pub(super) mod tuning;
 
@@ -11,13 +12,12 @@ use std::fmt::Write;
 use std::time::Instant;
 
 use isokern_compiler::front::Fixed;
-use isokern_compiler::ir::{self, ParameterKind, Signature};
+use isokern_compiler::ir::{self, Need, ParameterKind, Signature};
 use smallvec::SmallVec;
 
-use self::argument::Kind;
+use self::argument::{Bound, Erased, Kind};
 use self::programs::Held;
-use super::Argument;
-use super::memory::block::{Access, Extent};
+use super::memory::block::{Access, add_use};
 use super::memory::pool::Pool;
 use super::stream::command::Command;
 use crate::backend::{self, Serial, Span, set_words};
@@ -47,20 +47,13 @@ pub fn launch(
     kernel: Kernel,
     fixed: &[Fixed],
     grid: Grid,
-    arguments: &[Argument<'_>],
+    arguments: &[Erased<'_>],
 ) -> Result<()> {
     queue.stream().launch(kernel, fixed, grid, arguments)
 }
 
-fn buffers<'a>(arguments: &[Argument<'a>]) -> impl Iterator<Item = (&'a Extent, Access)> {
-    arguments.iter().filter_map(|argument| match argument.0 {
-        Kind::Buffer { extent, access, .. } => Some((extent, access)),
-        Kind::Value(_) => None,
-    })
-}
-
 impl Stream {
-    fn launch(&self, kernel: Kernel, fixed: &[Fixed], grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
+    fn launch(&self, kernel: Kernel, fixed: &[Fixed], grid: Grid, arguments: &[Erased<'_>]) -> Result<()> {
         log::outcome(&self.device.info.id, Some(kernel.name()), || {
             self.forbid_bypass("a launch")?;
             let (program, was_ready) = programs::get(&self.device, kernel, fixed)?;
@@ -78,7 +71,8 @@ impl Stream {
             };
             // In place, since moving it copies all of its room.
             launch.arguments.resize(launch.program.signature().size() as usize / size_of::<u128>(), 0);
-            self.pack(&mut launch, arguments)?;
+            let mut bound = SmallVec::new();
+            self.pack(&mut launch, arguments, &mut bound)?;
             let tuning = self.device.tuning_for(kernel);
             launch.shape(kernel.block().or(tuning.map(|tuning| tuning.block)), self)?;
             let tuning = tuning.filter(|tuning| tuning.block == launch.threads_per_block());
@@ -87,12 +81,12 @@ impl Stream {
             if launch.groups.contains(&0) || launch.block.contains(&0) {
                 self.device.context.check_alive()
             } else if self.recorder.is_some() {
-                let owned = arguments.iter().copied().filter_map(Argument::to_owned_buffer).collect();
+                let owned = bound.iter().copied().map(Bound::to_owned).collect();
                 self.run(Command::Launch(Box::new(launch), owned))
             } else if log::is_on(Topic::EXEC_PROFILE, Some(kernel.name())) {
-                self.submit_timed(&mut launch, arguments, was_ready)
+                self.submit_timed(&mut launch, arguments, &bound, was_ready)
             } else {
-                self.submit(&mut launch, arguments)?;
+                self.submit(&mut launch, &bound)?;
                 log::event(Topic::EXEC, &self.device.info.id, Some(kernel.name()), |line| {
                     launch.describe(line, arguments, was_ready);
                 });
@@ -101,10 +95,10 @@ impl Stream {
         })
     }
 
-    fn submit(&self, launch: &mut CheckedLaunch, arguments: &[Argument<'_>]) -> Result<()> {
+    fn submit(&self, launch: &mut CheckedLaunch, bound: &[Bound<'_>]) -> Result<()> {
         let (mut uses, mut spans) = (SmallVec::<[_; 16]>::new(), SmallVec::<[_; 16]>::new());
-        for (extent, access) in buffers(arguments) {
-            uses.push((extent.block(), access));
+        for &Bound { extent, access, .. } in bound {
+            add_use(&mut uses, extent.block(), access);
             spans.push(extent.span());
         }
         // SAFETY: `pack` has matched the buffers with the signature and the device, and `uses` covers them.
@@ -117,11 +111,12 @@ impl Stream {
     fn submit_timed(
         &self,
         launch: &mut CheckedLaunch,
-        arguments: &[Argument<'_>],
+        arguments: &[Erased<'_>],
+        bound: &[Bound<'_>],
         was_ready: bool,
     ) -> Result<()> {
         let (start, host_start) = (self.timeline.record(true)?, Instant::now());
-        self.submit(launch, arguments)?;
+        self.submit(launch, bound)?;
         let host_time = host_start.elapsed();
         let end = self.timeline.record(true)?;
         self.timeline.synchronize_to(&end)?;
@@ -133,25 +128,38 @@ impl Stream {
         Ok(())
     }
 
-    /// Checks the arguments, and writes them into the argument block.
-    fn pack(&self, launch: &mut CheckedLaunch, arguments: &[Argument<'_>]) -> Result<()> {
-        let (name, parameters) = (launch.kernel.name(), &launch.program.signature().parameters);
-        if parameters.len() != arguments.len() {
-            refuse!(InvalidArgument, "kernel `{name}` takes {} arguments", parameters.len());
+    /// Checks the arguments, writes them into the argument block, and lists the buffers to bind.
+    fn pack<'a>(
+        &self,
+        launch: &mut CheckedLaunch,
+        arguments: &[Erased<'a>],
+        bound: &mut SmallVec<[Bound<'a>; 16]>,
+    ) -> Result<()> {
+        let (name, signature) = (launch.kernel.name(), launch.program.signature());
+        if signature.arguments.len() != arguments.len() {
+            refuse!(InvalidArgument, "kernel `{name}` takes {} arguments", signature.arguments.len());
         }
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut launch.arguments);
-        for (parameter, argument) in parameters.iter().zip(arguments) {
+        for ((declared, parameter), argument) in signature.passed().zip(arguments) {
+            let Some(parameter) = parameter else { continue };
             let slot = &mut bytes[parameter.offset as usize..];
             match (parameter.kind, argument.0) {
                 (ParameterKind::Value { size, .. }, Kind::Value(value)) => {
                     value.write_bytes(&mut slot[..size as usize]);
                 }
-                (ParameterKind::Buffer(wanted), Kind::Buffer { extent, len, element_size, access, .. })
-                    if wanted.element_size == element_size
-                        && (wanted.access == ir::Access::Read || access == Access::Write) =>
+                (_, Kind::Buffer { len, .. }) if declared.need == Need::Length => {
+                    slot[..8].copy_from_slice(&len.to_ne_bytes());
+                }
+                (
+                    ParameterKind::Buffer(wanted),
+                    Kind::Buffer { extent, len, element_size, element, access },
+                ) if wanted.element_size == element_size
+                    && (wanted.access == ir::Access::Read || access == Access::Write) =>
                 {
                     self.check_owns(extent, format_args!("`{}` of kernel `{name}`", parameter.name))?;
                     slot[..8].copy_from_slice(&len.to_ne_bytes());
+                    let access = if declared.need == Need::Reading { Access::Read } else { access };
+                    bound.push(Bound { extent, access, element });
                 }
                 _ => refuse!(InvalidArgument, "`{}` of kernel `{name}` has the wrong type", parameter.name),
             }
@@ -213,9 +221,10 @@ impl CheckedLaunch {
         backend::Launch { name, program: &*self.program, groups, block, min_blocks, arguments, buffers }
     }
 
-    fn describe(&self, line: &mut log::Line, arguments: &[Argument<'_>], was_ready: bool) {
+    fn describe(&self, line: &mut log::Line, arguments: &[Erased<'_>], was_ready: bool) {
         let mut list = String::new();
-        for (parameter, argument) in self.program.signature().parameters.iter().zip(arguments) {
+        for ((_, parameter), argument) in self.program.signature().passed().zip(arguments) {
+            let Some(parameter) = parameter else { continue };
             let _ = write!(list, "{}:{}", parameter.name, parameter.type_name);
             if let Kind::Buffer { len, .. } = argument.0 {
                 let _ = write!(list, "[{len}]");

@@ -144,7 +144,11 @@ fn build(
         line.field("cache", if program.is_from_cache() { "hit" } else { "miss" }).time(start.elapsed());
     });
 
-    let (buffers, most) = (program.signature().buffers().count(), limits.buffers_per_launch);
+    // The columns of one allocation count once.
+    let numbered = (0..).zip(program.signature().buffers());
+    let buffers =
+        numbered.filter(|(number, (it, _))| it.allocation.is_none_or(|first| first == *number)).count();
+    let most = limits.buffers_per_launch;
     if buffers > most as usize {
         refuse!(TooManyBuffers, "kernel `{name}` takes {buffers} buffers, and the limit on `{id}` is {most}");
     }

@@ -7,6 +7,8 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use smallvec::{Array, SmallVec};
+
 use super::pool::Pool;
 use crate::Result;
 use crate::backend::{Memory, Span};
@@ -150,6 +152,18 @@ impl Drop for Block {
     fn drop(&mut self) {
         // This fails only on a lost device, which runs nothing any more.
         let _ = self.take_over();
+    }
+}
+
+/// Adds to the uses of one piece of work. The columns of an allocation follow each other, and count as one.
+#[inline]
+pub(in crate::host) fn add_use<'a, A>(uses: &mut SmallVec<A>, block: &'a Block, access: Access)
+where
+    A: Array<Item = (&'a Block, Access)>,
+{
+    match uses.last_mut() {
+        Some((last, known)) if last.id == block.id => *known = access.max(*known),
+        _ => uses.push((block, access)),
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(super) mod block;
 pub(super) mod buffer;
+pub(super) mod columns;
 pub(super) mod pinned;
 pub(super) mod pool;
 pub(super) mod slice;

@@ -100,23 +100,29 @@ impl<T: Element> DeviceSlice<T> {
 
     fn part(&self, range: impl RangeBounds<usize>) -> Result<Buffer<T>> {
         log::outcome(&self.extent.pool().device_id, None, || {
-            let start = match range.start_bound() {
-                Bound::Included(&start) => start as u128,
-                Bound::Excluded(&start) => start as u128 + 1,
-                Bound::Unbounded => 0,
-            };
-            let end = match range.end_bound() {
-                Bound::Included(&end) => end as u128 + 1,
-                Bound::Excluded(&end) => end as u128,
-                Bound::Unbounded => self.len as u128,
-            };
-            if start > end || end > self.len as u128 {
-                refuse!(OutOfRange, "the range {start}..{end} is not within a buffer of length {}", self.len);
-            }
-            let (size, len) = (size_of::<T>() as u64, (end - start) as usize);
+            let (start, len) = within(range, self.len)?;
+            let size = size_of::<T>() as u64;
             Ok(Buffer::new(self.extent.part(start as u64 * size, len as u64 * size), len))
         })
     }
+}
+
+/// The start and the length of a range of `len` elements.
+pub(super) fn within(range: impl RangeBounds<usize>, len: usize) -> Result<(usize, usize)> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start as u128,
+        Bound::Excluded(&start) => start as u128 + 1,
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end as u128 + 1,
+        Bound::Excluded(&end) => end as u128,
+        Bound::Unbounded => len as u128,
+    };
+    if start > end || end > len as u128 {
+        refuse!(OutOfRange, "the range {start}..{end} is not within a buffer of length {len}");
+    }
+    Ok((start as usize, (end - start) as usize))
 }
 
 /// Checks the `bool`s and enums among elements that came from a device.

@@ -121,7 +121,7 @@ impl Stream {
         Ok(extent)
     }
 
-    fn write_now<T: Element>(&self, values: &[T], to: &Extent) -> Result<()> {
+    pub(super) fn write_now<T: Element>(&self, values: &[T], to: &Extent) -> Result<()> {
         self.timeline.submit(&[(to.block(), to.replacing_access())], |raw| {
             if to.len == 0 {
                 return Ok(());

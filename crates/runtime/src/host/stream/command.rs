@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::backend::{self, Pattern, Serial};
 use crate::host::launch::CheckedLaunch;
 use crate::host::launch::argument::OwnedBuffer;
-use crate::host::memory::block::{Access, Block, Extent};
+use crate::host::memory::block::{Access, Block, Extent, add_use};
 use crate::host::memory::pool::Pool;
 use crate::{Result, Stream};
 
@@ -37,7 +37,9 @@ impl Command {
     }
 
     pub fn uses(&self) -> SmallVec<[(&Block, Access); 2]> {
-        self.extents().into_iter().map(|(extent, access)| (extent.block(), access)).collect()
+        let mut uses = SmallVec::new();
+        self.extents().into_iter().for_each(|(extent, access)| add_use(&mut uses, extent.block(), access));
+        uses
     }
 
     /// Gives the serial of a launch that may report anything.

@@ -1,5 +1,6 @@
 //! WGSL: the declarations and the signature.
 
+mod columns;
 mod function;
 mod spelling;
 
@@ -30,6 +31,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let kernel = &legal.kernel;
     let mut arrays = Arrays::of(kernel);
     function::dereference_lent(kernel, &mut arrays);
+    columns::share_names(kernel, &mut arrays);
     // Vulkan requires an index into immediates (push constants) to be uniform over the dispatch.
     let arguments_inline = kernel.signature.size() <= target.features.immediate_bytes.into()
         && !arrays.all.iter().any(|array| array.region == legal.arguments && array.is_indexed);
@@ -66,12 +68,14 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
             kernel.signature.size() / 16
         );
     }
-    for array in &arrays.all {
+    let mut declared = BTreeSet::new();
+    for array in arrays.all.iter().filter(|array| declared.insert(&array.name)) {
         let (name, ty, length) = (&array.name, array.ty.name(), array.length(kernel));
         let element = element_type(array);
         _ = match (legal.binding(array.region), &kernel[array.region].space) {
             (Some(Binding::Arguments), _) if arguments_inline => continue,
             (Some(binding), space) => {
+                let binding = columns::binding(kernel, binding);
                 if let Space::Table(bytes) = space {
                     tables = bytes.to_vec();
                 }

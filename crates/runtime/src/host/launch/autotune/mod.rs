@@ -6,7 +6,7 @@ mod trial;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use self::trial::{BLOCKS, Trial, duplicate};
+use self::trial::{BLOCKS, Trial};
 use super::CheckedLaunch;
 use super::argument::OwnedBuffer;
 use crate::host::memory::block::{Access, Extent};
@@ -141,4 +141,10 @@ impl Copies<'_> {
         };
         Ok(copy.part(extent.span().offset, extent.len))
     }
+}
+
+fn duplicate(stream: &Stream, from: &Extent) -> Result<Extent> {
+    let (copy, _) = stream.device.pool.take_bytes(from.len, stream.timeline.id, true)?;
+    Command::Copy { from: from.clone(), to: copy.clone() }.submit(stream)?;
+    Ok(copy)
 }

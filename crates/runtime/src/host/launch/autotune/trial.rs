@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::compare;
+use super::{Copies, compare};
 use crate::base::log;
 use crate::base::refuse;
 use crate::host::launch::CheckedLaunch;
 use crate::host::launch::argument::OwnedBuffer;
-use crate::host::memory::block::{Access, Extent};
+use crate::host::memory::block::Access;
 use crate::host::stream::command::Command;
 use crate::{Backend, Reason, Result, Stream, Tuning};
 
@@ -117,9 +117,9 @@ impl<'a> Trial<'a> {
         let mut launch = self.launch.clone();
         launch.min_blocks = tuning.min_blocks;
         launch.shape(Some(tuning.block), stream)?;
-        let mut buffers = self.buffers.to_vec();
+        let (mut buffers, mut copies) = (self.buffers.to_vec(), Copies { stream, pairs: Vec::new() });
         for buffer in buffers.iter_mut().filter(|buffer| buffer.access != Access::Read) {
-            buffer.extent = duplicate(stream, &buffer.extent)?;
+            buffer.extent = copies.of(&buffer.extent, buffer.access)?;
         }
         let command = Command::Launch(Box::new(launch), buffers.clone());
         let start = stream.timeline.record(true)?;
@@ -144,12 +144,6 @@ impl<'a> Trial<'a> {
         }
         Ok(bytes)
     }
-}
-
-pub(super) fn duplicate(stream: &Stream, from: &Extent) -> Result<Extent> {
-    let (copy, _) = stream.device.pool.take_bytes(from.len, stream.timeline.id, true)?;
-    Command::Copy { from: from.clone(), to: copy.clone() }.submit(stream)?;
-    Ok(copy)
 }
 
 fn describe(Tuning { block, min_blocks }: Tuning) -> String {
