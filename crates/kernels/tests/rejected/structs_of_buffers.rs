@@ -45,4 +45,10 @@ fn writes_a_shared_range(device: &Device, hits: &ColumnBuffer<Hit>) -> isokern::
 #[derive(Clone, Copy, Columns)]
 struct Unnamed(f32);
 
+#[device(host = LocalBuffers)]
+struct HoldsATuple<'a> {
+    values: &'a [f32],
+    pair: (u32, u32),
+}
+
 fn main() {}
