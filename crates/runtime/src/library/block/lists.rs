@@ -30,8 +30,8 @@ use crate::{Atomic, DeviceType, View, barrier, device};
 #[derive(DeviceType)]
 #[repr(C)]
 pub struct Lists<T, const KEYS: usize, const N: usize> {
-    /// For each key its count and, after the scan, its next free slot.
-    cursors: [Atomic<u32>; KEYS],
+    /// For each key, the items that are counted and not yet filled in.
+    counts: [Atomic<u32>; KEYS],
     ends: Cells<u32, KEYS>,
     items: Cells<T, N>,
 }
@@ -43,14 +43,14 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
         let Workers { own, count } = workers();
         barrier!();
         for key in (own..KEYS).step_by(count) {
-            self.cursors[key].store(0);
+            self.counts[key].store(0);
         }
         barrier!();
     }
 
     /// Counts one item for a key.
     pub fn count(&self, key: usize) {
-        self.cursors[key].fetch_add(1);
+        self.counts[key].fetch_add(1);
     }
 
     /// Gives each list room for its count. All threads call it, and it begins and ends with a barrier.
@@ -60,18 +60,15 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
     pub fn scan(&mut self) {
         let Workers { own, count } = workers();
         let share = KEYS.div_ceil(count);
-        let (first, ends) = (own * share, self.ends.view_mut());
+        // Every thread takes as many steps, so that the loops are unrolled whole.
+        let own_keys = || (0..share).map(|step| own * share + step).filter(|&key| key < KEYS);
         barrier!();
-        let mut sum = 0;
-        for key in first..KEYS.min(first + share) {
-            sum += self.cursors[key].load();
-        }
+        let sum = own_keys().map(|key| self.counts[key].load()).sum::<u32>();
         let (mut end, total) = exclusive_scan_and_total(sum, 0_u32, |a, b| a + b);
         assert!(total as usize <= N, "the lists need room for {total} items, and have room for {}", N);
-        for key in first..KEYS.min(first + share) {
-            let start = end;
-            end += self.cursors[key].load();
-            self.cursors[key].store(start);
+        let ends = self.ends.view_mut();
+        for key in own_keys() {
+            end += self.counts[key].load();
             ends[key] = end;
         }
         barrier!();
@@ -82,10 +79,11 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
     /// # Panics
     /// If the list has as many as were counted.
     pub fn fill(&mut self, key: usize, item: T) {
-        let (slot, ends) = (self.cursors[key].fetch_add(1), self.ends.view());
-        assert!(slot < ends[key], "key {key} is given more items than were counted");
+        let (left, ends) = (self.counts[key].fetch_sub(1), self.ends.view());
+        let slot = ends[key].wrapping_sub(left) as usize;
+        assert!(left as i32 > 0 && slot < N, "key {key} is given more items than were counted");
         let items = self.items.view_mut();
-        items[slot as usize] = item;
+        items[slot] = item;
     }
 
     /// The list of a key.
@@ -95,12 +93,15 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
 
     /// The lists of several keys, end to end.
     pub fn span(&self, keys: Range<usize>) -> &View<T> {
-        let items = self.items.view();
-        &items[self.start(keys.start)..self.start(keys.end)]
-    }
-
-    fn start(&self, key: usize) -> usize {
-        let ends = self.ends.view();
-        if key == 0 { 0 } else { ends[key - 1] as usize }
+        let (items, ends) = (self.items.view(), self.ends.view());
+        assert!(
+            keys.start <= keys.end && keys.end <= KEYS,
+            "there are {} keys, so {keys:?} is out of bounds",
+            KEYS
+        );
+        // Without a branch or another check, since this is called in a kernel's inner loops.
+        let start_of = |key: usize| ends[key.max(1) - 1] as usize * (key > 0) as usize;
+        let end = start_of(keys.end).min(N);
+        &items[start_of(keys.start).min(end)..end]
     }
 }

@@ -34,7 +34,9 @@ pub(super) fn join_warps<T: Value>(
     let mut height = warp::aligned_run().trailing_zeros();
     while 1 << height < threads {
         let (own, last) = (rank >> height, (threads - 1) >> height);
-        let (first, place) = (own - own % FAN_IN, own % FAN_IN);
+        // At the top of the tree this is a constant, and so are the slots that are read.
+        let first = if last < FAN_IN { 0 } else { own - own % FAN_IN };
+        let place = own - first;
         for turn in 0..last / SLOTS + 1 {
             let has_turn = last < SLOTS || own / SLOTS == turn;
             if !is_whole {
