@@ -73,8 +73,8 @@ pub use debug::{TensorStorage, TensorView};
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use host::{
-    Buffer, BufferRange, BufferRangeMut, Column, ColumnBuffer, Columns, Device, DeviceSlice, Event, Graph,
-    Grid, MemoryStats, PinnedBuffer, Queue, Stream,
+    AppendBuffer, Appended, Appender, Buffer, BufferRange, BufferRangeMut, Column, ColumnBuffer, Columns,
+    Device, DeviceSlice, Event, Graph, Grid, MemoryStats, PinnedBuffer, Queue, Stream,
 };
 pub use isokern_macros::{Columns, DeviceType, device, kernel, test};
 pub use kernel::Kernel;
@@ -91,7 +91,10 @@ pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Element, Global
 pub mod prelude {
     pub use crate::library::indexing::*;
     pub use crate::library::vector::*;
-    pub use crate::{ArrayVec, AtomicVec, Matrix, Philox, SymmetricMatrix, Vector, block, warp};
+    pub use crate::{
+        AppendBuffer, Appended, Appender, ArrayVec, AtomicVec, Matrix, Philox, SymmetricMatrix, Vector,
+        block, warp,
+    };
     pub use crate::{
         Atomic, Buffer, ColumnBuffer, Columns, Device, DeviceSlice, DeviceType, Global, Grid, Queue, Shared,
         Stream, View, barrier, fence, shared, warp_barrier,

@@ -1,9 +1,11 @@
 //! Atomics inside stored structs, and the library's containers.
 
+mod append;
 mod array_vec;
 mod atomic_fields;
 mod atomic_vec;
 mod block_lists;
+mod device_lists;
 
 use std::fmt::Debug;
 

@@ -1,4 +1,4 @@
-//! Algorithms on whole buffers: reduce, scan, compact, histogram and sort.
+//! Algorithms on whole buffers: reduce, scan, compact, histogram, sort, and lists by key.
 //!
 //! Each queues its kernels on a device or a stream and returns without waiting. It takes scratch
 //! memory from the device's pool, and accepts any length from 0 up.
@@ -21,6 +21,7 @@ mod chain;
 mod compact;
 mod even_bins;
 mod histogram;
+mod lists;
 mod operator;
 mod reduce;
 mod runs;
@@ -31,6 +32,8 @@ mod tile;
 pub use compact::{Predicate, compact};
 pub use even_bins::EvenBins;
 pub use histogram::{Binning, ByValue, histogram};
+pub(crate) use lists::SaturatingSum;
+pub use lists::{ListBuffer, Lists, ListsMut};
 pub use operator::{Max, Min, Number, Operator, Sum};
 pub use reduce::{reduce, segmented_reduce};
 pub use scan::{exclusive_scan, inclusive_scan};

@@ -10,8 +10,8 @@ use super::automaton::Reach;
 use super::binning::Point;
 use super::doublets::Doublet;
 use super::geometry::Search;
-use super::lists::{Lists, SaturatingSum, list};
-use crate::primitives::reduce;
+use super::lists::{Lists, list};
+use crate::primitives::{SaturatingSum, reduce};
 use crate::tracking::{Hit, MIN_HITS};
 
 /// The least budget of any event. One CPU core tries this many pairs of doublets in well under a second.

@@ -6,7 +6,7 @@
 use isokern::prelude::*;
 use isokern::{Error, Reason, Result};
 
-use crate::primitives::{Operator, exclusive_scan};
+use crate::primitives::{SaturatingSum, exclusive_scan};
 
 /// The most bytes of one buffer. A batch that needs more is split.
 const MAX_BYTES: u64 = 1 << 30;
@@ -18,22 +18,6 @@ pub struct Lists<T> {
     /// List `i` is `items[starts[i]..starts[i + 1]]`.
     pub starts: Buffer<u32>,
     pub items: Buffer<T>,
-}
-
-/// Saturates, so that a total that overflows a `u32` is not mistaken for a small one.
-#[derive(Clone, Copy, DeviceType)]
-#[repr(C)]
-pub struct SaturatingSum;
-
-#[device]
-impl Operator<u32> for SaturatingSum {
-    fn identity(&self) -> u32 {
-        0
-    }
-
-    fn combine(&self, a: u32, b: u32) -> u32 {
-        a.saturating_add(b)
-    }
 }
 
 /// A zero for each list, and a spare one that becomes the end of the last.

@@ -1,5 +1,6 @@
 //! Buffers, and the allocations behind them.
 
+pub(super) mod append;
 pub(super) mod block;
 pub(super) mod buffer;
 pub(super) mod columns;

@@ -5,3 +5,4 @@ mod atomic_vec;
 
 pub use array_vec::ArrayVec;
 pub use atomic_vec::AtomicVec;
+pub(crate) use atomic_vec::{MOST_COUNTED, claim, length};

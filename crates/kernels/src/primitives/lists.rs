@@ -1,0 +1,324 @@
+//! A list of items for each key, stored end to end, as the rows of a sparse matrix are.
+
+use std::ops::Range;
+
+use isokern::__private::{Argument, Arguments};
+use isokern::prelude::*;
+use isokern::{Error, Reason, Result};
+
+use super::{Operator, exclusive_scan};
+
+/// A one-to-many association in a device's memory: a list for each key, with a fixed capacity for all together.
+///
+/// One launch counts the items of each key through a [`ListsMut`], [`scan`](Self::scan) gives each list its
+/// room, and another launch fills them in. Kernels then read it as [`Lists`]. The host need not wait for any of
+/// this, so it can be a graph. If the items do not fit, filling and reading fail, and say how much room was needed.
+///
+/// ```
+/// use isokern::prelude::*;
+/// use isokern_kernels::primitives::{ListBuffer, ListsMut};
+///
+/// #[kernel]
+/// fn list_by_layer(layers: &[u8], mut hits: ListsMut<'_, u32>) {
+///     let hit = get_global_id(0);
+///     if hits.is_scanned() {
+///         hits.fill(layers[hit] as usize, hit as u32);
+///     } else {
+///         hits.count(layers[hit] as usize);
+///     }
+/// }
+///
+/// let device = Device::from_env()?;
+/// let (layers, mut hits) = (device.upload(&[2, 0])?, ListBuffer::new(&device, 3, 2)?);
+/// list_by_layer::launch(&device, Grid::new(1, 2), &layers, &mut hits)?;
+/// hits.scan(&device)?;
+/// list_by_layer::launch(&device, Grid::new(1, 2), &layers, &mut hits)?;
+/// assert_eq!(hits.to_vecs()?, [vec![1], vec![], vec![0]]);
+/// # Ok::<(), isokern::Error>(())
+/// ```
+#[doc(alias("OneToManyAssoc", "HistoContainer"))]
+#[derive(Debug)]
+pub struct ListBuffer<T> {
+    /// For each key, the items that are counted and not yet filled in; then a zero, which the scan makes the total.
+    counts: Buffer<u32>,
+    starts: Buffer<u32>,
+    /// Kernels get this until the scan, so that the bounds check of `starts` finds a missing scan too.
+    no_starts: Buffer<u32>,
+    items: Buffer<T>,
+    is_scanned: bool,
+}
+
+impl<T: DeviceType> ListBuffer<T> {
+    /// Makes one for the keys `0..keys`, in which nothing is counted yet.
+    ///
+    /// # Errors
+    /// `BufferTooLarge` or `OutOfMemory` if there is no room for it, or the capacity is 2³¹ or more.
+    pub fn new(queue: &impl Queue, keys: usize, capacity: usize) -> Result<Self> {
+        let (stream, bounds) = (queue.stream(), keys.saturating_add(1));
+        Ok(Self {
+            items: room(stream, capacity)?,
+            counts: stream.zeros(bounds)?,
+            starts: stream.uninit(bounds)?,
+            no_starts: stream.uninit(0)?,
+            is_scanned: false,
+        })
+    }
+
+    /// The number of lists.
+    pub fn keys(&self) -> usize {
+        self.counts.len() - 1
+    }
+
+    /// How many items fit.
+    pub fn capacity(&self) -> usize {
+        self.items.len()
+    }
+
+    /// A thread for each item that fits. Those from the length of [`Lists::items`] on should return.
+    pub fn grid(&self) -> Grid {
+        // Even with no room, one thread must be there to report an overflow.
+        Grid::covering(self.capacity().max(1))
+    }
+
+    /// Sets every count to zero, to build it anew. It does not wait.
+    ///
+    /// # Errors
+    /// `WrongDevice` for a queue of another device.
+    pub fn clear(&mut self, queue: &impl Queue) -> Result<()> {
+        queue.stream().fill(&mut self.counts, 0)?;
+        self.is_scanned = false;
+        Ok(())
+    }
+
+    /// Ends the counting, and gives each list room for its count. It does not wait.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if it has been scanned since it was made or cleared.
+    pub fn scan(&mut self, queue: &impl Queue) -> Result<()> {
+        if self.is_scanned {
+            return refuse(
+                Reason::InvalidArgument,
+                "the lists have been scanned: `clear` them to count again",
+            );
+        }
+        exclusive_scan(queue, &self.counts, &mut self.starts, SaturatingSum)?;
+        self.is_scanned = true;
+        Ok(())
+    }
+
+    /// Waits for the number of items that were counted, up to `u32::MAX`.
+    ///
+    /// # Errors
+    /// `InvalidArgument` before the scan, and otherwise as for [`DeviceSlice::to_vec`].
+    pub fn needed(&self) -> Result<usize> {
+        if !self.is_scanned {
+            return refuse(Reason::InvalidArgument, "the lists have not been scanned");
+        }
+        Ok(self.starts.slice(self.keys()..)?.to_vec()?[0] as usize)
+    }
+
+    /// Replaces the room for items, before they are filled in. With [`needed`](Self::needed), it is just enough.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn resize(&mut self, queue: &impl Queue, capacity: usize) -> Result<()> {
+        self.items = room(queue.stream(), capacity)?;
+        Ok(())
+    }
+
+    /// The index of each list's first item, and then the number of items. It is empty before the scan.
+    pub fn starts(&self) -> &DeviceSlice<u32> {
+        if self.is_scanned { &self.starts } else { &self.no_starts }
+    }
+
+    /// All the room for items, of which the lists take the first part.
+    pub fn items(&self) -> &DeviceSlice<T> {
+        &self.items
+    }
+
+    /// The same, to write.
+    pub fn items_mut(&mut self) -> &mut DeviceSlice<T> {
+        &mut self.items
+    }
+
+    /// Copies each list to the host.
+    ///
+    /// # Errors
+    /// `CapacityExceeded` if more items were counted than fit, and otherwise as for [`needed`](Self::needed).
+    pub fn to_vecs(&self) -> Result<Vec<Vec<T>>> {
+        let (needed, capacity) = (self.needed()?, self.capacity());
+        if needed > capacity {
+            let message = format!("the lists need room for {needed} items, and have room for {capacity}");
+            return refuse(Reason::CapacityExceeded, &message);
+        }
+        let (starts, items) = (self.starts.to_vec()?, self.items.slice(..needed)?.to_vec()?);
+        // After a fault the starts may be anything.
+        let list = |ends: &[u32]| items.get(ends[0] as usize..ends[1] as usize).unwrap_or(&[]).to_vec();
+        Ok(starts.windows(2).map(list).collect())
+    }
+}
+
+fn room<T: DeviceType>(stream: &Stream, capacity: usize) -> Result<Buffer<T>> {
+    if capacity > i32::MAX as usize {
+        return refuse(
+            Reason::BufferTooLarge,
+            &format!("lists have room for fewer than 2^31 items, and not {capacity}"),
+        );
+    }
+    stream.uninit(capacity)
+}
+
+fn refuse<T>(reason: Reason, message: &str) -> Result<T> {
+    Err(Error::new(reason, message).logged())
+}
+
+/// A [`ListBuffer`], for a kernel to count or to fill. The launch takes the buffer by `&mut`.
+#[device(__owner = ListBuffer<T>)]
+#[derive(Debug)]
+pub struct ListsMut<'a, T> {
+    counts: &'a [Atomic<u32>],
+    starts: &'a [u32],
+    items: &'a mut Global<T>,
+}
+
+#[device(__builtin)]
+impl<T: DeviceType> ListsMut<'_, T> {
+    /// The number of lists.
+    pub fn keys(&self) -> usize {
+        self.counts.len() - 1
+    }
+
+    /// Whether the counting has ended, so that one kernel can serve for both steps.
+    pub fn is_scanned(&self) -> bool {
+        !self.starts.is_empty()
+    }
+
+    /// Counts one item for a key, and gives how many were counted for it before.
+    pub fn count(&self, key: usize) -> usize {
+        self.count_many(key, 1)
+    }
+
+    /// The same for several items.
+    pub fn count_many(&self, key: usize, items: u32) -> usize {
+        assert!(!self.is_scanned(), "the lists have been scanned: `clear` them to count again");
+        assert!(key < self.keys(), "key {key} is out of bounds for {} lists", self.keys());
+        self.counts[key].fetch_add(items) as usize
+    }
+
+    /// Adds an item to a key's list, at no particular place. It faults if the list has as many as were counted.
+    pub fn fill(&mut self, key: usize, item: T) {
+        let end = self.range(key).end;
+        let left = self.counts[key].fetch_sub(1);
+        assert!(left as i32 > 0, "key {key} is given more items than were counted");
+        self.items[end - left as usize] = item;
+    }
+
+    /// A key's list, for a kernel that chooses each item's place itself, in place of [`fill`](Self::fill).
+    pub fn get_mut(&mut self, key: usize) -> &mut View<T> {
+        let range = self.range(key);
+        &mut self.items[range]
+    }
+
+    /// The indices of a key's items among all items.
+    pub fn range(&self, key: usize) -> Range<usize> {
+        indices(self.starts, key..key + 1, self.items.len())
+    }
+}
+
+/// A [`ListBuffer`], for a kernel to read.
+#[device(__owner = ListBuffer<T>)]
+#[derive(Clone, Copy, Debug)]
+pub struct Lists<'a, T> {
+    starts: &'a [u32],
+    items: &'a [T],
+}
+
+#[device(__builtin)]
+impl<'a, T: DeviceType> Lists<'a, T> {
+    /// The number of lists.
+    pub fn keys(&self) -> usize {
+        assert!(!self.starts.is_empty(), "the lists have not been scanned");
+        self.starts.len() - 1
+    }
+
+    /// The list of a key.
+    pub fn get(&self, key: usize) -> &'a [T] {
+        self.span(key..key + 1)
+    }
+
+    /// The lists of several keys, end to end.
+    pub fn span(&self, keys: Range<usize>) -> &'a [T] {
+        &self.items[indices(self.starts, keys, self.items.len())]
+    }
+
+    /// The lists of all keys, end to end.
+    pub fn items(&self) -> &'a [T] {
+        self.span(0..self.keys())
+    }
+
+    /// The indices of a key's items among [all items](Self::items).
+    pub fn range(&self, key: usize) -> Range<usize> {
+        indices(self.starts, key..key + 1, self.items.len())
+    }
+}
+
+#[device(__builtin)]
+fn indices(starts: &[u32], keys: Range<usize>, capacity: usize) -> Range<usize> {
+    assert!(
+        keys.end < starts.len(),
+        "key {} is out of bounds for the {} lists that have been scanned",
+        keys.end.max(1) - 1,
+        starts.len().max(1) - 1
+    );
+    let (start, end) = (starts[keys.start] as usize, starts[keys.end] as usize);
+    assert!(
+        end <= capacity,
+        "the lists need room for {} items, and have room for {capacity}",
+        starts[starts.len() - 1]
+    );
+    start..end
+}
+
+// SAFETY: It owns the buffers, and they are the struct's fields.
+unsafe impl<T: DeviceType> Argument<ListsMut<'static, T>> for ListBuffer<T> {
+    fn lend<'a>(&'a self, list: &mut Arguments<'a>) {
+        Argument::<&[Atomic<u32>]>::lend(&self.counts, list);
+        Argument::<&[u32]>::lend(self.starts(), list);
+        Argument::<&mut Global<T>>::lend(&self.items, list);
+    }
+}
+
+// SAFETY: As above.
+unsafe impl<T: DeviceType> Argument<Lists<'static, T>> for ListBuffer<T> {
+    fn lend<'a>(&'a self, list: &mut Arguments<'a>) {
+        Argument::<&[u32]>::lend(self.starts(), list);
+        Argument::<&[T]>::lend(&self.items, list);
+    }
+}
+
+/// Saturates, so that a total that overflows a `u32` is not mistaken for a small one.
+#[derive(Clone, Copy, DeviceType)]
+pub(crate) struct SaturatingSum;
+
+#[device]
+impl Operator<u32> for SaturatingSum {
+    const PACKS: bool = true;
+    const IS_EXACT: bool = true;
+    const IS_COMMUTATIVE: bool = true;
+
+    fn identity(&self) -> u32 {
+        0
+    }
+
+    fn combine(&self, a: u32, b: u32) -> u32 {
+        a.saturating_add(b)
+    }
+
+    fn pack(&self, value: u32) -> u64 {
+        value as u64
+    }
+
+    fn unpack(&self, bits: u64) -> u32 {
+        bits as u32
+    }
+}

@@ -1,0 +1,139 @@
+use isokern::prelude::*;
+use isokern::{Reason, Result};
+use isokern_kernels::primitives::{ListBuffer, Lists, ListsMut};
+
+use super::{assert_fails, places, sorted, uneven_keys};
+use crate::support;
+
+#[kernel]
+fn count(keys: &[u32], lists: ListsMut<'_, u32>) {
+    let i = get_global_id(0);
+    if i < keys.len() {
+        lists.count(keys[i] as usize);
+    }
+}
+
+#[kernel]
+fn fill(keys: &[u32], mut lists: ListsMut<'_, u32>) {
+    let i = get_global_id(0);
+    if i < keys.len() {
+        lists.fill(keys[i] as usize, i as u32);
+    }
+}
+
+/// For each item, the sum of its list, and the length of that and the lists before it.
+#[kernel]
+fn summarise(keys: &[u32], lists: Lists<'_, u32>, out: &mut Global<[u32; 2]>) {
+    let Some(&item) = lists.items().get(get_global_id(0)) else { return };
+    let key = keys[item as usize] as usize;
+    assert!(lists.range(key).contains(&get_global_id(0)));
+    out[item as usize] = [lists.get(key).iter().sum(), lists.span(0..key + 1).len() as u32];
+}
+
+fn in_order(lists: &ListBuffer<u32>) -> Result<Vec<Vec<u32>>> {
+    Ok(lists.to_vecs()?.iter().map(sorted).collect())
+}
+
+#[isokern::test]
+fn is_built_and_read_in_a_graph(device: &Device) -> Result<()> {
+    const KEYS: usize = 9000;
+    let (mut keys, mut out) = (device.zeros(700)?, device.zeros(700)?);
+    let (mut lists, grid) = (ListBuffer::new(device, KEYS, 1000)?, Grid::covering(700));
+    let graph = device.capture(|stream| {
+        lists.clear(stream)?;
+        count::launch(stream, grid, &keys, &mut lists)?;
+        lists.scan(stream)?;
+        fill::launch(stream, grid, &keys, &mut lists)?;
+        summarise::launch(stream, lists.grid(), &keys, &lists, &mut out)
+    })?;
+    for used in [KEYS, 50] {
+        let of_items = uneven_keys(700, used);
+        device.write(&mut keys, &of_items)?;
+        graph.launch()?;
+        let expected = places(&of_items, KEYS);
+        assert_eq!(in_order(&lists)?, expected);
+        let up_to = |key: u32| of_items.iter().filter(|&&other| other <= key).count() as u32;
+        let summaries = of_items.iter().map(|&key| [expected[key as usize].iter().sum(), up_to(key)]);
+        assert!(summaries.eq(out.to_vec()?));
+    }
+    Ok(())
+}
+
+#[isokern::test]
+fn a_thread_may_write_its_own_list_in_order(device: &Device) -> Result<()> {
+    #[kernel]
+    fn list_divisors(mut divisors: ListsMut<'_, u16>) {
+        let number = get_global_id(0);
+        if number >= divisors.keys() {
+            return;
+        }
+        let found = (1..number + 1).filter(|divisor| number % divisor == 0);
+        if !divisors.is_scanned() {
+            divisors.count_many(number, found.count() as u32);
+            return;
+        }
+        let list = divisors.get_mut(number);
+        for (place, divisor) in found.enumerate() {
+            list[place] = divisor as u16;
+        }
+    }
+    let (mut lists, grid) = (ListBuffer::new(device, 70, 0)?, Grid::covering(70));
+    list_divisors::launch(device, grid, &mut lists)?;
+    lists.scan(device)?;
+    lists.resize(device, lists.needed()?)?;
+    list_divisors::launch(device, grid, &mut lists)?;
+    let expected = (0..70).map(|number| Vec::from_iter((1..=number).filter(|divisor| number % divisor == 0)));
+    assert_eq!(lists.to_vecs()?, Vec::from_iter(expected));
+    Ok(())
+}
+
+#[isokern::test]
+fn each_misuse_is_an_error(device: &Device) -> Result<()> {
+    let (keys, grid) = (device.upload(&[2, 0, 2, 2])?, Grid::covering(4));
+    let assert_faults =
+        |launched: Result<()>, words| assert_fails(launched.and(device.sync()), Reason::KernelFault, words);
+    let counted = |keys_in_all, capacity| {
+        let mut lists = ListBuffer::new(device, keys_in_all, capacity)?;
+        count::launch(device, grid, &keys, &mut lists).map(|()| lists)
+    };
+    assert_faults(counted(2, 4).map(drop), "key 2 is out of bounds for 2 lists");
+
+    let mut lists = counted(3, 4)?;
+    assert_fails(lists.to_vecs(), Reason::InvalidArgument, "not been scanned");
+    assert_faults(summarise::launch(device, grid, &keys, &lists, &mut device.zeros(4)?), "not been scanned");
+    assert_faults(fill::launch(device, grid, &keys, &mut lists), "the 0 lists that have been scanned");
+
+    let mut lists = counted(3, 4)?;
+    lists.scan(device)?;
+    assert_fails(lists.scan(device), Reason::InvalidArgument, "`clear` them");
+    assert_faults(count::launch(device, grid, &keys, &mut lists), "`clear` them");
+    assert_faults(
+        fill::launch(device, grid, &device.upload(&[0, 0])?, &mut lists),
+        "key 0 is given more items",
+    );
+
+    let (mut lists, room) = (counted(3, 3)?, "need room for 4 items, and have room for 3");
+    lists.scan(device)?;
+    assert_fails(lists.to_vecs(), Reason::CapacityExceeded, room);
+    assert_faults(fill::launch(device, grid, &keys, &mut lists), room);
+    assert_faults(summarise::launch(device, grid, &keys, &lists, &mut device.zeros(4)?), room);
+    Ok(())
+}
+
+#[isokern::test]
+fn a_total_past_32_bits_is_not_taken_for_a_small_one(device: &Device) -> Result<()> {
+    #[kernel]
+    fn count_much(lists: ListsMut<'_, u8>) {
+        lists.count_many(get_global_id(0), 1 << 30);
+    }
+    let mut lists = ListBuffer::new(device, 4, 8)?;
+    count_much::launch(device, Grid::new(1, 4), &mut lists)?;
+    lists.scan(device)?;
+    assert_eq!(lists.needed()?, u32::MAX as usize);
+    Ok(())
+}
+
+#[test]
+fn compiles_for_cuda_and_hip() {
+    [count::kernel(), fill::kernel(), summarise::kernel()].into_iter().for_each(support::compiles);
+}
