@@ -82,7 +82,12 @@ fn first_fit(device: &Device) -> Result<f64> {
     sample.fit(device)?;
     device.sync()?;
     let seconds = start.elapsed().as_secs_f64();
-    let tracks = sample.ranks.to_vec()?.into_iter().filter(|rank| ![0, FitSample::REJECTED].contains(rank));
+    let tracks = sample
+        .fitted
+        .column(FitSample::RANK)
+        .to_vec()?
+        .into_iter()
+        .filter(|rank| ![0, FitSample::REJECTED].contains(rank));
     ensure!(2 * tracks.count() > FIT_PARTICLES, "a first fit is wrong");
     Ok(seconds)
 }

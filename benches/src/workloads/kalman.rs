@@ -28,7 +28,7 @@ fn measure(setup: &mut Setup) -> Result<()> {
     let sample =
         FitSample::new(device, &detector, &Vec::from_iter(events.iter().map(|event| &event.hits[..])))?;
 
-    let count = sample.candidates.len();
+    let count = sample.fitted.len();
     let expected: Vec<_> = (0..count).into_par_iter().map(sample.fit_on_host()?).collect();
     let (tracks, particles) = (expected.iter().flatten().count(), events.len() * PARTICLES_PER_EVENT);
     ensure!(2 * tracks > particles, "only {tracks} candidates of {particles} particles are tracks");
@@ -43,27 +43,30 @@ fn measure(setup: &mut Setup) -> Result<()> {
 impl Arguments for FitSample {
     fn for_cuda(&mut self, device: &Device) -> Result<Vec<Argument>> {
         Ok(vec![
-            self.candidates.len().into(),
-            self.search.inverse_pt_per_curvature.into(),
-            self.surfaces.len().into(),
-            Argument::address(device, &mut self.surfaces)?,
-            Argument::address(device, &mut self.points)?,
-            Argument::address(device, &mut self.candidates)?,
-            Argument::address(device, &mut self.tracks)?,
-            Argument::address(device, &mut self.ranks)?,
+            self.fitted.len().into(),
+            self.scene.search.inverse_pt_per_curvature.into(),
+            self.scene.surfaces.len().into(),
+            Argument::address(device, &mut self.scene.surfaces)?,
+            Argument::address(device, &mut self.scene.points)?,
+            Argument::address(device, self.candidates.items_mut())?,
+            Argument::address(device, &mut self.fitted.column_mut(Self::TRACK))?,
+            Argument::address(device, &mut self.fitted.column_mut(Self::RANK))?,
         ])
     }
 
     fn spoil(&mut self, device: &Device) -> Result<()> {
         // No track has a rank of zero, or no charge.
-        device.fill(&mut self.ranks, 0)?;
-        Ok(device.copy(&device.zeros(self.candidates.len())?, &mut self.tracks)?)
+        device.fill(&mut self.fitted.column_mut(Self::RANK), 0)?;
+        Ok(device.copy(&device.zeros(self.fitted.len())?, &mut self.fitted.column_mut(Self::TRACK))?)
     }
 }
 
 /// `expected` has, for each candidate that is a track, that and its rank.
 fn check(sample: &FitSample, expected: &[Option<(Track, u32)>]) -> Result<()> {
-    let found = zip(sample.tracks.to_vec()?, sample.ranks.to_vec()?);
+    let found = zip(
+        sample.fitted.column(FitSample::TRACK).to_vec()?,
+        sample.fitted.column(FitSample::RANK).to_vec()?,
+    );
     let mut disputed = 0;
     for (i, (found, expected)) in zip(found, expected).enumerate() {
         match (found.1 != FitSample::REJECTED, expected) {

@@ -6,59 +6,65 @@
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::fit::{Fitted, REJECTED};
-use super::lists::{Lists, counters};
+use super::fit::{Fitted, FittedColumns, FittedColumnsMut, REJECTED};
+use super::lists::make_room;
+use crate::primitives::{ListBuffer, ListsMut};
 use crate::tracking::Track;
 use crate::tracking::event::NO_HIT;
 
 /// Replaces the rank of a track that has won its hits.
 const ACCEPTED: u32 = REJECTED - 1;
 
-/// Two flags for each hit of the batch, as 1 or 0.
-pub struct Claims {
-    pub is_taken: Buffer<u32>,
-    /// Whether it is an accepted track's innermost hit. These serve as the [`counters`] of the list of
-    /// tracks.
-    pub is_first: Buffer<u32>,
+/// All but `is_open` have an element for each hit of the batch.
+#[device(host = AuctionBuffers)]
+pub struct Auction<'a> {
+    /// 1 or 0.
+    pub is_taken: &'a mut Global<u32>,
+    best_ranks: &'a [Atomic<u32>],
+    winners: &'a [Atomic<u32>],
+    /// The accepted tracks, by their innermost hit.
+    accepted: ListsMut<'a, Track>,
+    /// Whether any track has bid in this round.
+    is_open: &'a [Atomic<u32>],
 }
 
-impl Claims {
+impl AuctionBuffers {
     pub fn new(stream: &Stream, hits: usize) -> Result<Self> {
-        Ok(Self { is_taken: stream.zeros(hits)?, is_first: counters(stream, hits)? })
+        let (best_ranks, winners, is_open) = (stream.uninit(hits)?, stream.uninit(hits)?, stream.uninit(1)?);
+        Ok(Self {
+            is_taken: stream.zeros(hits)?,
+            best_ranks,
+            winners,
+            accepted: ListBuffer::new(stream, hits, 0)?,
+            is_open,
+        })
     }
-}
 
-pub fn run(stream: &Stream, fitted: &mut Fitted, claims: &mut Claims) -> Result<()> {
-    let Fitted { tracks, ranks } = fitted;
-    let (grid, hits) = (Grid::covering(tracks.len()), claims.is_taken.len());
-    let (mut best_ranks, mut winners) = (stream.uninit(hits)?, stream.uninit(hits)?);
-    loop {
-        let mut is_open = stream.zeros(1)?;
-        stream.fill(&mut best_ranks, u32::MAX)?;
-        bid::launch(stream, grid, tracks, &claims.is_taken, ranks, &mut best_ranks, &mut is_open)?;
-        if is_open.to_vec()? == [0] {
-            return Ok(());
+    pub fn run(&mut self, stream: &Stream, fitted: &mut ColumnBuffer<Fitted>) -> Result<()> {
+        let grid = Grid::covering(fitted.len());
+        for round in 0.. {
+            stream.fill(&mut self.is_open, 0)?;
+            stream.fill(&mut self.best_ranks, u32::MAX)?;
+            bid::launch(stream, grid, fitted, self)?;
+            // The first round nearly always has bids, so it is not worth a wait.
+            if round > 0 && self.is_open.to_vec()? == [0] {
+                break;
+            }
+            stream.fill(&mut self.winners, u32::MAX)?;
+            break_ties::launch(stream, grid, fitted, self)?;
+            award::launch(stream, grid, fitted, self)?;
         }
-        stream.fill(&mut winners, u32::MAX)?;
-        break_ties::launch(stream, grid, tracks, ranks, &best_ranks, &mut winners)?;
-        award::launch(stream, grid, tracks, &winners, ranks, &mut claims.is_taken, &mut claims.is_first)?;
+        Ok(())
     }
-}
 
-/// Gathers the accepted tracks of all passes, in the order of their innermost hits.
-pub fn collect(stream: &Stream, passes: &[Fitted], claims: &Claims) -> Result<Lists<Track>> {
-    let mut accepted = Lists::with_lengths(stream, &claims.is_first, "tracks")?;
-    for Fitted { tracks, ranks } in passes {
-        gather::launch(
-            stream,
-            Grid::covering(tracks.len()),
-            tracks,
-            ranks,
-            &accepted.starts,
-            &mut accepted.items,
-        )?;
+    /// Gathers the accepted tracks of all passes.
+    pub fn collect(mut self, stream: &Stream, passes: &[ColumnBuffer<Fitted>]) -> Result<ListBuffer<Track>> {
+        make_room(stream, &mut self.accepted, "tracks")?;
+        for fitted in passes {
+            gather::launch(stream, Grid::covering(fitted.len()), fitted, &mut self.accepted)?;
+        }
+        Ok(self.accepted)
     }
-    Ok(accepted)
 }
 
 #[device]
@@ -76,70 +82,56 @@ fn first_hit(track: &Track) -> usize {
 }
 
 #[kernel]
-fn bid(
-    tracks: &[Track],
-    is_taken: &[u32],
-    ranks: &mut Global<u32>,
-    best_ranks: &[Atomic<u32>],
-    is_open: &[Atomic<u32>],
-) {
+fn bid(fitted: FittedColumnsMut<'_>, auction: Auction<'_>) {
     let i = get_global_id(0);
-    if i >= tracks.len() || ranks[i] >= ACCEPTED {
+    if i >= fitted.len() || fitted.rank[i] >= ACCEPTED {
         return;
     }
-    let mut has_lost = false;
-    hits_of(&tracks[i], |hit| has_lost |= is_taken[hit] != 0);
+    let (track, rank, mut has_lost) = (&fitted.track[i], fitted.rank[i], false);
+    hits_of(track, |hit| has_lost |= auction.is_taken[hit] != 0);
     if has_lost {
-        ranks[i] = REJECTED;
+        fitted.rank[i] = REJECTED;
         return;
     }
-    hits_of(&tracks[i], |hit| {
-        best_ranks[hit].fetch_min(ranks[i]);
-    });
-    if is_open[0].load() == 0 {
-        is_open[0].store(1);
+    hits_of(track, |hit| _ = auction.best_ranks[hit].fetch_min(rank));
+    if auction.is_open[0].load() == 0 {
+        auction.is_open[0].store(1);
     }
 }
 
 /// Between equal ranks, the earlier track wins.
 #[kernel]
-fn break_ties(tracks: &[Track], ranks: &[u32], best_ranks: &[u32], winners: &[Atomic<u32>]) {
+fn break_ties(fitted: FittedColumns<'_>, auction: Auction<'_>) {
     let i = get_global_id(0);
-    if i < tracks.len() && ranks[i] < ACCEPTED {
-        hits_of(&tracks[i], |hit| {
-            if best_ranks[hit] == ranks[i] {
-                winners[hit].fetch_min(i as u32);
+    if i < fitted.len() && fitted.rank[i] < ACCEPTED {
+        hits_of(&fitted.track[i], |hit| {
+            if auction.best_ranks[hit].load() == fitted.rank[i] {
+                auction.winners[hit].fetch_min(i as u32);
             }
         });
     }
 }
 
 #[kernel]
-fn award(
-    tracks: &[Track],
-    winners: &[u32],
-    ranks: &mut Global<u32>,
-    is_taken: &mut Global<u32>,
-    is_first: &mut Global<u32>,
-) {
+fn award(fitted: FittedColumnsMut<'_>, auction: Auction<'_>) {
     let i = get_global_id(0);
-    if i >= tracks.len() || ranks[i] >= ACCEPTED {
+    if i >= fitted.len() || fitted.rank[i] >= ACCEPTED {
         return;
     }
-    let mut has_won = true;
-    hits_of(&tracks[i], |hit| has_won &= winners[hit] == i as u32);
+    let (track, mut has_won) = (&fitted.track[i], true);
+    hits_of(track, |hit| has_won &= auction.winners[hit].load() == i as u32);
     if has_won {
-        ranks[i] = ACCEPTED;
-        hits_of(&tracks[i], |hit| is_taken[hit] = 1);
-        is_first[first_hit(&tracks[i])] = 1;
+        fitted.rank[i] = ACCEPTED;
+        hits_of(track, |hit| auction.is_taken[hit] = 1);
+        auction.accepted.count(first_hit(track));
     }
 }
 
 #[kernel]
-fn gather(tracks: &[Track], ranks: &[u32], places: &[u32], accepted: &mut Global<Track>) {
+fn gather(fitted: FittedColumns<'_>, mut accepted: ListsMut<'_, Track>) {
     let i = get_global_id(0);
-    if i < tracks.len() && ranks[i] == ACCEPTED {
-        accepted[places[first_hit(&tracks[i])] as usize] = tracks[i];
+    if i < fitted.len() && fitted.rank[i] == ACCEPTED {
+        accepted.get_mut(first_hit(&fitted.track[i]))[0] = fitted.track[i];
     }
 }
 

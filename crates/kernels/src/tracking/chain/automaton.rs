@@ -9,10 +9,11 @@ use std::mem::swap;
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::binning::Point;
+use super::budget::{Allowance, AllowanceBuffers};
 use super::doublets::Doublet;
-use super::geometry::{Search, Surface};
-use super::lists::{Lists, MAX_SEARCH, Writer, list};
+use super::lists::{self, MAX_SEARCH, Writer};
+use super::scene::{HostScene, Scene};
+use crate::primitives::{ListBuffer, Lists, ListsMut};
 use crate::tracking::event::NO_HIT;
 use crate::tracking::{MAX_LAYERS, MIN_HITS};
 
@@ -44,46 +45,63 @@ impl Reach {
     }
 }
 
+/// The automaton at its end.
+#[device(host = CellBuffers)]
+#[derive(Clone, Copy)]
+pub struct Cells<'a> {
+    pub doublets: &'a [Doublet],
+    /// The starts and the items of the lists of triplets. The search steps through them by hand.
+    fans: &'a [u32],
+    neighbours: &'a [u32],
+    pub reaches: &'a [Reach],
+}
+
+pub type HostCells<'a> = CellBuffers<&'a DeviceSlice<Doublet>, &'a DeviceSlice<u32>, &'a DeviceSlice<u32>>;
+
+#[device]
+impl Cells<'_> {
+    /// Whether a candidate can start with this cell.
+    pub fn is_root(&self, scene: &Scene<'_>, cell: usize) -> bool {
+        2 + self.reaches[cell].level() >= MIN_HITS
+            && scene.layer_of(self.doublets[cell].inner) <= scene.search.holes as usize
+    }
+}
+
 /// Runs the automaton to its end.
-pub fn grow(stream: &Stream, layers: usize, triplets: &Lists<u32>) -> Result<Buffer<Reach>> {
-    let Lists { starts: fans, items: neighbours } = triplets;
-    let cells = fans.len() - 1;
-    let (mut reaches, mut risen) = (stream.zeros(cells)?, stream.uninit(cells)?);
+pub fn grow<'a>(
+    stream: &Stream,
+    layers: usize,
+    doublets: &'a DeviceSlice<Doublet>,
+    triplets: &'a ListBuffer<u32>,
+) -> Result<HostCells<'a>> {
+    let (mut reaches, mut risen) = (stream.zeros(doublets.len())?, stream.uninit(doublets.len())?);
     for _ in 2..layers {
-        evolve::launch(stream, Grid::covering(cells), fans, neighbours, &reaches, &mut risen)?;
+        evolve::launch(stream, Grid::covering(doublets.len()), triplets, &reaches, &mut risen)?;
         swap(&mut reaches, &mut risen);
     }
-    Ok(reaches)
+    Ok(CellBuffers { doublets, fans: triplets.starts(), neighbours: triplets.items(), reaches })
 }
 
 pub fn candidates(
     stream: &Stream,
-    search: &Search,
-    surfaces: &Buffer<Surface>,
-    points: &Buffer<Point>,
-    cells: &Buffer<Doublet>,
-    triplets: &Lists<u32>,
-    reaches: &Buffer<Reach>,
-) -> Result<Buffer<Candidate>> {
-    let Lists { starts: fans, items: neighbours } = triplets;
-    let grid = Grid::covering(cells.len());
-    let candidates = Lists::build(stream, cells.len(), "candidates", |starts, found| {
-        follow::launch(
-            stream, grid, search, surfaces, points, cells, fans, neighbours, reaches, starts, found,
-        )
-    })?;
-    Ok(candidates.items)
+    scene: &HostScene<'_>,
+    cells: &HostCells<'_>,
+    chains: &AllowanceBuffers,
+) -> Result<ListBuffer<Candidate>> {
+    lists::build(stream, cells.doublets.len(), "candidates", |grid, found| {
+        follow::launch(stream, grid, scene, cells, chains, found)
+    })
 }
 
 #[kernel]
-fn evolve(fans: &[u32], neighbours: &[u32], reaches: &[Reach], risen: &mut Global<Reach>) {
+fn evolve(neighbours: Lists<'_, u32>, reaches: &[Reach], risen: &mut Global<Reach>) {
     let cell = get_global_id(0);
     if cell >= reaches.len() {
         return;
     }
     let (mut level, mut chains) = (0_usize, 0_u32);
-    for i in list(fans, cell) {
-        let beyond = reaches[neighbours[i] as usize];
+    for &next in neighbours.get(cell) {
+        let beyond = reaches[next as usize];
         level = level.max(beyond.level() + 1);
         chains = (chains + beyond.chains() + 1).min(MOST_CHAINS);
     }
@@ -92,25 +110,14 @@ fn evolve(fans: &[u32], neighbours: &[u32], reaches: &[Reach], risen: &mut Globa
 
 /// Lists every chain of cells from one root that has enough hits, depth first.
 #[kernel]
-#[allow(clippy::too_many_arguments, reason = "each buffer is a parameter")]
-fn follow(
-    search: &Search,
-    surfaces: &[Surface],
-    points: &[Point],
-    cells: &[Doublet],
-    fans: &[u32],
-    neighbours: &[u32],
-    reaches: &[Reach],
-    starts: &mut Global<u32>,
-    candidates: &mut Global<Candidate>,
-) {
-    let root = get_global_id(0);
-    if root >= cells.len() || 2 + reaches[root].level() < MIN_HITS {
+fn follow(scene: Scene<'_>, cells: Cells<'_>, chains: Allowance<'_>, candidates: ListsMut<'_, Candidate>) {
+    let (root, Cells { doublets, fans, neighbours, reaches }) = (get_global_id(0), cells);
+    if let Some([count, limit]) = chains.excess(1) {
+        assert!(root > 0, "there are at least {count} chains of triplets to try, and the limit is {limit}");
         return;
     }
-    let layer_of = |point: u32| points[point as usize].layer as usize;
-    let mut found = Writer::new(starts, candidates, root);
-    if found.is_needless() || layer_of(cells[root].inner) > search.holes as usize {
+    let mut found = Writer::new(candidates, root);
+    if root >= doublets.len() || found.is_needless() || !cells.is_root(&scene, root) {
         return;
     }
 
@@ -128,20 +135,20 @@ fn follow(
         let next = neighbours[untried[last] as usize] as usize;
         untried[last] += 1;
 
-        let (cell, hits) = (cells[next], length + 2);
-        let holes = layer_of(cell.outer) + 1 - hits;
-        let needed = search.hits_needed(surfaces, cell.curvature_bound(search, surfaces, points));
-        if holes > search.holes as usize || hits + reaches[next].level() < needed {
+        let (cell, hits) = (doublets[next], length + 2);
+        let holes = scene.layer_of(cell.outer) + 1 - hits;
+        let needed = scene.search.hits_needed(scene.surfaces, scene.curvature_bound(cell));
+        if holes > scene.search.holes as usize || hits + reaches[next].level() < needed {
             continue;
         }
         (chain[length], untried[length]) = (next as u32, fans[next]);
         length += 1;
         if hits >= needed {
             let mut candidate = [NO_HIT; MAX_LAYERS];
-            candidate[layer_of(cell.outer)] = cell.outer;
+            candidate[scene.layer_of(cell.outer)] = cell.outer;
             for &link in &chain[..length] {
-                let point = cells[link as usize].inner;
-                candidate[layer_of(point)] = point;
+                let point = doublets[link as usize].inner;
+                candidate[scene.layer_of(point)] = point;
             }
             found.push(candidate);
         }

@@ -4,15 +4,13 @@
 //! would have to try is far quicker than trying it.
 
 use isokern::prelude::*;
-use isokern::{Error, Kernel, Reason, Result};
+use isokern::{Kernel, Result};
 
-use super::automaton::Reach;
-use super::binning::Point;
+use super::automaton::{Cells, HostCells};
 use super::doublets::Doublet;
-use super::geometry::Search;
-use super::lists::{Lists, list};
-use crate::primitives::{SaturatingSum, reduce};
-use crate::tracking::{Hit, MIN_HITS};
+use super::scene::{HostScene, Scene};
+use crate::primitives::{ListBuffer, Lists, SaturatingSum, reduce};
+use crate::tracking::Hit;
 
 /// The least budget of any event. One CPU core tries this many pairs of doublets in well under a second.
 const LEAST_PAIRS: u64 = 1 << 26;
@@ -23,7 +21,22 @@ const PAIRS_PER_CHAIN: u64 = 64;
 /// A GPU's budget is this many times larger.
 const GPU_FACTOR: u64 = 16;
 /// Pairs are summed in units of so many, to fit a `u32`.
-const PAIRS_PER_UNIT: u32 = 1024;
+pub const PAIRS_PER_UNIT: u32 = 1024;
+
+/// What a step would have to try, and how much it may. The step's own kernel compares them, so the host need not wait.
+#[device(host = AllowanceBuffers)]
+pub struct Allowance<'a> {
+    count: &'a [u32],
+    limit: u32,
+}
+
+#[device]
+impl Allowance<'_> {
+    /// The count and the limit, which are in such units, if the step must not run. One thread then faults.
+    pub fn excess(&self, unit: u32) -> Option<[u64; 2]> {
+        (self.count[0] > self.limit).then(|| [self.count[0], self.limit].map(|it| it as u64 * unit as u64))
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Budget {
@@ -31,6 +44,8 @@ pub struct Budget {
 }
 
 impl Budget {
+    pub const GREATEST: Self = Self { pairs: GPU_FACTOR * MOST_PAIRS };
+
     /// A batch gets only the budget of its smallest event, and is split if it needs more. So whether an event
     /// is refused does not depend on the others in its batch.
     pub fn of(device: &Device, events: &[&[Hit]]) -> Self {
@@ -39,82 +54,48 @@ impl Budget {
         Self { pairs: if device.info().is_hardware_gpu { GPU_FACTOR * pairs } else { pairs } }
     }
 
-    /// Fails if too many pairs of doublets would be tried as triplets.
-    pub fn check_pairs(self, stream: &Stream, doublets: &Lists<Doublet>) -> Result<()> {
-        let mut units = stream.uninit(doublets.starts.len() - 1)?;
-        count_pairs::launch(
-            stream,
-            Grid::covering(units.len()),
-            &doublets.starts,
-            &doublets.items,
-            &mut units,
-        )?;
-        ensure_within(total(stream, &units)? * u64::from(PAIRS_PER_UNIT), self.pairs, "pairs of doublets")
+    /// For the pairs of doublets that would be tried as triplets.
+    pub fn for_pairs(self, stream: &Stream, doublets: &ListBuffer<Doublet>) -> Result<AllowanceBuffers> {
+        let mut units = stream.uninit(doublets.keys())?;
+        count_pairs::launch(stream, Grid::covering(units.len()), doublets, &mut units)?;
+        allowance(stream, &units, self.pairs / u64::from(PAIRS_PER_UNIT))
     }
 
-    /// Fails if the search for candidates would follow too many chains.
-    pub fn check_chains(
+    /// For the chains that the search for candidates would follow.
+    pub fn for_chains(
         self,
         stream: &Stream,
-        search: &Search,
-        points: &Buffer<Point>,
-        cells: &Buffer<Doublet>,
-        reaches: &Buffer<Reach>,
-    ) -> Result<()> {
-        let mut chains = stream.uninit(cells.len())?;
-        count_chains::launch(
-            stream,
-            Grid::covering(cells.len()),
-            search.holes,
-            points,
-            cells,
-            reaches,
-            &mut chains,
-        )?;
-        let limit = (self.pairs / PAIRS_PER_CHAIN).min(u64::from(u32::MAX - 1));
-        ensure_within(total(stream, &chains)?, limit, "chains of triplets")
+        scene: &HostScene<'_>,
+        cells: &HostCells<'_>,
+    ) -> Result<AllowanceBuffers> {
+        let mut chains = stream.uninit(cells.doublets.len())?;
+        count_chains::launch(stream, Grid::covering(chains.len()), scene, cells, &mut chains)?;
+        allowance(stream, &chains, self.pairs / PAIRS_PER_CHAIN)
     }
 }
 
-fn total(stream: &Stream, counts: &Buffer<u32>) -> Result<u64> {
-    let mut total = stream.uninit(1)?;
-    reduce(stream, counts, &mut total, SaturatingSum)?;
-    Ok(total.to_vec()?[0].into())
-}
-
-/// Fails with `OutOfMemory`, as a list that is too long does, so that the pipeline splits the batch.
-fn ensure_within(count: u64, limit: u64, what: &str) -> Result<()> {
-    if count > limit {
-        let message = format!("there are at least {count} {what} to try, and the limit is {limit}");
-        return Err(Error::new(Reason::OutOfMemory, message).logged());
-    }
-    Ok(())
+fn allowance(stream: &Stream, counts: &Buffer<u32>, limit: u64) -> Result<AllowanceBuffers> {
+    let mut count = stream.uninit(1)?;
+    reduce(stream, counts, &mut count, SaturatingSum)?;
+    Ok(AllowanceBuffers { count, limit: limit.min(u64::from(u32::MAX - 1)) as u32 })
 }
 
 /// For each point, the pairs whose first doublet starts there.
 #[kernel]
-fn count_pairs(fans: &[u32], doublets: &[Doublet], units: &mut Global<u32>) {
+fn count_pairs(fans: Lists<'_, Doublet>, units: &mut Global<u32>) {
     let point = get_global_id(0);
     if point < units.len() {
-        let pairs = list(fans, point).map(|first| list(fans, doublets[first].outer as usize).len() as u32);
+        let pairs = fans.get(point).iter().map(|first| fans.range(first.outer as usize).len() as u32);
         units[point] = pairs.sum::<u32>() / PAIRS_PER_UNIT;
     }
 }
 
 /// For each cell that a candidate can start with, its chains.
 #[kernel]
-fn count_chains(
-    holes: u32,
-    points: &[Point],
-    cells: &[Doublet],
-    reaches: &[Reach],
-    chains: &mut Global<u32>,
-) {
+fn count_chains(scene: Scene<'_>, cells: Cells<'_>, chains: &mut Global<u32>) {
     let cell = get_global_id(0);
     if cell < chains.len() {
-        let reach = reaches[cell];
-        let is_root = 2 + reach.level() >= MIN_HITS && points[cells[cell].inner as usize].layer <= holes;
-        chains[cell] = if is_root { reach.chains() } else { 0 };
+        chains[cell] = if cells.is_root(&scene, cell) { cells.reaches[cell].chains() } else { 0 };
     }
 }
 

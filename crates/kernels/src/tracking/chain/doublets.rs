@@ -5,10 +5,11 @@ use std::f32::consts::TAU;
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::binning::{Binned, Point};
-use super::geometry::{Search, Surface};
-use super::lists::{Lists, MAX_SEARCH, Writer};
+use super::binning::{BinBuffers, Bins};
+use super::lists::{self, MAX_SEARCH, Writer};
 use super::physics::{arc_over, square, wrap};
+use super::scene::{HostScene, Scene};
+use crate::primitives::{ListBuffer, ListsMut};
 
 /// Two points, and the helix through them and the beam line.
 #[derive(Clone, Copy, DeviceType)]
@@ -20,52 +21,28 @@ pub struct Doublet {
     pub slope: f32,
 }
 
-#[device]
-impl Doublet {
-    /// The greatest curvature that its track can have.
-    pub fn curvature_bound(&self, search: &Search, surfaces: &[Surface], points: &[Point]) -> f32 {
-        let (inner, outer) = (points[self.inner as usize].layer, points[self.outer as usize].layer);
-        let error = surfaces[inner as usize].windows[(outer - inner - 1) as usize].curvature_error;
-        (self.curvature.abs() + error).min(search.max_curvature)
-    }
-}
-
 /// Lists the doublets that start at each point.
-pub fn run(
-    stream: &Stream,
-    search: &Search,
-    surfaces: &Buffer<Surface>,
-    binned: &Binned,
-) -> Result<Lists<Doublet>> {
-    let (width, bins, points) = (binned.bins_per_layer, &binned.bins.starts, &binned.bins.items);
-    let grid = Grid::covering(points.len());
-    Lists::build(stream, points.len(), "doublets", |starts, doublets| {
-        form_doublets::launch(stream, grid, search, surfaces, width, bins, points, starts, doublets)
+pub fn run(stream: &Stream, scene: &HostScene<'_>, bins: &BinBuffers) -> Result<ListBuffer<Doublet>> {
+    lists::build(stream, scene.points.len(), "doublets", |grid, doublets| {
+        form_doublets::launch(stream, grid, scene, bins, doublets)
     })
 }
 
 #[kernel]
-fn form_doublets(
-    search: &Search,
-    surfaces: &[Surface],
-    bins_per_layer: usize,
-    bins: &[u32],
-    points: &[Point],
-    starts: &mut Global<u32>,
-    doublets: &mut Global<Doublet>,
-) {
-    let index = get_global_id(0);
-    if index >= points.len() {
+fn form_doublets(scene: Scene<'_>, bins: Bins<'_>, doublets: ListsMut<'_, Doublet>) {
+    let (index, Scene { search, surfaces, points }) = (get_global_id(0), scene);
+    if index >= bins.hits.items().len() {
         return;
     }
-    let mut found = Writer::new(starts, doublets, index);
+    let mut found = Writer::new(doublets, index);
     let inner = points[index];
     let layer = inner.layer as usize;
     for skipped in 0..search.strides().min(surfaces.len() - 1 - layer) {
         let window = surfaces[layer].windows[skipped];
         let (near, far) = (surfaces[layer].radius, surfaces[layer + 1 + skipped].radius);
-        let first_bin = inner.first_bin as usize + (1 + skipped) * bins_per_layer;
-        let (start, end) = (bins[first_bin] as usize, bins[first_bin + bins_per_layer] as usize);
+        let first_bin = inner.first_bin as usize + (1 + skipped) * bins.per_layer;
+        let (start, end) =
+            (bins.hits.range(first_bin).start, bins.hits.range(first_bin + bins.per_layer - 1).end);
 
         // Walk round the outer layer, from one edge of the window to the other.
         let edge = wrap(inner.azimuth - window.azimuth);

@@ -7,8 +7,9 @@ use super::automaton::Candidate;
 use super::binning::Point;
 use super::geometry::{Search, Surface};
 use super::kalman::{AZIMUTH, CURVATURE, Filter, MOMENT, SLOPE, Z};
-use super::lists::allocate;
+use super::lists::fitting;
 use super::physics::{Crossing, Pion, arc_over, curvature_through, square, wrap};
+use super::scene::{HostScene, Scene};
 use crate::tracking::event::NO_HIT;
 use crate::tracking::{MAX_LAYERS, Track};
 
@@ -22,50 +23,34 @@ const SEED_DOUBT: f32 = 1000.0;
 /// The cut, in standard deviations, on a track's χ² above its mean, and on its d0.
 const MAX_SIGMAS: f32 = 6.0;
 
+#[derive(Clone, Copy, DeviceType, Columns)]
+#[repr(C)]
 pub struct Fitted {
     /// Written only where the rank is not `REJECTED`.
-    pub tracks: Buffer<Track>,
-    pub ranks: Buffer<u32>,
+    pub track: Track,
+    pub rank: u32,
 }
 
 pub fn run(
     stream: &Stream,
-    search: &Search,
-    surfaces: &Buffer<Surface>,
-    points: &Buffer<Point>,
-    candidates: &Buffer<Candidate>,
-) -> Result<Fitted> {
-    let count = candidates.len();
-    let (mut tracks, mut ranks) = (allocate(stream, count, "candidates")?, stream.uninit(count)?);
-    fit_tracks::launch(
-        stream,
-        Grid::covering(count),
-        search,
-        surfaces,
-        points,
-        candidates,
-        &mut tracks,
-        &mut ranks,
-    )?;
-    Ok(Fitted { tracks, ranks })
+    scene: &HostScene<'_>,
+    candidates: &DeviceSlice<Candidate>,
+) -> Result<ColumnBuffer<Fitted>> {
+    let mut fitted =
+        ColumnBuffer::uninit(stream, fitting::<Fitted>(stream, candidates.len(), "candidates")?)?;
+    fit_tracks::launch(stream, Grid::covering(candidates.len()), scene, candidates, &mut fitted)?;
+    Ok(fitted)
 }
 
 #[kernel(block = 128)]
-pub fn fit_tracks(
-    search: &Search,
-    surfaces: &[Surface],
-    points: &[Point],
-    candidates: &[Candidate],
-    tracks: &mut Global<Track>,
-    ranks: &mut Global<u32>,
-) {
+pub fn fit_tracks(scene: Scene<'_>, candidates: &[Candidate], fitted: FittedColumnsMut<'_>) {
     let i = get_global_id(0);
     if i >= candidates.len() {
         return;
     }
-    ranks[i] = match fit(search, surfaces, points, &candidates[i]) {
+    fitted.rank[i] = match fit(scene, &candidates[i]) {
         Some((track, rank)) => {
-            tracks[i] = track;
+            fitted.track[i] = track;
             rank
         }
         None => REJECTED,
@@ -73,12 +58,7 @@ pub fn fit_tracks(
 }
 
 #[device]
-pub fn fit(
-    search: &Search,
-    surfaces: &[Surface],
-    points: &[Point],
-    candidate: &Candidate,
-) -> Option<(Track, u32)> {
+pub fn fit(Scene { search, surfaces, points }: Scene<'_>, candidate: &Candidate) -> Option<(Track, u32)> {
     let [inner, middle, outer] = spread_points(surfaces, points, candidate);
     let (mut filter, pion, mut cost) = seed(search, surfaces, &inner, &middle, &outer);
 

@@ -1,58 +1,59 @@
 //! The fit by itself, with buffers that a benchmark can hand to its own.
 
-use isokern::Result;
 use isokern::prelude::*;
+use isokern::{Column, Result};
 
-use super::ambiguity::Claims;
 use super::automaton::{self, Candidate};
-use super::binning::{self, Point};
-use super::geometry::{self, Search, Surface};
+use super::budget::Budget;
+use super::fit::{self, Fitted};
+use super::geometry::{self, Search};
+use super::scene::{Scene, SceneBuffers};
 use super::transfer::Transfer;
-use super::{HOLES, doublets, fit, triplets};
+use super::{HOLES, binning, doublets, triplets};
+use crate::primitives::ListBuffer;
 use crate::tracking::{Detector, Hit, Track};
 
 #[doc(hidden)]
 pub struct FitSample {
-    pub search: Search,
-    pub surfaces: Buffer<Surface>,
-    pub points: Buffer<Point>,
-    pub candidates: Buffer<Candidate>,
-    pub tracks: Buffer<Track>,
-    pub ranks: Buffer<u32>,
+    pub scene: SceneBuffers,
+    pub candidates: ListBuffer<Candidate>,
+    pub fitted: ColumnBuffer<Fitted>,
 }
 
 impl FitSample {
     pub const REJECTED: u32 = fit::REJECTED;
+    pub const TRACK: Column<Fitted, Track> = Fitted::TRACK;
+    pub const RANK: Column<Fitted, u32> = Fitted::RANK;
 
     /// The candidates that the first pass finds in these events.
     pub fn new(device: &Device, detector: &Detector, events: &[&[Hit]]) -> Result<Self> {
-        let (stream, search) = (device.stream(), Search::new(detector, HOLES[0]));
+        let (stream, search, budget) = (device.stream(), Search::new(detector, HOLES[0]), Budget::GREATEST);
         let surfaces = stream.upload(&geometry::surfaces(detector))?;
         let mut transfer = Transfer::new(device)?;
         let batch = transfer.upload(stream, events)?;
-        let claims = Claims::new(stream, batch.hits.len())?;
-        let binned = binning::run(stream, &batch, surfaces.len(), &claims.is_taken)?;
-        let doublets = doublets::run(stream, &search, &surfaces, &binned)?;
-        let points = binned.bins.items;
-        let triplets = triplets::run(stream, &search, &surfaces, &points, &doublets)?;
-        let (cells, reaches) = (&doublets.items, automaton::grow(stream, surfaces.len(), &triplets)?);
+        let (bins, points) = binning::run(stream, &batch, surfaces.len(), &stream.zeros(batch.hits.len())?)?;
+        let scene = &SceneBuffers { search, surfaces: &surfaces, points: &points };
+        let doublets = doublets::run(stream, scene, &bins)?;
+        let triplets = triplets::run(stream, scene, &doublets, &budget.for_pairs(stream, &doublets)?)?;
+        let cells = &automaton::grow(stream, surfaces.len(), doublets.items(), &triplets)?;
         let candidates =
-            automaton::candidates(stream, &search, &surfaces, &points, cells, &triplets, &reaches)?;
+            automaton::candidates(stream, scene, cells, &budget.for_chains(stream, scene, cells)?)?;
         stream.sync()?;
-        let (tracks, ranks) = (device.zeros(candidates.len())?, device.zeros(candidates.len())?);
-        Ok(Self { search, surfaces, points, candidates, tracks, ranks })
+        let fitted = ColumnBuffer::zeros(device, candidates.capacity())?;
+        Ok(Self { scene: SceneBuffers { search, surfaces, points }, candidates, fitted })
     }
 
     pub fn fit(&mut self, queue: &impl Queue) -> Result<()> {
-        let Self { search, surfaces, points, candidates, tracks, ranks } = self;
-        let grid = Grid::covering(candidates.len());
-        fit::fit_tracks::launch(queue, grid, search, surfaces, points, candidates, tracks, ranks)
+        let Self { scene, candidates, fitted } = self;
+        fit::fit_tracks::launch(queue, Grid::covering(fitted.len()), scene, candidates.items(), fitted)
     }
 
     /// A function that fits the candidate of an index as ordinary Rust, and gives its track and rank.
     pub fn fit_on_host(&self) -> Result<impl Fn(usize) -> Option<(Track, u32)> + Send + Sync + use<>> {
-        let (search, surfaces) = (self.search, self.surfaces.to_vec()?);
-        let (points, candidates) = (self.points.to_vec()?, self.candidates.to_vec()?);
-        Ok(move |i: usize| fit::fit(&search, &surfaces, &points, &candidates[i]))
+        let (search, surfaces) = (self.scene.search, self.scene.surfaces.to_vec()?);
+        let (points, candidates) = (self.scene.points.to_vec()?, self.candidates.items().to_vec()?);
+        Ok(move |i: usize| {
+            fit::fit(Scene { search: &search, surfaces: &surfaces, points: &points }, &candidates[i])
+        })
     }
 }

@@ -11,6 +11,7 @@ mod geometry;
 mod kalman;
 mod lists;
 mod physics;
+mod scene;
 mod transfer;
 mod triplets;
 mod vertex;
@@ -20,10 +21,11 @@ use isokern::{Kernel, Result};
 
 use super::timing::{Step, StepTimes, Stopwatch};
 use super::{Detector, Hit, Reconstruction};
-use ambiguity::Claims;
+use ambiguity::AuctionBuffers;
 use budget::Budget;
 pub use fit_sample::FitSample;
 use geometry::{Search, Surface};
+use scene::SceneBuffers;
 use transfer::Transfer;
 
 /// How many layers without a hit each pass allows. The first finds most tracks, which leaves the second few
@@ -55,36 +57,34 @@ impl Chain {
         let Self { stream, surfaces, searches, transfer } = self;
         let mut watch = Stopwatch::start(stream)?;
         let batch = transfer.upload(stream, events)?;
-        let mut claims = Claims::new(stream, batch.hits.len())?;
+        let mut auction = AuctionBuffers::new(stream, batch.hits.len())?;
         watch.lap(Step::Upload)?;
 
         let (budget, mut passes) = (Budget::of(&stream.device(), events), Vec::new());
-        for search in searches {
-            let binned = binning::run(stream, &batch, surfaces.len(), &claims.is_taken)?;
-            let points = &binned.bins.items;
+        for search in *searches {
+            let (bins, points) = binning::run(stream, &batch, surfaces.len(), &auction.is_taken)?;
+            let scene = &SceneBuffers { search, surfaces: &*surfaces, points: &points };
             watch.lap(Step::Binning)?;
-            let doublets = doublets::run(stream, search, surfaces, &binned)?;
+            let doublets = doublets::run(stream, scene, &bins)?;
             watch.lap(Step::Doublets)?;
-            budget.check_pairs(stream, &doublets)?;
-            let triplets = triplets::run(stream, search, surfaces, points, &doublets)?;
+            let triplets = triplets::run(stream, scene, &doublets, &budget.for_pairs(stream, &doublets)?)?;
             watch.lap(Step::Triplets)?;
-            let (cells, reaches) = (&doublets.items, automaton::grow(stream, surfaces.len(), &triplets)?);
-            budget.check_chains(stream, search, points, cells, &reaches)?;
+            let cells = &automaton::grow(stream, surfaces.len(), doublets.items(), &triplets)?;
             let candidates =
-                automaton::candidates(stream, search, surfaces, points, cells, &triplets, &reaches)?;
+                automaton::candidates(stream, scene, cells, &budget.for_chains(stream, scene, cells)?)?;
             watch.lap(Step::Automaton)?;
-            let mut fitted = fit::run(stream, search, surfaces, points, &candidates)?;
+            let mut fitted = fit::run(stream, scene, candidates.items())?;
             watch.lap(Step::Fit)?;
-            ambiguity::run(stream, &mut fitted, &mut claims)?;
+            auction.run(stream, &mut fitted)?;
             watch.lap(Step::SharedHits)?;
             passes.push(fitted);
         }
-        let tracks = ambiguity::collect(stream, &passes, &claims)?;
+        let tracks = auction.collect(stream, &passes)?;
         watch.lap(Step::SharedHits)?;
         let summaries = vertex::run(stream, &batch.event_starts, &tracks)?;
         watch.lap(Step::Vertex)?;
 
-        transfer.download(stream, &tracks.items)?;
+        transfer.download(stream, tracks.items())?;
         watch.lap(Step::Download)?;
         let found = transfer.unpack(&summaries.to_vec()?)?;
         watch.add_to(times)?;

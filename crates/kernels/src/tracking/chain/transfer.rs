@@ -7,10 +7,11 @@ use super::vertex::Summary;
 use crate::tracking::event::NO_HIT;
 use crate::tracking::{Hit, Reconstruction, Track};
 
-/// The hits of some events, on the device.
-pub struct Batch {
-    pub hits: Buffer<Hit>,
-    pub event_starts: Buffer<u32>,
+/// The hits of some events.
+#[device(host = BatchBuffers)]
+pub struct Batch<'a> {
+    pub hits: &'a [Hit],
+    pub event_starts: &'a [u32],
 }
 
 pub struct Transfer {
@@ -25,7 +26,7 @@ impl Transfer {
         Ok(Self { hits: device.pinned(0)?, tracks: device.pinned(0)?, event_starts: Vec::new() })
     }
 
-    pub fn upload(&mut self, stream: &Stream, events: &[&[Hit]]) -> Result<Batch> {
+    pub fn upload(&mut self, stream: &Stream, events: &[&[Hit]]) -> Result<BatchBuffers> {
         let count = events.iter().map(|event| event.len()).sum();
         make_room(stream, &mut self.hits, count)?;
         let (staged, mut end) = (self.hits.as_mut_slice()?, 0);
@@ -37,22 +38,22 @@ impl Transfer {
         }
         let mut hits = stream.uninit(count)?;
         stream.upload_async(&self.hits, &mut hits)?;
-        Ok(Batch { hits, event_starts: stream.upload(&self.event_starts)? })
+        Ok(BatchBuffers { hits, event_starts: stream.upload(&self.event_starts)? })
     }
 
-    pub fn download(&mut self, stream: &Stream, tracks: &Buffer<Track>) -> Result<()> {
+    pub fn download(&mut self, stream: &Stream, tracks: &DeviceSlice<Track>) -> Result<()> {
         make_room(stream, &mut self.tracks, tracks.len())?;
         stream.download_async(tracks, &mut self.tracks)
     }
 
     /// Each event's share of the downloaded tracks, with their hits counted from the event's first.
     pub fn unpack(&self, summaries: &[Summary]) -> Result<Vec<Reconstruction>> {
-        let tracks = self.tracks.as_slice()?;
+        let mut tracks = self.tracks.as_slice()?.iter();
         let event = |(summary, &first_hit): (&Summary, &u32)| {
             let renumber = |hit| if hit == NO_HIT { NO_HIT } else { hit - first_hit };
-            let own = &tracks[summary.first_track as usize..][..summary.tracks as usize];
+            let own = tracks.by_ref().take(summary.tracks as usize);
             Reconstruction {
-                tracks: own.iter().map(|track| Track { hits: track.hits.map(renumber), ..*track }).collect(),
+                tracks: own.map(|track| Track { hits: track.hits.map(renumber), ..*track }).collect(),
                 vertex: Some(summary.vertex).filter(|vertex| vertex.tracks > 0),
             }
         };

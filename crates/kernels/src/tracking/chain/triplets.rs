@@ -3,11 +3,13 @@
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::binning::Point;
+use super::budget::{Allowance, AllowanceBuffers, PAIRS_PER_UNIT};
 use super::doublets::Doublet;
-use super::geometry::{Search, Surface, slant};
-use super::lists::{Lists, Writer, list};
+use super::geometry::slant;
+use super::lists::{self, Writer};
 use super::physics::{Pion, square};
+use super::scene::{HostScene, Scene};
+use crate::primitives::{ListBuffer, Lists, ListsMut};
 
 /// With two degrees of freedom, this loses fewer than one true triplet in 3,000, and far fewer in thin layers.
 const MAX_CHI2: f32 = 16.1;
@@ -15,47 +17,41 @@ const MAX_CHI2: f32 = 16.1;
 /// Lists, for each doublet, the doublets that make a triplet with it.
 pub fn run(
     stream: &Stream,
-    search: &Search,
-    surfaces: &Buffer<Surface>,
-    points: &Buffer<Point>,
-    doublets: &Lists<Doublet>,
-) -> Result<Lists<u32>> {
-    let Lists { starts: fans, items: doublets } = doublets;
-    let grid = Grid::covering(doublets.len());
-    Lists::build(stream, doublets.len(), "triplets", |starts, triplets| {
-        form_triplets::launch(stream, grid, search, surfaces, points, fans, doublets, starts, triplets)
+    scene: &HostScene<'_>,
+    doublets: &ListBuffer<Doublet>,
+    pairs: &AllowanceBuffers,
+) -> Result<ListBuffer<u32>> {
+    lists::build(stream, doublets.capacity(), "triplets", |grid, triplets| {
+        form_triplets::launch(stream, grid, scene, doublets, pairs, triplets)
     })
 }
 
 #[kernel]
 fn form_triplets(
-    search: &Search,
-    surfaces: &[Surface],
-    points: &[Point],
-    fans: &[u32],
-    doublets: &[Doublet],
-    starts: &mut Global<u32>,
-    triplets: &mut Global<u32>,
+    scene: Scene<'_>,
+    fans: Lists<'_, Doublet>,
+    pairs: Allowance<'_>,
+    triplets: ListsMut<'_, u32>,
 ) {
-    let index = get_global_id(0);
-    if index >= doublets.len() {
+    let (index, doublets, Scene { search, surfaces, .. }) = (get_global_id(0), fans.items(), scene);
+    if let Some([count, limit]) = pairs.excess(PAIRS_PER_UNIT) {
+        assert!(index > 0, "there are at least {count} pairs of doublets to try, and the limit is {limit}");
         return;
     }
-    let mut found = Writer::new(starts, triplets, index);
-    if found.is_needless() {
+    let mut found = Writer::new(triplets, index);
+    if index >= doublets.len() || found.is_needless() {
         return;
     }
     let first = doublets[index];
-    let inner = points[first.inner as usize].layer as usize;
-    let middle = points[first.outer as usize].layer as usize;
-    let curvature = first.curvature_bound(search, surfaces, points);
+    let (inner, middle) = (scene.layer_of(first.inner), scene.layer_of(first.outer));
+    let curvature = scene.curvature_bound(first);
     let (azimuth_diffusion, slope_diffusion) =
         Pion::new(curvature * search.inverse_pt_per_curvature, first.slope).diffusion();
     let path = slant(curvature, surfaces[middle].radius);
 
-    for next in list(fans, first.outer as usize) {
+    for next in fans.range(first.outer as usize) {
         let second = doublets[next];
-        let outer = points[second.outer as usize].layer as usize;
+        let outer = scene.layer_of(second.outer);
         let kink = surfaces[middle].kinks[middle - inner - 1][outer - middle - 1];
         let chi2 = square(second.curvature - first.curvature)
             / kink.curvature.variance(path * azimuth_diffusion)

@@ -3,8 +3,8 @@
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::lists::{Lists, list};
 use super::physics::square;
+use crate::primitives::{ListBuffer, Lists};
 use crate::tracking::{Track, Vertex};
 
 const BLOCK: usize = 32;
@@ -16,32 +16,29 @@ const MAX_CHI2: f32 = 16.0;
 #[repr(C)]
 pub struct Summary {
     pub vertex: Vertex,
-    pub first_track: u32,
     pub tracks: u32,
 }
 
-pub fn run(stream: &Stream, event_starts: &Buffer<u32>, tracks: &Lists<Track>) -> Result<Buffer<Summary>> {
+pub fn run(
+    stream: &Stream,
+    event_starts: &Buffer<u32>,
+    tracks: &ListBuffer<Track>,
+) -> Result<Buffer<Summary>> {
     let mut summaries = stream.uninit(event_starts.len() - 1)?;
     let grid = Grid::new(summaries.len(), BLOCK);
-    fit_vertices::launch(stream, grid, event_starts, &tracks.starts, &tracks.items, &mut summaries)?;
+    fit_vertices::launch(stream, grid, event_starts, tracks, &mut summaries)?;
     Ok(summaries)
 }
 
 #[kernel(block = 32)]
-fn fit_vertices(
-    event_starts: &[u32],
-    tracks_before: &[u32],
-    tracks: &[Track],
-    summaries: &mut Global<Summary>,
-) {
+fn fit_vertices(event_starts: &[u32], tracks_by_hit: Lists<'_, Track>, summaries: &mut Global<Summary>) {
     let event = get_group_id(0);
-    let hits = list(event_starts, event);
-    let (first, end) = (tracks_before[hits.start], tracks_before[hits.end]);
+    let tracks = tracks_by_hit.span(event_starts[event] as usize..event_starts[event + 1] as usize);
 
     let mut vertex = Vertex { z: 0.0, sigma_z: 0.0, chi2: 0.0, tracks: 0 };
     for round in 0..ROBUST_ROUNDS + 1 {
         let mut share = float4(0.0, 0.0, 0.0, 0.0);
-        for i in (first as usize + get_local_id(0)..end as usize).step_by(BLOCK) {
+        for i in (get_local_id(0)..tracks.len()).step_by(BLOCK) {
             let (offset, variance) = (tracks[i].perigee.z0 - vertex.z, square(tracks[i].sigma.z0));
             // The first round is an ordinary weighted mean. Cauchy weights then suppress the tracks that are
             // far from it.
@@ -61,7 +58,7 @@ fn fit_vertices(
         }
     }
     if get_local_id(0) == 0 {
-        summaries[event] = Summary { vertex, first_track: first, tracks: end - first };
+        summaries[event] = Summary { vertex, tracks: tracks.len() as u32 };
     }
 }
 
