@@ -158,13 +158,18 @@ macro_rules! wide {
 
 with_100_names!(wide);
 
+#[kernel]
+fn copy(from: WideColumns<'_>, mut to: WideColumnsMut<'_>) {
+    to.set_row(get_global_id(0), from.row(get_global_id(0) + 1));
+}
+
+#[test]
+fn the_gpus_compilers_take_200_columns() {
+    support::compiles(copy::kernel());
+}
+
 #[isokern::test]
 fn a_kernel_may_use_200_columns(device: &Device) -> Result<()> {
-    #[kernel]
-    fn copy(from: WideColumns<'_>, mut to: WideColumnsMut<'_>) {
-        to.set_row(get_global_id(0), from.row(get_global_id(0) + 1));
-    }
-
     let (from, mut to) =
         (ColumnBuffer::upload(device, &[0, 1000, 2000].map(wide))?, ColumnBuffer::uninit(device, 2)?);
     copy::launch(device, Grid::new(1, 2), &from, &mut to)?;
@@ -205,7 +210,12 @@ fn graphs_and_the_autotuner_take_columns(device: &Device) -> Result<()> {
 fn a_fault_marks_every_column_until_all_rows_are_replaced(device: &Device) -> Result<()> {
     let (from, mut to) = (ColumnBuffer::upload(device, &hits(0..3))?, ColumnBuffer::zeros(device, 2)?);
     reverse::launch(device, Grid::covering(3), &from, &mut to)?;
-    refused(device.sync(), Reason::KernelFault);
+    let error = refused(device.sync(), Reason::KernelFault);
+    assert!(
+        error.fault().unwrap().file.ends_with("parameters/columns.rs")
+            && error.fault().unwrap().function == "reverse",
+        "{error}"
+    );
     to.slice_mut(..1)?.write(device, &hits(0..1))?;
     assert!(is_marked(&to.column(Hit::ID)) && !is_marked(&from.column(Hit::ID)));
     to.write(device, &hits(0..2))?;

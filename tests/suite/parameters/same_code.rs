@@ -26,6 +26,7 @@ struct State<'a> {
 
 #[device]
 impl State<'_> {
+    #[inline(always)]
     fn push(&self, i: usize) -> f32 {
         self.speed[i] * self.field[self.cell[i] as usize * self.width]
     }

@@ -182,6 +182,34 @@ fn a_buffer_may_be_chosen_at_run_time(device: &Device) -> Result<()> {
     Ok(())
 }
 
+#[isokern::test]
+fn containers_are_fields(device: &Device) -> Result<()> {
+    #[device(host = GraphBuffers)]
+    struct Graph<'a, T: isokern::Element> {
+        nodes: &'a mut Global<T>,
+        edges: isokern::Appender<'a, u32>,
+    }
+
+    #[kernel]
+    fn link(mut graph: Graph<'_, AtomicVec<u32, 4>>) {
+        graph.nodes[1].push(7);
+        graph.edges.push(8);
+    }
+
+    #[kernel]
+    fn degree(graph: &Graph<'_, AtomicVec<u32, 4>>, out: &mut Global<u32>) {
+        out[0] = graph.nodes[1].len() as u32;
+    }
+
+    let mut graph: GraphBuffers<_> =
+        GraphBuffers { nodes: device.zeros(2)?, edges: isokern::AppendBuffer::new(device, 4)? };
+    let mut out = device.zeros(1)?;
+    link::launch(device, Grid::new(1, 3), &mut graph)?;
+    degree::launch(device, Grid::new(1, 1), &mut graph, &mut out)?;
+    assert_eq!((out.to_vec()?, graph.edges.to_vec()?), (vec![3], vec![8; 3]));
+    Ok(())
+}
+
 macro_rules! wide {
     ($($name:ident)*) => {
         #[device(host = WideBuffers)]
