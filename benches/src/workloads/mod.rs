@@ -6,6 +6,7 @@ mod harness;
 mod kalman;
 mod layout;
 mod nbody;
+mod pixel_clusters;
 mod primitives;
 mod stencil;
 mod stream;
@@ -29,6 +30,7 @@ pub fn register(suite: &mut Suite) {
         primitives::workload(Some(16)),
         layout::workload(),
         kalman::workload(),
+        workload!("pixel-clusters", pixel_clusters),
         cluster::whole_and_steps(),
         cluster::tenfold(),
     ];
