@@ -43,6 +43,11 @@ pub trait Spelling {
     /// The lines that compute an expression into `name`, or `None` to leave it to cubecl.
     fn expression(&self, name: &str, ty: Scalar, expr: &Expr, inputs: &Inputs<'_>) -> Option<String>;
 
+    /// The line that goes before an assignment, if any.
+    fn before_assignment(&self, _: VariableId, _: Operand) -> &'static str {
+        ""
+    }
+
     /// The lines of a jump, a barrier or a fence.
     fn statement(&self, statement: &Statement, place: &Place) -> String;
 
@@ -225,6 +230,7 @@ impl Translator<'_> {
                 self.values.insert(*value, result);
             }
             Statement::Set(variable, value) => {
+                self.escape(self.spelling.before_assignment(*variable, *value));
                 let line = format!("{} = {};", self.variable(*variable), self.source(*value));
                 self.escape(&line);
             }

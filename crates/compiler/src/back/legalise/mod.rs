@@ -42,7 +42,8 @@ use self::calls::each_body;
 use super::{Binding, Dialect, Target, WIDEST_ACCESS};
 use crate::Error;
 use crate::ir::{
-    Access, Address, Builder, Event, Kernel, Location, Operand, Region, RegionId, Scalar, Site, SiteId, Space,
+    Access, Address, Builder, Event, Kernel, Location, Operand, Region, RegionId, Scalar, Site, SiteId,
+    Space, VariableId,
 };
 use crate::passes::checks;
 
@@ -57,12 +58,18 @@ pub struct Legal {
     pub arguments: RegionId,
     /// How many of the user's blocks each launched block runs.
     pub coarsening: u32,
+    fault_code: Option<VariableId>,
     records: RegionId,
     alarm: RegionId,
     tables: RegionId,
 }
 
 impl Legal {
+    /// Whether an assignment in the kernel's own body is that of a failed check.
+    pub fn notes_fault(&self, variable: VariableId, value: Operand) -> bool {
+        self.fault_code == Some(variable) && value != reports::NO_FAULT.into()
+    }
+
     /// What the host binds for a region, if anything.
     pub fn binding(&self, region: RegionId) -> Option<Binding> {
         match self.kernel[region].space {
@@ -145,8 +152,8 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     let context = &Context::new(&mut kernel, target);
 
     kernel = atomic_places::run(kernel, context)?;
-    let mut coarsening = 1;
-    kernel = each_body(kernel, |body| before_memory(body, context, &mut coarsening))?;
+    let (mut coarsening, mut fault_code) = (1, None);
+    kernel = each_body(kernel, |body| before_memory(body, context, &mut coarsening, &mut fault_code))?;
     if context.is_wgsl() {
         kernel = tables::run(kernel, context);
     }
@@ -155,11 +162,16 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     nesting::check(&kernel, context)?;
 
     let &Context { is_flat, arguments, records, alarm, tables, .. } = context;
-    Ok(Legal { kernel, is_flat, arguments, coarsening, records, alarm, tables })
+    Ok(Legal { kernel, is_flat, arguments, coarsening, fault_code, records, alarm, tables })
 }
 
 /// The passes whose accesses `memory` must see, in all bodies, before it lays out a region.
-fn before_memory(mut kernel: Kernel, context: &Context, coarsening: &mut u32) -> Result<Kernel, Error> {
+fn before_memory(
+    mut kernel: Kernel,
+    context: &Context,
+    coarsening: &mut u32,
+    fault_code: &mut Option<VariableId>,
+) -> Result<Kernel, Error> {
     kernel = nesting::run(kernel);
     kernel = atomics::run(kernel, context);
     if computes_in_words(&context.target) {
@@ -171,7 +183,9 @@ fn before_memory(mut kernel: Kernel, context: &Context, coarsening: &mut u32) ->
     if coarsened.is_none() {
         kernel = checks::merge(kernel);
     }
-    kernel = reports::run(kernel, context)?;
+    let (mut kernel, code) = reports::run(kernel, context)?;
+    // Coarsening gives each block variables of its own.
+    *fault_code = coarsened.is_none().then_some(code);
     if let Some(coarsened) = coarsened {
         kernel = coarsened.finish(kernel, context);
     }

@@ -8,8 +8,8 @@ use crate::back::emit::translate::{Inputs, Place, Spelling};
 use crate::back::legalise::Legal;
 use crate::back::{Dialect, Target};
 use crate::ir::{
-    AtomicOp, BinaryOp, Constant, Expr, FunctionId, Kernel, LabelId, MathFn, MathMode, Scalar, Scope,
-    Statement, UnaryOp, Unrolling, WarpOp,
+    AtomicOp, BinaryOp, Constant, Expr, FunctionId, Kernel, LabelId, MathFn, MathMode, Operand, Scalar,
+    Scope, Statement, UnaryOp, Unrolling, VariableId, WarpOp, walk,
 };
 
 const GROUP: &str = "template <typename T, int N> struct alignas(N * sizeof(T)) Group { T at[N]; };\n";
@@ -69,6 +69,8 @@ pub struct Cpp<'a> {
     kernel: &'a Kernel,
     is_cuda: bool,
     receives_whole: bool,
+    /// Whether a faulted thread goes on to barriers, so that its state is alive beside the others' work.
+    pins_faults: bool,
     /// The labels that a `goto` leaves.
     left: HashSet<LabelId>,
     /// The loops that a `goto` continues.
@@ -86,6 +88,7 @@ impl<'a> Cpp<'a> {
             kernel,
             is_cuda,
             receives_whole,
+            pins_faults: is_cuda && kernel.body.iter().any(walk::has_meeting),
             left: HashSet::new(),
             continued: HashSet::new(),
             angles: Angles::of(kernel),
@@ -224,6 +227,11 @@ impl Spelling for Cpp<'_> {
             Statement::Fence(_) => "__threadfence();".into(),
             _ => unreachable!("an earlier pass removes {statement:?}"),
         }
+    }
+
+    /// NVRTC would hoist a failed check's assignments above its branch, into the path of every thread.
+    fn before_assignment(&self, variable: VariableId, value: Operand) -> &'static str {
+        if self.pins_faults && self.legal.notes_fault(variable, value) { "asm volatile(\"\");" } else { "" }
     }
 
     fn endless_loop(&self) -> &'static str {

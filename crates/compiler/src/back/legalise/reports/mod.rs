@@ -7,19 +7,20 @@
 mod fault_state;
 mod writer;
 
-pub(super) use self::fault_state::bits_of;
-use self::fault_state::{FaultState, NO_FAULT};
+use self::fault_state::FaultState;
+pub(super) use self::fault_state::{NO_FAULT, bits_of};
 use self::writer::Writer;
 use super::rewrite::{Shorthand, redirect, reopen, rewrite};
 use super::{Context, attendance, loop_caps};
 use crate::Error;
 use crate::back::Dialect;
-use crate::ir::{Kernel, Statement, walk};
+use crate::ir::{Kernel, Statement, VariableId, walk};
 
 /// Chosen so that a launch's ring of fault records still holds a few of the longest.
 const MAX_ARGUMENTS: usize = 4096;
 
-pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
+/// Also gives the variable in which a failed check leaves its code.
+pub fn run(kernel: Kernel, context: &Context) -> Result<(Kernel, VariableId), Error> {
     let (kernel, canary) = loop_caps::run(kernel, context);
     let arity = fault_arity(&kernel)?;
     let (mut b, body) = reopen(kernel);
@@ -56,7 +57,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
     let may_end_early = context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(walk::has_meeting);
     kernel = attendance::run(kernel, context, fault, &state.variables());
     if arity.is_none() {
-        return Ok(kernel);
+        return Ok((kernel, state.code));
     }
 
     let (mut b, mut body) = reopen(kernel);
@@ -81,7 +82,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
         let (site, arguments) = state.recall(b, context, code);
         Writer { b, context }.fault(site, &arguments);
     });
-    Ok(b.finish())
+    Ok((b.finish(), state.code))
 }
 
 /// The most arguments of any check, if there is one.
