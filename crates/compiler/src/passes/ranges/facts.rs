@@ -13,6 +13,9 @@ const MAX_PARTS: usize = 32;
 /// How many operations back a bound propagates from a result to its operand: `i + 1 < n` bounds `i` too.
 const BACKWARD_DEPTH: u32 = 3;
 
+/// How far back facts are searched, which keeps a long kernel from taking quadratic time.
+const RECENT_FACTS: usize = 48;
+
 /// A value's range after a test.
 #[derive(Clone, Copy)]
 pub struct Limit {
@@ -50,6 +53,14 @@ impl Facts {
     /// Whether a test has shown that `a <= b`.
     pub fn is_ordered(&self, a: Operand, b: Operand) -> bool {
         self.ordered.contains(&(a, b))
+    }
+
+    /// What the latest tests have shown `a` not to exceed.
+    pub fn upper_bounds(&self, a: Operand) -> impl Iterator<Item = Operand> {
+        self.trail.iter().rev().take(RECENT_FACTS).filter_map(move |undo| match *undo {
+            Undo::Order(lesser, greater) if lesser == a => Some(greater),
+            _ => None,
+        })
     }
 }
 

@@ -51,6 +51,15 @@ impl Analyser<'_> {
         self.definition(operand) == Some(&Expr::Get(id))
     }
 
+    /// A read of this variable that tests have shown the operand not to exceed.
+    fn content_above(&self, id: VariableId, operand: Operand) -> Option<Operand> {
+        let contents = |it| self.facts.upper_bounds(it).filter(|&bound| self.is_content(id, bound));
+        match self.definition(operand) {
+            Some(&Expr::Binary(BinaryOp::Max, a, b)) => contents(a).find(|&it| self.facts.is_ordered(b, it)),
+            _ => contents(operand).next(),
+        }
+    }
+
     fn contribute(&mut self, id: VariableId, operand: Operand, depth: u32) {
         let step = match self.definition(operand) {
             _ if self.is_content(id, operand) => return,
@@ -66,6 +75,8 @@ impl Analyser<'_> {
             )) => self.is_content(id, b).then_some((op, b, a)),
             _ => None,
         };
+        // Where a test has shown `x <= v`, setting `v = x` is `v = min(v, x)`.
+        let step = step.or_else(|| Some((BinaryOp::Min, self.content_above(id, operand)?, operand)));
         if let Some((op, from, by)) = step {
             let step = (op, self.bound(from, 0), self.bound(by, DEPTH));
             return self.variables[id.0 as usize].steps.push(step);

@@ -28,6 +28,26 @@ fn a_constant_stepped_counter_is_known_to_stop_at_its_last_value() {
 }
 
 #[test]
+fn an_index_that_is_only_replaced_by_a_lesser_one_keeps_its_bound() {
+    for (tests_both, start, remaining) in [(true, 31, 0), (false, 31, 1), (true, 32, 1)] {
+        let mut k = Author::new();
+        let (table, index, other) = (k.array(Space::Shared, 32), k.local(n(start)), k.usize());
+        k.count((n(0), other), None, |k, next, _| {
+            let current = k.value(index);
+            k.at(table, current);
+            k.print(current);
+            let tests = [(other, current), (next, current)];
+            k.if_below(&tests[usize::from(!tests_both)..], |k| {
+                let greater = k.binary(BinaryOp::Max, next, other);
+                k.assign(index, greater);
+            });
+        });
+        let special = specialised(&k.finish(), &Launch::linear(1, 1, &[40]));
+        assert_eq!(checks(&special).min(1), remaining, "{special}");
+    }
+}
+
+#[test]
 fn a_check_on_the_counter_leaves_the_loop_and_still_faults_on_the_same_trip() {
     let mut k = Author::new();
     let (ends, a, b) = (k.buffer(Access::Read), k.buffer(Access::Read), k.buffer(Access::Read));
