@@ -71,6 +71,7 @@ mod spliced;
 mod standard;
 mod stateful;
 mod std_traits;
+mod stored_enums;
 
 const INPUTS: [i32; 14] = [0, 1, 2, 3, 4, 5, 7, 12, 31, 100, -1, -2, -7, -100];
 

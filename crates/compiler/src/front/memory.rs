@@ -28,7 +28,7 @@ const TEMPORARY: &str = "temporary";
 impl Expander {
     pub fn allocate(&mut self, name: &'static str, space: Space, ty: Type) -> Memory {
         let mut region = Region::new(name, space, ty.size(), ty.align());
-        if region.space == Space::Shared {
+        if region.space == Space::Shared || ty.holds(&Type::is_overlaid) {
             region.shape = ty.shape();
         }
         Memory::new(Address::of(self.ir.kernel.add_region(region)), ty)
@@ -116,6 +116,9 @@ impl Expander {
                 return Ok(Value::Stored(snapshot));
             }
             Type::Array(_, length) => (0..*length).map(|i| self.load(&memory.element(i.into()))).collect(),
+            Type::Compound(compound) if compound.is_overlaid && !self.may_load_any_variant(memory) => {
+                self.load_current_variant(memory, compound)
+            }
             Type::Compound(compound) => {
                 let fields = compound.fields.iter();
                 fields.map(|field| self.load(&memory.part(field.offset, field.ty.clone()))).collect()
@@ -165,6 +168,9 @@ impl Expander {
                         if is_row(&element.ty) { Value::Stored(element) } else { this.load(&element)? };
                     this.store(&memory.element(i), element)
                 })?;
+            }
+            (Value::Parts(_, fields), Type::Compound(compound)) if compound.is_overlaid => {
+                self.store_current_variant(memory, compound, &fields)?;
             }
             (Value::Parts(_, fields), Type::Compound(compound)) => {
                 for (field, value) in compound.fields.iter().zip(fields) {

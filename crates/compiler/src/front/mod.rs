@@ -20,6 +20,7 @@ mod nan;
 mod operator;
 mod order;
 mod outline;
+mod overlay;
 mod parameters;
 mod pattern;
 mod place;

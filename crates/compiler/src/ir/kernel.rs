@@ -53,7 +53,8 @@ pub enum Space {
     Lent,
 }
 
-/// A stretch of memory. A byte in it is only ever accessed as part of one type of scalar.
+/// A stretch of memory. A byte in it is only ever accessed as part of one type of scalar, unless the variants of
+/// an enum share it. Even then, a load matters only if the last store there had its type.
 #[derive(Clone, Debug, Hash)]
 pub struct Region {
     /// The user's name for it.
@@ -64,7 +65,7 @@ pub struct Region {
     pub size: u64,
     /// Its alignment in bytes.
     pub align: u64,
-    /// For reports, which only concern buffers and shared memory.
+    /// Known for buffers, for shared memory, and for a local in which variants share bytes.
     pub shape: Shape,
 }
 

@@ -95,7 +95,7 @@ impl std::fmt::Debug for Impls {
 }
 
 /// A struct, a tuple or an enum. An enum's first field is its tag, and the fields of its variants
-/// lie side by side, so that each byte has one type.
+/// lie side by side, so that each byte has one type, unless it is [overlaid](Self::overlaid).
 #[derive(Clone, Debug, Hash)]
 #[allow(missing_docs)]
 pub struct Compound {
@@ -109,6 +109,8 @@ pub struct Compound {
     pub impls: Impls,
     /// Whether its fields are known to lie as they do on the host.
     pub has_host_layout: bool,
+    /// Whether its variants share bytes.
+    pub is_overlaid: bool,
     /// Only a struct of buffers has this.
     pub flattening: Option<Flattening>,
 }
@@ -167,6 +169,7 @@ impl Compound {
             derives,
             impls,
             has_host_layout,
+            is_overlaid: false,
             flattening: None,
         }
     }
@@ -187,6 +190,27 @@ impl Compound {
         });
         let variants = variants.collect();
         Self { variants, ..Self::new(name, derives, fields) }
+    }
+
+    /// Lays an enum out as its `repr` does: each variant's fields follow the tag, in order. With `is_c` they start at
+    /// an offset that suits every variant. One that holds a reference is never stored, and stays as it is.
+    pub fn overlaid(mut self, is_c: bool, least_align: u64) -> Self {
+        if self.fields.iter().any(|field| field.ty.holds(&|ty| ty.depth() > 0)) {
+            return self;
+        }
+        let union_align = self.fields[1..].iter().map(|field| field.ty.align()).max().filter(|_| is_c);
+        let start = self.fields[0].ty.size().next_multiple_of(union_align.unwrap_or(1));
+        let mut size = start;
+        for variant in &self.variants {
+            let mut end = start;
+            for field in &mut self.fields[variant.fields.clone()] {
+                field.offset = end.next_multiple_of(field.ty.align());
+                end = field.offset + field.ty.size();
+            }
+            size = size.max(end);
+        }
+        let align = self.align.max(least_align);
+        Self { size: size.next_multiple_of(align), align, is_overlaid: true, ..self }
     }
 
     /// Whether its default is known to consist of the defaults of its fields.
@@ -332,19 +356,40 @@ impl Type {
         }
     }
 
-    /// How its parts are named. An enum has none, and nor has a wrapper of one scalar, such as `f16`.
+    /// Whether it is an enum whose variants share bytes.
+    pub fn is_overlaid(&self) -> bool {
+        matches!(self, Self::Compound(compound) if compound.is_overlaid)
+    }
+
+    /// Its parts. A wrapper of one number, such as `f16`, has none.
     pub fn shape(&self) -> Shape {
-        if let Some(element) = self.element() {
-            return Shape::Array(element.size(), Arc::new(element.shape()));
-        }
-        let Self::Compound(compound) = self else { return Shape::Whole };
-        match &compound.fields[..] {
-            [Field { name: "" | "0", ty: Self::Scalar(_), .. }] => Shape::Whole,
-            [Field { name: "", ty, .. }] => ty.shape(),
-            fields => {
-                let fields = fields.iter().filter(|field| field.ty.size() > 0);
-                Shape::Struct(fields.map(|field| (field.name, field.offset, field.ty.shape())).collect())
+        let of_fields = |fields: &[Field]| {
+            let fields = fields.iter().filter(|field| field.ty.size() > 0);
+            Shape::Struct(fields.map(|field| (field.name, field.offset, field.ty.shape())).collect())
+        };
+        match self {
+            Self::Array(element, _) | Self::Slice(element) | Self::View(element) => {
+                let length = if let Self::Array(_, length) = *self { Some(length) } else { None };
+                Shape::Array { stride: element.size(), length, element: Arc::new(element.shape()) }
             }
+            Self::Scalar(Scalar::Bool) => {
+                let variants = [0, 1].map(|bits| (bits, Shape::Whole)).into();
+                Shape::Enum { tag: Scalar::U8, variants, overlay_word: None }
+            }
+            Self::Compound(it) => match (&it.fields[..], it.variants.first()) {
+                ([_, payload @ ..], Some(first)) => {
+                    let has = |size| {
+                        let has_size = |ty: &Self| matches!(ty, Self::Scalar(_)) && ty.size() == size;
+                        payload.iter().any(|field| field.ty.holds(&has_size))
+                    };
+                    let word = || [2, 4].into_iter().find(|&size| has(size)).unwrap_or(8);
+                    let variants = it.variants.iter().map(|own| (own.tag.bits, of_fields(&it.fields[own.fields.clone()])));
+                    Shape::Enum { tag: first.tag.ty, variants: variants.collect(), overlay_word: it.is_overlaid.then(word) }
+                }
+                ([Field { name: "0", ty: ty @ Self::Scalar(_), .. } | Field { name: "", ty, .. }], _) => ty.shape(),
+                (fields, _) => of_fields(fields),
+            },
+            _ => Shape::Whole,
         }
     }
 

@@ -20,4 +20,21 @@ enum Padded {
     A,
 }
 
+#[derive(Clone, Copy, DeviceType)]
+enum FieldsWithoutRepr {
+    A(u32),
+}
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(u8)]
+enum WithLength {
+    A(usize),
+}
+
+#[derive(DeviceType)]
+#[repr(u8)]
+enum WithAtomic {
+    A(Atomic<u32>),
+}
+
 fn main() {}

@@ -10,6 +10,7 @@ mod module;
 mod overload;
 mod parameter;
 mod reflect;
+mod stored_enum;
 mod test;
 mod types;
 

@@ -16,6 +16,8 @@ pub enum Layout {
     Own(TokenStream),
     /// The same, for a struct of buffers.
     Flattened { is_one_allocation: bool },
+    /// The host's, for an enum with fields. `is_c`: its `repr` has `C`.
+    Overlaid { tag: TokenStream, is_c: bool },
 }
 
 /// Each field's name and type.
@@ -33,7 +35,7 @@ fn described(fields: &Fields) -> Vec<TokenStream> {
 }
 
 /// A pattern or a literal with every field, and the names that stand for them.
-fn with_fields(path: TokenStream, fields: &Fields, prefix: usize) -> (TokenStream, Vec<Ident>) {
+pub fn with_fields(path: TokenStream, fields: &Fields, prefix: usize) -> (TokenStream, Vec<Ident>) {
     let (members, names) =
         (fields.members(), (0..fields.len()).map(|i| format_ident!("__field{prefix}_{i}")));
     let names: Vec<_> = names.collect();
@@ -47,7 +49,7 @@ pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layou
             .map(|name| derives.iter().any(|derive| derive == name));
     let clone = clone && !(copy && input.generics.type_params().next().is_none());
     // The probe cannot tell for a type with parameters. A stored one is `Copy` unless it holds an atomic.
-    let copy = matches!(layout, Layout::Host) && input.generics.type_params().next().is_some();
+    let copy = matches!(layout, Layout::Host | Layout::Overlaid { .. }) && input.generics.type_params().next().is_some();
     let derives = quote!(#private::syntax::Derives {
         equality: #equality, order: #order, total_order: #total_order, default: #default, clone: #clone,
         copy: #copy || (&#private::Slot::<Self>::new()).is_copy()
@@ -65,6 +67,10 @@ pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layou
     let (compound, items) = match (&input.data, layout) {
         (Data::Enum(data), Layout::Own(tag)) => {
             enumeration(data, tag, derives, input.generics.params.is_empty())
+        }
+        (Data::Enum(data), Layout::Overlaid { tag, is_c }) => {
+            let (compound, items) = enumeration(data, tag, derives, false);
+            (quote!(#compound.overlaid(#is_c, ::core::mem::align_of::<Self>() as u64)), items)
         }
         (Data::Struct(data), _) => structure(&data.fields, layout, &derives),
         _ => Default::default(),
@@ -105,7 +111,7 @@ fn structure(fields: &Fields, layout: &Layout, derives: &TokenStream) -> (TokenS
                 None,
             )
         }
-        Layout::Host => (
+        Layout::Host | Layout::Overlaid { .. } => (
             quote!(#private::stored_struct::<Self>(#derives, [#(#described),*].into(), &[#(::core::mem::offset_of!(Self, #members)),*])),
             Some(quote! {
                 #[inline(always)]
@@ -126,6 +132,27 @@ fn structure(fields: &Fields, layout: &Layout, derives: &TokenStream) -> (TokenS
     (ty, items)
 }
 
+/// Each variant's, as a constant `u64`. `owner` names the enum.
+pub fn discriminants(owner: &TokenStream, data: &DataEnum, tag: &TokenStream) -> Vec<TokenStream> {
+    let private = private();
+    // Only a fieldless enum can be cast. Another counts up from the last discriminant that it states.
+    let is_fieldless = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+    let (mut start, mut steps) = (quote!(0_u64), 0_u64);
+    let tags = data.variants.iter().map(|variant| {
+        let (name, stated) = (&variant.ident, variant.discriminant.as_ref().map(|(_, value)| value));
+        if is_fieldless {
+            return quote!(#owner::#name as i64 as u64);
+        }
+        if let Some(value) = stated {
+            (start, steps) = (quote!((#private::identity::<#tag>(#value) as i64 as u64)), 0);
+        }
+        let tag = quote!(#start.wrapping_add(#steps));
+        steps += 1;
+        tag
+    });
+    tags.collect()
+}
+
 fn enumeration(
     data: &DataEnum,
     tag: &TokenStream,
@@ -135,21 +162,7 @@ fn enumeration(
     let private = private();
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
     let is_fieldless = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
-    // Only a fieldless enum can be cast. Another counts up from the last discriminant that it states.
-    let (mut start, mut steps) = (quote!(0_u64), 0_u64);
-    let tags = data.variants.iter().map(|variant| {
-        let (name, stated) = (&variant.ident, variant.discriminant.as_ref().map(|(_, value)| value));
-        if is_fieldless {
-            return quote!(Self::#name as i64 as u64);
-        }
-        if let Some(value) = stated {
-            (start, steps) = (quote!((#private::identity::<#tag>(#value) as i64 as u64)), 0);
-        }
-        let tag = quote!(#start.wrapping_add(#steps));
-        steps += 1;
-        tag
-    });
-    let tags: Vec<_> = tags.collect();
+    let tags = discriminants(&quote!(Self), data, tag);
     let (wholes, names): (Vec<_>, Vec<_>) = data
         .variants
         .iter()

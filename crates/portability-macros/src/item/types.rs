@@ -4,11 +4,12 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Meta, Token, parse_quote};
+use syn::{Data, DeriveInput, Fields, Generics, Meta, Token, TypeParamBound, parse_quote};
 
 use super::reflect::{self, Layout};
+use super::stored_enum;
 use crate::errors::Errors;
-use crate::names::{self, private, private_at};
+use crate::names::{self, private};
 use crate::options::DeviceOptions;
 use crate::sibling::{allowances, mentions};
 
@@ -31,7 +32,8 @@ fn integer_repr(input: &DeriveInput) -> Option<Ident> {
 
 fn bounded(input: &DeriveInput, bound: &TokenStream) -> Generics {
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(#bound)));
+    let bounds: Punctuated<TypeParamBound, Token![+]> = parse_quote!(#bound);
+    generics.type_params_mut().for_each(|parameter| parameter.bounds.extend(bounds.clone()));
     generics
 }
 
@@ -102,6 +104,7 @@ pub fn local(mut input: DeriveInput, options: &DeviceOptions, errors: &mut Error
 pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (private, quiet, name, reprs) = (private(), names::quiet(), &input.ident, listed(input, "repr"));
     let isokern = names::isokern(proc_macro2::Span::call_site());
+    let mut needs_zero = None;
     let (layout, (write, validity)) = match &input.data {
         Data::Struct(it) => {
             let is_ordered = has(&reprs, "C") || has(&reprs, "transparent") || it.fields.is_empty();
@@ -111,28 +114,21 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             (Layout::Host, stored_struct(&it.fields))
         }
         Data::Enum(it) => {
-            let repr = integer_repr(input).filter(|repr| !repr.to_string().ends_with("size"));
-            if it.variants.iter().any(|variant| !variant.fields.is_empty()) {
-                errors.add(
-                    name,
-                    "an enum with fields cannot be stored: use a struct, or `#[device]` for a local type",
-                );
-                return TokenStream::new();
-            } else if repr.is_none() {
-                errors.add(name, "a stored enum needs an integer `repr`, such as `#[repr(u8)]`");
-            } else if has(&reprs, "align") {
-                errors.add(name, "a stored enum is exactly its integer: put `align` on a struct around it");
-            }
-            let repr = repr.map_or(quote!(i32), |repr| quote!(#repr));
-            (Layout::Own(repr.clone()), stored_enum(name, it, &repr))
+            let layout = stored_enum::layout(name, it, &reprs, errors);
+            let (Layout::Own(tag) | Layout::Overlaid { tag, .. }) = &layout else { unreachable!("it has a tag") };
+            needs_zero = Some(stored_enum::require_zero(name, it, tag));
+            let bytes = stored_enum::bytes(it, tag);
+            (layout, bytes)
         }
         Data::Union(_) => {
             errors.add(name, "a union cannot be a `DeviceType`");
             return TokenStream::new();
         }
     };
+    // An atomic cannot be in a variant, which another thread may replace.
+    let copy = matches!(input.data, Data::Enum(_)).then(|| quote!(+ ::core::marker::Copy));
     let (storable, element) =
-        (bounded(input, &quote!(#private::Storable)), bounded(input, &quote!(#isokern::Element)));
+        (bounded(input, &quote!(#private::Storable #copy)), bounded(input, &quote!(#isokern::Element #copy)));
     let ((parameters, arguments, clause), of_element) =
         (storable.split_for_impl(), element.split_for_impl().0);
     let forbids_drop = forbids_drop(name, &storable);
@@ -142,8 +138,6 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         &listed(input, "isokern_derives"),
         &layout,
     );
-    let needs_zero = matches!(input.data, Data::Enum(_))
-        .then(|| quote!(const _: bool = <#name as #isokern::Element>::IS_PLAIN;));
     quote! {
         #quiet
         const _: () = {
@@ -178,20 +172,4 @@ fn stored_struct(fields: &Fields) -> (TokenStream, TokenStream) {
         fn is_valid(__bytes: &[u8]) -> bool { true #(&& #stored::is_valid(&__bytes[#offsets..]))* }
     };
     (write, validity)
-}
-
-fn stored_enum(name: &Ident, data: &DataEnum, repr: &TokenStream) -> (TokenStream, TokenStream) {
-    let private = private_at(name.span());
-    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
-    let has_zero = quote_spanned! {name.span()=>
-        ::core::assert!(false #(|| Self::#variants as #repr == 0)*, "a stored enum needs a variant equal to 0, which new buffers hold")
-    };
-    let validity = quote! {
-        const IS_PLAIN: bool = { #has_zero; false };
-        #[inline]
-        fn is_valid(__bytes: &[u8]) -> bool {
-            false #(|| __bytes.starts_with(&(Self::#variants as #repr).to_ne_bytes()))*
-        }
-    };
-    (quote!(#private::Storable::write_bytes(&(*self as #repr), __bytes);), validity)
 }

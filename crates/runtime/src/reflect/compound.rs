@@ -33,6 +33,12 @@ pub fn enumeration<T, Tag: Reflect>(
     Compound::enumeration(type_name::<T>(), derives, Tag::__NUMBER.expect("a tag is an integer"), variants)
 }
 
+/// How many bytes into `whole` its `field` lies.
+#[inline(always)]
+pub fn offset_in<T, F>(whole: &T, field: &F) -> usize {
+    std::ptr::from_ref(field).addr() - std::ptr::from_ref(whole).addr()
+}
+
 /// `impls` is what the questions of `implicit` have found.
 pub fn described(compound: Compound, has_host_layout: bool, impls: [Option<Describe>; 7]) -> Type {
     use Implicit::{Deref, DerefMut, IntoIter, Next, NextBack};
@@ -66,7 +72,7 @@ impl HasTag for TagWidth<false> {
 /// As for [`Reflect::__copy_relaxed`].
 #[inline(always)]
 pub unsafe fn copy_enum<T, Tag: Reflect>(from: *const T, to: *mut T, is_fieldless: bool) {
-    // SAFETY: An enum that can be in a buffer is exactly its tag. No other thread has any other.
+    // SAFETY: A stored enum without fields is exactly its tag. `cpu` lets no two cores race for one with fields.
     unsafe {
         if is_fieldless && size_of::<T>() == size_of::<Tag>() {
             Tag::__copy_relaxed(from.cast(), to.cast());

@@ -36,7 +36,7 @@ impl<T: Storable + Copy + Send + Sync> Value for T {}
 /// A type whose bytes are the same on the host and on every device, so that buffers can hold it.
 ///
 /// Numbers (except `usize` and `isize`), `bool`, vectors and arrays have it. Derive it for a
-/// `#[repr(C)]` struct or a fieldless enum:
+/// `#[repr(C)]` struct, or for an enum with a `repr` and a variant equal to 0:
 ///
 /// ```
 /// use isokern::prelude::*;
@@ -148,4 +148,10 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
     fn is_valid(bytes: &[u8]) -> bool {
         (0..N).all(|i| T::is_valid(&bytes[i * size_of::<T>()..]))
     }
+}
+
+/// Its bound keeps atomics out of an enum.
+#[inline]
+pub fn is_valid_in_variant<T: DeviceType>(bytes: &[u8]) -> bool {
+    T::is_valid(bytes)
 }

@@ -25,6 +25,7 @@ mod memory;
 mod narrow;
 mod negations;
 mod nesting;
+mod overlays;
 mod pairs;
 mod reports;
 mod rewrite;
@@ -190,7 +191,7 @@ fn before_memory(
         kernel = coarsened.finish(kernel, context);
     }
     kernel = builtins::run(kernel, context);
-    Ok(if context.is_wgsl() { kernel } else { wide_stores::run(wide_loads::run(kernel)) })
+    Ok(if context.is_wgsl() { kernel } else { wide_stores::run(wide_loads::run(overlays::run(kernel))) })
 }
 
 fn after_memory(mut kernel: Kernel, context: &Context) -> Kernel {

@@ -23,6 +23,7 @@ struct Loan {
     space: Space,
     size: u64,
     align: u64,
+    overlay_word: Option<u64>,
     /// For shared memory, its id in the kernel.
     origin: Option<RegionId>,
 }
@@ -86,6 +87,7 @@ impl Binder {
             space: region.space.clone(),
             size: region.size,
             align: region.align,
+            overlay_word: region.shape.overlay_word(),
             origin,
         });
         let key = (call.function, loans.collect());

@@ -23,7 +23,7 @@ pub fn run(kernel: &mut Kernel, pinned: &BTreeSet<RegionId>) -> bool {
         return false;
     }
 
-    // A byte is only ever accessed as one type, so accesses of different types never alias.
+    // No load depends on a store of another type.
     let mut in_memory: Vec<Vec<(Scalar, Footprint)>> = vec![Vec::new(); is_open.len()];
     walk::each(&kernel.body, &mut |statement| {
         if let Some((address, ty)) = walk::access(kernel, statement)

@@ -110,6 +110,9 @@ impl Program {
         let has_wrong_c_library = ir
             .anywhere(|it| matches!(it, Statement::Let(_, expr) if eval::is_left_to_std(expr)))
             && !exact::std_agrees();
+        // A race could pair one variant's tag with another's fields, so these count as borrowed.
+        let mut borrowed_buffers = expansion.borrowed_buffers;
+        borrowed_buffers.extend(super::interpreted::overlaid_buffers(&ir).map(|(number, _)| number));
         let (plan, is_checked, interpreter) = Default::default();
         Ok(Self {
             kernel,
@@ -120,7 +123,7 @@ impl Program {
             sees_block_width: expansion.sees_block_width,
             has_atomics,
             has_wrong_c_library,
-            borrowed_buffers: expansion.borrowed_buffers,
+            borrowed_buffers,
             shared_bytes,
             attendance,
             needs_interpreter: expansion.needs_interpreter,
@@ -233,7 +236,7 @@ impl Program {
             let interpreter =
                 self.interpreter.get_or_init(|| on_deep_stack(prepare)).as_ref().map_err(Clone::clone)?;
             // SAFETY: The caller vouches for the buffers.
-            return Ok(unsafe { super::interpreted::run(interpreter, groups, block, arguments, buffers) });
+            return Ok(unsafe { super::interpreted::run(&self.ir, interpreter, groups, block, arguments, buffers) });
         }
         let parts = self.parts(groups, block, arguments);
         let (groups, block) = divided(groups, block, parts);

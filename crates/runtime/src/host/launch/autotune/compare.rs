@@ -50,10 +50,14 @@ fn values(ty: &Type, expected: &[u8], found: &[u8]) -> Option<Difference> {
         Type::Compound(compound) if compound.name == type_name::<bf16>() => {
             floats(halves().map(|bits| bf16::from_bits(bits).into()), BF16_TOLERANCE)
         }
-        Type::Compound(compound) => compound.fields.iter().find_map(|field| {
+        Type::Compound(compound) => compound.fields.iter().enumerate().find_map(|(number, field)| {
+            let owner = compound.variants.iter().find(|variant| variant.fields.contains(&number));
+            if owner.is_some_and(|variant| Constant::read(variant.tag.ty, expected) != variant.tag) {
+                return None;
+            }
             let start = field.offset as usize;
             let difference = values(&field.ty, &expected[start..], &found[start..])?;
-            // An enum's one field is its tag, which has no name.
+            // An enum's first field is its tag, which has no name.
             Some(if field.name.is_empty() {
                 difference
             } else {
@@ -123,6 +127,21 @@ mod tests {
         ] {
             assert_eq!(path(&[hit, hit], &[hit, other]).as_deref(), expected);
         }
+    }
+
+    #[test]
+    fn an_enum_is_compared_as_its_current_variant() {
+        #[derive(Clone, Copy, DeviceType)]
+        #[repr(u8)]
+        enum Reading {
+            Energy(f32),
+            Time { ticks: u64 },
+        }
+
+        assert_eq!(path(&[Reading::Energy(1.0)], &[Reading::Energy(1.000_001)]), None);
+        let time = |ticks| [Reading::Time { ticks }];
+        assert_eq!(path(&time(1), &time(2)).as_deref(), Some("[0].ticks"));
+        assert_eq!(path(&time(0), &[Reading::Energy(0.0)]).as_deref(), Some("[0]"));
     }
 
     #[test]
