@@ -8,6 +8,7 @@ mod block;
 mod bounds;
 mod faults;
 mod matrix;
+mod ordering;
 mod random;
 mod selecting;
 mod sorting;

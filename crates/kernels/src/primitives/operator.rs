@@ -65,12 +65,11 @@ pub struct Min;
 #[derive(Clone, Copy, Debug, Default, DeviceType)]
 pub struct Max;
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Sealed {}
 }
 
-/// What [`Sum`], [`Min`] and [`Max`] work on, and what can be a [`Key`](super::Key): the integers
-/// of 8 to 64 bits, `f32` and `f64`.
+/// What [`Sum`], [`Min`] and [`Max`] work on: the integers of 8 to 64 bits, `f32` and `f64`.
 #[device]
 pub trait Number: DeviceType + sealed::Sealed {
     #[doc(hidden)]

@@ -2,14 +2,16 @@
 
 use isokern::prelude::*;
 
-use crate::primitives::Number;
+use crate::primitives::operator::sealed::Sealed;
 
 pub const DIGIT_BITS: u32 = 8;
 pub const DIGITS: usize = 1 << DIGIT_BITS;
 
-/// What the sorts order by: any [`Number`]. Floats have the order of [`f32::total_cmp`].
+/// What the sorts order by: any [`Number`](crate::primitives::Number), or an array of keys.
+///
+/// Floats have the order of [`f32::total_cmp`]. Arrays go by their first element, then by their second, and so on.
 #[device]
-pub trait Key: Number {
+pub trait Key: DeviceType + Sealed {
     /// The greatest key, whose digits are all at their maximum. It serves as padding.
     #[doc(hidden)]
     const LAST: Self;
@@ -45,4 +47,22 @@ keys! {
     i64, i64::MAX, |key| (key ^ i64::MIN) as u64;
     f32, f32::from_bits(u32::MAX >> 1), |key| key.to_bits() ^ (key.to_bits() as i32 >> 31 | i32::MIN) as u32;
     f64, f64::from_bits(u64::MAX >> 1), |key| key.to_bits() ^ (key.to_bits() as i64 >> 63 | i64::MIN) as u64;
+}
+
+impl<K: Key, const N: usize> Sealed for [K; N] {}
+
+#[device]
+impl<K: Key, const N: usize> Key for [K; N] {
+    const LAST: Self = [K::LAST; N];
+
+    fn digit(self, shift: u32) -> u32 {
+        let (bits, mut holder) = (u8::BITS * size_of::<K>() as u32, K::LAST);
+        // An index that is only known at run time would move the key out of a GPU's registers.
+        for i in 0..N {
+            if shift / bits == (N - 1 - i) as u32 {
+                holder = self[i];
+            }
+        }
+        holder.digit(shift % bits)
+    }
 }

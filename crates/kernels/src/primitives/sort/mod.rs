@@ -1,6 +1,9 @@
-//! Stable radix sort: one counting sort for each byte of the key, from the lowest.
+//! Stable radix sort: one counting sort for each byte of the key, from the lowest. A comparison takes a merge sort.
 
+mod by_key;
 mod key;
+mod long_keys;
+mod merge;
 mod permute;
 mod scatter;
 mod segmented;
@@ -9,7 +12,9 @@ mod tiled;
 
 use isokern::prelude::*;
 use isokern::{Backend, Kernel, Result};
+pub use by_key::{SortKey, sort_by_key};
 pub use key::Key;
+pub use merge::{Comparison, sort_by};
 pub use segmented::{segmented_sort, segmented_sort_pairs};
 
 use super::arguments::{check_countable, check_length};
@@ -70,8 +75,10 @@ fn sort_by_bytes<K: Key, V: DeviceType>(
     let device = device.info();
     // The tiled sort needs a block of whole warps whose size divides the number of digits.
     let has_tiles = device.features.warps && device.warp_size.is_power_of_two();
-    if pairs.keys.len() < 2 {
+    if pairs.keys.len() < 2 || bytes == 0 {
         Ok(())
+    } else if const { size_of::<K>() > long_keys::WORD_BYTES } {
+        long_keys::sort(stream, pairs.keys, pairs.values, bytes)
     } else if device.backend == Backend::Cpu || !has_tiles {
         alternate(stream, pairs, bytes, |byte, from, to| serial::pass(stream, byte, from, to))
     } else {
@@ -100,5 +107,5 @@ fn alternate<K: Key, V: DeviceType>(
 }
 
 pub fn kernels() -> Vec<Kernel> {
-    [tiled::kernels(), serial::kernels(), segmented::kernels(), permute::kernels()].concat()
+    [tiled::kernels(), serial::kernels(), segmented::kernels(), permute::kernels(), long_keys::kernels()].concat()
 }

@@ -75,7 +75,7 @@ fn level_outsiders<K: Key>(keys: &[K], offsets: &[u32], levelled: &mut Global<K>
     let i = get_global_id(0);
     if i < keys.len() {
         let is_inside = !offsets.is_empty() && (offsets[0]..offsets[offsets.len() - 1]).contains(&(i as u32));
-        levelled[i] = if is_inside { keys[i] } else { K::NOTHING };
+        levelled[i] = if is_inside { keys[i] } else { K::LAST };
     }
 }
 

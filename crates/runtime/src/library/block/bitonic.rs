@@ -1,5 +1,7 @@
 //! A bitonic network whose comparisons all point one way, so that it sorts any length.
 
+use std::cmp::Ordering;
+
 use super::{Workers, workers};
 use crate::library::warp::precedes;
 use crate::{View, barrier, device};
@@ -22,15 +24,26 @@ use crate::{View, barrier, device};
 /// ```
 #[device(__builtin)]
 pub fn sort<T: Copy, K: Copy + PartialOrd>(items: &mut View<T>, key: impl Fn(&T) -> K + Copy) {
+    network(items, |a, b| precedes(key(a), key(b)));
+}
+
+/// Like [`sort`], by a comparison: `block::sort_by(&mut tile[..], |a, b| b.cmp(a))`.
+#[device(__builtin)]
+pub fn sort_by<T: Copy>(items: &mut View<T>, compare: impl Fn(&T, &T) -> Ordering + Copy) {
+    network(items, |a, b| compare(a, b).is_lt());
+}
+
+#[device(__builtin)]
+fn network<T: Copy>(items: &mut View<T>, is_less: impl Fn(&T, &T) -> bool + Copy) {
     let workers = workers();
     barrier!();
     let mut run = 1;
     while run < items.len() {
         // Merges sorted runs: the first step compares mirror images, the others halve the distance.
-        compare_pairs(items, workers, run, 2 * run - 1, key);
+        compare_pairs(items, workers, run, 2 * run - 1, is_less);
         let mut distance = run / 2;
         while distance > 0 {
-            compare_pairs(items, workers, distance, distance, key);
+            compare_pairs(items, workers, distance, distance, is_less);
             distance /= 2;
         }
         run *= 2;
@@ -39,12 +52,12 @@ pub fn sort<T: Copy, K: Copy + PartialOrd>(items: &mut View<T>, key: impl Fn(&T)
 
 /// Orders each item whose index lacks `bit` with the one at `index ^ flip`.
 #[device(__builtin)]
-fn compare_pairs<T: Copy, K: Copy + PartialOrd>(
+fn compare_pairs<T: Copy>(
     items: &mut View<T>,
     workers: Workers,
     bit: usize,
     flip: usize,
-    key: impl Fn(&T) -> K + Copy,
+    is_less: impl Fn(&T, &T) -> bool + Copy,
 ) {
     let mut pair = workers.own;
     loop {
@@ -55,7 +68,7 @@ fn compare_pairs<T: Copy, K: Copy + PartialOrd>(
         let high = low ^ flip;
         if high < items.len() {
             let (a, b) = (items[low], items[high]);
-            if precedes(key(&b), key(&a)) {
+            if is_less(&b, &a) {
                 (items[low], items[high]) = (b, a);
             }
         }

@@ -25,7 +25,7 @@ mod tree;
 
 use std::ops::Add;
 
-pub use bitonic::sort;
+pub use bitonic::{sort, sort_by};
 use isokern_compiler::ir::Scope;
 use isokern_compiler::syntax::Intrinsic;
 pub use lists::Lists;
