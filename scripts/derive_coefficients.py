@@ -22,7 +22,8 @@ Number: TypeAlias = Any  # mpmath has no type annotations.
 MATH = Path(__file__).resolve().parent.parent / "crates/runtime/src/library/math"
 NODES = 200
 LAWSON_ROUNDS = 12
-MOST_TERMS = 30
+MOST_TERMS = 32
+ERFC_PIVOT = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ class Format:
     @property
     def bias(self) -> int:
         return (1 << (self.width - self.precision - 1)) - 1
+
+    @property
+    def erfc_limit(self) -> Number:
+        """From here on, `erfc` rounds to zero."""
+        return mp.ceil(mp.sqrt((self.bias + self.precision) * mp.ln2))
 
     def round(self, value: Number, bits: int | None = None) -> Number:
         with mp.workprec(bits or self.precision):
@@ -132,6 +138,44 @@ def fits(form: Format) -> Iterator[Fit]:
         ulp / form.bias / 2,
     )
     yield Fit("inverse_cbrt", "`1 / cbrt(x)`", (1, 2), lambda x: 1 / mp.cbrt(x), mp.cbrt, mp.ldexp(1, -17))
+    yield from special_fits(form, ulp)
+
+
+def special_fits(form: Format, ulp: Number) -> Iterator[Fit]:
+    half = mp.mpf("0.5")
+
+    def relative(name: str, meaning: str, ends: tuple[Number, Number], f: Callable[[Number], Number]) -> Fit:
+        return Fit(name, meaning, ends, f, lambda x: 1 / abs(f(x)), ulp)
+
+    def erfc_factor(q: Number) -> Number:
+        a = ERFC_PIVOT * (1 + q) / (1 - q)
+        return (1 + 2 * a) * mp.exp(a**2) * mp.erfc(a)
+
+    def stirling_tail(w: Number) -> Number:
+        x = 1 / mp.sqrt(w)
+        return x * (mp.loggamma(x) - (x - half) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
+
+    yield Fit(
+        "erf_tail",
+        "`erf(x) / x - 1`, of `x²`",
+        (0, half**2),
+        lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1,
+        lambda _: 1,
+        ulp / 4,
+    )
+    low, high = ((a - ERFC_PIVOT) / (a + ERFC_PIVOT) for a in (half, form.erfc_limit))
+    meaning = "`(1 + 2x) exp(x²) erfc(x)`, of `(x - ERFC_PIVOT) / (x + ERFC_PIVOT)`"
+    yield relative("erfc_factor", meaning, (low, high), erfc_factor)
+    yield relative("ln_gamma_near_1", "`ln Γ(1 + x) / x`", (-half, half), lambda x: mp.loggamma(1 + x) / x)
+    yield relative("ln_gamma_near_2", "`ln Γ(2 + x) / x`", (-half, half), lambda x: mp.loggamma(2 + x) / x)
+    yield Fit(
+        "stirling_tail",
+        "`x (ln Γ(x) - (x - 1/2) ln x + x - ln √(2π))`, of `1 / x²`",
+        (0, mp.mpf(1) / 64),
+        stirling_tail,
+        lambda w: mp.sqrt(w) / mp.loggamma(1 / mp.sqrt(w)),
+        ulp / 8,
+    )
 
 
 def solve(fit: Fit, terms: int, form: Format) -> tuple[list[Number], Number]:
@@ -217,6 +261,10 @@ def constants(form: Format) -> Iterator[str]:
     yield parts("SQRT_HALF", "1 / √2.", 1 / mp.sqrt(2))
     yield parts("CBRT_HALF", "1 / ∛2.", 1 / mp.cbrt(2))
     yield parts("CBRT_QUARTER", "1 / ∛4.", 1 / mp.cbrt(4))
+    yield parts("TWO_OVER_SQRT_PI", "2 / √π.", 2 / mp.sqrt(mp.pi))
+    yield parts("ERFC_PIVOT", "The argument that `erfc_factor` is centred on.", mp.mpf(ERFC_PIVOT))
+    yield parts("ERFC_LIMIT", "From here on, `erfc` rounds to zero.", form.erfc_limit)
+    yield parts("STIRLING_CONSTANT", "ln √(2π) - 1 / 2.", (mp.log(2 * mp.pi) - 1) / 2)
 
     def word(value: int) -> str:
         return f"0x{value % (1 << form.width):0{form.width // 4 + form.width // 16 - 1}_x}"

@@ -83,6 +83,7 @@ pub use library::indexing::*;
 pub use library::matrix::{Matrix, SymmetricMatrix, Vector};
 pub use library::random::Philox;
 pub use library::real::Real;
+pub use library::special::{erf, erfc, ln_gamma};
 pub use library::vector::*;
 pub use library::{block, warp};
 pub use types::{Atomic, AtomicInteger, AtomicNumber, DeviceType, Element, Global, Shared, Value, View};

@@ -28,6 +28,7 @@ pub(crate) mod random;
 pub(crate) mod real;
 mod slice;
 mod sorting;
+pub(crate) mod special;
 #[doc(hidden)]
 pub mod trace;
 #[warn(missing_docs)]

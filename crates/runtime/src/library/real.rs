@@ -4,6 +4,7 @@ use std::fmt::{Debug, Display};
 use std::iter::{Product, Sum};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
+use super::math;
 use crate::{DeviceType, device};
 
 mod sealed {
@@ -89,16 +90,23 @@ macro_rules! real {
             /// `self as f64`
             fn to_f64(self) -> f64;
 
+            #[doc(hidden)]
+            fn __erf(x: Self) -> Self;
+            #[doc(hidden)]
+            fn __erfc(x: Self) -> Self;
+            #[doc(hidden)]
+            fn __ln_gamma(x: Self) -> Self;
+
             $(
                 #[doc = concat!("As [`f32::", stringify!($name), "`].")]
                 fn $name(self $(, $parameter: $ty)*) -> $result;
             )*
         }
 
-        real!(@for f32 { $(fn $name(self $(, $parameter: $ty)*) -> $result;)* });
-        real!(@for f64 { $(fn $name(self $(, $parameter: $ty)*) -> $result;)* });
+        real!(@for f32 single { $(fn $name(self $(, $parameter: $ty)*) -> $result;)* });
+        real!(@for f64 double { $(fn $name(self $(, $parameter: $ty)*) -> $result;)* });
     };
-    (@for $real:ident { $(fn $name:ident(self $(, $parameter:ident: $ty:ty)*) -> $result:ty;)* }) => {
+    (@for $real:ident $routines:ident { $(fn $name:ident(self $(, $parameter:ident: $ty:ty)*) -> $result:ty;)* }) => {
         impl sealed::Sealed for $real {}
 
         #[device(__builtin)]
@@ -128,6 +136,18 @@ macro_rules! real {
 
             fn to_f64(self) -> f64 {
                 self as f64
+            }
+
+            fn __erf(x: Self) -> Self {
+                math::$routines::erf(x)
+            }
+
+            fn __erfc(x: Self) -> Self {
+                math::$routines::erfc(x)
+            }
+
+            fn __ln_gamma(x: Self) -> Self {
+                math::$routines::ln_gamma(x)
             }
 
             $(

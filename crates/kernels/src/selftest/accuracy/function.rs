@@ -46,7 +46,8 @@ macro_rules! functions {
                 match self { $(Self::$variant => $arity,)* }
             }
 
-            /// OpenCL's full-profile bound in ulp, or 0 where only the correctly rounded result will do.
+            /// The bound in ulp, or 0 where only the correctly rounded result will do. For a method of std it is
+            /// that of OpenCL's full profile.
             pub fn bound(self) -> f64 {
                 match self { $(Self::$variant => $bound,)* }
             }
@@ -82,4 +83,14 @@ functions! {
     Powf: "powf", 2, 16.0;
     Cbrt: "cbrt", 1, 2.0;
     Hypot: "hypot", 2, 4.0;
+    Erf: "erf", 1, 3.0;
+    Erfc: "erfc", 1, 5.0;
+    LnGamma: "ln_gamma", 1, 8.0;
+}
+
+impl Function {
+    /// Whether it is an operator or a method of std.
+    pub fn is_of_std(self) -> bool {
+        !matches!(self, Self::Erf | Self::Erfc | Self::LnGamma)
+    }
 }

@@ -110,6 +110,9 @@ impl Random {
         match (function, self.below(4)) {
             (Function::Sqrt | Function::Ln | Function::Log2 | Function::Log10, 1..) => [x.abs(), 0.0, 0.0],
             (Function::Acosh, 1..) => [1.0 + x.abs(), 0.0, 0.0],
+            (Function::Erfc | Function::LnGamma, 1) => [self.within(30.0), 0.0, 0.0],
+            // Beside the zeros and the poles.
+            (Function::LnGamma, 2) => [exact::round(self.within(6.0)) + self.small(), 0.0, 0.0],
             (Function::Powf, 1) => [x, exact::round(self.within(40.0)), 0.0],
             (Function::Powf, 2..) => {
                 // Spreads the results over the whole range, where the logarithm's error counts most.

@@ -73,6 +73,9 @@ kernels! {
     Powf => powf(|x, y, _z| x.powf(y));
     Cbrt => cbrt(|x, _y, _z| x.cbrt());
     Hypot => hypot(|x, y, _z| x.hypot(y));
+    Erf => erf(|x, _y, _z| isokern::erf(x));
+    Erfc => erfc(|x, _y, _z| isokern::erfc(x));
+    LnGamma => ln_gamma(|x, _y, _z| isokern::ln_gamma(x));
 }
 
 /// What `device` gives for each of `arguments`.

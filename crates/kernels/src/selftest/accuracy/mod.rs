@@ -6,6 +6,7 @@ mod inputs;
 mod kernels;
 mod reference;
 mod series;
+mod special;
 mod turns;
 
 use std::fmt;
@@ -27,7 +28,7 @@ const SAMPLES: usize = 4096;
 pub struct Accuracy {
     /// One for each function, in `f32` and then, if the device has it, in `f64`.
     pub rows: Vec<Row>,
-    /// A hash of all `f32` results. In [`MathMode::Strict`] it is the same on every device.
+    /// A hash of the `f32` results of std's functions. In [`MathMode::Strict`] it is the same on every device.
     #[serde(serialize_with = "hexadecimal")]
     pub digest_f32: u64,
     /// The same for `f64`, if the device has it.
@@ -85,7 +86,8 @@ pub fn measure(device: &Device) -> isokern::Result<Accuracy> {
         for &function in Function::ALL {
             rows.push(measure_one(device, function, precision)?);
         }
-        Ok(rows[first..].iter().map(|row| row.digest).fold(0, mix))
+        let of_std = rows[first..].iter().zip(Function::ALL).filter(|(_, function)| function.is_of_std());
+        Ok(of_std.map(|(row, _)| row.digest).fold(0, mix))
     };
     let digest_f32 = measure_all(Precision::Single)?;
     let digest_f64 = device.info().features.f64.then(|| measure_all(Precision::Double)).transpose()?;

@@ -6,6 +6,7 @@
 use super::extended::Extended;
 use super::function::{Function, Precision};
 use super::series::{LN_2, atan2, exp, exp_m1, ln, ln_1p, sin_cos};
+use super::special::{error_functions, ln_gamma};
 use crate::selftest::exact;
 
 /// What a function should give.
@@ -14,6 +15,8 @@ pub enum Expected {
     /// These bits, or any NaN for a NaN.
     Exactly(f64),
     Near(Extended),
+    /// To within the last places of 1, though it is smaller.
+    Roughly(Extended),
 }
 
 impl Expected {
@@ -26,10 +29,12 @@ impl Expected {
             Self::Exactly(host)
         } else if arguments[..function.arity()].iter().any(is_special) {
             if is_special(&host) || host.abs() == 1.0 { Self::Exactly(host) } else { Self::Near(host.into()) }
-        } else if precision == Precision::Single {
-            Self::Near(host.into())
         } else {
-            Self::Near(extended(function, x, y).unwrap_or(host.into()))
+            let truth = (precision == Precision::Double).then(|| extended(function, x, y)).flatten();
+            let truth = truth.unwrap_or(host.into());
+            // Between its poles, `ln_gamma` has zeros that no polynomial is centred on.
+            let is_rough = function == Function::LnGamma && x < 0.0 && truth.exponent() < 0;
+            if is_rough { Self::Roughly(truth) } else { Self::Near(truth) }
         }
     }
 
@@ -41,6 +46,9 @@ impl Expected {
             Self::Exactly(value) if value == 0.0 || !value.is_finite() => return f64::INFINITY,
             Self::Exactly(value) => value.into(),
             Self::Near(truth) => truth,
+            Self::Roughly(truth) => {
+                return (truth - result.into()).abs().times_power_of_two(precision.fraction_bits()).to_f64();
+            }
         };
         if result.is_nan() || result.is_sign_negative() != truth.is_negative {
             return f64::INFINITY;
@@ -86,6 +94,9 @@ fn on_host(function: Function, precision: Precision, [x, y, z]: [f64; 3]) -> f64
         Function::Powf => libm::pow(x, y),
         Function::Cbrt => libm::cbrt(x),
         Function::Hypot => libm::hypot(x, y),
+        Function::Erf => libm::erf(x),
+        Function::Erfc => libm::erfc(x),
+        Function::LnGamma => libm::lgamma(x),
     }
 }
 
@@ -125,6 +136,9 @@ fn extended(function: Function, first: f64, second: f64) -> Option<Extended> {
         Function::Powf => exp(y * ln(a)).negated_if(is_negative && exact::remainder(second, 2.0) != 0.0),
         Function::Cbrt => exp(ln(a) / 3.0.into()).negated_if(is_negative),
         Function::Hypot => (x * x + y * y).sqrt(),
+        Function::Erf => error_functions(first).0,
+        Function::Erfc => error_functions(first).1,
+        Function::LnGamma => ln_gamma(first)?,
     })
 }
 
@@ -133,7 +147,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn agrees_with_mpmath_to_75_bits() {
+    fn agrees_with_mpmath() {
         // The arguments, and the true value as a sum.
         let known = [
             (Function::Sin, 1e22, 0.0, -0.8522008497671888, -6.7806825896773284e-18),
@@ -149,10 +163,21 @@ mod tests {
             (Function::Powf, 1.0001, 5000000.0, 1.3689396838354624e217, -1.0820211003326938e201),
             (Function::Cbrt, 10.0, 0.0, 2.154434690031884, -9.273902111110189e-17),
         ];
-        for (function, x, y, high, low) in known {
+        let special = [
+            (Function::Erf, -0.3, 0.0, -0.3286267594591274, -2.2908254446982777e-17),
+            (Function::Erfc, 2.9, 0.0, 4.109787809945886e-05, 4.912754141041331e-22),
+            (Function::Erfc, 3.0, 0.0, 2.209049699858544e-05, 1.5563377960343457e-22),
+            (Function::Erfc, 20.0, 0.0, 5.395865611607901e-176, -2.4980975484348278e-192),
+            (Function::LnGamma, 1.5, 0.0, -0.12078223763524522, -4.1797047492946264e-18),
+            (Function::LnGamma, 2.0000000000000284, 0.0, 1.2016253523895452e-14, 3.0318252752743157e-31),
+            (Function::LnGamma, 0.9999999990686774, 0.0, 5.375739798578573e-10, 5.117418190064823e-26),
+            (Function::LnGamma, -30.25, 0.0, -74.02239745035548, 6.774528369563258e-15),
+        ];
+        for (function, x, y, high, low) in known.into_iter().chain(special) {
             let value = extended(function, x, y).unwrap();
             let error = (value - high.into() - low.into()) / value;
-            assert!(error.exponent() < -75, "{function:?} is off by 2^{}", error.exponent());
+            let bits = if function.is_of_std() { 75 } else { 60 };
+            assert!(error.exponent() < -bits, "{function:?} is off by 2^{}", error.exponent());
         }
     }
 

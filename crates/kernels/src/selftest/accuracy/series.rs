@@ -14,7 +14,7 @@ static INVERSE_FACTORIALS: LazyLock<Vec<Extended>> =
 pub static LN_2: LazyLock<Extended> = LazyLock::new(|| small_ln_1p(0.5.into()) - small_ln_1p((-0.25).into()));
 
 /// The sum of `x^i / (first + i * step)!`.
-fn taylor(x: Extended, first: usize, step: usize) -> Extended {
+pub fn taylor(x: Extended, first: usize, step: usize) -> Extended {
     INVERSE_FACTORIALS[first..].iter().step_by(step).rev().fold(0.0.into(), |sum, &term| sum * x + term)
 }
 

@@ -116,15 +116,15 @@ macro_rules! tests_of {
                 #[cfg(target_arch = "x86_64")]
                 {
                     assert_eq!(flushing(|| black_box($real::MIN_POSITIVE) * 0.5).to_bits(), 0);
-                    let unary: [fn($real) -> $real; 21] = [
+                    let unary: [fn($real) -> $real; 24] = [
                         sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, exp, exp2,
-                        exp_m1, ln, log2, log10, ln_1p, cbrt, sqrt,
+                        exp_m1, ln, log2, log10, ln_1p, cbrt, sqrt, erf, erfc, ln_gamma,
                     ];
                     let binary: [fn($real, $real) -> $real; 5] = [atan2, powf, hypot, fmod, divide];
                     for sample @ [a, b, c] in samples().step_by(4) {
                         let all = || (unary.map(|f| f(a)), binary.map(|f| f(a, b)), soft_fma(a, b, c));
                         let list =
-                            |(u, b, t): ([$real; 21], [$real; 5], $real)| u.into_iter().chain(b).chain([t]);
+                            |(u, b, t): ([$real; 24], [$real; 5], $real)| u.into_iter().chain(b).chain([t]);
                         for (index, (flushed, plain)) in list(flushing(all)).zip(list(all())).enumerate() {
                             assert_same(flushed, plain, &format!("routine {index}"), sample);
                         }

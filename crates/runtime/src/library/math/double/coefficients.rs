@@ -45,6 +45,18 @@ pub const CBRT_HALF: f64 = 0.7937005259840998;
 /// 1 / ∛4.
 pub const CBRT_QUARTER: f64 = 0.6299605249474366;
 
+/// 2 / √π.
+pub const TWO_OVER_SQRT_PI: f64 = 1.1283791670955126;
+
+/// The argument that `erfc_factor` is centred on.
+pub const ERFC_PIVOT: f64 = 3.0;
+
+/// From here on, `erfc` rounds to zero.
+pub const ERFC_LIMIT: f64 = 28.0;
+
+/// ln √(2π) - 1 / 2.
+pub const STIRLING_CONSTANT: f64 = 0.4189385332046727;
+
 /// π / 4, in fixed point.
 pub const QUARTER_PI_FIXED: u64 = 0xc90f_daa2_2168_c235;
 
@@ -219,4 +231,107 @@ pub fn inverse_cbrt(x: f64) -> f64 {
     let p = horner(p, x, 1.2436406998852882);
     let p = horner(p, x, -1.5659248592544344);
     horner(p, x, 1.7810283534102314)
+}
+
+/// `erf(x) / x - 1`, of `x²`, on [0.0, 0.25]. Adds a relative error of 2^-55.9.
+#[device(inline)]
+pub fn erf_tail(x: f64) -> f64 {
+    let p = 1.4699400376791563e-6;
+    let p = horner(p, x, -1.4843030346230125e-5);
+    let p = horner(p, x, 1.2053211439023484e-4);
+    let p = horner(p, x, -8.54829487252914e-4);
+    let p = horner(p, x, 5.223977334770535e-3);
+    let p = horner(p, x, -0.026866170630004148);
+    let p = horner(p, x, 0.11283791670913805);
+    let p = horner(p, x, -0.37612638903183265);
+    horner(p, x, 0.12837916709551256)
+}
+
+/// `(1 + 2x) exp(x²) erfc(x)`, of `(x - ERFC_PIVOT) / (x + ERFC_PIVOT)`, on [-0.7143, 0.8065]. Adds a relative error of 2^-53.6.
+#[device(inline)]
+pub fn erfc_factor(x: f64) -> f64 {
+    let p = 7.812733434159287e-8;
+    let p = horner(p, x, -6.214629229734726e-8);
+    let p = horner(p, x, -6.010944734418435e-7);
+    let p = horner(p, x, 2.7889006843713847e-7);
+    let p = horner(p, x, 3.4702277536618224e-6);
+    let p = horner(p, x, -6.865067954317428e-7);
+    let p = horner(p, x, -2.010304988125348e-5);
+    let p = horner(p, x, 4.933329686011284e-6);
+    let p = horner(p, x, 1.251008864835282e-4);
+    let p = horner(p, x, -1.0515615034405826e-4);
+    let p = horner(p, x, -7.798326693434432e-4);
+    let p = horner(p, x, 1.8886898518313026e-3);
+    let p = horner(p, x, 2.5293918696315323e-3);
+    let p = horner(p, x, -0.023770514877891235);
+    let p = horner(p, x, 0.0683080273402977);
+    let p = horner(p, x, -0.1192736634169664);
+    let p = horner(p, x, 0.12964515870287108);
+    let p = horner(p, x, -0.04756229435342543);
+    let p = horner(p, x, -0.1356211061245821);
+    horner(p, x, 1.2530080582697296)
+}
+
+/// `ln Γ(1 + x) / x`, on [-0.5, 0.5]. Adds a relative error of 2^-54.4.
+#[device(inline)]
+pub fn ln_gamma_near_1(x: f64) -> f64 {
+    let p = -0.1990934488034178;
+    let p = horner(p, x, 0.21804552926464046);
+    let p = horner(p, x, 0.11122084076387521);
+    let p = horner(p, x, -0.13432712476971248);
+    let p = horner(p, x, -0.11502767376118056);
+    let p = horner(p, x, 0.1336293977175619);
+    let p = horner(p, x, -0.027050366376646356);
+    let p = horner(p, x, 0.02276027008334684);
+    let p = horner(p, x, -0.056463537592483536);
+    let p = horner(p, x, 0.06113789740717133);
+    let p = horner(p, x, -0.058354422821215106);
+    let p = horner(p, x, 0.06171889530608561);
+    let p = horner(p, x, -0.06670557275735467);
+    let p = horner(p, x, 0.07150831573099908);
+    let p = horner(p, x, -0.0769308401339717);
+    let p = horner(p, x, 0.08334890604211223);
+    let p = horner(p, x, -0.09095404451635003);
+    let p = horner(p, x, 0.10009967008829715);
+    let p = horner(p, x, -0.1113342669519182);
+    let p = horner(p, x, 0.12550966383912984);
+    let p = horner(p, x, -0.14404989670687135);
+    let p = horner(p, x, 0.1695571770827016);
+    let p = horner(p, x, -0.2073855510297441);
+    let p = horner(p, x, 0.27058080842719223);
+    let p = horner(p, x, -0.4006856343865253);
+    let p = horner(p, x, 0.8224670334241144);
+    horner(p, x, -0.5772156649015329)
+}
+
+/// `ln Γ(2 + x) / x`, on [-0.5, 0.5]. Adds a relative error of 2^-53.1.
+#[device(inline)]
+pub fn ln_gamma_near_2(x: f64) -> f64 {
+    let p = -6.16775744671224e-7;
+    let p = horner(p, x, 1.2148936075847236e-6);
+    let p = horner(p, x, -1.9389372647603445e-6);
+    let p = horner(p, x, 4.25637108280374e-6);
+    let p = horner(p, x, -9.470512985229296e-6);
+    let p = horner(p, x, 2.053520616405529e-5);
+    let p = horner(p, x, -4.492076069384547e-5);
+    let p = horner(p, x, 9.945378515638171e-5);
+    let p = horner(p, x, -2.2315531800029108e-4);
+    let p = horner(p, x, 5.096698046522161e-4);
+    let p = horner(p, x, -1.1927538800428482e-3);
+    let p = horner(p, x, 2.890510319643418e-3);
+    let p = horner(p, x, -7.3855510295501295e-3);
+    let p = horner(p, x, 0.020580808427981365);
+    let p = horner(p, x, -0.06735230105318944);
+    let p = horner(p, x, 0.3224670334241122);
+    horner(p, x, 0.42278433509846713)
+}
+
+/// `x (ln Γ(x) - (x - 1/2) ln x + x - ln √(2π))`, of `1 / x²`, on [0.0, 0.01563]. Adds a relative error of 2^-56.7.
+#[device(inline)]
+pub fn stirling_tail(x: f64) -> f64 {
+    let p = 7.586448913080548e-4;
+    let p = horner(p, x, -5.937980688424302e-4);
+    let p = horner(p, x, 7.936391241751441e-4);
+    let p = horner(p, x, -2.7777777353136367e-3);
+    horner(p, x, 0.08333333333328093)
 }

@@ -1,7 +1,9 @@
 //! The routines, for the float type `Real` of the parent module.
 
 mod bits;
+mod error_function;
 mod exponential;
+mod gamma;
 mod hyperbolic;
 mod inverse_trigonometric;
 mod logarithm;
@@ -12,7 +14,9 @@ pub(in crate::library::math) mod repairs;
 mod roots;
 mod trigonometric;
 
+pub use error_function::{erf, erfc};
 pub use exponential::{exp, exp_m1, exp2};
+pub use gamma::ln_gamma;
 pub use hyperbolic::{acosh, asinh, atanh, cosh, sinh, tanh};
 pub use inverse_trigonometric::{acos, asin, atan, atan2};
 pub use logarithm::{ln, ln_1p, log2, log10};

@@ -45,6 +45,18 @@ pub const CBRT_HALF: f32 = 0.7937005;
 /// 1 / ∛4.
 pub const CBRT_QUARTER: f32 = 0.62996054;
 
+/// 2 / √π.
+pub const TWO_OVER_SQRT_PI: f32 = 1.1283792;
+
+/// The argument that `erfc_factor` is centred on.
+pub const ERFC_PIVOT: f32 = 3.0;
+
+/// From here on, `erfc` rounds to zero.
+pub const ERFC_LIMIT: f32 = 11.0;
+
+/// ln √(2π) - 1 / 2.
+pub const STIRLING_CONSTANT: f32 = 0.41893855;
+
 /// π / 4, in fixed point.
 pub const QUARTER_PI_FIXED: u32 = 0xc90f_daa2;
 
@@ -162,4 +174,66 @@ pub fn inverse_cbrt(x: f32) -> f32 {
     let p = horner(p, x, 1.2436409);
     let p = horner(p, x, -1.565925);
     horner(p, x, 1.7810284)
+}
+
+/// `erf(x) / x - 1`, of `x²`, on [0.0, 0.25]. Adds a relative error of 2^-29.2.
+#[device(inline)]
+pub fn erf_tail(x: f32) -> f32 {
+    let p = 4.7211717e-3;
+    let p = horner(p, x, -0.026758973);
+    let p = horner(p, x, 0.11282857);
+    let p = horner(p, x, -0.3761261);
+    horner(p, x, 0.12837917)
+}
+
+/// `(1 + 2x) exp(x²) erfc(x)`, of `(x - ERFC_PIVOT) / (x + ERFC_PIVOT)`, on [-0.7143, 0.5714]. Adds a relative error of 2^-24.6.
+#[device(inline)]
+pub fn erfc_factor(x: f32) -> f32 {
+    let p = -6.664711e-4;
+    let p = horner(p, x, 1.7099701e-3);
+    let p = horner(p, x, 2.4796806e-3);
+    let p = horner(p, x, -0.0236724);
+    let p = horner(p, x, 0.06831953);
+    let p = horner(p, x, -0.119295925);
+    let p = horner(p, x, 0.12964398);
+    let p = horner(p, x, -0.047560286);
+    let p = horner(p, x, -0.13562107);
+    horner(p, x, 1.253008)
+}
+
+/// `ln Γ(1 + x) / x`, on [-0.5, 0.5]. Adds a relative error of 2^-24.4.
+#[device(inline)]
+pub fn ln_gamma_near_1(x: f32) -> f32 {
+    let p = 0.15604755;
+    let p = horner(p, x, -0.1807648);
+    let p = horner(p, x, 0.08156259);
+    let p = horner(p, x, -0.08332317);
+    let p = horner(p, x, 0.12704569);
+    let p = horner(p, x, -0.14773062);
+    let p = horner(p, x, 0.16957496);
+    let p = horner(p, x, -0.2071829);
+    let p = horner(p, x, 0.27057484);
+    let p = horner(p, x, -0.400689);
+    let p = horner(p, x, 0.82246715);
+    horner(p, x, -0.5772157)
+}
+
+/// `ln Γ(2 + x) / x`, on [-0.5, 0.5]. Adds a relative error of 2^-24.7.
+#[device(inline)]
+pub fn ln_gamma_near_2(x: f32) -> f32 {
+    let p = 6.17787e-4;
+    let p = horner(p, x, -1.3033343e-3);
+    let p = horner(p, x, 2.8581761e-3);
+    let p = horner(p, x, -7.370377e-3);
+    let p = horner(p, x, 0.020584188);
+    let p = horner(p, x, -0.06735279);
+    let p = horner(p, x, 0.32246694);
+    horner(p, x, 0.42278433)
+}
+
+/// `x (ln Γ(x) - (x - 1/2) ln x + x - ln √(2π))`, of `1 / x²`, on [0.0, 0.01563]. Adds a relative error of 2^-33.5.
+#[device(inline)]
+pub fn stirling_tail(x: f32) -> f32 {
+    let p = -2.759822e-3;
+    horner(p, x, 0.08333324)
 }
