@@ -1,6 +1,7 @@
 //! Buffers, their ranges, and the pool behind them.
 
-use isokern::{Device, Reason};
+use isokern::Reason;
+use isokern::prelude::*;
 
 use super::refused;
 use crate::support;
@@ -168,6 +169,36 @@ fn queued_uploads_of_any_size_keep_their_own_bytes(device: &Device) -> isokern::
     drop(streams);
     for (seed, buffer) in buffers.iter().enumerate() {
         assert!(buffer.to_vec()? == values(seed, buffer.len()), "upload {seed}");
+    }
+    Ok(())
+}
+
+#[kernel]
+fn double_onto(from: &[u16], to: &mut Global<u16>) {
+    let i = get_global_id(0);
+    if i < from.len() {
+        to[i] += 2 * from[i];
+    }
+}
+
+#[test]
+fn cpu_and_check_work_in_the_callers_own_memory() -> isokern::Result<()> {
+    for device in ["cpu", "check"].into_iter().filter_map(support::open) {
+        let stream = device.stream();
+        let (from, mut to, mut bytes) = (Vec::from_iter(0..5000_u16), vec![1_u16; 5002], [0_u32; 3]);
+        // SAFETY: The arrays outlive the buffers, and are not touched meanwhile.
+        unsafe {
+            let source = stream.wrap_buffer(from.as_ptr() as u64, 5000)?;
+            let mut target = stream.wrap_buffer(to.as_mut_ptr().add(1) as u64, 5000)?;
+            double_onto::launch(&device, Grid::covering(5000), &source, &mut target)?;
+            double_onto::launch(&device, Grid::new(1, 1), &stream.wrap_buffer(0, 0)?, &mut target)?;
+            device.fill(&mut stream.wrap_buffer(bytes.as_mut_ptr() as u64 + 1, 2)?, [1_u8, 2, 3, 4])?;
+            refused(stream.wrap_buffer::<u16>(from.as_ptr() as u64 + 1, 1), Reason::InvalidArgument);
+            refused(stream.wrap_buffer::<u16>(0, 1), Reason::InvalidArgument);
+        }
+        device.sync()?;
+        assert!(to.iter().copied().eq([1].into_iter().chain(from.iter().map(|it| 2 * it + 1)).chain([1])));
+        assert_eq!(bytes, [0x0302_0100, 0x0302_0104, 4], "{device}");
     }
     Ok(())
 }

@@ -164,7 +164,7 @@ fn a_bad_tag_or_field_is_an_error_on_the_way_back() -> Result<()> {
     for (bytes, is_valid) in cases {
         let mut words = [0, u32::from_le_bytes(bytes)];
         // SAFETY: `check` takes any bytes, and nothing else uses them while the buffer lives.
-        let read = unsafe { device.wrap_buffer::<Side>(words.as_mut_ptr() as u64, 2) }?.to_vec();
+        let read = unsafe { device.stream().wrap_buffer::<Side>(words.as_mut_ptr() as u64, 2) }?.to_vec();
         let error = read.err().map(|error| (error.reason(), error.message().starts_with("element 1 ")));
         assert_eq!(error, (!is_valid).then_some((Reason::InvalidValue, true)), "{bytes:?}");
     }

@@ -120,6 +120,16 @@ impl Drop for HostMemory {
     }
 }
 
+/// The address of host memory that other code owns.
+pub(super) struct BorrowedMemory(pub u64);
+
+impl Memory for BorrowedMemory {
+    /// Only an empty buffer may be at null, where no slice may be.
+    fn address(&self) -> Option<u64> {
+        Some(if self.0 == 0 { ALIGNMENT as u64 } else { self.0 })
+    }
+}
+
 /// A kernel that strides through a large buffer misses the TLB far less often in huge pages.
 #[cfg(target_os = "linux")]
 fn prefer_huge_pages(base: NonNull<u8>, bytes: usize) {

@@ -148,8 +148,8 @@ pub(crate) trait Context: Send + Sync {
     ///
     /// # Safety
     /// As for `Stream::wrap_buffer`.
-    unsafe fn wrap_memory(&'static self, _address: u64) -> Result<Box<dyn Memory>> {
-        refuse!(MissingFeature, "only `cuda` and `hip` can wrap a raw pointer")
+    unsafe fn wrap_memory(&'static self, _address: u64, _bytes: u64) -> Result<Box<dyn Memory>> {
+        refuse!(MissingFeature, "`wgpu` cannot wrap a raw pointer")
     }
 
     /// A stream that someone else owns.

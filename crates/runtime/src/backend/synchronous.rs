@@ -105,11 +105,11 @@ impl<E: Executor> Stream for SynchronousStream<E> {
     unsafe fn fill(&self, to: Span<'_>, pattern: Pattern) -> Result<()> {
         use std::slice::from_raw_parts_mut;
         let (start, len) = (pointer(to), to.len as usize);
-        // SAFETY: we alone use the span, and that of a word pattern is aligned to words.
+        // SAFETY: we alone use the span. Words are filled as bytes, since wrapped memory need not be aligned to them.
         unsafe {
             match pattern {
                 Pattern::Byte(byte) => fill_with(from_raw_parts_mut(start.cast(), len), byte),
-                Pattern::Word(word) => fill_with(from_raw_parts_mut(start.cast(), len / 4), word),
+                Pattern::Word(word) => fill_with(from_raw_parts_mut(start.cast(), len / 4), word.to_ne_bytes()),
             }
         }
         self.executor.note_written(to);

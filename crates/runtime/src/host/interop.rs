@@ -1,4 +1,4 @@
-//! Raw CUDA and HIP pointers and streams, for sharing memory with other code.
+//! Raw pointers, and raw CUDA and HIP streams, for sharing memory with other code.
 //!
 //! Handles belong to the device's primary context, which is the one that the vendors' runtimes use.
 
@@ -98,21 +98,22 @@ impl Stream {
     }
 
     /// Makes a buffer of memory that other code owns. Dropping it waits for the work that uses it,
-    /// and does not free the memory.
+    /// and does not free the memory. On `cpu` and `check`, that is host memory: pass `pointer as u64`.
     ///
     /// # Errors
-    /// `MissingFeature` except on `cuda` and `hip`, `InvalidArgument` for a null or unaligned address, and
+    /// `MissingFeature` on `wgpu`, `InvalidArgument` for a null or unaligned address, and
     /// `BufferTooLarge`.
     ///
     /// # Safety
     /// `address` points to `len` valid elements on this device, which live as long as the buffer and
-    /// any graph that uses it. Other code accesses them only in order with this stream.
+    /// any graph that uses it. Other code accesses them only in order with this stream, and leaves them
+    /// valid. No launch or copy that writes them is also given another buffer that overlaps them.
     pub unsafe fn wrap_buffer<T: Element>(&self, address: u64, len: usize) -> Result<Buffer<T>> {
         self.logged(|| {
             let pool = &self.device.pool;
             let bytes = pool.size_of::<T>(len)?;
             // SAFETY: the caller's promise.
-            let memory = unsafe { self.device.context.wrap_memory(address)? };
+            let memory = unsafe { self.device.context.wrap_memory(address, bytes)? };
             if (address == 0 && bytes > 0) || !address.is_multiple_of(align_of::<T>() as u64) {
                 refuse!(InvalidArgument, "the address {address:#x} is null, or not aligned for its elements");
             }

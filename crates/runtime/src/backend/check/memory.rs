@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use crate::backend::host_memory::{HostMemory, Reservation};
+use crate::backend::host_memory::Reservation;
 use crate::backend::{Memory, Span, own};
 use crate::{Error, Result};
 
 pub(super) struct WatchedMemory {
-    bytes: HostMemory,
+    bytes: Box<dyn Memory>,
     len: u64,
     flags: RwLock<Flags>,
 }
@@ -22,8 +22,8 @@ struct Flags {
 }
 
 impl WatchedMemory {
-    pub fn new(len: u64) -> Result<Self> {
-        Ok(Self { bytes: HostMemory::new(len)?, len, flags: RwLock::default() })
+    pub fn new(bytes: impl Memory, len: u64) -> Self {
+        Self { bytes: Box::new(bytes), len, flags: RwLock::default() }
     }
 }
 

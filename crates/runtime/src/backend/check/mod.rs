@@ -10,6 +10,7 @@ use isokern_compiler::ir::{Access, Signature};
 use isokern_compiler::report::Outcome;
 use isokern_compiler::{front, passes};
 
+use super::host_memory::{BorrowedMemory, HostMemory};
 use super::synchronous::{self, Executor, SynchronousStream};
 use super::{Context, Launch, Memory, Program, ProgramOptions, Span, Stream, compile_stage, own};
 use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result};
@@ -59,7 +60,11 @@ impl Context for Check {
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(memory::WatchedMemory::new(bytes)?))
+        Ok(Box::new(memory::WatchedMemory::new(HostMemory::new(bytes)?, bytes)))
+    }
+
+    unsafe fn wrap_memory(&'static self, address: u64, bytes: u64) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(memory::WatchedMemory::new(BorrowedMemory(address), bytes)))
     }
 
     fn stream(&'static self, options: &DeviceOptions) -> Result<Box<dyn Stream>> {

@@ -15,6 +15,7 @@ use isokern_compiler::ir::Signature;
 use isokern_compiler::report::Outcome;
 use smallvec::SmallVec;
 
+use super::host_memory::BorrowedMemory;
 use super::synchronous::{self, Executor, SynchronousStream};
 use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own};
 use crate::base::workers;
@@ -51,6 +52,10 @@ impl Context for Cpu {
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {
         Ok(Box::new(HostMemory::new(bytes)?))
+    }
+
+    unsafe fn wrap_memory(&'static self, address: u64, _bytes: u64) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(BorrowedMemory(address)))
     }
 
     fn stream(&'static self, _options: &DeviceOptions) -> Result<Box<dyn Stream>> {

@@ -222,7 +222,7 @@ impl Context for Gpu {
         Ok(Box::new(DriverStream::new(self)?))
     }
 
-    unsafe fn wrap_memory(&'static self, address: u64) -> Result<Box<dyn Memory>> {
+    unsafe fn wrap_memory(&'static self, address: u64, _bytes: u64) -> Result<Box<dyn Memory>> {
         Ok(Box::new(DeviceMemory::borrowed(address)))
     }
 
