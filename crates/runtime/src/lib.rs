@@ -35,6 +35,7 @@
 //!
 //! `cuda`, `hip` and `wgpu` are on by default, and load their drivers at run time. Without them there are
 //! `cpu` and `check`, and the build is far shorter. `mint` converts vectors and matrices to `mint`'s types.
+//! `num-complex` lets buffers hold that crate's `Complex`, and kernels compute with it.
 //!
 //! # Errors
 //!

@@ -24,7 +24,8 @@ pub use crate::native::rows::ProvenRow;
 pub use crate::native::wrapping::Wraps;
 pub use crate::reflect::bits::{read, write};
 pub use crate::reflect::compound::{
-    HasTag, TagWidth, Variants, copy_enum, described, enumeration, flattened, local_struct, offset_in, stored_struct,
+    HasTag, TagWidth, Variants, copy_enum, described, enumeration, flattened, local_struct, offset_in,
+    stored_struct,
 };
 pub use crate::reflect::host_function;
 pub use crate::reflect::namesake::{Absent, Concrete, Names, Namesakes, Unless};
@@ -37,7 +38,7 @@ pub use crate::reflect::slot::{
 pub use crate::reflect::{Reflect, Scalars, Source};
 pub use crate::thread::context::{Careful, Context, Outside, Proven};
 pub use crate::thread::report::{panic, print};
-pub use crate::types::{Storable, Value, shared, is_valid_in_variant};
+pub use crate::types::{Storable, Value, is_valid_in_variant, shared};
 
 /// The macros of std that an expansion replaces with code of its own.
 pub mod std_macros {

@@ -49,6 +49,7 @@ macro_rules! refusals {
 
 mod chains;
 mod closures;
+mod complex;
 mod control;
 mod corners;
 mod data;

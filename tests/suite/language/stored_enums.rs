@@ -3,7 +3,7 @@
 use isokern::prelude::*;
 use isokern::{Backend, Reason, Result, Target};
 
-use crate::support::{devices, emit, open};
+use crate::support::{compiles, devices, emit, open};
 
 #[device]
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
@@ -87,6 +87,8 @@ macro_rules! under_reprs {
                 let advanced = Vec::from_iter(advanced);
                 let rotated = (0..64).map(|i| if i % 32 == 5 { hit(3) } else { hits[i / 32 * 32 + (i + 1) % 32] });
                 let rotated = Vec::from_iter(rotated);
+                compiles(advance_all::kernel());
+                compiles(rotate::kernel());
                 for device in devices() {
                     let (mut buffer, mut output) = (device.upload(&hits)?, device.uninit(64)?);
                     rotate::launch(&device, Grid::new(2, 32), &buffer, &mut output)?;
@@ -175,7 +177,7 @@ type Contested = Either<[bool; 64], [u8; 64]>;
 
 #[kernel]
 fn contest(cell: &mut Global<Contested>, torn: &[Atomic<u32>]) {
-    let mine = if get_global_id(0) % 2 == 0 { Either::First([true; 64]) } else { Either::Second([0xEE; 64]) };
+    let mine = if get_global_id(0) & 1 == 0 { Either::First([true; 64]) } else { Either::Second([0xEE; 64]) };
     cell[0] = mine;
     if cell[0] != Either::First([true; 64]) && cell[0] != Either::Second([0xEE; 64]) {
         torn[0].fetch_add(1);
@@ -211,7 +213,8 @@ fn a_race_leaves_valid_values_on_cpu_and_check_reports_it() -> Result<()> {
         contest::launch(&device, Grid::new(4096, 8), &mut cell, &mut torn)?;
         assert_eq!(torn.to_vec()?, [0]);
         contest_in_lockstep::launch(&device, Grid::new(1, 8), &mut cell)?;
-        cell.to_vec()?;
+        // The last lane's tag has met the others' bytes, which were no `bool`s.
+        assert_eq!(cell.to_vec()?, [Either::First([false; 64])]);
     }
     Ok(())
 }

@@ -38,7 +38,8 @@ fn length_for(device: &Device) -> usize {
 fn test_arrays<K: Key + Ord + Debug>(device: &Device, draw: fn(&mut Philox) -> K) -> Result<()> {
     let keys = seeded(2, length_for(device), draw);
     let mut pairs = Vec::from_iter(keys.iter().copied().zip(0_u32..));
-    let (mut keys, mut places) = (device.upload(&keys)?, device.upload(&Vec::from_iter(0..keys.len() as u32))?);
+    let (mut keys, mut places) =
+        (device.upload(&keys)?, device.upload(&Vec::from_iter(0..keys.len() as u32))?);
     sort_pairs(device, &mut keys, &mut places)?;
     pairs.sort_by_key(|pair| pair.0);
     let found = keys.to_vec()?.into_iter().zip(places.to_vec()?);
@@ -151,7 +152,11 @@ fn an_erratic_comparison_loses_nothing_unless_it_is_reported() -> Result<()> {
 }
 
 #[kernel(block = 64)]
-fn sort_in_a_block(pairs: &mut Global<[i32; 2]>, reversed: &mut Global<[i32; 2]>, own: &mut Global<[[i32; 2]; 9]>) {
+fn sort_in_a_block(
+    pairs: &mut Global<[i32; 2]>,
+    reversed: &mut Global<[i32; 2]>,
+    own: &mut Global<[[i32; 2]; 9]>,
+) {
     let t = get_local_id(0);
     let mut mine: [[i32; 2]; 9] = std::array::from_fn(|i| pairs[t + i]);
     match t % 3 {
@@ -178,7 +183,8 @@ fn a_block_and_a_thread_sort_arrays_too() -> Result<()> {
     let (own, mut sorted) = (Vec::from_iter(own), pairs.clone());
     sorted.sort();
     for device in devices() {
-        let (mut up, mut down, mut each) = (device.upload(&pairs)?, device.upload(&pairs)?, device.zeros(64)?);
+        let (mut up, mut down, mut each) =
+            (device.upload(&pairs)?, device.upload(&pairs)?, device.zeros(64)?);
         sort_in_a_block::launch(&device, Grid::new(1, 64), &mut up, &mut down, &mut each)?;
         assert_eq!((up.to_vec()?, each.to_vec()?), (sorted.clone(), own.clone()), "{device}");
         assert!(down.to_vec()?.iter().eq(sorted.iter().rev()), "{device}");

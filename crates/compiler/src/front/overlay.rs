@@ -35,7 +35,12 @@ impl Expander {
         Ok(parts)
     }
 
-    pub fn store_current_variant(&mut self, memory: &Memory, compound: &Compound, parts: &[Value]) -> Flow<()> {
+    pub fn store_current_variant(
+        &mut self,
+        memory: &Memory,
+        compound: &Compound,
+        parts: &[Value],
+    ) -> Flow<()> {
         let Value::Scalar(tag) = parts[0] else { return Ok(()) };
         let store = |this: &mut Self, i: usize| {
             let field = &compound.fields[i];
@@ -44,8 +49,9 @@ impl Expander {
         store(self, 0)?;
         for variant in compound.variants.iter().filter(|variant| !variant.fields.is_empty()) {
             let is_current = self.has_tag(tag, variant.tag.into());
-            let fields =
-                |this: &mut Self| variant.fields.clone().try_for_each(|i| store(this, i)).map(|()| Value::unit());
+            let fields = |this: &mut Self| {
+                variant.fields.clone().try_for_each(|i| store(this, i)).map(|()| Value::unit())
+            };
             self.branch(is_current, fields, |_| Ok(Value::unit()))?;
         }
         Ok(())

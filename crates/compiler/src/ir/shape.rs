@@ -60,7 +60,8 @@ impl Shape {
                 fields.iter().for_each(|(_, offset, field)| field.repair(&mut bytes[*offset as usize..]));
             }
             Self::Enum { tag, variants, .. } => {
-                let current = |bytes: &[u8]| variants.iter().find(|it| it.0 == Constant::read(*tag, bytes).bits);
+                let current =
+                    |bytes: &[u8]| variants.iter().find(|it| it.0 == Constant::read(*tag, bytes).bits);
                 if current(bytes).is_none() {
                     bytes[..tag.size() as usize].fill(0);
                 }

@@ -383,10 +383,19 @@ impl Type {
                         payload.iter().any(|field| field.ty.holds(&has_size))
                     };
                     let word = || [2, 4].into_iter().find(|&size| has(size)).unwrap_or(8);
-                    let variants = it.variants.iter().map(|own| (own.tag.bits, of_fields(&it.fields[own.fields.clone()])));
-                    Shape::Enum { tag: first.tag.ty, variants: variants.collect(), overlay_word: it.is_overlaid.then(word) }
+                    let variants = it
+                        .variants
+                        .iter()
+                        .map(|own| (own.tag.bits, of_fields(&it.fields[own.fields.clone()])));
+                    Shape::Enum {
+                        tag: first.tag.ty,
+                        variants: variants.collect(),
+                        overlay_word: it.is_overlaid.then(word),
+                    }
                 }
-                ([Field { name: "0", ty: ty @ Self::Scalar(_), .. } | Field { name: "", ty, .. }], _) => ty.shape(),
+                ([Field { name: "0", ty: ty @ Self::Scalar(_), .. } | Field { name: "", ty, .. }], _) => {
+                    ty.shape()
+                }
                 (fields, _) => of_fields(fields),
             },
             _ => Shape::Whole,

@@ -37,7 +37,9 @@ pub use lists::{ListBuffer, Lists, ListsMut};
 pub use operator::{Max, Min, Number, Operator, Sum};
 pub use reduce::{reduce, segmented_reduce};
 pub use scan::{exclusive_scan, inclusive_scan};
-pub use sort::{Comparison, Key, SortKey, segmented_sort, segmented_sort_pairs, sort, sort_by, sort_by_key, sort_pairs};
+pub use sort::{
+    Comparison, Key, SortKey, segmented_sort, segmented_sort_pairs, sort, sort_by, sort_by_key, sort_pairs,
+};
 
 /// The kernels that GPUs run, instantiated for common types.
 pub(crate) fn kernels() -> Vec<isokern::Kernel> {

@@ -49,7 +49,8 @@ pub fn expand(input: &DeriveInput, generics: &Generics, derives: &[Ident], layou
             .map(|name| derives.iter().any(|derive| derive == name));
     let clone = clone && !(copy && input.generics.type_params().next().is_none());
     // The probe cannot tell for a type with parameters. A stored one is `Copy` unless it holds an atomic.
-    let copy = matches!(layout, Layout::Host | Layout::Overlaid { .. }) && input.generics.type_params().next().is_some();
+    let copy = matches!(layout, Layout::Host | Layout::Overlaid { .. })
+        && input.generics.type_params().next().is_some();
     let derives = quote!(#private::syntax::Derives {
         equality: #equality, order: #order, total_order: #total_order, default: #default, clone: #clone,
         copy: #copy || (&#private::Slot::<Self>::new()).is_copy()

@@ -14,7 +14,9 @@ pub fn layout(name: &Ident, data: &DataEnum, reprs: &[Ident], errors: &mut Error
     let has = |wanted| reprs.iter().any(|repr| repr == wanted);
     let has_fields = data.variants.iter().any(|variant| !variant.fields.is_empty());
     let integer = reprs.iter().find(|repr| names::is_integer(&repr.to_string()));
-    if integer.map_or(!(has_fields && has("C")), |it| it.to_string().ends_with("size") || it.to_string().ends_with("128")) {
+    if integer.map_or(!(has_fields && has("C")), |it| {
+        it.to_string().ends_with("size") || it.to_string().ends_with("128")
+    }) {
         errors.add(name, "a stored enum needs an integer `repr`, such as `#[repr(u8)]`");
     } else if has("align") && !has_fields {
         errors.add(name, "a stored enum is exactly its integer: put `align` on a struct around it");

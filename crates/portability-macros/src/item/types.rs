@@ -115,7 +115,9 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         }
         Data::Enum(it) => {
             let layout = stored_enum::layout(name, it, &reprs, errors);
-            let (Layout::Own(tag) | Layout::Overlaid { tag, .. }) = &layout else { unreachable!("it has a tag") };
+            let (Layout::Own(tag) | Layout::Overlaid { tag, .. }) = &layout else {
+                unreachable!("it has a tag")
+            };
             needs_zero = Some(stored_enum::require_zero(name, it, tag));
             let bytes = stored_enum::bytes(it, tag);
             (layout, bytes)

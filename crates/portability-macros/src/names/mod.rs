@@ -104,9 +104,12 @@ pub fn closure_parameters(callee: &str) -> &'static [(usize, usize)] {
         | "SymmetricMatrix::from_fn" => &[(0, 2)],
         "map_or_else" => &[(0, 0), (1, 1)],
         "map_or" | "binary_search_by_key" | "block::sort" => &[(1, 1)],
-        "fold" | "block::sort_by" | "block::reduce" | "block::inclusive_scan" | "warp::reduce" | "warp::inclusive_scan" => {
-            &[(1, 2)]
-        }
+        "fold"
+        | "block::sort_by"
+        | "block::reduce"
+        | "block::inclusive_scan"
+        | "warp::reduce"
+        | "warp::inclusive_scan" => &[(1, 2)],
         "block::exclusive_scan_and_total" => &[(2, 2)],
         _ => &[],
     }

@@ -109,7 +109,9 @@ impl<E: Executor> Stream for SynchronousStream<E> {
         unsafe {
             match pattern {
                 Pattern::Byte(byte) => fill_with(from_raw_parts_mut(start.cast(), len), byte),
-                Pattern::Word(word) => fill_with(from_raw_parts_mut(start.cast(), len / 4), word.to_ne_bytes()),
+                Pattern::Word(word) => {
+                    fill_with(from_raw_parts_mut(start.cast(), len / 4), word.to_ne_bytes())
+                }
             }
         }
         self.executor.note_written(to);

@@ -6,11 +6,14 @@ use isokern_compiler::syntax::{Operator, Twin};
 
 use crate::device;
 use crate::native::operators;
-use crate::reflect::overload::{find_first, find_unary, method};
+use crate::reflect::overload::{COMPLEX, find, find_first, find_unary, method};
 use crate::reflect::{Pointee, Reflect};
 
 fn conversion<A: Reflect, B: Reflect>(convert: fn(A) -> B) -> Twin {
     let mut overloads = find_unary::<B, A, B>("from", convert);
+    if overloads.is_empty() && B::__ty().name() == COMPLEX {
+        overloads = find::<B, A, B>("from", drop);
+    }
     if overloads.is_empty() {
         overloads = find_first(&["into"], |value| drop(convert(value)));
     }

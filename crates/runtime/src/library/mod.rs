@@ -7,6 +7,8 @@
 pub mod address;
 pub mod block;
 mod common;
+#[cfg(feature = "num-complex")]
+mod complex;
 pub(crate) mod containers;
 mod convert;
 mod float;
@@ -40,6 +42,8 @@ pub mod methods {
     pub use super::common::{
         CloneMethods as _, DefaultMethods as _, OrdMethods as _, OrderingMethods as _, PartialOrdMethods as _,
     };
+    #[cfg(feature = "num-complex")]
+    pub use super::complex::{ComplexConstructor as _, ComplexMethods as _};
     pub use super::convert::{
         AsMutMethods as _, AsRefMethods as _, DerefMethods as _, DerefMutMethods as _, FromMethods as _,
         IntoMethods as _, TryFromMethods as _, TryIntoMethods as _,

@@ -20,6 +20,9 @@ pub enum Sought {
     Clone,
 }
 
+/// What the compiler calls `num_complex::Complex`, whose sums and conversions the library has.
+pub(crate) const COMPLEX: &str = "Complex";
+
 struct Announcement {
     /// The method that was asked for. The library offers its `div` for `div_assign` too.
     wanted: &'static str,

@@ -10,7 +10,8 @@ use super::rewrite::{Shorthand, constant, reopen, rewrite};
 use crate::ir::{Address, Expr, Kernel, Scalar, Statement};
 
 pub fn run(kernel: Kernel) -> Kernel {
-    let words = kernel.regions.iter().map(|it| it.shape.overlay_word().filter(|_| !kernel.is_read_only(&it.space)));
+    let words =
+        kernel.regions.iter().map(|it| it.shape.overlay_word().filter(|_| !kernel.is_read_only(&it.space)));
     let words = Vec::from_iter(words);
     if words.iter().all(Option::is_none) {
         return kernel;

@@ -29,7 +29,8 @@ impl Builder {
     }
 
     fn array(&mut self, name: &'static str, space: Space, size: u64) -> Address {
-        let shape = crate::ir::Shape::Array { stride: 4, length: None, element: crate::ir::Shape::Whole.into() };
+        let shape =
+            crate::ir::Shape::Array { stride: 4, length: None, element: crate::ir::Shape::Whole.into() };
         Address::of(self.kernel.add_region(Region { shape, ..Region::new(name, space, size, 4) }))
     }
 

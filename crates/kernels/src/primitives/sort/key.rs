@@ -58,9 +58,9 @@ impl<K: Key, const N: usize> Key for [K; N] {
     fn digit(self, shift: u32) -> u32 {
         let (bits, mut holder) = (u8::BITS * size_of::<K>() as u32, K::LAST);
         // An index that is only known at run time would move the key out of a GPU's registers.
-        for i in 0..N {
+        for (i, element) in self.into_iter().enumerate() {
             if shift / bits == (N - 1 - i) as u32 {
-                holder = self[i];
+                holder = element;
             }
         }
         holder.digit(shift % bits)

@@ -18,7 +18,15 @@ pub fn sort<K: Key, V: DeviceType>(
     let (mut order, mut words) = (permute::identity(stream, keys.len())?, stream.uninit(keys.len())?);
     for first in (0..bytes).step_by(WORD_BYTES) {
         let count = WORD_BYTES.min(bytes - first);
-        gather_words::launch(stream, Grid::covering(keys.len()), keys, &order, first as u32, count as u32, &mut words)?;
+        gather_words::launch(
+            stream,
+            Grid::covering(keys.len()),
+            keys,
+            &order,
+            first as u32,
+            count as u32,
+            &mut words,
+        )?;
         sort_by_bytes(stream, &mut words, &mut order, count)?;
     }
     permute::apply(stream, &order, keys)?;

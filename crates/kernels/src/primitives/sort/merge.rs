@@ -53,7 +53,15 @@ pub fn sort_by<T: DeviceType, C: Comparison<T>>(
     let passes = len.next_power_of_two().ilog2();
     for pass in 0..passes {
         let stretch = (2_usize << pass).min(longest_stretch);
-        merge_runs::launch(stream, Grid::covering(len.div_ceil(stretch)), from, comparison, pass, stretch, to)?;
+        merge_runs::launch(
+            stream,
+            Grid::covering(len.div_ceil(stretch)),
+            from,
+            comparison,
+            pass,
+            stretch,
+            to,
+        )?;
         (from, to) = (to, from);
     }
     if passes % 2 == 1 { stream.copy(from, to) } else { Ok(()) }
@@ -61,11 +69,20 @@ pub fn sort_by<T: DeviceType, C: Comparison<T>>(
 
 /// How many of the first `count` items of the merged runs come from `left`.
 #[device]
-fn taken_from_left<T: DeviceType, C: Comparison<T>>(left: &[T], right: &[T], count: usize, order: C) -> usize {
+fn taken_from_left<T: DeviceType, C: Comparison<T>>(
+    left: &[T],
+    right: &[T],
+    count: usize,
+    order: C,
+) -> usize {
     let (mut low, mut high) = (count.saturating_sub(right.len()), count.min(left.len()));
     while low < high {
         let middle = (low + high) / 2;
-        if order.compare(right[count - 1 - middle], left[middle]).is_lt() { high = middle } else { low = middle + 1 }
+        if order.compare(right[count - 1 - middle], left[middle]).is_lt() {
+            high = middle
+        } else {
+            low = middle + 1
+        }
     }
     low
 }

@@ -10,9 +10,9 @@ mod segmented;
 mod serial;
 mod tiled;
 
+pub use by_key::{SortKey, sort_by_key};
 use isokern::prelude::*;
 use isokern::{Backend, Kernel, Result};
-pub use by_key::{SortKey, sort_by_key};
 pub use key::Key;
 pub use merge::{Comparison, sort_by};
 pub use segmented::{segmented_sort, segmented_sort_pairs};
@@ -107,5 +107,6 @@ fn alternate<K: Key, V: DeviceType>(
 }
 
 pub fn kernels() -> Vec<Kernel> {
-    [tiled::kernels(), serial::kernels(), segmented::kernels(), permute::kernels(), long_keys::kernels()].concat()
+    [tiled::kernels(), serial::kernels(), segmented::kernels(), permute::kernels(), long_keys::kernels()]
+        .concat()
 }

@@ -236,7 +236,9 @@ impl Program {
             let interpreter =
                 self.interpreter.get_or_init(|| on_deep_stack(prepare)).as_ref().map_err(Clone::clone)?;
             // SAFETY: The caller vouches for the buffers.
-            return Ok(unsafe { super::interpreted::run(&self.ir, interpreter, groups, block, arguments, buffers) });
+            return Ok(unsafe {
+                super::interpreted::run(&self.ir, interpreter, groups, block, arguments, buffers)
+            });
         }
         let parts = self.parts(groups, block, arguments);
         let (groups, block) = divided(groups, block, parts);

@@ -11,12 +11,12 @@ use crate::device;
 use crate::library::hardware::inherit_overflow_checks;
 use crate::native::operators;
 use crate::reflect::Reflect;
-use crate::reflect::overload::find_first;
+use crate::reflect::overload::{COMPLEX, find, find_first};
 use crate::reflect::slot::data;
 
 /// Declares `sum` or `product`. Numbers are folded with wrapping arithmetic, and anything else needs a `#[device]` impl.
 macro_rules! totals {
-    ($($name:ident, $of_numbers:ident, $empty:ident, $step:ident: $trait:ident by $op:ident;)*) => {$(
+    ($($name:ident, $of_numbers:ident, $empty:ident, $step:ident, $method:literal: $trait:ident by $op:ident;)*) => {$(
         #[device(__builtin)]
         #[twin(Twin::Constant(data(&$empty::<T, Item>())))]
         fn $empty<T: $trait<Item> + Reflect, Item: Reflect>() -> T {
@@ -24,7 +24,7 @@ macro_rules! totals {
         }
 
         #[device(__builtin)]
-        #[twin(Twin::Operator(Operator::Binary(BinaryOp::$op), Vec::new()))]
+        #[twin(Twin::Operator(Operator::Binary(BinaryOp::$op), find::<T, Item, T>($method, drop)))]
         fn $step<T: Reflect, Item: Reflect>(total: T, item: Item) -> T {
             operators::of_numbers(BinaryOp::$op, total, item)
         }
@@ -54,13 +54,13 @@ macro_rules! totals {
 }
 
 totals! {
-    sum, sum_of_numbers, empty_sum, add: Sum by Add;
-    product, product_of_numbers, empty_product, multiply: Product by Mul;
+    sum, sum_of_numbers, empty_sum, add, "add": Sum by Add;
+    product, product_of_numbers, empty_product, multiply, "mul": Product by Mul;
 }
 
-/// Whether it is a number, a `Wrapping` of one, or a reference to either.
+/// Whether it is a number, a `Wrapping` or a `Complex` of one, or a reference to such a thing.
 fn is_arithmetic<T: Reflect>() -> bool {
-    T::__NUMBER.is_some() || T::__WIDE.is_some() || T::__ty().target().name() == "Wrapping"
+    T::__NUMBER.is_some() || T::__WIDE.is_some() || matches!(T::__ty().target().name(), "Wrapping" | COMPLEX)
 }
 
 /// `min` and `max` go by `cmp`. Only for numbers is the cheaper `<` sure to agree with it.

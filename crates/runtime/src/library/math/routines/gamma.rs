@@ -41,7 +41,13 @@ fn by_recurrence(n: i32, z: Real) -> Real {
     }
     let steps = ln(product.abs());
     // A driver may lose the sign of a zero.
-    if n == 1 && magnitude(z) == 0 { 0.0 } else if n < 2 { z.mul_add(ln_gamma_near_1(z), -steps) } else { z.mul_add(ln_gamma_near_2(z), steps) }
+    if n == 1 && magnitude(z) == 0 {
+        0.0
+    } else if n < 2 {
+        z.mul_add(ln_gamma_near_1(z), -steps)
+    } else {
+        z.mul_add(ln_gamma_near_2(z), steps)
+    }
 }
 
 #[device(inline)]
