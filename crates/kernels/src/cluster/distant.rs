@@ -8,8 +8,7 @@
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::binning::{Entry, Tiles, for_each_within};
-use super::tiling::Window;
+use super::binning::{Entry, TileBuffers, Tiles};
 
 const GROWTH: f32 = 3.0;
 /// With at most this many unsettled points, the window grows straight to `dm`: every point can try them all.
@@ -18,7 +17,7 @@ const FEW: usize = 128;
 /// Extends the search for `leaders` from the radius `searched` to `dm`.
 pub(super) fn find_leaders(
     stream: &Stream,
-    tiles: &Tiles,
+    tiles: &TileBuffers,
     mut searched: f32,
     dm: f32,
     leaders: &mut Buffer<u32>,
@@ -27,22 +26,21 @@ pub(super) fn find_leaders(
     let grid = Grid::covering(entries.len());
     let mut slots = stream.uninit(entries.len())?;
     index_rows::launch(stream, grid, entries, &mut slots)?;
-    let mut listed = stream.uninit(entries.len())?;
 
     while searched < dm {
-        let mut count = stream.zeros::<u32>(1)?;
-        list_unsettled::launch(stream, grid, searched, entries, leaders, &mut count, &mut listed)?;
-        let count = count.to_vec()?[0] as usize;
+        let mut listed = AppendBuffer::new(stream, entries.len())?;
+        list_unsettled::launch(stream, grid, searched, entries, leaders, &mut listed)?;
+        let listed = listed.pushed()?;
+        let count = listed.len();
         searched = if count <= FEW { dm } else { dm.min(searched * GROWTH) };
 
-        let unsettled = Tiles::sort(stream, &listed.slice(..count)?, searched, tiles.axes)?;
-        let (window, starts, unsettled) = (unsettled.window(searched), &unsettled.starts, &unsettled.entries);
+        let unsettled = TileBuffers::sort(stream, &listed, searched, tiles.window.axes())?;
         let (mut distances, mut rows) = (stream.uninit(count)?, stream.uninit(count)?);
         stream.fill(&mut distances, NO_OFFER)?;
         stream.fill(&mut rows, NO_OFFER)?;
-        offer_distances::launch(stream, grid, &window, starts, unsettled, entries, &mut distances)?;
-        offer_rows::launch(stream, grid, &window, starts, unsettled, entries, &distances, &mut rows)?;
-        accept_offers::launch(stream, Grid::covering(count), unsettled, &rows, &slots, leaders)?;
+        offer_distances::launch(stream, grid, &unsettled, entries, &mut distances)?;
+        offer_rows::launch(stream, grid, &unsettled, entries, &distances, &mut rows)?;
+        accept_offers::launch(stream, Grid::covering(count), &unsettled.entries, &rows, &slots, leaders)?;
     }
     Ok(())
 }
@@ -58,39 +56,27 @@ fn index_rows(entries: &[Entry], slots: &mut Global<u32>) {
 }
 
 #[kernel(math = strict)]
-fn list_unsettled(
-    searched: f32,
-    entries: &[Entry],
-    leaders: &[u32],
-    count: &[Atomic<u32>],
-    unsettled: &mut Global<Entry>,
-) {
+fn list_unsettled(searched: f32, entries: &[Entry], leaders: &[u32], mut unsettled: Appender<'_, Entry>) {
     let slot = get_global_id(0);
     if slot >= entries.len() {
         return;
     }
     let (point, leader) = (entries[slot], leaders[slot] as usize);
     if leader == slot || point.squared_distance(&entries[leader]) >= searched * searched {
-        unsettled[count[0].fetch_add(1) as usize] = point;
+        unsettled.push(point);
     }
 }
 
 /// Finds the squared distance to each unsettled point's leader. Non-negative floats sort like their bits, so
 /// an integer `fetch_min` will do.
 #[kernel(math = strict)]
-fn offer_distances(
-    window: &Window,
-    starts: &[u32],
-    unsettled: &[Entry],
-    entries: &[Entry],
-    distances: &[Atomic<u32>],
-) {
+fn offer_distances(unsettled: Tiles<'_>, entries: &[Entry], distances: &[Atomic<u32>]) {
     let slot = get_global_id(0);
     if slot >= entries.len() {
         return;
     }
     let point = entries[slot];
-    for_each_within(window, starts, unsettled, point.position, |i, follower| {
+    unsettled.for_each_within(point.position, |i, follower| {
         let distance = point.squared_distance(&follower).to_bits();
         if point.is_denser_than(&follower) && distance < distances[i].load() {
             distances[i].fetch_min(distance);
@@ -100,20 +86,13 @@ fn offer_distances(
 
 /// Finds the earliest denser row at that distance.
 #[kernel(math = strict)]
-fn offer_rows(
-    window: &Window,
-    starts: &[u32],
-    unsettled: &[Entry],
-    entries: &[Entry],
-    distances: &[u32],
-    rows: &[Atomic<u32>],
-) {
+fn offer_rows(unsettled: Tiles<'_>, entries: &[Entry], distances: &[u32], rows: &[Atomic<u32>]) {
     let slot = get_global_id(0);
     if slot >= entries.len() {
         return;
     }
     let point = entries[slot];
-    for_each_within(window, starts, unsettled, point.position, |i, follower| {
+    unsettled.for_each_within(point.position, |i, follower| {
         if point.is_denser_than(&follower) && point.squared_distance(&follower).to_bits() == distances[i] {
             rows[i].fetch_min(point.row);
         }

@@ -33,7 +33,7 @@ use isokern::prelude::*;
 use isokern::{Error, Kernel, Reason, Result};
 
 pub use assignment::Label;
-use binning::{Entry, Tiles};
+use binning::{Entry, TileBuffers};
 pub use sample::sample;
 #[doc(hidden)]
 pub use stepper::{Step, Stepper};
@@ -142,11 +142,11 @@ impl DevicePoints {
     pub fn cluster(&self, queue: &impl Queue, parameters: &Parameters) -> Result<Buffer<Label>> {
         let (stream, &Parameters { dc, rhoc, dm }) = (queue.stream(), parameters);
 
-        let mut tiles = Tiles::sort(stream, &self.entries, dc, self.axes)?;
-        tiles.entries = density::measure(stream, &tiles, dc)?;
+        let mut tiles = TileBuffers::sort(stream, &self.entries, dc, self.axes)?;
+        tiles.entries = density::measure(stream, &tiles)?;
 
         let near = parameters.near();
-        let mut leaders = nearest::find_leaders(stream, &tiles.window(near), &tiles.starts, &tiles.entries)?;
+        let mut leaders = nearest::find_leaders(stream, &tiles, &tiles.entries, near)?;
         if near < dm {
             distant::find_leaders(stream, &tiles, near, dm, &mut leaders)?;
         }

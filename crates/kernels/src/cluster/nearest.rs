@@ -3,19 +3,18 @@
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::binning::{Entry, for_each_within};
-use super::tiling::Window;
+use super::binning::{Entry, TileBuffers, Tiles};
 
-/// For each slot, the slot of its leader within the window. A point that follows none leads itself.
+/// For each slot, the slot of its leader within `radius`. A point that follows none leads itself.
 pub(super) fn find_leaders(
     stream: &Stream,
-    window: &Window,
-    starts: &Buffer<u32>,
+    tiles: &TileBuffers,
     entries: &Buffer<Entry>,
+    radius: f32,
 ) -> Result<Buffer<u32>> {
     let mut leaders = stream.uninit(entries.len())?;
-    let grid = Grid::covering(leaders.len());
-    nearest_denser::launch(stream, grid, window, starts, entries, &mut leaders)?;
+    let tiles = TileBuffers { window: tiles.window.resized(radius), starts: &tiles.starts, entries };
+    nearest_denser::launch(stream, Grid::covering(entries.len()), &tiles, &mut leaders)?;
     Ok(leaders)
 }
 
@@ -33,15 +32,15 @@ impl Entry {
 }
 
 #[kernel(math = strict, min_blocks = 1)]
-fn nearest_denser(window: &Window, starts: &[u32], entries: &[Entry], leaders: &mut Global<u32>) {
+fn nearest_denser(tiles: Tiles<'_>, leaders: &mut Global<u32>) {
     let slot = get_global_id(0);
-    if slot >= entries.len() {
+    if slot >= tiles.entries.len() {
         return;
     }
-    let point = entries[slot];
+    let point = tiles.entries[slot];
 
     let (mut leader, mut leader_distance, mut leader_row) = (slot, f32::INFINITY, u32::MAX);
-    for_each_within(window, starts, entries, point.position, |other_slot, other| {
+    tiles.for_each_within(point.position, |other_slot, other| {
         let distance = other.squared_distance(&point);
         let is_nearer = distance < leader_distance || (distance == leader_distance && other.row < leader_row);
         if is_nearer && other.is_denser_than(&point) {

@@ -4,7 +4,7 @@
 use isokern::Result;
 use isokern::prelude::*;
 
-use super::binning::{Entry, Tiles};
+use super::binning::{Entry, TileBuffers};
 use super::{DevicePoints, Label, Parameters, assignment, density, invalid, nearest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +24,7 @@ impl Step {
 pub struct Stepper {
     points: DevicePoints,
     parameters: Parameters,
-    tiles: Tiles,
+    tiles: TileBuffers,
     measured: Buffer<Entry>,
     leaders: Buffer<u32>,
     labels: Buffer<Label>,
@@ -47,7 +47,7 @@ impl Stepper {
             return Err(invalid("the steps are only run singly for a dm of at most twice dc".into()));
         }
         let (stream, count) = (queue.stream(), points.entries.len());
-        let tiles = Tiles::sort(stream, &points.entries, parameters.dc, points.axes)?;
+        let tiles = TileBuffers::sort(stream, &points.entries, parameters.dc, points.axes)?;
         let (measured, leaders, labels) = (stream.zeros(count)?, stream.zeros(count)?, stream.zeros(count)?);
         Ok(Self { points, parameters, tiles, measured, leaders, labels })
     }
@@ -63,11 +63,9 @@ impl Stepper {
         let (stream, [dc, rhoc, dm]) = (queue.stream(), self.rule());
         let Self { points, tiles, measured, leaders, labels, .. } = self;
         match step {
-            Step::Binning => *tiles = Tiles::sort(stream, &points.entries, dc, points.axes)?,
-            Step::Density => *measured = density::measure(stream, tiles, dc)?,
-            Step::Following => {
-                *leaders = nearest::find_leaders(stream, &tiles.window(dm), &tiles.starts, measured)?;
-            }
+            Step::Binning => *tiles = TileBuffers::sort(stream, &points.entries, dc, points.axes)?,
+            Step::Density => *measured = density::measure(stream, tiles)?,
+            Step::Following => *leaders = nearest::find_leaders(stream, tiles, measured, dm)?,
             Step::Assignment => *labels = assignment::label(stream, measured, leaders, rhoc)?,
         }
         Ok(())

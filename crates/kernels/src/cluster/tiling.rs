@@ -100,6 +100,14 @@ impl Window {
         let reach = axes.0.map(|is_spanned| if is_spanned { radius.next_up() } else { 0.0 });
         Self { tiling, reach: reach.into(), radius }
     }
+
+    pub(super) fn resized(&self, radius: f32) -> Self {
+        Self::new(self.tiling, radius, self.axes())
+    }
+
+    pub(super) fn axes(&self) -> Axes {
+        Axes(<[f32; 3]>::from(self.reach).map(|reach| reach > 0.0))
+    }
 }
 
 #[device]

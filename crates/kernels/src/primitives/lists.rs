@@ -131,6 +131,11 @@ impl<T: DeviceType> ListBuffer<T> {
         if self.is_scanned { &self.starts } else { &self.no_starts }
     }
 
+    /// Frees the rest, for one who has copied the items elsewhere in the same order.
+    pub(crate) fn into_starts(self) -> Buffer<u32> {
+        self.starts
+    }
+
     /// All the room for items, of which the lists take the first part.
     pub fn items(&self) -> &DeviceSlice<T> {
         &self.items
