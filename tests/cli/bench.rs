@@ -38,6 +38,13 @@ fn every_benchmark_passes_on_every_device() {
             "cuda" => &["cuda-plain", "cuda-tuned", "cubecl"],
             _ => &[],
         };
+        if id == "cpu" && find(&report, "results", "transpose", "pocl").is_some() {
+            let names = report["results"].as_array().unwrap().iter().flat_map(|it| it["benchmark"].as_str());
+            for name in names.filter(|name| name.starts_with("apps/")) {
+                let has = |rival: &&str| find(&report, "results", name, rival).is_some();
+                assert!(rivals.iter().any(has), "{name} has no rival: {}", report["absent"]);
+            }
+        }
         for rival in rivals.iter().filter(|rival| find(&report, "results", "transpose", rival).is_none()) {
             support::skip(rival, &find(&report, "absent", "transpose", rival).unwrap()["reason"]);
         }
@@ -48,9 +55,12 @@ fn every_benchmark_passes_on_every_device() {
 #[test]
 fn a_missing_rival_is_listed_with_its_reason() {
     let (folder, mut command) =
-        (tempfile::tempdir().unwrap(), isokern("bench --quick --device cpu --filter nbody"));
+        (tempfile::tempdir().unwrap(), isokern("bench --quick --device cpu --filter nbody --filter fft"));
     let (table, _) = succeed(command.env("OCL_ICD_VENDORS", folder.path()));
-    assert!(table.contains("pocl on cpu (nbody): ") && table.contains("cpu against rayon"), "{table}");
+    assert!(
+        table.contains("pocl on cpu (nbody, apps/main/fft): ") && table.contains("cpu against rayon"),
+        "{table}"
+    );
 }
 
 #[test]

@@ -3,6 +3,6 @@
 pub mod cubecl;
 pub mod cuda;
 pub mod job;
-mod opencl;
+pub mod opencl;
 pub mod portable;
 pub mod rayon;

@@ -80,7 +80,7 @@ impl<'a, T: Element> Portable<'a, T> {
     pub fn new(device: &Device, x: &'a [T], y: &'a [T]) -> Self {
         let mut rivals = vec![(cubecl::NAME, T::cubecl(device, [x, y]))];
         if device.info().backend == Backend::Cpu {
-            rivals.extend([(rayon::NAME, Ok(rayon::rival([x, y]))), ("pocl", opencl::rival([x, y]))]);
+            rivals.extend([(rayon::NAME, Ok(rayon::rival([x, y]))), (opencl::NAME, opencl::rival([x, y]))]);
         }
         Self(rivals)
     }

@@ -1,6 +1,7 @@
 //! Hand-written parallel loops, compiled for the same instructions that `cpu` picks at run time.
 
 use std::hint::black_box;
+use std::sync::atomic::AtomicU32;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -64,7 +65,7 @@ impl<T: Clone, F: Fn(&mut [T])> Job<T> for Loop<T, F> {
 
 /// Calls `body`, which must be `#[inline(always)]`, with the widest instructions that `cpu` uses.
 #[inline(always)]
-fn widest(body: impl FnOnce()) {
+pub fn widest(body: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]
@@ -83,6 +84,39 @@ fn widest(body: impl FnOnce()) {
         }
     }
     body();
+}
+
+/// `items.for_each(|item| body)` on a parallel iterator, with the body compiled for the widest instructions.
+macro_rules! par_for_each {
+    ($items:expr, |$item:pat_param| $body:expr) => {
+        $items.for_each(|$item| {
+            $crate::rivals::rayon::widest(
+                #[inline(always)]
+                move || $body,
+            )
+        })
+    };
+}
+
+/// Sets each `out[i]` to `value`, in the same way.
+macro_rules! par_fill {
+    ($out:expr, |$i:pat_param| $value:expr) => {{
+        use ::rayon::prelude::*;
+        const CHUNK: usize = 64;
+        $crate::rivals::rayon::par_for_each!($out.par_chunks_mut(CHUNK).enumerate(), |(index, chunk)| {
+            for (offset, out) in chunk.iter_mut().enumerate() {
+                let $i = index * CHUNK + offset;
+                *out = $value;
+            }
+        })
+    }};
+}
+
+pub(crate) use {par_fill, par_for_each};
+
+pub fn atomics(words: &mut [u32]) -> &[AtomicU32] {
+    // SAFETY: the two types have one layout, and the words stay borrowed.
+    unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) }
 }
 
 pub fn map<T: Element>(out: &mut [T], x: &[T], y: &[T], element: impl Fn(T, T) -> T + Copy + Sync) {

@@ -29,12 +29,19 @@ fn measure(setup: &mut Setup) -> Result<()> {
         FitSample::new(device, &detector, &Vec::from_iter(events.iter().map(|event| &event.hits[..])))?;
 
     let count = sample.fitted.len();
-    let expected: Vec<_> = (0..count).into_par_iter().map(sample.fit_on_host()?).collect();
+    let fit = &sample.fit_on_host()?;
+    let expected: Vec<_> = (0..count).into_par_iter().map(fit).collect();
     let (tracks, particles) = (expected.iter().flatten().count(), events.len() * PARTICLES_PER_EVENT);
     ensure!(2 * tracks > particles, "only {tracks} candidates of {particles} particles are tracks");
 
     Contest::new(sample, |device, sample| sample.fit(device), |sample| check(sample, &expected))
         .cuda_rivals("fit", &["plain", "tuned"])
+        .rayon(|(tracks, ranks)| {
+            par_for_each!(tracks.par_iter_mut().zip(ranks).enumerate(), |(i, (track, rank))| match fit(i) {
+                Some(fitted) => (*track, *rank) = fitted,
+                None => *rank = FitSample::REJECTED,
+            })
+        })
         .size(format!("{particles} particles"))
         .items(count, "candidates")
         .measure(setup)
@@ -58,6 +65,18 @@ impl Arguments for FitSample {
         // No track has a rank of zero, or no charge.
         device.fill(&mut self.fitted.column_mut(Self::RANK), 0)?;
         Ok(device.copy(&device.zeros(self.fitted.len())?, &mut self.fitted.column_mut(Self::TRACK))?)
+    }
+}
+
+impl ForRust for FitSample {
+    /// The tracks and their ranks. `fit_on_host` has the inputs.
+    type View<'a> = (&'a mut [Track], &'a mut [u32]);
+
+    unsafe fn view(&mut self) -> Self::View<'_> {
+        let tracks = memory(&self.fitted.column_mut(Self::TRACK));
+        let ranks = memory(&self.fitted.column_mut(Self::RANK));
+        // SAFETY: the caller's promise. The columns lie apart, and their buffer stays borrowed.
+        unsafe { (&mut *tracks, &mut *ranks) }
     }
 }
 

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::harness::*;
 use crate::rivals::cuda::Argument;
+use crate::rivals::opencl;
 
 const MODULES: Sizes<usize> = Sizes { gpu: 1 << 15, host: 1 << 9, check: 1 << 5, quick: 5 };
 
@@ -161,6 +162,22 @@ impl Arguments for ColumnBuffer<Pixel> {
     }
 }
 
+impl ForRust for ColumnBuffer<Pixel> {
+    /// The rows and the columns.
+    type View<'a> = [&'a [u16]; 2];
+
+    unsafe fn view(&mut self) -> Self::View<'_> {
+        // SAFETY: the caller's promise, and the buffer stays borrowed.
+        [Pixel::ROW, Pixel::COLUMN].map(|it| unsafe { &*memory(&self.column_mut(it)) })
+    }
+}
+
+impl ForOpenCl for ColumnBuffer<Pixel> {
+    fn for_opencl(&mut self) -> Vec<opencl::Argument> {
+        [Pixel::ROW, Pixel::COLUMN].map(|it| memory(&self.column_mut(it)).into()).into()
+    }
+}
+
 pub fn measure(setup: &mut Setup) -> Result<()> {
     let count = MODULES.choose(setup, |count| count * MOST_PIXELS * size_of::<Pixel>());
     let modules = Vec::from_par_iter(
@@ -190,7 +207,45 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
             ensure_equal(&found_counts.to_vec()?, &counts)
         },
     )
+    .pocl(include_str!("pixel_clusters.cl"), &[c"find_clusters"], [count, 1], [THREADS, 1])
+    .rust("serial", |(_, starts, [rows, columns], labels, counts)| {
+        for (ends, count) in starts.windows(2).zip(counts) {
+            let own = || ends[0] as usize..ends[1] as usize;
+            *count = label_serially(ends[0], &rows[own()], &columns[own()], &mut labels[own()]);
+        }
+    })
     .size(format!("{count} modules"))
     .items(pixels.len(), "pixels")
     .measure(setup)
+}
+
+/// Counts one module's clusters. Each pixel joins the earlier ones in the lists of three columns.
+fn label_serially(first: u32, rows: &[u16], columns: &[u16], labels: &mut [u32]) -> u32 {
+    const END: u16 = u16::MAX;
+    let (mut heads, mut next, mut parents) = ([END; COLUMNS + 2], [END; MOST_PIXELS], [0; MOST_PIXELS]);
+    for (i, (&row, &column)) in rows.iter().zip(columns).enumerate() {
+        let (column, mut own) = (usize::from(column), i);
+        parents[i] = i;
+        for &head in &heads[column..column + 3] {
+            let mut other = usize::from(head);
+            while other != usize::from(END) {
+                if rows[other].abs_diff(row) <= 1 {
+                    let mut root = other;
+                    while parents[root] != root {
+                        root = parents[root];
+                    }
+                    parents[own.max(root)] = own.min(root);
+                    own = own.min(root);
+                }
+                other = next[other].into();
+            }
+        }
+        next[i] = std::mem::replace(&mut heads[column + 1], i as u16);
+    }
+    let mut count = 0;
+    for i in 0..labels.len() {
+        labels[i] = if parents[i] == i { first + i as u32 } else { labels[parents[i]] };
+        count += u32::from(parents[i] == i);
+    }
+    count
 }

@@ -1,6 +1,7 @@
 //! One step of the seven-point stencil on a cube of `f32`.
 
 use isokern_kernels::benchmark::{stencil, stencil_grid};
+use rayon::prelude::*;
 
 use super::harness::*;
 
@@ -18,9 +19,29 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         |(.., new)| check(side, &cells, &new.to_vec()?),
     )
     .cuda_rivals("stencil", &["plain", "tuned"])
+    .rayon(|(side, _, _, rate, old, new)| with_rayon(side, rate, old, new))
     .size(format!("{side} × {side} × {side}"))
     .bytes(2 * bytes(side))
     .measure(setup)
+}
+
+fn with_rayon(side: usize, rate: f32, old: &[f32], new: &mut [f32]) {
+    par_for_each!(new.par_chunks_mut(side).enumerate(), |(row, new)| {
+        let (first, plane, inside) = (row * side, side * side, 1..side - 1);
+        if !inside.contains(&(row % side)) || !inside.contains(&(row / side)) {
+            return new.copy_from_slice(&old[first..][..side]);
+        }
+        (new[0], new[side - 1]) = (old[first], old[first + side - 1]);
+        let (i, new) = (first + 1, &mut new[inside]);
+        let len = new.len();
+        let from = |i: usize| &old[i..][..len];
+        let (here, west, east) = (from(i), from(i - 1), from(i + 1));
+        let (south, north, below, above) = (from(i - side), from(i + side), from(i - plane), from(i + plane));
+        for x in 0..len {
+            let around = west[x] + east[x] + south[x] + north[x] + below[x] + above[x];
+            new[x] = here[x] + rate * (around - 6.0 * here[x]);
+        }
+    });
 }
 
 fn check(side: usize, cells: &[f32], found: &[f32]) -> Result<()> {

@@ -14,6 +14,7 @@ const PLATFORM_NAME: u32 = 0x0902;
 const DEVICE_TYPE_CPU: u64 = 1 << 1;
 const PROGRAM_BUILD_LOG: u32 = 0x1183;
 const MEM_READ_WRITE: u64 = 1;
+const MEM_USE_HOST_PTR: u64 = 1 << 3;
 const MEM_COPY_HOST_PTR: u64 = 1 << 5;
 
 macro_rules! functions {
@@ -147,6 +148,18 @@ impl Pocl {
         })
     }
 
+    /// A buffer that is this very memory, since PoCL's CPU device keeps no copy.
+    ///
+    /// # Safety
+    /// The memory is not empty, and outlives the work on the buffer.
+    pub unsafe fn share(&self, memory: *mut [u8]) -> Result<Object> {
+        let flags = MEM_READ_WRITE | MEM_USE_HOST_PTR;
+        // SAFETY: the caller's promise.
+        Object::new(self.api.clReleaseMemObject, |status| unsafe {
+            (self.api.clCreateBuffer)(self.context.handle, flags, memory.len(), memory.cast(), status)
+        })
+    }
+
     /// # Safety
     /// `buffer` is from [`upload`](Self::upload), and holds valid elements of this type.
     pub unsafe fn read<T>(&self, buffer: &Object, to: &mut [T]) -> Result<()> {
@@ -166,10 +179,10 @@ impl Pocl {
 
     /// # Safety
     /// `kernel` is a kernel, and `value` has the type of this parameter.
-    pub unsafe fn set_argument<T>(&self, kernel: &Object, index: u32, value: &T) -> Result<()> {
+    pub unsafe fn set_argument<T: ?Sized>(&self, kernel: &Object, index: u32, value: &T) -> Result<()> {
         // SAFETY: the caller's promise.
         check(unsafe {
-            (self.api.clSetKernelArg)(kernel.handle, index, size_of::<T>(), (&raw const *value).cast())
+            (self.api.clSetKernelArg)(kernel.handle, index, size_of_val(value), (&raw const *value).cast())
         })
     }
 

@@ -1,13 +1,16 @@
 //! OpenCL C on PoCL's CPU device.
 
 mod api;
+mod program;
 
 use anyhow::Result;
 
 use super::job::{BoxedJob, Job, OrAbsent};
 use super::portable::{BoxedRival, Element, Rival, Work};
 use api::{Object, Pocl};
+pub use program::{Argument, Program, Source};
 
+pub const NAME: &str = "pocl";
 const SOURCE: &str = include_str!("kernels.cl");
 /// Our default math mode.
 const PRECISE: &str = "-cl-fp32-correctly-rounded-divide-sqrt";

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use isokern::prelude::*;
+use rayon::prelude::*;
 
 use super::sparse::Pattern;
 use crate::workloads::harness::*;
@@ -48,9 +49,30 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., levels)| check(&graph, &levels.written()?),
     )
+    .rayon(|(_, depth, starts, targets, levels)| with_rayon(depth, starts, targets, levels))
     .size(format!("{count} vertices"))
     .items(graph.columns.len(), "edges")
     .measure(setup)
+}
+
+fn with_rayon(depth: u32, starts: &[u32], targets: &[u32], levels: &mut [u32]) {
+    const CHUNK: usize = 1024;
+    par_fill!(levels, |vertex| if vertex == 0 { 0 } else { UNSEEN });
+    let levels = atomics(levels);
+    for level in 0..depth {
+        par_for_each!(levels.par_chunks(CHUNK).enumerate(), |(index, chunk)| {
+            for (own, ends) in chunk.iter().zip(starts[index * CHUNK..].windows(2)) {
+                if own.load(Relaxed) != level {
+                    continue;
+                }
+                for &target in &targets[ends[0] as usize..ends[1] as usize] {
+                    if levels[target as usize].load(Relaxed) == UNSEEN {
+                        levels[target as usize].store(level + 1, Relaxed);
+                    }
+                }
+            }
+        });
+    }
 }
 
 /// The levels are the distances if no edge skips a level, and each vertex that is reached has a parent.

@@ -74,6 +74,9 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., prices)| ensure_sample(&prices.written()?, 1 << 16, is_right),
     )
+    .rayon(|(_, interest, volatility, contracts, prices)| {
+        par_fill!(prices, |i| contracts[i].prices(interest, volatility))
+    })
     .size(format!("{count} contracts"))
     .bytes(count * (size_of::<Contract>() + size_of::<Prices>()))
     .measure(setup)

@@ -1,6 +1,7 @@
 //! A weighted mean over 7 × 7 pixels of an image of bytes, whose edges are extended.
 
 use isokern::prelude::*;
+use rayon::prelude::*;
 
 use crate::workloads::harness::*;
 
@@ -53,7 +54,28 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., blurred)| ensure_sample(&blurred.written()?, 1 << 15, is_right),
     )
+    .rayon(|(width, height, total, weights, image, blurred)| {
+        with_rayon(width, height, total, weights, image, blurred)
+    })
     .size(format!("{width} × {height}"))
     .items(image.len(), "pixels")
     .measure(setup)
+}
+
+fn with_rayon(width: usize, height: usize, total: u32, weights: &[u32], image: &[u8], blurred: &mut [u8]) {
+    par_for_each!(blurred.par_chunks_mut(width).enumerate(), |(y, blurred)| {
+        let mut sums = vec![0; width];
+        for (dy, weights) in weights.as_chunks::<SPAN>().0.iter().enumerate() {
+            let row = &image[(y + dy).saturating_sub(RADIUS).min(height - 1) * width..][..width];
+            let extended = [&[row[0]; RADIUS], row, &[row[width - 1]; RADIUS]].concat();
+            for (dx, weight) in weights.iter().enumerate() {
+                for (sum, &pixel) in sums.iter_mut().zip(&extended[dx..]) {
+                    *sum += weight * u32::from(pixel);
+                }
+            }
+        }
+        for (pixel, sum) in blurred.iter_mut().zip(sums) {
+            *pixel = (sum / total) as u8;
+        }
+    });
 }

@@ -119,6 +119,22 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., totals)| ensure_sample(&totals.written()?, 4096, is_right),
     )
+    .rayon(|(_, points, tables, starts, ingredients, neutrons, totals)| {
+        par_fill!(totals, |i| {
+            let (energy, material) = (neutrons[i].energy, neutrons[i].material as usize);
+            let mut total = [0.0; REACTIONS];
+            for it in &ingredients[starts[material] as usize..starts[material + 1] as usize] {
+                let low = bracket(tables, it.nuclide as usize * points, points, energy);
+                let (below, above) = (&tables[low], &tables[low + 1]);
+                let share = (energy - below.energy) / (above.energy - below.energy);
+                for r in 0..REACTIONS {
+                    total[r] +=
+                        it.density * (below.sections[r] + share * (above.sections[r] - below.sections[r]));
+                }
+            }
+            total
+        })
+    })
     .size(format!("{count} lookups in tables of {points}"))
     .items(count, "lookups")
     .measure(setup)

@@ -1,5 +1,7 @@
 //! Distinct keys and their rows fill half of a hash table with linear probing.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use isokern::prelude::*;
 use rayon::prelude::*;
 
@@ -45,9 +47,22 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., slots, rows)| check(&keys, &slots.to_vec()?, &rows.to_vec()?),
     )
+    .rayon(|(.., keys, slots, rows)| with_rayon(keys, slots, rows))
     .size(format!("{count} keys"))
     .items(count, "keys")
     .measure(setup)
+}
+
+fn with_rayon(keys: &[u32], slots: &mut [u32], rows: &mut [u32]) {
+    par_fill!(slots, |_| EMPTY);
+    let (mask, slots, rows) = (slots.len() - 1, atomics(slots), atomics(rows));
+    keys.par_iter().enumerate().for_each(|(row, &key)| {
+        let mut slot = scrambled(key) as usize & mask;
+        while slots[slot].compare_exchange(EMPTY, key, Relaxed, Relaxed).is_err() {
+            slot = (slot + 1) & mask;
+        }
+        rows[slot].store(row as u32, Relaxed);
+    });
 }
 
 fn check(keys: &[u32], slots: &[u32], rows: &[u32]) -> Result<()> {

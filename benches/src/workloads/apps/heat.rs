@@ -1,6 +1,7 @@
 //! Three steps of heat flow in an insulated plate, by the five-point stencil on a tile in shared memory.
 
 use isokern::prelude::*;
+use rayon::prelude::*;
 
 use crate::workloads::harness::*;
 
@@ -45,9 +46,38 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., end)| ensure_sample(&end.written()?, 1 << 14, is_right),
     )
+    .pocl(
+        include_str!("heat.cl"),
+        &[c"first", c"second", c"third"],
+        [width.div_ceil(COLUMNS), height.div_ceil(ROWS)],
+        [COLUMNS, ROWS],
+    )
+    .rayon(|(width, height, rate, start, spare, end)| {
+        with_rayon(width, height, rate, start, end);
+        with_rayon(width, height, rate, end, spare);
+        with_rayon(width, height, rate, spare, end);
+    })
     .size(format!("{width} × {height}"))
     .bytes(3 * 2 * len * size_of::<f32>())
     .measure(setup)
+}
+
+/// With no tile, and with the ends of a row apart, so that the loop over the rest is vectorised.
+fn with_rayon(width: usize, height: usize, rate: f32, old: &[f32], new: &mut [f32]) {
+    par_for_each!(new.par_chunks_mut(width).enumerate(), |(y, new)| {
+        let row = |y: usize| &old[y * width..][..width];
+        let (north, here, south) = (row(y.saturating_sub(1)), row(y), row((y + 1).min(height - 1)));
+        let stepped = |here: f32, around: f32| here + rate * (around - 4.0 * here);
+        for (((new, line), north), south) in
+            new[1..].iter_mut().zip(here.windows(3)).zip(&north[1..]).zip(&south[1..])
+        {
+            *new = stepped(line[1], north + south + line[0] + line[2]);
+        }
+        for x in [0, width - 1] {
+            let (west, east) = (here[x.saturating_sub(1)], here[(x + 1).min(width - 1)]);
+            new[x] = stepped(here[x], north[x] + south[x] + west + east);
+        }
+    });
 }
 
 struct Plate {

@@ -1,6 +1,7 @@
 //! Two steps of a D3Q19 lattice Boltzmann fluid in a periodic cube: each cell pulls its populations, and relaxes them.
 
 use isokern::prelude::*;
+use rayon::prelude::*;
 
 use super::vectors::dot;
 use crate::workloads::harness::*;
@@ -93,9 +94,37 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., end)| ensure_sample(&end.written()?, 2048, is_right),
     )
+    .rayon(|(side, relaxation, start, middle, end)| {
+        with_rayon(side, relaxation, start, middle);
+        with_rayon(side, relaxation, middle, end);
+    })
     .size(format!("{side} × {side} × {side}"))
     .bytes(2 * 2 * bytes(side))
     .measure(setup)
+}
+
+/// A task writes one plane of each direction's cube.
+fn with_rayon(side: usize, relaxation: f32, old: &[f32], new: &mut [f32]) {
+    let mut tasks = Vec::from_iter((0..side).map(|_| Vec::with_capacity(DIRECTIONS)));
+    new.chunks_mut(side * side).enumerate().for_each(|(index, plane)| tasks[index % side].push(plane));
+    par_for_each!(tasks.into_par_iter().enumerate(), |(z, mut planes)| {
+        for y in 0..side {
+            let rows: [_; DIRECTIONS] = std::array::from_fn(|q| {
+                let [_, dy, dz] = VELOCITIES[q];
+                &old[((q * side + behind(z, dz, side)) * side + behind(y, dy, side)) * side..][..side]
+            });
+            for x in 0..side {
+                let mut populations = [0.0; DIRECTIONS];
+                for q in 0..DIRECTIONS {
+                    populations[q] = rows[q][behind(x, VELOCITIES[q][0], side)];
+                }
+                collide(&mut populations, relaxation);
+                for q in 0..DIRECTIONS {
+                    planes[q][y * side + x] = populations[q];
+                }
+            }
+        }
+    });
 }
 
 fn after(steps: u32, side: usize, start: &[f32], direction: usize, cell: usize) -> f32 {

@@ -57,9 +57,26 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., forces)| ensure_sample(&forces.written()?, 4096, is_right),
     )
+    .rayon(|(.., cutoff, lists, atoms, forces)| with_rayon(cutoff, lists, atoms, forces))
     .size(format!("{count} atoms"))
     .items(lists.len(), "pairs")
     .measure(setup)
+}
+
+fn with_rayon(cutoff: f32, lists: &[u32], atoms: &[float4], forces: &mut [float3]) {
+    par_fill!(forces, |i| {
+        let (here, mut force) = (xyz(atoms[i]), float3(0.0, 0.0, 0.0));
+        for &other in lists[i..].iter().step_by(atoms.len()) {
+            let apart = here - xyz(atoms[other as usize]);
+            let squared = dot(apart, apart);
+            if squared < cutoff * cutoff {
+                let inverse2 = 1.0 / squared;
+                let inverse6 = inverse2 * inverse2 * inverse2;
+                force += apart * (inverse2 * inverse6 * (48.0 * inverse6 - 24.0));
+            }
+        }
+        force
+    });
 }
 
 /// The lists of adjacent atoms start at different places, as in a liquid. At a face they wrap round to far atoms.

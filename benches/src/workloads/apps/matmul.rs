@@ -54,6 +54,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         |device, (.., a, b, c)| multiply::launch(device, grid, width, depth, a, b, c),
         |(.., c)| ensure_sample(&c.written()?, 2048, is_right),
     )
+    .pocl(include_str!("matmul.cl"), &[c"multiply"], [width / TILE, height / TILE], [THREADS, 1])
     .size(format!("{height} × {depth} by {depth} × {width}"))
     .items(height * width * depth, "terms")
     .measure(setup)

@@ -62,7 +62,26 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., nearest)| ensure_sample(&nearest.written()?, 2048, is_right),
     )
+    .rayon(|(.., queries, points, nearest)| with_rayon(queries, points, nearest))
     .size(format!("{count} queries among {among} points"))
     .items(count * among, "pairs")
     .measure(setup)
+}
+
+fn with_rayon(queries: &[float3], points: &[float3], nearest: &mut [u32]) {
+    par_fill!(nearest.as_chunks_mut::<KEPT>().0, |i| {
+        let (query, mut best) = (queries[i], [Neighbour { squared_distance: f32::INFINITY, index: 0 }; KEPT]);
+        for (j, &point) in points.iter().enumerate() {
+            let squared_distance = dot(point - query, point - query);
+            if squared_distance < best[KEPT - 1].squared_distance {
+                let mut place = KEPT - 1;
+                while place > 0 && best[place - 1].squared_distance > squared_distance {
+                    best[place] = best[place - 1];
+                    place -= 1;
+                }
+                best[place] = Neighbour { squared_distance, index: j as u32 };
+            }
+        }
+        best.map(|it| it.index)
+    });
 }

@@ -61,6 +61,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., scores)| ensure_sample(&scores.written()?, 64, is_right),
     )
+    .pocl(include_str!("needleman_wunsch.cl"), &[c"align"], [pairs, 1], [len + 1, 1])
     .size(format!("{pairs} pairs of {len} letters"))
     .items(pairs * len * len, "cells")
     .measure(setup)

@@ -81,9 +81,27 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., tallies, collisions)| check(&tallies.written()?, &collisions.written()?),
     )
+    .rayon(|(_, thickness, albedo, cells_per_length, rings, _, tallies, collisions)| {
+        with_rayon(Slab { thickness, albedo, cells_per_length, rings }, tallies, collisions);
+    })
     .size(format!("{count} photons"))
     .items(count, "photons")
     .measure(setup)
+}
+
+/// Each thread has tallies of its own, so that none contends for the busy cells.
+fn with_rayon(slab: Slab, tallies: &mut [u32], collisions: &mut [u32]) {
+    let parts = &mut Vec::from_iter((0..rayon::current_num_threads()).map(|_| Vec::new()));
+    let share = collisions.len().div_ceil(parts.len());
+    parts.truncate(collisions.len().div_ceil(share));
+    par_for_each!(collisions.par_chunks_mut(share).zip(&mut *parts).enumerate(), |(index, (chunk, own))| {
+        own.resize_with(CELLS, || Atomic::new(0));
+        for (offset, count) in chunk.iter_mut().enumerate() {
+            *count = slab.follow(index * share + offset, own);
+        }
+    });
+    let parts = &parts[..];
+    par_fill!(tallies, |cell| parts.iter().map(|own| own[cell].load()).sum());
 }
 
 fn check(tallies: &[u32], collisions: &[u32]) -> Result<()> {

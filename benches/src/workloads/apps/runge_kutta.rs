@@ -123,6 +123,9 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., ends)| ensure_sample(&ends.written()?, 1024, is_right),
     )
+    .rayon(|(_, steps, nodes, map, starts, charges, ends)| {
+        par_fill!(ends, |i| crossed(starts[i], charges[i], steps, nodes, map))
+    })
     .size(format!("{count} tracks of {steps} steps"))
     .items(count * steps, "steps")
     .measure(setup)

@@ -33,6 +33,16 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., y)| product.check(&y.written()?),
     )
+    .rayon(|(_, starts, columns, values, x, y)| {
+        par_fill!(y, |row| {
+            let entries = starts[row] as usize..starts[row + 1] as usize;
+            values[entries.clone()]
+                .iter()
+                .zip(&columns[entries])
+                .map(|(value, &j)| value * x[j as usize])
+                .sum()
+        })
+    })
     .size(format!("{rows} rows of about {MEAN_LENGTH}"))
     .items(product.values.len(), "entries")
     .measure(setup)

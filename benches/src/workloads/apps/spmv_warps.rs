@@ -37,6 +37,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., y)| product.check(&y.written()?),
     )
+    .pocl(include_str!("spmv_warps.cl"), &[c"multiply"], [rows.div_ceil(256 / 32), 1], [256, 1])
     .size(format!("{rows} rows of about {MEAN_LENGTH}"))
     .items(product.values.len(), "entries")
     .measure(setup)

@@ -1,15 +1,19 @@
 //! Times our kernels beside their rivals, on the same arguments and under the same check.
 
 use std::cell::RefCell;
+use std::ffi::CStr;
+use std::rc::Rc;
 
 use anyhow::{Result, anyhow};
-use isokern::Device;
+use isokern::{Backend, Device};
 use isokern_bench::{Benchmark, Implementation, OURS};
 
-use super::{Arguments, Setup};
+use super::{Arguments, ForOpenCl, ForRust, Setup};
 use crate::rivals::cuda::{Argument, Library};
+use crate::rivals::{opencl, rayon};
 
 type Step<'a, A> = Box<dyn Fn(&Device, &mut A) -> Result<()> + 'a>;
+type OpenClArguments<A> = fn(&mut A) -> Vec<opencl::Argument>;
 
 /// One benchmark on one device.
 #[must_use]
@@ -23,6 +27,9 @@ struct Work<'a, A> {
     launch: Step<'a, A>,
     check: Step<'a, A>,
     before_each: Option<Step<'a, A>>,
+    /// A rival in plain Rust, with its name.
+    rust: Option<(&'a str, Step<'a, A>)>,
+    pocl: Option<(opencl::Source<'a>, OpenClArguments<A>)>,
 }
 
 #[derive(Default)]
@@ -49,6 +56,8 @@ impl<'a, A: Arguments> Contest<'a, A> {
             launch: Box::new(move |device, arguments| Ok(launch(device, arguments)?)),
             check: Box::new(move |_, arguments| check(arguments)),
             before_each: None,
+            rust: None,
+            pocl: None,
         };
         Self { work, details: Details { cuda_kinds: &["plain"], ..Details::default() } }
     }
@@ -93,6 +102,44 @@ impl<'a, A: Arguments> Contest<'a, A> {
         self
     }
 
+    /// On `cpu`, the rival `rayon`: parallel loops over the arguments, which it gets as slices and numbers.
+    pub fn rayon(self, run: impl Fn(A::View<'_>) + 'a) -> Self
+    where
+        A: ForRust,
+    {
+        self.rust(rayon::NAME, run)
+    }
+
+    /// The same under another name.
+    pub fn rust(mut self, name: &'a str, run: impl Fn(A::View<'_>) + 'a) -> Self
+    where
+        A: ForRust,
+    {
+        let step = move |device: &Device, arguments: &mut A| {
+            device.sync()?;
+            // SAFETY: `measure` calls this only on `cpu`, which is now idle.
+            run(unsafe { arguments.view() });
+            Ok(())
+        };
+        self.work.rust = Some((name, Box::new(step)));
+        self
+    }
+
+    /// On `cpu`, the rival `pocl`: these kernels of the OpenCL C in `text`, in turn. Each takes all the arguments.
+    pub fn pocl(
+        mut self,
+        text: &'a str,
+        kernels: &'a [&'a CStr],
+        blocks: [usize; 2],
+        threads: [usize; 2],
+    ) -> Self
+    where
+        A: ForOpenCl,
+    {
+        self.work.pocl = Some((opencl::Source { text, kernels, blocks, threads }, A::for_opencl));
+        self
+    }
+
     /// Adds rivals that have their own memory, as those of `job::timed` do.
     pub fn rivals(mut self, rivals: impl IntoIterator<Item = Implementation<'a, ()>>) -> Self {
         self.details.other_rivals.extend(rivals);
@@ -111,7 +158,16 @@ impl<'a, A: Arguments> Contest<'a, A> {
             cuda_arguments: &|| work.arguments.borrow_mut().for_cuda(&device),
             moves_buffers: A::MOVES_BUFFERS,
         };
-        steps.measure(details, setup);
+        let mut on_cpu = Vec::new();
+        if device.info().backend == Backend::Cpu {
+            if let Some((name, run)) = &work.rust {
+                on_cpu.push(steps.on_host(name, || call(run), || Ok(())));
+            }
+            if let Some((source, arguments)) = &work.pocl {
+                on_cpu.push(steps.pocl(&device, source, &arguments(&mut work.arguments.borrow_mut())));
+            }
+        }
+        steps.measure(details, on_cpu, setup);
         Ok(())
     }
 }
@@ -128,7 +184,7 @@ struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
-    fn measure(self, details: Details<'a>, setup: &mut Setup) {
+    fn measure(self, details: Details<'a>, on_cpu: Vec<Implementation<'a, ()>>, setup: &mut Setup) {
         let mut ours = self.on_stream(OURS, &setup.device, self.launch);
         if let Some(bytes) = details.peak_bytes {
             ours = ours.measure("peak_bytes", move |_| Ok(bytes as f64));
@@ -138,6 +194,7 @@ impl<'a> Steps<'a> {
             .reset(move |_| (self.spoil)())
             .with(ours)
             .with_all(details.cuda_kinds.iter().map(|kind| self.cuda(setup, entry, kind)))
+            .with_all(on_cpu)
             .with_all(details.other_rivals);
         if let Some(size) = details.size {
             benchmark = benchmark.size(size);
@@ -157,11 +214,49 @@ impl<'a> Steps<'a> {
         device: &Device,
         mut run: impl FnMut() -> Result<()> + 'a,
     ) -> Implementation<'a, ()> {
-        let implementation = Implementation::on_stream(name, device, move |_| run(), move |_| (self.check)());
+        self.restoring(Implementation::on_stream(name, device, move |_| run(), move |_| (self.check)()))
+    }
+
+    fn on_host(
+        self,
+        name: &str,
+        run: impl Fn() -> Result<()> + 'a,
+        wait: impl Fn() -> Result<()> + 'a,
+    ) -> Implementation<'a, ()> {
+        self.restoring(Implementation::on_host(
+            name,
+            move |_| run(),
+            move |_| wait(),
+            move |_| (self.check)(),
+        ))
+    }
+
+    fn restoring(self, implementation: Implementation<'a, ()>) -> Implementation<'a, ()> {
         match self.before_each {
             Some(restore) => implementation.before_each(move |_| restore()),
             None => implementation,
         }
+    }
+
+    fn pocl(
+        self,
+        device: &'a Device,
+        source: &opencl::Source,
+        arguments: &[opencl::Argument],
+    ) -> Implementation<'a, ()> {
+        assert!(!self.moves_buffers, "PoCL is given the buffers only once");
+        // SAFETY: they are the workload's arguments for its source, and the contest holds the buffers.
+        let program = match unsafe { opencl::Program::new(source, arguments) } {
+            Ok(program) => Rc::new(program),
+            Err(reason) => return Implementation::absent(opencl::NAME, format!("{reason:#}")),
+        };
+        let queued = program.clone();
+        let run = move || {
+            device.sync()?;
+            // SAFETY: `cpu` is now idle, and every sample ends with a wait.
+            unsafe { queued.queue() }
+        };
+        self.on_host(opencl::NAME, run, move || program.wait())
     }
 
     fn cuda(self, setup: &Setup, entry: &str, kind: &str) -> Implementation<'a, ()> {

@@ -37,6 +37,14 @@ impl Drop for Loan<'_> {
     }
 }
 
+impl<T: Element> DeviceSlice<T> {
+    /// The address of the first element, with which the benchmarks' rivals share the buffers of `cpu`.
+    #[doc(hidden)]
+    pub fn __address(&self) -> Option<u64> {
+        self.extent.span().address()
+    }
+}
+
 impl Device {
     /// Queues work on a `CUstream` or `hipStream_t` that other code owns. Zero is the default stream.
     ///

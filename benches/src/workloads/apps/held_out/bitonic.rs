@@ -48,6 +48,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         |device, (.., keys, sorted)| sort_rows::launch(device, Grid::new(rows, THREADS), len, keys, sorted),
         |(.., sorted)| check(len, &keys, &sorted.written()?),
     )
+    .pocl(include_str!("bitonic.cl"), &[c"sort_rows"], [rows, 1], [THREADS, 1])
     .size(format!("{rows} rows of {len}"))
     .items(keys.len(), "keys")
     .measure(setup)

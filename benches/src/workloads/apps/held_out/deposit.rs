@@ -64,9 +64,29 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., mesh)| check(side, &particles, &mesh.written()?),
     )
+    .rayon(|(_, side, particles, mesh)| with_rayon(side, particles, mesh))
     .size(format!("{count} particles on {side} × {side} × {side}"))
     .items(count, "particles")
     .measure(setup)
+}
+
+/// Each thread has a mesh of its own, since std has no atomic floats.
+fn with_rayon(side: usize, particles: &[Particle], mesh: &mut [f32]) {
+    let shares = particles.par_chunks(particles.len().div_ceil(rayon::current_num_threads()));
+    let mut meshes = vec![Vec::new(); shares.len()];
+    par_for_each!(shares.zip(&mut meshes), |(particles, own)| {
+        *own = vec![0.0; side.pow(3)];
+        for &Particle { position, charge } in particles {
+            let (x, y, z) = (split(position.x, side), split(position.y, side), split(position.z, side));
+            for corner in 0..8 {
+                let (i, j, k) = (corner % 2, corner / 2 % 2, corner / 4);
+                let node = (z.nodes[k] * side + y.nodes[j]) * side + x.nodes[i];
+                own[node] += charge * z.shares[k] * y.shares[j] * x.shares[i];
+            }
+        }
+    });
+    let meshes = &meshes[..];
+    par_fill!(mesh, |node| meshes.iter().map(|own| own[node]).sum());
 }
 
 /// The mesh must hold all the charge, and its first plane, where it wraps round, must be right at each node.

@@ -1,6 +1,7 @@
 //! One step of speckle-reducing anisotropic diffusion, which smooths an image but for its edges.
 
 use isokern::prelude::*;
+use rayon::prelude::*;
 
 use crate::workloads::harness::*;
 
@@ -93,6 +94,21 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., smooth)| ensure_sample(&smooth.written()?, 1 << 16, is_right),
     )
+    .rayon(|(width, height, noise, rate, image, conductances, smooth)| {
+        par_for_each!(conductances.par_chunks_mut(width).enumerate(), |(y, row)| {
+            for (x, conductance) in row.iter_mut().enumerate() {
+                *conductance = Cross::read(image, width, height, x, y).conductance(noise);
+            }
+        });
+        let conductances = &*conductances;
+        par_for_each!(smooth.par_chunks_mut(width).enumerate(), |(y, row)| {
+            for (x, smooth) in row.iter_mut().enumerate() {
+                let pixel = Cross::read(image, width, height, x, y);
+                let ([n, s, w, e], c) = (pixel.differences(), Cross::read(conductances, width, height, x, y));
+                *smooth = pixel.here + rate * (c.here * (n + w) + c.south * s + c.east * e);
+            }
+        });
+    })
     .size(format!("{width} × {height}"))
     .items(len, "pixels")
     .measure(setup)

@@ -1,6 +1,9 @@
 //! The assignment step of k-means: each point joins its nearest centre, and the members are counted.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use isokern::prelude::*;
+use rayon::prelude::*;
 
 use crate::workloads::harness::*;
 
@@ -61,7 +64,35 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
             ensure_sample(&labels, 4096, is_right)
         },
     )
+    .rayon(|(_, features, _, points, centres, members, labels)| {
+        with_rayon(features, points, centres, members, labels)
+    })
     .size(format!("{count} points of {features} features, {k} centres"))
     .items(count, "points")
     .measure(setup)
+}
+
+fn with_rayon(features: usize, points: &[f32], centres: &[f32], members: &mut [u32], labels: &mut [u32]) {
+    const CHUNK: usize = 256;
+    members.fill(0);
+    let (count, members) = (labels.len(), atomics(members));
+    par_for_each!(labels.par_chunks_mut(CHUNK).enumerate(), |(index, labels)| {
+        let (mut point, mut joined) = (Vec::new(), vec![0; members.len()]);
+        for (offset, label) in labels.iter_mut().enumerate() {
+            point.clear();
+            point.extend(points[index * CHUNK + offset..].iter().step_by(count));
+            let (mut nearest, mut least) = (0, f32::INFINITY);
+            for (number, centre) in centres.chunks_exact(features).enumerate() {
+                let squared = centre.iter().zip(&point).map(|(a, b): (_, &f32)| (a - b) * (a - b)).sum();
+                if squared < least {
+                    (nearest, least) = (number, squared);
+                }
+            }
+            *label = nearest as u32;
+            joined[nearest] += 1;
+        }
+        for (total, joined) in members.iter().zip(joined) {
+            total.fetch_add(joined, Relaxed);
+        }
+    });
 }

@@ -53,6 +53,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         |device, (.., matrices, factors)| factorise::launch(device, grid, order, matrices, factors),
         |(.., factors)| check(order, &matrices, &factors.written()?),
     )
+    .pocl(include_str!("lu.cl"), &[c"factorise"], [count, 1], [SIDE, SIDE])
     .size(format!("{count} matrices of {order} × {order}"))
     .items(count, "matrices")
     .measure(setup)

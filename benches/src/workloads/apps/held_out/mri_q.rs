@@ -50,6 +50,16 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         |device, (.., waves, voxels, q)| superpose::launch(device, Grid::covering(count), waves, voxels, q),
         |(.., q)| ensure_sample(&q.written()?, 1024, |i, found| is_right(&waves, voxels[i], found)),
     )
+    .rayon(|(.., waves, voxels, q)| {
+        par_fill!(q, |i| {
+            let (voxel, mut sum) = (voxels[i], float2(0.0, 0.0));
+            for wave in waves {
+                let (sin, cos) = (TAU * dot(wave.frequency, voxel)).sin_cos();
+                sum += float2(cos, sin) * wave.power;
+            }
+            sum
+        })
+    })
     .size(format!("{count} voxels, {samples} samples"))
     .items(count * samples, "terms")
     .measure(setup)

@@ -65,6 +65,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         },
         |(.., histograms)| ensure_sample(histograms.written()?.as_chunks().0, 12, is_right),
     )
+    .pocl(include_str!("pair_counts.cl"), &[c"count_pairs"], [blocks, 1], [THREADS, 1])
     .size(format!("{count} × {other_count} points"))
     .items(count * other_count, "pairs")
     .measure(setup)

@@ -88,6 +88,9 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         |device, (.., balls, image)| render::launch(device, grid, width, height, balls, image),
         |(.., image)| ensure_most(&image.written()?, 4096, is_right),
     )
+    .rayon(|(width, height, _, balls, image)| {
+        par_fill!(image, |i| brightness(balls, i % width, i / width, width, height))
+    })
     .size(format!("{width} × {height}, {count} balls"))
     .items(width * height, "rays")
     .measure(setup)

@@ -52,8 +52,12 @@ impl FitSample {
     pub fn fit_on_host(&self) -> Result<impl Fn(usize) -> Option<(Track, u32)> + Send + Sync + use<>> {
         let (search, surfaces) = (self.scene.search, self.scene.surfaces.to_vec()?);
         let (points, candidates) = (self.scene.points.to_vec()?, self.candidates.items().to_vec()?);
-        Ok(move |i: usize| {
-            fit::fit(Scene { search: &search, surfaces: &surfaces, points: &points }, &candidates[i])
-        })
+        // Inlined, it is compiled for the instructions of its caller.
+        Ok(
+            #[inline(always)]
+            move |i: usize| {
+                fit::fit(Scene { search: &search, surfaces: &surfaces, points: &points }, &candidates[i])
+            },
+        )
     }
 }
