@@ -7,7 +7,7 @@ use crate::support;
 #[kernel]
 fn keep_multiples(step: &[u32], count: u32, mut kept: Appender<'_, u32>) {
     let number = get_global_id(0) as u32;
-    if number < count && number % step[0] == 0 {
+    if number < count && number.is_multiple_of(step[0]) {
         kept.push(number);
     }
 }

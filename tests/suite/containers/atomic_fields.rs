@@ -162,7 +162,7 @@ fn of_both_widths(device: &Device) -> Result<()> {
         }
     }
     let (mut tallies, mut wins) = (device.zeros::<Tally>(4)?, device.zeros(1)?);
-    let launched = tally::launch(device, Grid::new(3, 40), &mut *tallies.slice_mut(1..)?, &mut wins);
+    let launched = tally::launch(device, Grid::new(3, 40), &mut tallies.slice_mut(1..)?, &mut wins);
     if !device.info().features.atomic64 {
         assert_fails(launched, Reason::MissingFeature, "64");
         return Ok(());

@@ -62,7 +62,7 @@ fn gather_multiples(step: usize, chosen: &mut AtomicVec<usize, 32>) {
         chosen.clear();
     }
     barrier!();
-    if get_local_id(0) % step == 0 {
+    if get_local_id(0).is_multiple_of(step) {
         chosen.push(get_local_id(0));
     }
     barrier!();

@@ -67,7 +67,7 @@ fn a_thread_may_write_its_own_list_in_order(device: &Device) -> Result<()> {
         if number >= divisors.keys() {
             return;
         }
-        let found = (1..number + 1).filter(|divisor| number % divisor == 0);
+        let found = (1..number + 1).filter(|divisor| number.is_multiple_of(*divisor));
         if !divisors.is_scanned() {
             divisors.count_many(number, found.count() as u32);
             return;
