@@ -15,6 +15,7 @@ mod options;
 mod rules;
 mod sibling;
 mod unroll;
+mod wrappers;
 
 use proc_macro::TokenStream;
 

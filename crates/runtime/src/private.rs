@@ -16,6 +16,7 @@ pub use crate::host::{
 pub use crate::kernel::fixed::{fixed, with_samples};
 pub use crate::kernel::{Declaration, count, kernel};
 pub use crate::library::functions;
+pub use crate::library::operators::ByName;
 pub use crate::library::{address, trace};
 pub use crate::native::access::{Native, Subscript, Temporary, again, is_racy};
 pub use crate::native::fields::{Fields, Unpack};

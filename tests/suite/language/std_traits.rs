@@ -236,7 +236,99 @@ fn digits(range: std::ops::Range<i32>) -> i32 {
     range.fold(0, |number, digit| number * 10 + digit)
 }
 
+/// Its own `half` is for the host, and hides that of `Even`.
+#[device]
+struct Doubled(Even);
+
+#[device]
+impl Deref for Doubled {
+    type Target = Even;
+
+    fn deref(&self) -> &Even {
+        &self.0
+    }
+}
+
+impl Doubled {
+    fn half(&self) -> i32 {
+        self.0.0
+    }
+}
+
+#[device]
+struct Boxed(Doubled);
+
+#[device]
+impl Deref for Boxed {
+    type Target = Doubled;
+
+    fn deref(&self) -> &Doubled {
+        &self.0
+    }
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Angle(i32);
+
+#[device]
+impl Angle {
+    fn add(&self, turn: i32) -> Self {
+        Self((self.0 + turn) % 360)
+    }
+
+    fn neg(&self) -> Self {
+        Self(360 - self.0)
+    }
+
+    fn mul(&self, factor: i32) -> Self {
+        Self(self.0 * factor % 360)
+    }
+}
+
+#[device]
+impl Add<i32> for Angle {
+    type Output = Self;
+
+    fn add(self, turn: i32) -> Self {
+        Self(self.0 + turn)
+    }
+}
+
+#[device]
+impl Neg for Angle {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self(-self.0)
+    }
+}
+
+same_as_host! {
+    fn a_method_named_like_an_operator_is_called_where_rust_picks_it(x: i32) -> [i32; 3] {
+        let angle = &Angle(x.rem_euclid(360));
+        [angle.add(350).0, angle.neg().0, (*angle).mul(7).0]
+    }
+}
+
+mod without_the_trait_in_scope {
+    use isokern::prelude::*;
+
+    use super::Angle;
+
+    same_as_host! {
+        fn the_inherent_method_is_called(x: i32) -> [i32; 2] {
+            let angle = Angle(x.rem_euclid(360));
+            [angle.add(350).0, angle.neg().0]
+        }
+    }
+}
+
 refusals! {
+    an_operator_that_hides_a_method_is_refused: "which `add`", |out| { out[0] = Angle(20).add(350).0 as u32; }
+    the_same_through_a_reference_is_refused: "which `neg`", |out| { let angle = &mut Angle(20); out[0] = angle.neg().0 as u32; }
+    a_wrapper_may_hide_any_name: "Doubled::half", |out| { out[0] = Doubled(Even(2)).half() as u32; }
+    so_may_an_inner_wrapper: "Doubled::half", |out| { out[0] = Boxed(Doubled(Even(2))).half() as u32; }
     a_method_for_the_host_is_not_looked_past: "runs on the host only", |values| {
         values[0] = Padded([values[1]; 4]).len() as u32;
     }

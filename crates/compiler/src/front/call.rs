@@ -71,13 +71,14 @@ impl Expander {
             ) => {
                 let is_mutable = name.ends_with("_mut");
                 let place = self.place(receiver, is_mutable)?;
-                self.require_unhidden(self.type_at(&place).target(), name)?;
-                let place = self.deref_until(place, is_mutable, |_| false)?;
+                let place = self.deref_until(place, is_mutable, Some(name), |_| false)?;
                 return Ok(Value::Pointer(PointerKind::Reference, self.in_memory(place)?));
             }
             Twin::Intrinsic(Intrinsic::Bitcast(_)) => {
                 let place = self.place(receiver, false)?;
-                return self.deref_until(place, false, |_| false).and_then(|place| self.read(place));
+                return self
+                    .deref_until(place, false, Some(name), |_| false)
+                    .and_then(|place| self.read(place));
             }
             Twin::Clone(ty, _) => Type::Pointer(PointerKind::Reference, ty.clone().into()),
             Twin::Operator(Operator::Assign(_), _) => {
@@ -100,10 +101,7 @@ impl Expander {
                 self.reference(PointerKind::MutableReference, place)
             }
             place => {
-                let ty = self.type_at(&place);
-                if ty.target().name() != expected.target().name() {
-                    self.require_unhidden(ty.target(), name)?;
-                }
+                let place = self.deref_coercion(place, &expected, Some(name))?;
                 self.adjust(place, &expected)
             }
         }

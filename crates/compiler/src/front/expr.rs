@@ -4,7 +4,7 @@ use super::closure::Closure;
 use super::state::{Expander, Flow, Local, Stop};
 use super::value::{Place, Value};
 use crate::ir::Scalar;
-use crate::syntax::{BindingMode, Expr, FactId, Pattern, PointerKind, Statement, Type};
+use crate::syntax::{BindingMode, Expr, Fact, FactId, Pattern, PointerKind, Statement, Type};
 
 impl Expander {
     pub fn value(&mut self, expr: &'static Expr) -> Flow<Value> {
@@ -41,8 +41,11 @@ impl Expander {
             Expr::Qualified(qualifier, call) => {
                 self.require_own_function(qualifier, call).and_then(|()| self.value(call))
             }
-            Expr::Method { callee, name, receiver, arguments, numbers, line } => {
+            Expr::Method { callee, name, receiver, arguments, numbers, operator, line } => {
                 self.require_own_method(*callee, name, numbers, *line)?;
+                if operator.is_some_and(|fact| matches!(self.fact(fact), Fact::Holds(true))) {
+                    self.require_before_operator(*callee, name, *line)?;
+                }
                 let receiver = self.receiver(receiver, *callee, name)?;
                 self.call_site(*callee, Some(receiver), arguments, *line)
             }

@@ -50,7 +50,7 @@ impl Expander {
                     let Type::Compound(compound) = ty else { return None };
                     compound.fields.iter().position(|field| field.name == *name)
                 };
-                let base = self.deref_until(base, is_mutable, |ty| position(ty).is_some())?;
+                let base = self.deref_until(base, is_mutable, None, |ty| position(ty).is_some())?;
                 let ty = self.type_at(&base);
                 position(&ty).map_or_else(|| self.refuse_deref(&ty), |field| Ok(self.field(&base, field)))
             }
@@ -67,7 +67,8 @@ impl Expander {
                 let twin = subscript.map(|fact| self.callee_fact(fact)).map(|it| self.twin(it));
                 let Some(&Twin::Subscript(shared, mutable)) = twin.as_deref() else {
                     let is_wrapped = self.type_at(&base).target().implicit(Implicit::Deref).is_some();
-                    let base = if is_wrapped { self.deref_until(base, is_mutable, |_| false)? } else { base };
+                    let base =
+                        if is_wrapped { self.deref_until(base, is_mutable, None, |_| false)? } else { base };
                     return self.index(base, index, name);
                 };
                 let method = mutable.filter(|_| is_mutable).unwrap_or(shared);
@@ -137,7 +138,7 @@ impl Expander {
 
     /// Adds or removes references until a place has the type that rustc found to be expected of it.
     pub fn adjust(&mut self, mut place: Place, expected: &Type) -> Flow<Value> {
-        place = self.deref_coercion(place, expected)?;
+        place = self.deref_coercion(place, expected, None)?;
         let wanted = expected.depth();
         while !matches!(expected, Type::Opaque) && place.depth() > wanted {
             place = self.deref(place)?;

@@ -23,11 +23,12 @@ impl Expander {
         self.deref(Place::Value(target))
     }
 
-    /// Follows pointers, and impls of `Deref` until a type is `wanted` or has none.
+    /// Follows pointers, and impls of `Deref` until a type is `wanted` or has none. No type on the way may hide `method`.
     pub fn deref_until(
         &mut self,
         place: Place,
         is_mutable: bool,
+        method: Option<&str>,
         wanted: impl Fn(&Type) -> bool,
     ) -> Flow<Place> {
         let mut place = self.deref_fully(place)?;
@@ -36,12 +37,13 @@ impl Expander {
             if ty.implicit(Implicit::Deref).is_none() || wanted(&ty) {
                 return Ok(place);
             }
+            method.map_or(Ok(()), |name| self.require_unhidden(&ty, name))?;
             place = self.user_deref(place, is_mutable).and_then(|target| self.deref_fully(target))?;
         }
     }
 
     /// The place itself, unless only its `Deref` leads to what `expected` is or points to.
-    pub fn deref_coercion(&mut self, place: Place, expected: &Type) -> Flow<Place> {
+    pub fn deref_coercion(&mut self, place: Place, expected: &Type, method: Option<&str>) -> Flow<Place> {
         let (ty, target) = (self.type_at(&place), expected.target());
         let is_expected = |ty: &Type| ty.name() == target.name();
         if ty.target().implicit(Implicit::Deref).is_none()
@@ -53,6 +55,7 @@ impl Expander {
         self.deref_until(
             place,
             matches!(expected, Type::Pointer(PointerKind::MutableReference, _)),
+            method,
             is_expected,
         )
     }

@@ -125,6 +125,8 @@ nodes! {
             arguments: List,
             /// The numbers that have an inherent method of this name.
             numbers: &'static [&'static str],
+            /// If it is named like an operator's method, whether that trait is in scope and fits the operands.
+            operator: Option<FactId>,
             line: u32,
         },
         CallClosure {

@@ -26,7 +26,7 @@ fn qualifier(path: &ExprPath) -> Option<String> {
     }
 }
 
-fn is_closure(expr: &Expr) -> bool {
+pub(super) fn is_closure(expr: &Expr) -> bool {
     matches!(bare(expr), Expr::Closure(_))
 }
 

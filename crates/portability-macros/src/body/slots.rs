@@ -15,7 +15,6 @@ use crate::names::{hidden, private};
 const GROUP_SIZE: usize = 24;
 
 /// The method of a slot that gives its fact.
-#[derive(Clone, Copy)]
 pub enum Question {
     /// An inherent one.
     Plain(&'static str),
@@ -25,6 +24,8 @@ pub enum Question {
     /// that leads to the callee's twin is not the library's, but one that each caller declares.
     Callee,
     Method,
+    /// Whether an operator's trait is in scope, and implemented for a method's receiver. It holds the call that asks.
+    ByName(TokenStream),
 }
 
 #[derive(Default)]
@@ -89,8 +90,9 @@ impl Slots {
     }
 
     pub fn facts(&self) -> TokenStream {
-        let facts = self.questions.iter().enumerate().map(|(fact, &(question, span))| {
-            let (slot, method) = (hidden("slot", fact), |name| Ident::new(name, span));
+        let private = private();
+        let facts = self.questions.iter().enumerate().map(|(fact, (question, span))| {
+            let (slot, method) = (hidden("slot", fact), |name| Ident::new(name, *span));
             match question {
                 Question::Plain(name) => {
                     let method = method(name);
@@ -102,6 +104,7 @@ impl Slots {
                 }
                 Question::Callee => quote!(#slot.callee_through(__describe),),
                 Question::Method => quote!((&#slot).method(__describe),),
+                Question::ByName(call) => quote!(#private::ByName(#slot).#call,),
             }
         });
         facts.collect()

@@ -13,11 +13,12 @@ use super::implementation::{bounds, methods};
 use crate::body::{Expansion, Function, Owner, OwnerKind};
 use crate::errors::Errors;
 use crate::names::{self, StdTrait, context, hidden, private};
-use crate::namesakes;
 use crate::options::{DeviceOptions, Inlining};
 use crate::sibling::{self, allowances};
+use crate::{namesakes, wrappers};
 
-/// Methods of slices, numbers and `Option` that a type with a `Deref` to one often has too.
+/// Methods of slices, numbers and `Option` that a type with a `Deref` to one often has too. A macro may have made them,
+/// so that they are not in the source.
 const OFTEN_WRAPPED: &str = "abs as_slice as_mut_slice contains fill first get get_mut is_empty is_none is_some iter \
     iter_mut last len reverse sort sqrt swap to_bits unwrap";
 
@@ -30,18 +31,24 @@ fn namesakes_of(block: &ItemImpl, of_std: StdTrait) -> Option<TokenStream> {
     match of_std {
         StdTrait::Operator => namesakes::among(own, block),
         StdTrait::Deref => {
-            namesakes::among(OFTEN_WRAPPED.split_whitespace().map(|it| format_ident!("{it}")), block)
+            let written = listed(wrappers::host_methods(&block.self_ty));
+            let often_wrapped = OFTEN_WRAPPED.split_whitespace().map(|it| format_ident!("{it}"));
+            let probed = namesakes::among(often_wrapped, block).into_iter();
+            Some(quote!([#written #(, #probed)*].concat()))
         }
         // Here they are the provided methods that the impl overrides.
         StdTrait::Iterator => {
-            let (private, names) =
-                (private(), own.filter(|it| !is_required(it) && it != "size_hint").map(|it| it.to_string()));
-            Some(
-                quote!([#(#private::syntax::Namesake { name: #names, receiver: ::core::option::Option::None }),*].into()),
-            )
+            Some(listed(own.filter(|it| !is_required(it) && it != "size_hint").map(|it| it.to_string())))
         }
         _ => None,
     }
+}
+
+fn listed(names: impl IntoIterator<Item = String>) -> TokenStream {
+    let (private, names) = (private(), names.into_iter());
+    quote!(#private::Namesakes::from([
+        #(#private::syntax::Namesake { name: #names, receiver: ::core::option::Option::None }),*
+    ]))
 }
 
 fn is_required(method_of_iterator: &Ident) -> bool {
@@ -93,8 +100,9 @@ pub fn operator(
     // Clippy does not recognise the user's body inside ours.
     block.attrs.push(parse_quote!(#[allow(clippy::non_canonical_partial_ord_impl)]));
     let mut owner = owner_of(&block);
-    owner.namesakes =
-        namesakes_of(&block, of_std).filter(|_| !options.is_builtin).map(|it| (String::new(), it));
+    if !options.is_builtin {
+        owner.namesakes = namesakes_of(&block, of_std).map(|it| (String::new(), it));
+    }
     for method in
         methods(&mut block.items).filter(|it| of_std != StdTrait::Iterator || is_required(&it.sig.ident))
     {

@@ -24,7 +24,7 @@ mod lacking;
 #[allow(dead_code, reason = "only siblings call the routines")]
 mod math;
 pub(crate) mod matrix;
-mod operators;
+pub mod operators;
 mod option;
 pub(crate) mod random;
 pub(crate) mod real;

@@ -2,12 +2,46 @@
 
 use std::ops;
 
-use crate::device;
+use isokern_compiler::syntax::Fact;
+
 use crate::native::operators;
-use crate::reflect::slot::Slot;
+use crate::reflect::slot::{Lazy, Slot};
+use crate::{Shared, device};
+
+/// Asks whether Rust considers an operator's trait for `a.add(b)`. The same call on this type reaches one of the
+/// impls below if the trait is in scope and fits the operands, and otherwise the inherent method.
+pub struct ByName<A: ?Sized, B>(pub Slot<(B, *const A)>);
+
+macro_rules! asked {
+    ($trait:ident $(<$operand:ident as $unit:ty>)? :: $method:ident) => {
+        asked!(impl ByName<A, B>, $trait $(<$operand as $unit>)? :: $method);
+        asked!(impl &ByName<&mut A, B>, $trait $(<$operand as $unit>)? :: $method);
+        asked!(impl &ByName<Shared<A>, B>, $trait $(<$operand as $unit>)? :: $method);
+
+        impl<A: ?Sized, B> ByName<A, B> {
+            pub fn $method(&mut self $(, _: $unit)?) -> Lazy {
+                Lazy::Fact(|| Fact::Holds(false))
+            }
+        }
+    };
+    (impl $asker:ty, $trait:ident $(<$operand:ident as $unit:ty>)? :: $method:ident) => {
+        impl<A: ops::$trait$(<$operand>)?, B> ops::$trait$(<$unit>)? for $asker {
+            type Output = Lazy;
+
+            fn $method(self $(, _: $unit)?) -> Lazy {
+                Lazy::Fact(|| Fact::Holds(true))
+            }
+        }
+    };
+}
+
+asked!(Neg::neg);
+asked!(Not::not);
 
 macro_rules! by_name {
     ($($trait:ident $method:ident, $assign_trait:ident $assign:ident;)*) => {$(
+        asked!($trait<B as ()>::$method);
+
         #[device(__extends = $trait)]
         impl<A: ops::$trait<B>, B> A {
             #[twin(Slot::<(A, B)>::new().$method().twin())]

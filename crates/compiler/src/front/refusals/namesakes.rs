@@ -109,14 +109,31 @@ impl Expander {
         }
         let has_namesake = trait_of(&twin).is_some_and(|(_, namesakes)| !namesakes.is_empty());
         if has_namesake || (receiver.starts_with('&') && !name.ends_with("_assign")) {
-            return self.refuse(format!(
-                "a kernel cannot tell which `{name}` of `{receiver}` this is: write the operator, or `Type::{name}(…)`"
-            ));
+            return self.refuse_operator(name, receiver);
         }
         Ok(())
     }
 
-    /// Checks `receiver.name(…)`, where the callee has been found behind the receiver's `Deref`.
+    /// Checks `a.add(b)` where `Add` applies. Rust then prefers it to an inherent method that must borrow `a`.
+    pub fn require_before_operator(&mut self, callee: FactId, name: &str, line: u32) -> Flow<()> {
+        let Fact::Method(callee, Some(receiver)) = self.fact(callee) else { return Ok(()) };
+        let is_inherent = matches!(*self.twin(callee), Twin::Function(it, ..) if !it.is_of_trait);
+        let is_borrowed = |type_name| pointers(type_name).0.first() == Some(&"&");
+        let borrows = self.first_parameter(callee).is_some_and(|(_, type_name)| is_borrowed(type_name));
+        if is_inherent && borrows && !is_borrowed(receiver.type_name) {
+            self.at(line);
+            return self.refuse_operator(name, receiver.type_name);
+        }
+        Ok(())
+    }
+
+    fn refuse_operator(&self, name: &str, receiver: &str) -> Flow<()> {
+        self.refuse(format!(
+            "a kernel cannot tell which `{name}` of `{receiver}` this is: write the operator, or `Type::{name}(…)`"
+        ))
+    }
+
+    /// Checks `receiver.name(…)`, where the callee has been found behind the `Deref` of `wrapper`.
     pub fn require_unhidden(&mut self, wrapper: &Type, name: &str) -> Flow<()> {
         let twin = wrapper.implicit(Implicit::Deref).map(|deref| self.twin(deref));
         let Some(Twin::Operator(_, overloads)) = twin.as_deref() else { return Ok(()) };
