@@ -398,3 +398,24 @@ fn a_loop_that_waits_for_a_faulted_thread_ends(device: &Device) -> isokern::Resu
     }
     Ok(())
 }
+
+#[isokern::test]
+fn a_payload_that_is_only_assigned_to_itself_compiles(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn assign(to: &mut Option<u32>, change: impl Fn(Option<u32>) -> Option<u32>) {
+        *to = change(*to);
+    }
+
+    #[kernel]
+    fn keep(out: &mut Global<u32>) {
+        let mut nothing = None;
+        assign(&mut nothing, |it| it);
+        let chosen = if out[0] > 0 { Some(1) } else { nothing };
+        out[1] = chosen.unwrap_or(7);
+    }
+
+    let mut out = device.zeros(2)?;
+    keep::launch(device, Grid::new(1, 1), &mut out)?;
+    assert_eq!(out.to_vec()?, [0, 7]);
+    Ok(())
+}

@@ -160,9 +160,6 @@ impl Forwarder<'_> {
     }
 
     fn define(&mut self, value: ValueId, mut expr: Expr) {
-        if self.census.is_sole_source(value) {
-            self.knowledge.make_visible(value);
-        }
         let ty = self.kernel[value];
         let known = match &expr {
             &Expr::Get(variable) => {
@@ -177,6 +174,10 @@ impl Forwarder<'_> {
             Expr::Atomic(..) | Expr::Warp(..) | Expr::AllAttend(_) | Expr::Returned(..) => None,
             _ => self.reduce(&mut expr, ty).or_else(|| self.earlier(value, expr.clone(), ty)),
         };
+        // Not before this, or the `Get` in `x = x` would be replaced by its own value.
+        if self.census.is_sole_source(value) {
+            self.knowledge.make_visible(value);
+        }
         match known {
             Some(_) => self.replacements[value.0 as usize] = known,
             None => self.out.push(Statement::Let(value, expr)),
