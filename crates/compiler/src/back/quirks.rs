@@ -17,6 +17,8 @@ pub struct Quirks {
     pub misextends_parameters: bool,
     /// `floor` and its kin of an `f64` lose the sign of a zero, and leave numbers above 2²⁴ as they are.
     pub misrounds_f64: bool,
+    /// `u32 as f32` rounds twice from 2³¹ up.
+    pub misrounds_u32: bool,
     /// A thread's loops silently end after a fixed number of iterations in all.
     pub caps_loops: bool,
     /// A thread that leaves a loop before its neighbours, and not at the top, has its values overwritten.

@@ -34,10 +34,11 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             }
             (Scalar::F32, Scalar::U32) if context.is_wgsl() => Some(saturate_by_bits(b, a)),
             _ if from.is_float() && to.is_integer() => Some(saturate(b, context, a, to)),
-            (Scalar::U64, _) if to.is_float() && context.is_wgsl() => Some(to_float(b, a, to)),
+            (Scalar::U64, _) if to.is_float() && context.is_wgsl() => Some(to_float(b, context, a, to)),
+            (Scalar::U32, Scalar::F32) => Some(word_to_f32(b, context, a)),
             (Scalar::I64, _) if to.is_float() && context.is_wgsl() => {
                 let (is_negative, magnitude) = b.sign_and_magnitude(a);
-                let magnitude = to_float(b, magnitude, to);
+                let magnitude = to_float(b, context, magnitude, to);
                 Some(b.negate_if(is_negative, magnitude))
             }
             _ => None,
@@ -98,8 +99,18 @@ fn to_double_word(b: &mut Builder, a: Operand, to: Scalar) -> Operand {
     b.negate_if(is_negative, bits)
 }
 
+/// Converts a `U32` with one rounding. Each half is exact, so only their sum rounds.
+fn word_to_f32(b: &mut Builder, context: &Context, a: Operand) -> Operand {
+    if !context.target.quirks.misrounds_u32 {
+        return b.cast(a, Scalar::F32);
+    }
+    let [high, low] = [b.shr(a, 16_u32), b.and(a, 0xffff_u32)].map(|half| b.cast(half, Scalar::F32));
+    let high = b.mul(high, 65536_f32);
+    b.add(high, low)
+}
+
 /// Converts a `U64` with one rounding.
-fn to_float(b: &mut Builder, a: Operand, to: Scalar) -> Operand {
+fn to_float(b: &mut Builder, context: &Context, a: Operand, to: Scalar) -> Operand {
     let [low, high] = b.split(a);
     if to == Scalar::F64 {
         let [low, high] = [low, high].map(|word| b.cast(word, to));
@@ -116,6 +127,6 @@ fn to_float(b: &mut Builder, a: Operand, to: Scalar) -> Operand {
     let top = b.or(top, sticky);
     let exponent = b.add(shift, 127_u32);
     let scale = b.shl(exponent, 23_u32);
-    let (top, scale) = (b.cast(top, to), b.bitcast(scale, to));
+    let (top, scale) = (word_to_f32(b, context, top), b.bitcast(scale, to));
     b.mul(top, scale)
 }

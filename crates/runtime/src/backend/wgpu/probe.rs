@@ -18,6 +18,7 @@ pub(super) struct Findings {
     pub divides_exactly: bool,
     pub fuses: bool,
     pub keeps_subnormals: bool,
+    pub converts_exactly: bool,
     pub loop_iterations: Option<u64>,
     pub subgroup_size: Option<u32>,
 }
@@ -35,6 +36,13 @@ const ARITHMETIC: &str = "
         data[at + 1u] = sqrt(a);
         data[at + 2u] = fma(a, b, c);
         data[at + 3u] = d * b;
+    }";
+
+const CONVERSION: &str = "
+    @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+    @compute @workgroup_size(64)
+    fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+        data[id.x] = bitcast<u32>(f32(data[id.x]));
     }";
 
 /// The loop computes something that no optimiser can put in closed form.
@@ -89,6 +97,8 @@ pub(super) fn run(link: &Link) -> Result<Findings> {
     let has = |features| link.device.features().contains(features);
     let single = arithmetic!(link, f32);
     let double = if has(Features::SHADER_F64) { arithmetic!(link, f64) } else { [true; 3] };
+    let words = Vec::from_iter((0..SAMPLES as u32).map(|i| u32::MAX - i));
+    let converted = compute(link, CONVERSION, &words, SAMPLES as u32 / 64)?;
     let counted = compute(link, LOOP, &[LOOP_ITERATIONS, 0], 1)?[0];
     let has_subgroups = has(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
     let lanes = if has_subgroups { compute(link, SUBGROUP, &[0_u32; 2], 1)?[0] } else { 0 };
@@ -96,6 +106,7 @@ pub(super) fn run(link: &Link) -> Result<Findings> {
         divides_exactly: single[0] && double[0],
         fuses: single[1] && double[1],
         keeps_subnormals: single[2] && double[2],
+        converts_exactly: words.iter().map(|&word| (word as f32).to_bits()).eq(converted),
         loop_iterations: (counted < LOOP_ITERATIONS).then_some(counted.into()),
         subgroup_size: (1..=64).contains(&lanes).then_some(lanes),
     })

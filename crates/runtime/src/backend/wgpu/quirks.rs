@@ -15,6 +15,7 @@ pub(super) fn of(adapter: &wgpu::AdapterInfo, found: &Findings) -> Quirks {
         loses_values_at_loop_exits: caps_loops,
         caps_nesting: is_lavapipe,
         misrounds_f64: is_lavapipe,
+        misrounds_u32: !found.converts_exactly,
         ..Quirks::default()
     };
     // NVK is Mesa's driver for NVIDIA's cards, and has a compiler of its own.

@@ -11,7 +11,8 @@ fn sample() -> Kernel {
     let (high, low) = (b.binary(BinaryOp::Shl, x, 8_u32.into()), b.shr(x, 8_u32));
     let swapped = b.or(high, low);
     let negated = b.sub(0_u32, swapped);
-    b.push(Statement::Store(word, negated, SITE));
+    let float = b.cast(negated, Scalar::F32);
+    b.push(Statement::Store(word, float, SITE));
     let x = b.load(Scalar::U64, long.clone(), SITE);
     let square = b.mul(x, x);
     b.push(Statement::Store(long, square, SITE));
@@ -33,6 +34,7 @@ fn each_workaround_follows_its_own_flag() {
         Quirks { loses_byte_swaps: true, ..none },
         Quirks { assumes_abs_never_wraps: true, ..none },
         Quirks { misrounds_f64: true, ..none },
+        Quirks { misrounds_u32: true, ..none },
     ] {
         assert!(lines(quirks) > lines(none), "{quirks:?}");
     }
