@@ -68,7 +68,7 @@ pub mod __private;
 pub use base::error::{Error, Fault, FaultKind, Reason, Result};
 pub use config::{
     AbsentBackend, Backend, DeviceInfo, DeviceList, DeviceOptions, Features, Inspection, Limits, MathMode,
-    Target, Tuning, TuningTable,
+    RemainingCheck, Target, Tuning, TuningTable,
 };
 pub use debug::{TensorStorage, TensorView};
 #[doc(no_inline)]

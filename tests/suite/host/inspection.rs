@@ -19,6 +19,10 @@ fn checks_of(names: &[&str]) -> Vec<String> {
     names.iter().map(|name| format!("{}:{GATHER_LINE}: index into `{name}`", file!())).collect()
 }
 
+fn shown(launch: &isokern::Inspection) -> Vec<String> {
+    launch.checks.iter().map(ToString::to_string).collect()
+}
+
 #[isokern::test]
 fn each_launch_shows_its_own_checks_and_none_runs(device: &Device) -> Result<()> {
     let (places, x, mut y) = (device.zeros(128)?, device.upload(&[1.0])?, device.zeros(128)?);
@@ -33,8 +37,8 @@ fn each_launch_shows_its_own_checks_and_none_runs(device: &Device) -> Result<()>
         return Ok(());
     }
     let [whole, short] = &launches?[..] else { panic!("there are two launches") };
-    assert_eq!((whole.kernel, whole.block, &whole.checks), ("gather", [64, 1, 1], &checks_of(&["x"])));
-    assert_eq!((short.block, &short.checks), ([32, 1, 1], &checks_of(&["places", "x"])));
+    assert_eq!((whole.kernel, whole.block, shown(whole)), ("gather", [64, 1, 1], checks_of(&["x"])));
+    assert_eq!((short.block, shown(short)), ([32, 1, 1], checks_of(&["places", "x"])));
     assert_eq!(whole.registers.is_some(), backend != Backend::Wgpu);
     assert!(whole.to_string().ends_with(&whole.source));
     assert_eq!(y.to_vec()?, [0.0; 128]);
@@ -70,7 +74,7 @@ fn the_compilers_give_registers_spills_and_shared_memory() {
         [(Target::Cuda, "nvrtc", "sm_90"), (Target::Hip, "hiprtc", "gfx942")]
     {
         let Some(light) = compiled(gather::kernel(), target, compiler, architecture) else { continue };
-        assert_eq!(light.checks, checks_of(&["x"]));
+        assert_eq!(shown(&light), checks_of(&["x"]));
         assert!(matches!(light.registers, Some(2..=64)), "{light}");
         assert_eq!((light.spilled_bytes, light.local_bytes, light.shared_bytes), (Some(0), Some(0), 0));
 

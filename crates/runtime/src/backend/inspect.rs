@@ -6,7 +6,7 @@ use isokern_compiler::Error;
 use isokern_compiler::back::{self, Dialect, Target};
 use isokern_compiler::ir::{Event, Kernel, Site, Statement};
 
-use crate::Inspection;
+use crate::{Inspection, RemainingCheck};
 
 /// All that is known without the GPU's compiler.
 pub(crate) fn describe(name: &'static str, kernel: Kernel, target: &Target) -> Result<Inspection, Error> {
@@ -31,16 +31,20 @@ pub(crate) fn describe(name: &'static str, kernel: Kernel, target: &Target) -> R
 }
 
 /// Inlining and unrolling copy a check, and it is listed once.
-fn checks(kernel: &Kernel) -> Vec<String> {
+fn checks(kernel: &Kernel) -> Vec<RemainingCheck> {
     let mut checks = BTreeSet::new();
     kernel.anywhere(|statement| {
         if let Statement::Check { site, .. } = *statement {
             let Site { location, event, .. } = &kernel[site];
-            checks.insert((location.file, location.line, subject(event)));
+            checks.insert(RemainingCheck {
+                file: location.file,
+                line: location.line,
+                subject: subject(event),
+            });
         }
         false
     });
-    checks.into_iter().map(|(file, line, subject)| format!("{file}:{line}: {subject}")).collect()
+    checks.into_iter().collect()
 }
 
 fn subject(event: &Event) -> String {

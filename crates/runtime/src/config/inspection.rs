@@ -11,9 +11,8 @@ pub struct Inspection {
     pub kernel: &'static str,
     /// The generated source. It is right only for launches like this one.
     pub source: String,
-    /// The checks that could not be proven to pass, in the order of their lines. Each reads like
-    /// ``src/main.rs:12: index into `x` ``.
-    pub checks: Vec<String>,
+    /// The checks that could not be proven to pass, in the order of their lines.
+    pub checks: Vec<RemainingCheck>,
     /// The threads of a block, on each axis.
     pub block: [u32; 3],
     /// How many of the grid's blocks are merged into each one that is launched.
@@ -27,6 +26,24 @@ pub struct Inspection {
     pub spilled_bytes: Option<u32>,
     /// A thread's local memory, which holds its spills and the arrays that it indexes at run time.
     pub local_bytes: Option<u32>,
+}
+
+/// A check that a launch makes as it runs. It prints like ``src/main.rs:12: index into `x` ``.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct RemainingCheck {
+    /// The source file.
+    pub file: &'static str,
+    /// The line in it.
+    pub line: u32,
+    /// What is checked, in words.
+    pub subject: String,
+}
+
+impl fmt::Display for RemainingCheck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.file, self.line, self.subject)
+    }
 }
 
 impl fmt::Display for Inspection {

@@ -8,7 +8,7 @@ mod target;
 mod tuning;
 
 pub use info::{AbsentBackend, Backend, DeviceInfo, DeviceList, Features, Limits};
-pub use inspection::Inspection;
+pub use inspection::{Inspection, RemainingCheck};
 pub use math::MathMode;
 pub use options::DeviceOptions;
 pub use target::Target;

@@ -19,7 +19,7 @@ impl Device {
     /// let device = Device::open("cuda")?;
     /// let (places, x, mut y) = (device.zeros(256)?, device.zeros(9)?, device.zeros(256)?);
     /// let launches = device.inspect(|queue| gather::launch(queue, Grid::new(1, 256), &places, &x, &mut y))?;
-    /// assert!(launches[0].checks[0].ends_with("index into `x`"));
+    /// assert_eq!(launches[0].checks[0].subject, "index into `x`");
     /// # Ok::<(), isokern::Error>(())
     /// ```
     ///
