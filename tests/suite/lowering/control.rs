@@ -74,6 +74,33 @@ fn threads_that_leave_a_loop_early_do_not_hold_up_its_barriers() -> isokern::Res
     Ok(())
 }
 
+#[isokern::test]
+fn a_loop_of_barriers_takes_turns_between_buffers(device: &Device) -> isokern::Result<()> {
+    #[kernel(block = 16)]
+    fn pass_on(steps: usize, weights: &[u32], out: &mut Global<u32>) {
+        let (mut rows, t) = (shared!([[u32; 16]; 3]), get_local_id(0));
+        rows[1][t] = t as u32;
+        barrier!();
+        for step in 2..steps {
+            let received = rows[(step - 1) % 3][(t + 1) % 16];
+            rows[step % 3][t] = received + weights[received as usize] + (step & 1) as u32;
+            barrier!();
+        }
+        out[t] = rows[(steps - 1) % 3][t];
+    }
+
+    let (weights, mut out) = (device.upload(&[2; 50])?, device.zeros(16)?);
+    for steps in 2..12 {
+        pass_on::launch(device, Grid::new(1, 16), steps, &weights, &mut out)?;
+        let added: usize = (2..steps).map(|step| 2 + step % 2).sum();
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..16).map(|t| ((t + steps - 2) % 16 + added) as u32)));
+    }
+    pass_on::launch(device, Grid::new(1, 16), 18, &weights, &mut out)?;
+    let error = device.sync().unwrap_err();
+    assert!(error.message().contains("`weights`"), "{error}");
+    Ok(())
+}
+
 #[test]
 fn an_endless_loop_of_barriers_ends_when_every_thread_has_faulted() -> isokern::Result<()> {
     #[kernel]

@@ -68,7 +68,8 @@ pub struct Legal {
 impl Legal {
     /// Whether an assignment in the kernel's own body is that of a failed check.
     pub fn notes_fault(&self, variable: VariableId, value: Operand) -> bool {
-        self.fault_code == Some(variable) && value != reports::NO_FAULT.into()
+        let is_fault = value.constant().is_some_and(|state| state.bits >= attendance::FAULTED.into());
+        self.fault_code == Some(variable) && is_fault
     }
 
     /// What the host binds for a region, if anything.

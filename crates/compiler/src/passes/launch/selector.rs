@@ -32,7 +32,7 @@ impl Selector {
         Variant::assuming(holding | if self.smallness.holds(&launch) { SMALL } else { 0 })
     }
 
-    /// Like [`Selector::variant`], and for a large launch also with the sizes that have not changed so far.
+    /// Like [`Selector::variant`], and also with the sizes that have not changed so far.
     pub fn variant_with_sizes(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> Variant {
         let sizes = self.sizes.settle(&Launch { groups, block, arguments });
         Variant { sizes, ..self.variant(groups, block, arguments) }

@@ -14,8 +14,6 @@ use crate::passes::ranges::analysis::Analysis;
 use crate::passes::ranges::graph::{Input, Rule};
 use crate::passes::ranges::interval::Interval;
 
-/// A smaller launch is over too soon to repay a compilation.
-const LEAST_THREADS: u64 = 1 << 16;
 /// A greater number is most likely the amount of data, which changes from run to run and gains nothing.
 const FIXABLE: Interval = Interval::new(0, 1 << 16);
 const MAX_INPUTS: usize = 8;
@@ -55,8 +53,7 @@ impl Sizes {
 
     /// The values to compile this launch for.
     pub fn settle(&self, launch: &Launch<'_>) -> Values {
-        let threads = launch.groups.iter().chain(&launch.block).map(|&size| u64::from(size));
-        if self.candidates.is_empty() || threads.fold(1, u64::saturating_mul) < LEAST_THREADS {
+        if self.candidates.is_empty() {
             return NONE;
         }
         let mut actual = NONE;

@@ -2,6 +2,7 @@
 
 pub mod counters;
 mod limit;
+mod phases;
 pub mod pressure;
 mod stride;
 pub mod versions;
@@ -17,21 +18,33 @@ use crate::ir::{
 
 /// Returns whether it unrolled anything.
 pub fn run(kernel: &mut Kernel) -> bool {
+    let uniform = phases::uniform_values(kernel);
     let (body, mut has_unrolled) = (mem::take(&mut kernel.body), false);
-    kernel.body = reshape(kernel, body, &mut has_unrolled);
+    kernel.body = reshape(kernel, body, &uniform, &mut has_unrolled);
     has_unrolled
 }
 
-fn reshape(kernel: &mut Kernel, block: Block, has_unrolled: &mut bool) -> Block {
+fn reshape(
+    kernel: &mut Kernel,
+    block: Block,
+    uniform: &FxHashSet<ValueId>,
+    has_unrolled: &mut bool,
+) -> Block {
     let mut out = Block::new();
     for mut statement in block {
-        walk::inner_mut(&mut statement, |inner| *inner = reshape(kernel, mem::take(inner), has_unrolled));
-        let Some(mut counted) = Counted::of(kernel, &statement, &mut out) else {
+        walk::inner_mut(&mut statement, |inner| {
+            *inner = reshape(kernel, mem::take(inner), uniform, has_unrolled)
+        });
+        let Some(mut counted) = Counted::with_meetings(kernel, &statement, &mut out) else {
             out.push(statement);
             continue;
         };
-        limit::run(kernel, &mut counted, &mut out);
-        *has_unrolled |= stride::run(kernel, &mut counted, &mut out);
+        if walk::has_meeting(&statement) {
+            *has_unrolled |= phases::run(kernel, &counted, uniform, &mut out).is_some();
+        } else {
+            limit::run(kernel, &mut counted, &mut out);
+            *has_unrolled |= stride::run(kernel, &mut counted, &mut out);
+        }
         out.push(counted.into_loop());
     }
     out
@@ -57,10 +70,13 @@ impl Counted {
     /// Matches a loop of this form, and hoists its invariant reads, such as arguments and lengths, to
     /// `before`.
     fn of(kernel: &Kernel, statement: &Statement, before: &mut Block) -> Option<Self> {
+        let is_plain = matches!(statement, Statement::Loop(..)) && !walk::has_meeting(statement);
+        is_plain.then(|| Self::with_meetings(kernel, statement, before))?
+    }
+
+    /// The same, even if it has a barrier or a warp operation.
+    fn with_meetings(kernel: &Kernel, statement: &Statement, before: &mut Block) -> Option<Self> {
         let Statement::Loop(label, body, site) = statement else { return None };
-        if walk::has_meeting(statement) {
-            return None;
-        }
         let (mut varying, mut hoisted, mut head) = (FxHashSet::default(), Block::new(), Block::new());
         for statement in body {
             match statement {

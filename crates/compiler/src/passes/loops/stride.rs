@@ -36,12 +36,20 @@ pub fn run(kernel: &mut Kernel, counted: &mut Counted, before: &mut Block) -> bo
         Some(_) => return false,
         None => factors(kernel, counted, step, before),
     };
-    factors.iter().for_each(|&trips| unroll(kernel, counted, step, trips, before));
+    factors.iter().for_each(|&trips| unroll(kernel, counted, step, trips, |_, _| {}, before));
     !factors.is_empty()
 }
 
-/// Appends a loop that makes `trips` trips at once, for as long as that many remain.
-fn unroll(kernel: &mut Kernel, counted: &Counted, step: Operand, trips: u64, before: &mut Block) {
+/// Appends a loop that makes `trips` trips at once, for as long as that many remain. `adapt` may change the
+/// statements of each, and is told its number.
+pub fn unroll(
+    kernel: &mut Kernel,
+    counted: &Counted,
+    step: Operand,
+    trips: u64,
+    adapt: impl Fn(u64, &mut Block),
+    before: &mut Block,
+) {
     let span = step.constant().and_then(|step| u32::try_from(step.bits * (trips - 1)).ok());
     let steps = span.map_or_else(|| vec![step; trips as usize - 1], |span| vec![span.into()]);
     let end = steps.into_iter().fold(counted.end, |end, step| {
@@ -50,8 +58,12 @@ fn unroll(kernel: &mut Kernel, counted: &Counted, step: Operand, trips: u64, bef
     });
 
     let mut unrolled = Counted { exit: vec![Statement::Break(counted.label)], ..counted.clone() };
-    let trip = [&counted.head[..], &counted.rest].concat();
-    (1..trips).for_each(|_| unrolled.rest.extend(walk::duplicate(kernel, &trip)));
+    adapt(0, &mut unrolled.rest);
+    for number in 1..trips {
+        let mut trip = [&counted.head[..], &counted.rest].concat();
+        adapt(number, &mut trip);
+        unrolled.rest.extend(walk::duplicate(kernel, &trip));
+    }
     step_once(kernel, &mut unrolled);
     unrolled.stop_at(kernel, end);
     before.extend(walk::duplicate(kernel, &[unrolled.into_loop()]));

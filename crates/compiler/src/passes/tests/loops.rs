@@ -123,7 +123,6 @@ fn a_size_is_fixed_until_it_changes_and_compilations_are_bounded() {
             plan.selector().variant_with_sizes(launch.groups, launch.block, &launch.arguments(&kernel));
         Vec::from_iter(variant.sizes.into_iter().filter(|&size| size != u32::MAX))
     };
-    assert_eq!(fixed(1, [9, 9, 9, 9]), [0; 0]);
     assert_eq!(fixed(256, [1, 2, 3, 4]), [1, 2, 3, 4]);
     assert_eq!(fixed(256, [5, 2, 3, 4]), [2, 3, 4]);
     assert_eq!(fixed(256, [6, 2, 3, 4]), [2, 3, 4]);

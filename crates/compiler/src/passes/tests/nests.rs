@@ -6,7 +6,7 @@ use super::differential::seeds;
 use super::random::Random;
 use crate::ir::{Access, BinaryOp, CompareOp, Event, Kernel, Operand, Scalar, Statement};
 use crate::passes::checks::merge;
-use crate::passes::{Plan, Variant, optimise};
+use crate::passes::{Plan, optimise};
 
 /// The elements of the output that each thread owns.
 const OWN: u64 = 4;
@@ -34,8 +34,7 @@ fn launch(random: &mut Random) -> Launch {
 /// The form that a launch gets, with its sizes fixed as those of a large one are.
 fn specialised(plan: &Plan, launch: &Launch) -> Kernel {
     let arguments = launch.arguments(plan.kernel());
-    let sizes = plan.selector().variant_with_sizes([1 << 16, 1, 1], launch.block, &arguments).sizes;
-    let variant = Variant { sizes, ..plan.variant(launch.groups, launch.block, &arguments) };
+    let variant = plan.selector().variant_with_sizes(launch.groups, launch.block, &arguments);
     plan.specialise(variant, launch.block)
 }
 

@@ -11,7 +11,7 @@ use std::time::Instant;
 use isokern_compiler::back::{self, Coarsening, Target, WIDEST_ACCESS};
 use isokern_compiler::front::{Fixed, Hardware, Options};
 use isokern_compiler::ir::{MathMode, Signature};
-use isokern_compiler::passes::Variant;
+use isokern_compiler::passes::{Selector, Variant};
 
 use super::inspect::describe;
 use super::{Launch, Program, ProgramOptions, Serial, Span, compile_stage, set_words};
@@ -26,6 +26,9 @@ use recipe::Recipe;
 
 /// A kernel whose launches keep needing new variants gets the general one after so many.
 const MAX_VARIANTS: usize = 8;
+
+/// A smaller launch is over too soon to repay a compilation for its sizes.
+const THREADS_FOR_FIXED_SIZES: u64 = 1 << 16;
 
 /// Opening a device has refused a bad value.
 static FORCED_COARSENING: LazyLock<Option<u32>> = LazyLock::new(|| forced_coarsening().unwrap_or_default());
@@ -114,7 +117,11 @@ impl<M: Send + Sync> Generated<M> {
 
     #[inline]
     fn key(&self, launch: &Launch<'_>) -> Key {
-        let variant = self.recipe.selector.variant_with_sizes(launch.groups, launch.block, launch.arguments);
+        let threads =
+            launch.groups.into_iter().chain(launch.block).map(u64::from).fold(1, u64::saturating_mul);
+        let is_large = threads >= THREADS_FOR_FIXED_SIZES || *FORCED_COARSENING > Some(1);
+        let select = if is_large { Selector::variant_with_sizes } else { Selector::variant };
+        let variant = select(&self.recipe.selector, launch.groups, launch.block, launch.arguments);
         let coarsening = Coarsening::of(launch.groups, launch.block, *FORCED_COARSENING);
         let is_aligned =
             |span: &Span<'_>| span.address().unwrap_or(span.offset).is_multiple_of(WIDEST_ACCESS);

@@ -33,10 +33,13 @@ use crate::ir::{
     VariableId, WarpOp, walk,
 };
 
-const RUNNING: u32 = 0;
+pub const RUNNING: u32 = 0;
 const ENDED: u32 = 1;
-/// Like [`ENDED`], but the thread eventually ends its whole block, which may be waiting for it.
-const FAULTED: u32 = u32::MAX;
+/// From here up, a state is this plus the code of a fault. So one register serves for both. Such a thread has ended,
+/// and eventually ends its whole block, which may be waiting for it.
+pub const FAULTED: u32 = 1 << 31;
+/// The state of a lane that has no fault to report, and was ended by another's.
+pub const ABANDONED: u32 = u32::MAX;
 /// A uniform loop needs no vote to end. One that may be long still votes this often, to stop early if every
 /// thread has faulted.
 const ITERATIONS_PER_VOTE: u32 = 256;
@@ -51,9 +54,15 @@ fn again(label: LabelId) -> u32 {
     3 + 2 * label.0
 }
 
-/// A jump to `fault` ends a thread. The variables in `own` are treated as per-thread, so only running threads
-/// set them.
-pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]) -> Kernel {
+/// A thread that faults sets `state` and jumps to `fault`. The variables in `own` are treated as per-thread, so only
+/// running threads set them.
+pub fn run(
+    kernel: Kernel,
+    context: &Context,
+    fault: LabelId,
+    state: VariableId,
+    own: &[VariableId],
+) -> Kernel {
     let faults = |statement: &Statement| statement.any(&mut |it| *it == Statement::Break(fault));
     // A warp does not wait for a lane that has exited, so a bare early return is harmless. Not so in a kernel
     // with checks: a lane that leaves may still have the fault epilogue to run.
@@ -70,7 +79,7 @@ pub fn run(kernel: Kernel, context: &Context, fault: LabelId, own: &[VariableId]
     let (mut b, mut head) = reopen(kernel);
     let uses = count_uses(&mut head);
     let mut tail = head.split_off(last + 1);
-    let state = b.variable(RUNNING);
+    b.set(state, RUNNING);
     let mut pass = Pass {
         context,
         may_fault: head.iter().any(faults),
@@ -198,8 +207,7 @@ impl Pass<'_> {
                 b.push(Statement::Let(value, Expr::Warp(WarpOp::Ballot, vote, site)));
             }
             Statement::Let(value, Expr::Warp(WarpOp::HereOrFaulted, _, site)) => {
-                let state = b.get(self.state);
-                let [is_running, has_faulted] = [RUNNING, FAULTED].map(|it| b.equal(state, it));
+                let (is_running, has_faulted) = (self.is_running(b), self.has_faulted(b));
                 let vote = vec![b.or(is_running, has_faulted)];
                 b.push(Statement::Let(value, Expr::Warp(WarpOp::Ballot, vote, site)));
             }
@@ -294,7 +302,10 @@ impl Pass<'_> {
             statement.blocks_mut().for_each(|inner| self.wait_instead_of_jumping(inner, end));
             let state = match statement {
                 Statement::Return => ENDED,
-                Statement::Break(label) if label == self.fault => FAULTED,
+                Statement::Break(label) if label == self.fault => {
+                    block.push(Statement::Break(end));
+                    continue;
+                }
                 Statement::Break(label) if self.enclosing.contains_key(&label) => after(label),
                 Statement::Continue(label) if self.enclosing.contains_key(&label) => again(label),
                 other => {
@@ -317,6 +328,11 @@ impl Pass<'_> {
     fn is_running(&self, b: &mut Builder) -> Operand {
         let state = b.get(self.state);
         b.equal(state, RUNNING)
+    }
+
+    fn has_faulted(&self, b: &mut Builder) -> Operand {
+        let state = b.get(self.state);
+        b.at_most(FAULTED, state)
     }
 
     fn change(&self, b: &mut Builder, from: u32, to: impl Into<Operand>) {

@@ -1,6 +1,6 @@
 //! How a block or a warp decides that none of its threads is still in a loop.
 
-use super::{ENDED, FAULTED, Pass};
+use super::{ABANDONED, ENDED, Pass};
 use crate::back::legalise::builtins;
 use crate::back::legalise::rewrite::Shorthand;
 use crate::ir::{
@@ -48,11 +48,9 @@ impl Pass<'_> {
         let votes = *self.warp_votes.get_or_insert_with(|| b.kernel.add_variable(Scalar::U32));
         let (_, is_due) = count_vote(b, votes);
         b.when(is_due, |b| {
-            let state = b.get(self.state);
-            let has_faulted = b.equal(state, FAULTED);
+            let has_faulted = self.has_faulted(b);
             let is_stuck = self.any_lane(b, has_faulted);
-            let state = b.select(is_stuck, FAULTED.into(), state);
-            b.set(self.state, state);
+            self.end_unless_faulted(b, is_stuck, ABANDONED);
         });
     }
 
@@ -78,15 +76,21 @@ impl Pass<'_> {
     }
 
     fn end_if_any_has_faulted(&self, b: &mut Builder, veto: Address) {
-        let (site, state) = (self.context.site, b.get(self.state));
-        let has_faulted = b.equal(state, FAULTED);
+        let (site, has_faulted) = (self.context.site, self.has_faulted(b));
         b.when(has_faulted, |b| {
             _ = b.atomic(Scalar::U32, AtomicOp::Store, veto.clone(), &[1_u32.into()], site)
         });
         b.push(Statement::Barrier(Scope::Block, site));
         let found = b.atomic(Scalar::U32, AtomicOp::Load, veto, &[], site);
-        let goes_on = b.equal(found, 0_u32);
-        let state = b.select(goes_on, state, ENDED.into());
+        let is_vetoed = b.unequal(found, 0_u32);
+        self.end_unless_faulted(b, is_vetoed, ENDED);
+    }
+
+    /// A faulted thread keeps its state, which it has yet to report.
+    fn end_unless_faulted(&self, b: &mut Builder, condition: Operand, ended: u32) {
+        let (state, has_faulted) = (b.get(self.state), self.has_faulted(b));
+        let ended = b.select(has_faulted, state, ended.into());
+        let state = b.select(condition, ended, state);
         b.set(self.state, state);
     }
 

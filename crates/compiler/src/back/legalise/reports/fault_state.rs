@@ -7,11 +7,9 @@
 use std::collections::HashMap;
 
 use crate::back::legalise::Context;
+use crate::back::legalise::attendance::RUNNING;
 use crate::back::legalise::rewrite::Shorthand;
 use crate::ir::{Builder, Expr, Kernel, Operand, Scalar, Signature, SiteId, Statement, VariableId, walk};
-
-/// The code of a thread that has not faulted.
-pub const NO_FAULT: u32 = u32::MAX;
 
 /// A check's argument that is constant over a launch, so that the epilogue can recompute it. `place` is its
 /// position among the check's arguments.
@@ -23,8 +21,9 @@ struct Fixed {
 }
 
 pub struct FaultState {
-    /// The site in its low bits. Above them, 0 or one more than an index into `fixed`.
-    pub code: VariableId,
+    /// The thread's state, as `attendance` has it. After a fault it holds a code: the site in its low bits, and above
+    /// them, 0 or one more than an index into `fixed`.
+    pub thread: VariableId,
     site_bits: u32,
     /// The low and the high word of each argument.
     words: Vec<[VariableId; 2]>,
@@ -43,7 +42,7 @@ impl FaultState {
             }
         });
         Self {
-            code: kernel.add_variable(Scalar::U32),
+            thread: kernel.add_variable(Scalar::U32),
             site_bits: kernel.sites.len().next_power_of_two().ilog2(),
             words: (0..arity).map(|_| [(); 2].map(|()| kernel.add_variable(Scalar::U32))).collect(),
             fixed: Vec::new(),
@@ -52,12 +51,12 @@ impl FaultState {
     }
 
     pub fn variables(&self) -> Vec<VariableId> {
-        self.words.iter().flatten().copied().chain([self.code]).collect()
+        self.words.iter().flatten().copied().chain([self.thread]).collect()
     }
 
     /// Says that the thread has not faulted.
     pub fn clear(&self, b: &mut Builder) {
-        b.set(self.code, NO_FAULT);
+        b.set(self.thread, RUNNING);
         self.words.iter().for_each(|&[_, high]| b.set(high, 0_u32));
     }
 
@@ -104,9 +103,9 @@ impl FaultState {
         };
         let fixed = Fixed { place, ty: kernel.type_of(argument), expr };
         let index = self.fixed.iter().position(|known| *known == fixed).unwrap_or(self.fixed.len());
-        // Keep the code's top bit clear, so that it cannot equal `NO_FAULT`.
+        // Keep the code's top two bits clear, so that a state can hold it.
         let number =
-            u32::try_from(index + 1).ok().filter(|number| number.leading_zeros() > self.site_bits)?;
+            u32::try_from(index + 1).ok().filter(|number| number.leading_zeros() > self.site_bits + 1)?;
         if index == self.fixed.len() {
             self.fixed.push(fixed);
         }

@@ -8,8 +8,9 @@ mod fault_state;
 mod writer;
 
 use self::fault_state::FaultState;
-pub(super) use self::fault_state::{NO_FAULT, bits_of};
+pub(super) use self::fault_state::bits_of;
 use self::writer::Writer;
+use super::attendance::{ABANDONED, FAULTED};
 use super::rewrite::{Shorthand, redirect, reopen, rewrite};
 use super::{Context, attendance, loop_caps};
 use crate::Error;
@@ -40,7 +41,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<(Kernel, VariableId), Er
                     state.note(b, arguments);
                 }
                 b.when(fails, |b| {
-                    b.set(state.code, code);
+                    b.set(state.thread, FAULTED + code);
                     if !is_early {
                         state.note(b, arguments);
                     }
@@ -55,9 +56,9 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<(Kernel, VariableId), Er
         None
     });
     let may_end_early = context.target.dialect == Dialect::Cuda && !kernel.body.iter().any(walk::has_meeting);
-    kernel = attendance::run(kernel, context, fault, &state.variables());
+    kernel = attendance::run(kernel, context, fault, state.thread, &state.variables());
     if arity.is_none() {
-        return Ok((kernel, state.code));
+        return Ok((kernel, state.thread));
     }
 
     let (mut b, mut body) = reopen(kernel);
@@ -68,7 +69,8 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<(Kernel, VariableId), Er
         redirect(&mut body, &Statement::Return, &Statement::Break(fault));
     }
     b.push(Statement::Block(fault, body));
-    let mut code = b.get(state.code);
+    let thread = b.get(state.thread);
+    let mut code = b.sub(thread, FAULTED);
     if let Some(canary) = canary {
         // A loop that was cut short may have caused any later fault, so it is reported in that fault's place.
         let place = b.sub(code, canary.sites.start);
@@ -77,12 +79,12 @@ pub fn run(kernel: Kernel, context: &Context) -> Result<(Kernel, VariableId), Er
         let is_right = b.or(is_noticed, survives);
         code = b.select(is_right, code, canary.sites.start.into());
     }
-    let has_faulted = b.unequal(code, NO_FAULT);
+    let has_faulted = b.less(code, ABANDONED - FAULTED);
     b.when(has_faulted, |b| {
         let (site, arguments) = state.recall(b, context, code);
         Writer { b, context }.fault(site, &arguments);
     });
-    Ok((b.finish(), state.code))
+    Ok((b.finish(), state.thread))
 }
 
 /// The most arguments of any check, if there is one.
