@@ -44,7 +44,7 @@ impl<T> Iterator for Results<T> {
 
 /// Applies `work` to each item in parallel. A separate thread pulls the items, a little ahead of the results.
 ///
-/// That thread is never joined, since it may be blocked on input that is no longer wanted.
+/// That thread is never joined: it may be waiting for input that nobody will use.
 pub fn map<Item: Send + 'static, T: Send + 'static>(
     mut items: impl Iterator<Item = Item> + Send + 'static,
     work: impl Fn(Item) -> T + Send + Sync + 'static,

@@ -50,8 +50,8 @@ struct Options {
     library: Option<PathBuf>,
 }
 
-/// Runs a batch as it is, with forced coarsening, and with no function inlined that can be called. Its grids and
-/// its kernels are too small for either otherwise.
+/// Runs a batch as it is, with forced coarsening and fixed sizes, and with no function inlined that can be called. Its grids and
+/// its kernels are too small for those otherwise.
 fn agrees(binary: &Path, devices: &[String]) -> Result<bool> {
     let settings =
         [("ISOKERN_TEST_COARSEN", "1"), ("ISOKERN_TEST_COARSEN", "2"), ("ISOKERN_TEST_KEEP_FUNCTIONS", "1")];

@@ -14,6 +14,7 @@ pub const INPUTS: usize = 6;
 pub const OUTPUTS: usize = 8;
 const BLOCKS: usize = 2;
 const THREADS: usize = 20;
+pub const ALL_THREADS: usize = BLOCKS * THREADS;
 
 // The lines that the supervisor reads.
 pub const RUNNING: &str = "running: ";
@@ -149,7 +150,7 @@ fn difference_from_the_model(
 
 impl Inputs {
     fn new(seed: u64) -> Self {
-        let (mut random, count) = (Random(!seed), BLOCKS * THREADS * INPUTS);
+        let (mut random, count) = (Random(!seed), ALL_THREADS * INPUTS);
         Self {
             ints: (0..count).map(|_| random.integer()).collect(),
             singles: (0..count).map(|_| random.float() as f32).collect(),
@@ -165,7 +166,7 @@ impl Inputs {
             PANIC.set(Some((line, panic.payload_as_str().unwrap_or_default().into())));
         }));
         let (mut answer, mut met_subnormals) = (Answer { outputs: Vec::new(), fault: None }, Vec::new());
-        for thread in 0..BLOCKS * THREADS {
+        for thread in 0..ALL_THREADS {
             let own = thread * INPUTS..(thread + 1) * INPUTS;
             let run = || {
                 (case.plain)(&self.ints[own.clone()], &self.singles[own.clone()], &self.doubles[own.clone()])
@@ -183,7 +184,7 @@ impl Inputs {
 
     fn run_on(&self, device: &Device, case: &Independent) -> isokern::Result<Answer> {
         let (ints, singles) = (device.upload(&self.ints)?, device.upload(&self.singles)?);
-        let (doubles, mut out) = (device.upload(&self.doubles)?, device.zeros(BLOCKS * THREADS * OUTPUTS)?);
+        let (doubles, mut out) = (device.upload(&self.doubles)?, device.zeros(ALL_THREADS * OUTPUTS)?);
         (case.launch)(device, Grid::new(BLOCKS, THREADS), &ints, &singles, &doubles, &mut out)?;
         let fault = match device.sync() {
             Ok(()) => None,

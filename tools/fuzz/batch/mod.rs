@@ -17,21 +17,28 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use self::compare::ALL_THREADS;
 pub use self::compare::{INPUTS, OUTPUTS};
 use crate::cooperative;
 use crate::generator::{HELPERS, Program, without_attributes};
 
-const KERNEL: &str = "
+/// With an odd seed, the number of a thread's inputs is only known at the launch.
+fn kernel_of(seed: u64) -> String {
+    let inputs = if seed.is_multiple_of(2) { "INPUTS".into() } else { format!("ints.len() / {ALL_THREADS}") };
+    format!(
+        "
 #[kernel]
-pub fn entry(ints: &[u64], singles: &[f32], doubles: &[f64], out: &mut Global<u64>) {
-    let thread = get_global_id(0);
-    let (first, end) = (thread * INPUTS, (thread + 1) * INPUTS);
+pub fn entry(ints: &[u64], singles: &[f32], doubles: &[f64], out: &mut Global<u64>) {{
+    let (thread, inputs) = (get_global_id(0), {inputs});
+    let (first, end) = (thread * inputs, (thread + 1) * inputs);
     let results = run(&ints[first..end], &singles[first..end], &doubles[first..end]);
-    for i in 0..OUTPUTS {
+    for i in 0..OUTPUTS {{
         out[thread * OUTPUTS + i] = results[i];
-    }
+    }}
+}}
+"
+    )
 }
-";
 
 const LINTS: &str = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n";
 
@@ -71,7 +78,7 @@ impl Batch<'_> {
             let text = format!("use super::*;\n\n{text}");
             let (plain, kernel) = match cooperative::is_drawn(*seed) {
                 true => (String::new(), text),
-                false => (without_attributes(&text), text + KERNEL),
+                false => (without_attributes(&text), text + &kernel_of(*seed)),
             };
             fs::write(self.folder.join(format!("plain/p{seed}.rs")), plain)?;
             fs::write(self.folder.join(format!("kernels/p{seed}.rs")), kernel)?;

@@ -46,7 +46,7 @@ impl Drawer {
 
     /// A random value that is uniform at this level.
     fn value(&mut self, level: Level) -> Value {
-        match self.random.below(12) {
+        match self.random.below(14) {
             0 => Value::Constant(self.random.next() as u32),
             1 if !self.loops.is_empty() => Value::Iteration(self.random.below(self.loops.len())),
             2 => Value::Group,
@@ -55,6 +55,11 @@ impl Drawer {
             5 if level == Level::Thread => Value::GlobalIdOver(self.random.pick(&[1, 4, 8, 16, 32, 64])),
             6 if self.has_checks => Value::Input(self.value(level).into()),
             7 | 8 => Value::Mix(self.value(level).into(), self.value(level).into()),
+            9 => Value::Length,
+            10 | 11 if !self.loops.is_empty() => {
+                let [offset, period] = [self.random.below(3), 2 + self.random.below(3)].map(|it| it as u32);
+                Value::Phase { depth: self.random.below(self.loops.len()), offset, period }
+            }
             _ => Value::Variable(self.variable(|own| own == level)),
         }
     }
@@ -119,11 +124,13 @@ impl Drawer {
             }
             20 | 21 => {
                 let level = together.min(self.random.pick(&[Level::Thread, Level::Warp, together, together]));
-                let trips = self.value(level);
+                // Only an outermost loop is long enough to be unrolled in part.
+                let is_long = self.loops.is_empty() && self.random.below(3) == 0;
+                let (trips, limit) = if is_long { (Value::Length, 10) } else { (self.value(level), 4) };
                 self.loops.push(level);
                 let body = self.statements(level, depth + 1);
                 self.loops.pop();
-                Statement::Loop { trips, body }
+                Statement::Loop { trips, limit, body }
             }
             _ => Statement::Record(value),
         }

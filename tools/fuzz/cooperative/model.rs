@@ -99,7 +99,9 @@ impl Block<'_> {
             Value::Constant(constant) => *constant,
             Value::Variable(variable) => self.variables[thread][*variable],
             Value::Iteration(depth) => self.loops[*depth].iteration,
+            Value::Phase { depth, offset, period } => (self.loops[*depth].iteration + offset) % period,
             Value::Group => self.group as u32,
+            Value::Length => INPUT_WORDS as u32,
             Value::WarpIndex => (thread / self.warp_size) as u32,
             Value::Rank => thread as u32,
             Value::GlobalIdOver(divisor) => (self.group * self.width + thread % self.width) as u32 / divisor,
@@ -128,7 +130,7 @@ impl Block<'_> {
                     let (taking, others) = threads.iter().partition(|&&thread| self.holds(condition, thread));
                     [self.run(otherwise, others), self.run(then, taking)].concat()
                 }
-                Statement::Loop { trips, body } => self.repeat(trips, body, threads),
+                Statement::Loop { trips, limit, body } => self.repeat(trips, *limit, body, threads),
                 Statement::Break { depth } => {
                     self.loops[*depth].left.append(&mut threads);
                     threads
@@ -148,8 +150,14 @@ impl Block<'_> {
         threads
     }
 
-    fn repeat(&mut self, trips: &Value, body: &[Statement], mut threads: Vec<usize>) -> Vec<usize> {
-        let trips = Vec::from_iter((0..self.variables.len()).map(|thread| self.value(trips, thread) % 4));
+    fn repeat(
+        &mut self,
+        trips: &Value,
+        limit: u32,
+        body: &[Statement],
+        mut threads: Vec<usize>,
+    ) -> Vec<usize> {
+        let trips = Vec::from_iter((0..self.variables.len()).map(|thread| self.value(trips, thread) % limit));
         let depth = self.loops.len();
         self.loops.push(OpenLoop::default());
         while !threads.is_empty() {

@@ -56,7 +56,9 @@ fn value(of: &Value) -> String {
         Value::Constant(constant) => format!("{constant}_u32"),
         Value::Variable(variable) => format!("v{variable}"),
         Value::Iteration(depth) => format!("k{depth}"),
+        Value::Phase { depth, offset, period } => format!("((k{depth} + {offset}) % {period})"),
         Value::Group => "(get_group_id(0) as u32)".into(),
+        Value::Length => "(input.len() as u32)".into(),
         Value::WarpIndex => "(warp::index() as u32)".into(),
         Value::Rank => "(rank as u32)".into(),
         Value::GlobalIdOver(divisor) => format!("((get_global_id(0) / {divisor}) as u32)"),
@@ -161,8 +163,8 @@ impl Printer {
                 }
                 ("together: if", String::new())
             }
-            Statement::Loop { trips, body } => {
-                let head = format!("'l{0}: for k{0} in 0..{1} % 4", self.loops, value(trips));
+            Statement::Loop { trips, limit, body } => {
+                let head = format!("'l{0}: for k{0} in 0..{1} % {limit}", self.loops, value(trips));
                 self.loops += 1;
                 self.braces(&head, body, depth);
                 self.loops -= 1;

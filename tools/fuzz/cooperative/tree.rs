@@ -29,7 +29,15 @@ pub enum Value {
     Variable(usize),
     /// Of the enclosing loop at this depth.
     Iteration(usize),
+    /// `(iteration + offset) % period`, of the enclosing loop at this depth.
+    Phase {
+        depth: usize,
+        offset: u32,
+        period: u32,
+    },
     Group,
+    /// The input's length, which a launch can be compiled for.
+    Length,
     WarpIndex,
     Rank,
     /// `get_global_id(0)` divided by a power of two, which is uniform in a warp only for some block shapes.
@@ -101,9 +109,10 @@ pub enum Statement {
         otherwise: Vec<Statement>,
         is_negated: bool,
     },
-    /// Makes `trips % 4` trips.
+    /// Makes `trips % limit` trips.
     Loop {
         trips: Value,
+        limit: u32,
         body: Vec<Statement>,
     },
     Break {

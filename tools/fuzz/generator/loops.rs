@@ -2,7 +2,7 @@
 
 use super::scope::Target;
 use super::types::{Type, USIZE};
-use super::{Generator, INPUT_NAMES, braces};
+use super::{Generator, INPUT_NAMES, UNROLLINGS, braces};
 
 /// An iterator, with the pattern that takes its items.
 struct Source {
@@ -17,6 +17,14 @@ struct Source {
 }
 
 impl Generator {
+    fn unrolling(&mut self) -> &'static str {
+        if !self.chance(20) {
+            return "";
+        }
+        self.note("#[unroll]");
+        self.random.pick(&UNROLLINGS)
+    }
+
     fn loop_body(&mut self, label: &str, value: Option<&Type>, depth: u32) -> Vec<String> {
         self.scope.targets.push(Target { label: label.into(), is_loop: true, value: value.cloned() });
         let mut lines = Vec::from_iter(self.chance(35).then(|| self.jump(1)));
@@ -43,7 +51,8 @@ impl Generator {
                 "loop".into()
             };
             lines.extend(this.loop_body(&label, value, depth));
-            braces(&[format!("let mut {counter} = 0_usize;"), format!("{label}: {head} {}", braces(&lines))])
+            let whole = format!("{}{label}: {head} {}", this.unrolling(), braces(&lines));
+            braces(&[format!("let mut {counter} = 0_usize;"), whole])
         })
     }
 
@@ -77,7 +86,13 @@ impl Generator {
                 .for_each(|(place, ty, is_mutable)| this.scope.declare(place, ty, *is_mutable));
             let label = this.name("'l");
             let body = this.loop_body(&label, None, depth);
-            format!("{label}: for {} in {} {}", source.pattern, source.text, braces(&body))
+            format!(
+                "{}{label}: for {} in {} {}",
+                this.unrolling(),
+                source.pattern,
+                source.text,
+                braces(&body)
+            )
         })
     }
 

@@ -41,9 +41,12 @@ const INPUT_NAMES: [&str; 3] = ["ints", "singles", "doubles"];
 const ATTRIBUTES: [&str; 4] =
     ["#[device]", "#[device(inline)]", "#[device(inline = never)]", "#[derive(DeviceType)]"];
 
+/// What may stand before a loop.
+pub const UNROLLINGS: [&str; 4] = ["#[unroll] ", "#[unroll(2)] ", "#[unroll(3)] ", "#[unroll(never)] "];
+
 /// The same lines as plain Rust.
 pub fn without_attributes(text: &str) -> String {
-    ATTRIBUTES.iter().fold(text.to_owned(), |text, attribute| text.replace(attribute, ""))
+    ATTRIBUTES.iter().chain(&UNROLLINGS).fold(text.to_owned(), |text, attribute| text.replace(attribute, ""))
 }
 
 /// How often each construct was used.
