@@ -11,7 +11,7 @@ use syn::{Expr, ExprCall, ExprPath, PathArguments, parse_quote_spanned};
 
 use super::expr::{bare, last_name};
 use super::operator::operator_of;
-use super::slots::Question;
+use super::slots::{Question, through_slot};
 use super::tree::{Tree, node};
 use super::{Form, Lowered, OwnerKind, Walk};
 use crate::errors::{NO_HEAP, name_in_std};
@@ -114,8 +114,8 @@ impl Walk<'_> {
     pub(super) fn function_value(&mut self, path: &ExprPath) -> Lowered {
         let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
         let sibling = self.callee(path, None, span);
-        let (fact, code) =
-            self.probe(Question::Plain("named"), "name", quote_spanned!(span=> || #path, #sibling));
+        let fact = self.slot(Question::Plain("named"), span);
+        let code = through_slot(fact, "name", &quote_spanned!(span=> || #path, #sibling));
         Lowered::new(code, node!(Constant, fact))
     }
 

@@ -165,8 +165,10 @@ impl Function<'_> {
         let mut shadow = Walk::new(self, Form::Shadow);
         let twin = shadow.twin();
         if !shadow.errors.is_empty() {
+            // rustc prints an error once, however often it stands, and asks for no type of a body that is one.
+            let native = shadow.errors.to_token_stream();
             errors.extend(shadow.errors);
-            return Expansion { native: quote!(#private::never()), twin: quote!(|| #private::never()) };
+            return Expansion { native: quote!({ #native }), twin: quote!(|| #private::never()) };
         }
         let (parameters, body) = Walk::new(self, Form::Native).function();
         let bindings = parameters.into_iter().enumerate().filter_map(|(position, pattern)| {

@@ -23,6 +23,7 @@ pub trait SiblingOf<T, Shape> {
     fn fact<Path: Fn() -> T + Copy>() -> Lazy;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Reflect> SiblingOf<T, NoFunction> for NoFunction {
     fn fact<Path: Fn() -> T + Copy>() -> Lazy {
         Lazy::Fact(|| Fact::Constant(data(&conjure::<Path>()())))
@@ -50,16 +51,15 @@ macro_rules! arities {
 
 arities!(A B C E F G H I);
 
-impl<Path, Sibling, T, Shape> Slot<(Path, Sibling, T, Shape)>
-where
-    Path: Fn() -> T + Copy,
-    Sibling: SiblingOf<T, Shape>,
-{
+impl<Path: Fn() -> T + Copy, Sibling, T, Shape> Slot<(Path, Sibling, T, Shape)> {
     pub fn name(self, path: Path, _: Sibling) -> T {
         path()
     }
 
-    pub fn named(self) -> Lazy {
+    pub fn named(self) -> Lazy
+    where
+        Sibling: SiblingOf<T, Shape>,
+    {
         Sibling::fact::<Path>()
     }
 }
