@@ -24,6 +24,12 @@ const LINKS_AT_ONCE: usize = 4;
 
 /// The shared memory that the larger tiles need, including their counters.
 const ROOMY_SHARED_BYTES: u64 = 48 << 10;
+/// Pairs of words move fastest in tiles this large, whose runs of one digit fill whole cache lines. That takes a device
+/// on which two such blocks fit, and enough pairs to keep it busy.
+const HUGE_ITEMS: usize = 32;
+const HUGE_TILE: usize = HUGE_ITEMS * THREADS;
+const HUGE_SHARED_BYTES: u64 = 150 << 10;
+const FEWEST_IN_HUGE_TILES: usize = 1 << 23;
 const MOST_BYTES: usize = size_of::<u64>();
 const COUNTING_ITEMS: usize = 16;
 const MOST_COUNTING_BLOCKS: usize = 1024;
@@ -42,9 +48,18 @@ pub fn sort<K: Key, V: DeviceType>(
             sort_counting_tiles::<K, V, ITEMS, TILE>(stream, threads, pairs, bytes)
         });
     }
+    // The counts, which include the last tile's padding, must fit below the flags.
+    let len = pairs.keys.len();
+    let is_chained = carry == Carry::Chained && len + HUGE_TILE <= COUNT as usize;
+    if const { size_of::<K>() == 4 && size_of::<V>() == 4 }
+        && is_chained
+        && len >= FEWEST_IN_HUGE_TILES
+        && device.limits.shared_bytes >= HUGE_SHARED_BYTES
+    {
+        return sort_in_chains::<K, V, HUGE_ITEMS, HUGE_TILE>(stream, threads, pairs, bytes);
+    }
     with_tile!(roomy_sort, size_of::<K>() + size_of::<V>(), {
-        // The counts, which include the last tile's padding, must fit below the flags.
-        if carry == Carry::Chained && pairs.keys.len() + TILE <= COUNT as usize {
+        if is_chained {
             sort_in_chains::<K, V, ITEMS, TILE>(stream, threads, pairs, bytes)
         } else {
             sort_counting_tiles::<K, V, ITEMS, TILE>(stream, threads, pairs, bytes)
@@ -142,16 +157,14 @@ fn sort_in_chains<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>(
     alternate(stream, pairs, bytes, |byte, from, to| {
         let (grid, shift) = (Grid::new(tiles, threads), byte as u32 * DIGIT_BITS);
         let mut links = links.slice_mut(byte * words..(byte + 1) * words)?;
-        scatter_chained::launch::<K, V, ITEMS, TILE>(
-            stream,
-            grid,
-            from.keys,
-            from.values,
-            shift,
-            &mut links,
-            to.keys,
-            to.values,
-        )
+        let (keys, values, links) = (&*from.keys, &*from.values, &mut *links);
+        if const { TILE == HUGE_TILE } {
+            scatter_huge::launch::<K, V>(stream, grid, keys, values, shift, links, to.keys, to.values)
+        } else {
+            scatter_chained::launch::<K, V, ITEMS, TILE>(
+                stream, grid, keys, values, shift, links, to.keys, to.values,
+            )
+        }
     })
 }
 
@@ -195,6 +208,33 @@ fn scatter_chained<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
     sorted_keys: &mut Global<K>,
     sorted_values: &mut Global<V>,
 ) {
+    scatter_in_chain::<K, V, ITEMS, TILE>((keys, values), shift, links, (sorted_keys, sorted_values));
+}
+
+#[kernel(min_blocks = 2)]
+fn scatter_huge<K: Key, V: DeviceType>(
+    keys: &[K],
+    values: &[V],
+    shift: u32,
+    links: &[Atomic<u32>],
+    sorted_keys: &mut Global<K>,
+    sorted_values: &mut Global<V>,
+) {
+    scatter_in_chain::<K, V, HUGE_ITEMS, HUGE_TILE>(
+        (keys, values),
+        shift,
+        links,
+        (sorted_keys, sorted_values),
+    );
+}
+
+#[device]
+fn scatter_in_chain<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>(
+    pairs: (&[K], &[V]),
+    shift: u32,
+    links: &[Atomic<u32>],
+    sorted: (&mut Global<K>, &mut Global<V>),
+) {
     // Claim tiles from a counter, so that each block waits only for blocks that have already started.
     let claimed = match links.get(links.len().wrapping_sub(DIGITS)) {
         Some(claimed) if get_local_id(0) == 0 => claimed.fetch_add(1),
@@ -209,16 +249,7 @@ fn scatter_chained<K: Key, V: DeviceType, const ITEMS: usize, const TILE: usize>
         start
     };
     // SAFETY: The chains count these keys, and `alternate` gives outputs of their length.
-    unsafe {
-        scatter_tile::<K, V, ITEMS, TILE>(
-            (keys, values),
-            number,
-            shift,
-            (sorted_keys, sorted_values),
-            announce,
-            locate,
-        )
-    }
+    unsafe { scatter_tile::<K, V, ITEMS, TILE>(pairs, number, shift, sorted, announce, locate) }
 }
 
 /// Uses `get` so that it cannot fault: see [`chain`](crate::primitives::chain).
@@ -278,6 +309,20 @@ mod tests {
             sort(Carry::Chained, device.stream(), Pairs { keys: &mut keys, values: &mut values }, 2)?;
             assert!(keys.to_vec()?.is_sorted() && values.to_vec()? == expected, "{device}");
         }
+        Ok(())
+    }
+
+    #[test]
+    fn huge_tiles_sort() -> Result<()> {
+        let mut random = Philox::new(2, 0);
+        let (keys, values): (Vec<u32>, Vec<u32>) = (0..9000).map(|i| (random.next_u32() % 256, i)).unzip();
+        let mut expected = values.clone();
+        expected.sort_by_key(|&i| keys[i as usize]);
+        let device = Device::open("cpu")?;
+        let (mut keys, mut values) = (device.upload(&keys)?, device.upload(&values)?);
+        let pairs = Pairs { keys: &mut keys, values: &mut values };
+        sort_in_chains::<_, _, HUGE_ITEMS, HUGE_TILE>(device.stream(), THREADS, pairs, 1)?;
+        assert!(keys.to_vec()?.is_sorted() && values.to_vec()? == expected);
         Ok(())
     }
 }
