@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use isokern::prelude::*;
 use isokern::{Real, Result, Value};
-use isokern_kernels::primitives::{self, Key, Sum};
+use isokern_kernels::primitives::{self, Key, Number, Sum};
 
 #[device]
 fn twice_the_total<T: Value + Add<Output = T>>(value: T) -> T {
@@ -18,7 +18,7 @@ fn totals<T: DeviceType + Add<Output = T>>(values: &mut Global<T>) {
     values[thread] = twice_the_total(values[thread]);
 }
 
-fn total_and_scan<T: Key + Add<Output = T>>(device: &Device, values: &[T]) -> Result<Vec<T>> {
+fn total_and_scan<T: Key + Number + Add<Output = T>>(device: &Device, values: &[T]) -> Result<Vec<T>> {
     let (mut values, mut scanned) = (device.upload(values)?, device.zeros(values.len())?);
     totals::launch(device, Grid::new(1, 3), &mut values)?;
     primitives::inclusive_scan(device, &values, &mut scanned, Sum)?;
