@@ -25,6 +25,7 @@ struct Prices {
 
 /// The normal distribution's integral, by a polynomial that is right to about seven places.
 #[device]
+#[inline]
 fn normal_below(x: f32) -> f32 {
     let t = 1.0 / (1.0 + 0.2316419 * x.abs());
     let series = t * (0.31938154 + t * (-0.35656378 + t * (1.7814779 + t * (-1.8212559 + t * 1.3302745))));

@@ -37,6 +37,7 @@ struct Neutron {
 
 /// The first of the two points of a table that lie round `energy`, or nearest to it.
 #[device]
+#[inline]
 fn bracket(tables: &[Point], first: usize, points: usize, energy: f64) -> usize {
     let (mut low, mut high) = (first, first + points - 1);
     while high - low > 1 {

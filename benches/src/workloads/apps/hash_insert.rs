@@ -11,6 +11,7 @@ const KEYS: Sizes<usize> = Sizes { gpu: 1 << 23, host: 1 << 20, check: 1 << 14, 
 const EMPTY: u32 = 0;
 
 #[device]
+#[inline]
 fn scrambled(key: u32) -> u32 {
     let once = (key ^ (key >> 16)).wrapping_mul(0x85EB_CA6B);
     let twice = (once ^ (once >> 13)).wrapping_mul(0xC2B2_AE35);

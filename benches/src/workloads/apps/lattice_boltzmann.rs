@@ -19,6 +19,7 @@ const VELOCITIES: [[i32; 3]; DIRECTIONS] = [
 ];
 
 #[device]
+#[inline]
 fn weight(direction: usize) -> f32 {
     match direction {
         0 => 1.0 / 3.0,
@@ -28,6 +29,7 @@ fn weight(direction: usize) -> f32 {
 }
 
 #[device]
+#[inline]
 fn velocity(direction: usize) -> float3 {
     let [x, y, z] = VELOCITIES[direction];
     float3(x as f32, y as f32, z as f32)
@@ -35,6 +37,7 @@ fn velocity(direction: usize) -> float3 {
 
 /// Where a population that moves by `step` was before it came to `at`.
 #[device]
+#[inline]
 fn behind(at: usize, step: i32, side: usize) -> usize {
     match step {
         1 if at == 0 => side - 1,
@@ -46,6 +49,7 @@ fn behind(at: usize, step: i32, side: usize) -> usize {
 }
 
 #[device]
+#[inline]
 fn collide(populations: &mut [f32; DIRECTIONS], relaxation: f32) {
     let (mut density, mut momentum) = (0.0, float3(0.0, 0.0, 0.0));
     for q in 0..DIRECTIONS {

@@ -54,6 +54,7 @@ impl Slab {
 }
 
 #[device]
+#[inline]
 fn any_direction(rng: &mut Philox) -> float3 {
     let z = 2.0 * rng.uniform() - 1.0;
     let (sin, cos) = (TAU * rng.uniform()).sin_cos();

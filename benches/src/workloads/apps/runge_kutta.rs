@@ -55,6 +55,7 @@ impl Track {
 
 /// The node below a coordinate, and how far that is on the way to the next.
 #[device]
+#[inline]
 fn locate(coordinate: f32, nodes: usize) -> (usize, f32) {
     let scaled = coordinate.clamp(0.0, 1.0) * (nodes - 1) as f32;
     let node = (scaled as usize).min(nodes - 2);
@@ -62,6 +63,7 @@ fn locate(coordinate: f32, nodes: usize) -> (usize, f32) {
 }
 
 #[device]
+#[inline]
 fn field_at(map: &[float4], nodes: usize, x: f32, y: f32, z: f32) -> float4 {
     let ((i, u), (j, v), (k, w)) = (locate(x, nodes), locate(y, nodes), locate(z, nodes));
     let mix = |a: float4, b: float4, share: f32| a + (b - a) * share;
@@ -72,6 +74,7 @@ fn field_at(map: &[float4], nodes: usize, x: f32, y: f32, z: f32) -> float4 {
 }
 
 #[device]
+#[inline]
 fn crossed(state: float4, charge: f32, steps: usize, nodes: usize, map: &[float4]) -> Track {
     let (by_tx, by_ty) = (float4(0.0, 0.0, 1.0, 0.0), float4(0.0, 0.0, 0.0, 1.0));
     let mut track = Track { state, by_tx, by_ty, by_charge: float4(0.0, 0.0, 0.0, 0.0) };
