@@ -419,3 +419,30 @@ fn a_payload_that_is_only_assigned_to_itself_compiles(device: &Device) -> isoker
     assert_eq!(out.to_vec()?, [0, 7]);
     Ok(())
 }
+
+#[isokern::test]
+fn a_generic_stored_struct_may_hold_what_is_never_stored(device: &Device) -> isokern::Result<()> {
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C)]
+    struct Pair<T> {
+        first: T,
+        second: T,
+    }
+
+    #[kernel]
+    fn pick(input: &[u32], out: &mut Global<u32>) {
+        let (i, is_odd) = (get_global_id(0), |at: usize| input[at] % 2 == 1);
+        let options =
+            [0, 1].map(|at| Pair { first: Some(is_odd(at)), second: is_odd(at + 1).then_some(true) });
+        let Pair { first, second } = options[i];
+        out[i] =
+            [first, second].map(|it| it.map_or(2, u32::from)).iter().fold(0, |sum, digit| 10 * sum + digit);
+        let references = Pair { first: &input[i], second: &input[i + 1] };
+        out[2 + i] = 10 * references.first + references.second;
+    }
+
+    let mut out = device.zeros(4)?;
+    pick::launch(device, Grid::new(1, 2), &device.upload(&[3, 4, 5])?, &mut out)?;
+    assert_eq!(out.to_vec()?, [12, 1, 34, 45]);
+    Ok(())
+}

@@ -3,7 +3,9 @@
 use std::any::type_name;
 use std::cmp::Ordering;
 
-use isokern_compiler::syntax::{Compound, Derives, Describe, Flattening, Implicit, Impls, PointerKind, Type};
+use isokern_compiler::syntax::{
+    Compound, Derives, Describe, Field, Flattening, Implicit, Impls, PointerKind, Type,
+};
 
 use super::Reflect;
 use super::bits::read;
@@ -21,8 +23,17 @@ pub fn flattened(compound: Compound, type_names: &[&'static str], is_one_allocat
 pub fn stored_struct<T>(derives: Derives, fields: Fields, offsets: &[usize]) -> Compound {
     let mut compound = Compound::new(type_name::<T>(), derives, fields);
     compound.derives.copy &= !compound.fields.iter().any(|field| field.ty.holds_atomic());
-    (compound.size, compound.align) = (size_of::<T>() as u64, align_of::<T>() as u64);
-    compound.fields.iter_mut().zip(offsets).for_each(|(field, offset)| field.offset = *offset as u64);
+    let (size, align) = (size_of::<T>() as u64, align_of::<T>() as u64);
+    // A generic one may hold what is never stored, such as a reference, and is larger in a kernel than on the host.
+    let starts = offsets.iter().map(|&offset| offset as u64);
+    let mut places = compound.fields.iter().zip(starts.clone().zip(starts.clone().skip(1).chain([size])));
+    let fits = |(field, (start, end)): (&Field, (u64, u64))| {
+        start + field.ty.size() <= end && start.is_multiple_of(field.ty.align())
+    };
+    if compound.align <= align && places.all(fits) {
+        (compound.size, compound.align) = (size, align);
+        compound.fields.iter_mut().zip(starts).for_each(|(field, start)| field.offset = start);
+    }
     compound
 }
 
