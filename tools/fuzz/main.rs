@@ -50,16 +50,21 @@ struct Options {
     library: Option<PathBuf>,
 }
 
-/// Runs a batch as it is, with forced coarsening and fixed sizes, and with no function inlined that can be called. Its grids and
-/// its kernels are too small for those otherwise.
+/// Runs a batch as it is, with forced coarsening and fixed sizes, and with no function inlined that can be called. Its
+/// grids and its kernels are too small for those otherwise. The last two also run in `cpu`'s lanes.
 fn agrees(binary: &Path, devices: &[String]) -> Result<bool> {
-    let settings =
-        [("ISOKERN_TEST_COARSEN", "1"), ("ISOKERN_TEST_COARSEN", "2"), ("ISOKERN_TEST_KEEP_FUNCTIONS", "1")];
-    for (name, value) in settings {
-        let status = Command::new(binary).args(devices).env(name, value).status();
+    let lanes = ("ISOKERN_TEST_LANES", "1");
+    let runs: [&[_]; 3] = [
+        &[("ISOKERN_TEST_COARSEN", "1")],
+        &[("ISOKERN_TEST_COARSEN", "2"), lanes],
+        &[("ISOKERN_TEST_KEEP_FUNCTIONS", "1"), lanes],
+    ];
+    for settings in runs {
+        let status = Command::new(binary).args(devices).envs(settings.iter().copied()).status();
         let status = status.context("cannot run the batch")?;
         if !status.success() {
-            println!("{name}={value} {}: {status}", binary.display());
+            let settings = String::from_iter(settings.iter().map(|(name, value)| format!("{name}={value} ")));
+            println!("{settings}{}: {status}", binary.display());
             return Ok(false);
         }
     }

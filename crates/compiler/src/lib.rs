@@ -2,18 +2,21 @@
 //!
 //! ```text
 //! syntax ─ front ─▶ ir ─┬─ interpreter
-//!                       └─ passes ─▶ back ─▶ cubecl IR ─▶ CUDA │ HIP │ WGSL
+//!                       └─ passes ─┬─▶ lanes
+//!                                  └─▶ back ─▶ cubecl IR ─▶ CUDA │ HIP │ WGSL
 //! ```
 
 pub mod back;
 pub mod front;
 pub mod interpreter;
 pub mod ir;
+pub mod lanes;
 pub mod passes;
 pub mod report;
 pub mod syntax;
 
 mod error;
+mod registers;
 mod stack;
 
 pub use error::Error;

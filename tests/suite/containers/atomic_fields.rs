@@ -217,17 +217,23 @@ fn check_finds_faults_in_the_fields_beside_them() -> Result<()> {
     Ok(())
 }
 
-/// rustc takes the plain fields behind a reference to be unshared, with or without an atomic beside them.
 #[isokern::test]
-fn a_reference_to_plain_fields_cannot_cross_a_barrier(device: &Device) -> Result<()> {
+fn a_reference_may_cross_a_barrier(device: &Device) -> Result<()> {
     #[kernel]
     fn hold(cells: &mut Global<Cell>) {
         let cell = &mut cells[get_local_id(0)];
         barrier!();
         cell.layer = 1;
     }
-    let launched = hold::launch(device, Grid::new(1, 2), &mut device.zeros(2)?);
-    assert_fails(launched, Reason::UnsupportedKernel, "across a barrier");
+
+    #[kernel]
+    fn read(cells: &mut Global<Cell>, layers: &mut Global<u32>) {
+        layers[get_local_id(0)] = cells[get_local_id(0)].layer as u32;
+    }
+    let (mut cells, mut layers) = (device.zeros(2)?, device.zeros(2)?);
+    hold::launch(device, Grid::new(1, 2), &mut cells)?;
+    read::launch(device, Grid::new(1, 2), &mut cells, &mut layers)?;
+    assert_eq!(layers.to_vec()?, [1, 1]);
     Ok(())
 }
 

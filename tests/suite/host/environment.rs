@@ -159,6 +159,7 @@ fn the_log_tells_of_devices_and_of_faults_that_nothing_collected() {
     for (selection, wanted) in [
         ("create", "kind=create device=cpu bytes=256"),
         ("dispatch", "subtype=dispatch device=cpu message=\"the driver has no graph"),
+        ("dispatch", "kernel=store_at way=native message=\"its threads do not wait"),
         ("debuginfo", "kind=debuginfo device=cpu architecture="),
         ("error", "kernel=store_at code=invalid-argument"),
         ("warn", "kind=warn device=cpu kernel=store_at code=kernel-fault"),

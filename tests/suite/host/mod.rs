@@ -1,6 +1,7 @@
 //! The host's API.
 
 mod buffers;
+mod cpu_lanes;
 mod cpu_rows;
 mod devices;
 mod environment;

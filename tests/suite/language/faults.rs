@@ -193,33 +193,6 @@ refusals! {
         pair.1 += pair.0();
         values[0].0 = pair.1;
     }
-    a_reference_across_a_barrier_is_refused: "across a barrier", |values| {
-        let mut tile = shared!([u32; 4]);
-        let cell = &mut tile[0];
-        for _ in 0..values[1].0 {
-            *cell = 1;
-            barrier!();
-        }
-    }
-    a_chosen_reference_across_a_barrier_is_refused: "across a barrier", |values| {
-        let mut tile = shared!([u32; 4]);
-        let cell = if values[0].0 > 0 { &mut tile[0] } else { &mut tile[1] };
-        barrier!();
-        *cell = 1;
-    }
-    a_reference_in_an_option_across_a_barrier_is_refused: "across a barrier", |values| {
-        let cell = values.get_mut(get_global_id(0));
-        barrier!();
-        if let Some(cell) = cell {
-            cell.0 = 1;
-        }
-    }
-    a_reference_that_may_be_to_a_local_is_refused_too: "across a barrier", |values| {
-        let local = OfTheHost(0);
-        let cell = [&local, values.get(get_global_id(0)).unwrap_or(&local)][get_local_id(0) % 2];
-        barrier!();
-        assert!(cell.0 == 0);
-    }
     two_results_of_one_shared_are_refused: "`shared!` for each", |values| {
         let (mut a, mut b) = (new_tile(), new_tile());
         (a[0], b[0]) = (1, 2);

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::refusals::aliasing::is_lent;
 use super::state::{Expander, Flow, Frame};
 use super::value::{Place, Value};
 use crate::ir::Operand;
@@ -131,8 +130,8 @@ impl Expander {
             }
             Twin::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
             Twin::Constant(data) => self.constant(data).and_then(|place| self.read(place)),
-            Twin::Default { data, overloads, needs_interpreter } => {
-                self.needs_interpreter |= needs_interpreter;
+            Twin::Default { data, overloads, needs_ir } => {
+                self.needs_ir |= needs_ir;
                 self.in_operator(|this| this.default_value(data, overloads))
             }
             Twin::Clone(_, overloads) => self.cloned(arguments[0].clone(), overloads),
@@ -143,7 +142,7 @@ impl Expander {
             Twin::Transmute(ty, size) => self.transmute(arguments[0].clone(), ty, *size),
             Twin::Override(function) => {
                 // The native form has the library's own.
-                self.needs_interpreter = true;
+                self.needs_ir = true;
                 self.call(*function, arguments)
             }
             Twin::Refused(reason) => self.refuse(reason),
@@ -174,20 +173,18 @@ impl Expander {
             ));
         }
         self.count_inlined_call()?;
-        let (origin, lending_calls, time_of_call) = (self.origin, self.clock.lending_calls, self.clock.now);
+        let origin = self.origin;
         self.frames.push(frame);
         let bound = parameters.iter().zip(arguments).try_for_each(|((pattern, ty), argument)| {
             let ty = self.type_fact(*ty);
             let argument = self.coerce(argument, &ty)?;
-            let argument = self.passed(argument, &ty, time_of_call);
-            self.clock.lending_calls += usize::from(is_lent(&argument));
             self.bind(pattern, Place::Value(argument))
         });
         let result = bound
             .and_then(|()| self.require_own_names())
-            .and_then(|()| self.watching_uses(|this| this.in_call(|this| this.value(body))));
+            .and_then(|()| self.in_call(|this| this.value(body)));
         self.frames.pop();
-        (self.origin, self.clock.lending_calls) = (origin, lending_calls);
+        self.origin = origin;
         result
     }
 }

@@ -259,8 +259,7 @@ impl Expander {
     ) -> Flow<Value> {
         let (id, mut site) = (self.enter_exit(source), self.site());
         self.exits[id].is_loop = true;
-        let (mut block, _) =
-            self.watching_loop(|this| this.in_loop(|this| this.nested(|this| body(this, id))))?;
+        let (mut block, _) = self.in_loop(|this| this.nested(|this| body(this, id)))?;
         let exit = self.exits.remove(id);
         if let Some(iteration) = exit.iteration {
             self.ir.push(Statement::Set(iteration, 0_u32.into()));

@@ -42,7 +42,7 @@ impl Expander {
             _ => Ok(Expansion {
                 kernel,
                 location,
-                needs_interpreter: self.needs_interpreter,
+                needs_ir: self.needs_ir,
                 sees_block_width: self.sees_block_width,
                 operator_asks_position: self.operators.1,
                 borrowed_buffers: mem::take(&mut self.borrowed_buffers),

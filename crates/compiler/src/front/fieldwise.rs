@@ -39,7 +39,7 @@ impl Expander {
             return self.read(source);
         }
         // Generic code cannot tell which types have an impl, so the native form always copies.
-        self.needs_interpreter = true;
+        self.needs_ir = true;
         let source = self.in_memory(source)?;
         let result = self.load(&source).and_then(|copy| self.spill("clone", copy))?;
         self.replace_parts(&result, Some(&source), Impls { overloads, is_derived: |it| it.derives.clone })?;

@@ -34,7 +34,7 @@ impl Expander {
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, mut arguments: Vec<Value>) -> Flow<Value> {
         match intrinsic {
             Intrinsic::Barrier(scope) => {
-                self.note_barrier()?;
+                self.require_inlining()?;
                 let site = self.meeting_site();
                 self.ir.push(Statement::Barrier(scope, site));
                 Ok(Value::unit())
@@ -52,7 +52,7 @@ impl Expander {
             Intrinsic::Address => self.address(arguments.remove(0)),
             Intrinsic::Atomic(op) => self.atomic(op, arguments),
             Intrinsic::Warp(WarpOp::Shuffle) => {
-                self.note_barrier()?;
+                self.require_inlining()?;
                 let source = self.scalar(arguments.remove(1))?;
                 self.shuffle(arguments.remove(0), source)
             }
@@ -159,7 +159,7 @@ impl Expander {
             Intrinsic::Query(query) => query.answer(self.options.math, self.options.hardware).into(),
             Intrinsic::AllAttend(scope) => self.ir.compute(Scalar::Bool, Expr::AllAttend(scope)),
             Intrinsic::Warp(op) => {
-                self.note_barrier()?;
+                self.require_inlining()?;
                 let site = self.meeting_site();
                 self.ir.compute(Scalar::U64, Expr::Warp(op, x, site))
             }

@@ -1,7 +1,7 @@
 //! Moves values to and from regions.
 
 use super::state::{Expander, Flow};
-use super::value::{Memory, Place, Value};
+use super::value::{Memory, Place, Sharing, Value};
 use crate::ir::{Address, AtomicOp, BinaryOp, Expr, Operand, Region, Scalar, Space, Statement};
 use crate::syntax::{PointerKind, Type};
 
@@ -103,7 +103,6 @@ impl Expander {
     }
 
     pub fn load(&mut self, memory: &Memory) -> Flow<Value> {
-        self.note_use(memory)?;
         let parts: Flow<Vec<Value>> = match &memory.ty {
             Type::Scalar(ty) => return Ok(self.load_scalar(*ty, memory.address.clone()).into()),
             Type::Pointer(kind, target) => return Ok(self.load_pointer(memory, *kind, target)),
@@ -138,13 +137,11 @@ impl Expander {
         if kind == PointerKind::Shared {
             self.shared.note_read(region, memory);
         }
-        let sharing = self.stored_sharing(memory, kind);
-        let sharing = self.loaded(memory, sharing);
+        let sharing = if kind == PointerKind::Shared { Sharing::ByHandle } else { Sharing::Plain };
         Value::Pointer(kind, Memory { address, ty: target.clone(), length, sharing })
     }
 
     pub fn store(&mut self, memory: &Memory, value: Value) -> Flow<()> {
-        self.note_use(memory)?;
         match (self.coerce(value, &memory.ty)?, &memory.ty) {
             (Value::Absent, _) => {}
             (Value::Scalar(value), Type::Scalar(_)) => self.store_scalar(memory.address.clone(), value),
@@ -193,9 +190,7 @@ impl Expander {
 
     /// The offset is stored in units of the target's alignment, which divides every stride.
     fn store_pointer(&mut self, memory: &Memory, target: &Memory) {
-        self.note_stored(memory, target);
         self.body.note_reference_at(&memory.address);
-        self.retained.note_store(memory, target);
         self.pointees.note_store(&memory.address, &target.address);
         let index = self.offset_in_units(&target.address, target.ty.align());
         self.store_scalar(memory.address.plus(REGION), target.address.region);

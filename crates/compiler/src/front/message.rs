@@ -51,7 +51,7 @@ impl Expander {
         let message = formatted.message.clone();
         let (event, leading) = if destination == Destination::Warp {
             self.require_inlining()?;
-            self.needs_interpreter = true;
+            self.needs_ir = true;
             let (lane, moment) = (self.lane(), self.moment());
             (Event::WarpLine { message, moment_words: moment.len() }, [&lane, moment.as_slice()].concat())
         } else {
@@ -83,7 +83,7 @@ impl Expander {
     pub fn address(&mut self, reference: Value) -> Flow<Value> {
         let Value::Pointer(_, memory) = reference else { return self.refuse("a closure has no address") };
         self.require_inlining()?;
-        self.needs_interpreter = true;
+        self.needs_ir = true;
         let mut space = 0_u32.into();
         for id in 0..self.ir.kernel.regions.len() as u32 {
             let number = match self.ir.kernel[RegionId(id)].space {

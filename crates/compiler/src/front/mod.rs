@@ -1,6 +1,7 @@
 //! From a kernel's [`Twin`](crate::syntax::Twin) to the IR: inlines most calls, and turns
 //! structs, references, patterns, closures and iterators into scalars, regions and branches.
 
+mod borrow;
 mod call;
 mod closure;
 mod compare;
@@ -115,7 +116,7 @@ pub struct Expansion {
     pub sees_block_width: bool,
     /// Whether native code could do otherwise than the IR says, so that `cpu` must run the IR.
     /// `docs/internals/architecture.md` lists the causes.
-    pub needs_interpreter: bool,
+    pub needs_ir: bool,
     /// The written buffers whose elements it takes plain references to.
     pub borrowed_buffers: BTreeSet<u32>,
 }

@@ -136,7 +136,7 @@ impl Expander {
         let value = self.side(|this| this.value(value))?;
         let place = self.side(|this| this.place(place, true))?;
         let is_place_first = order_shows(&place, &value);
-        self.needs_interpreter |= is_place_first;
+        self.needs_ir |= is_place_first;
         let mut blocks = [(value.block, value.result.is_some()), (place.block, place.result.is_some())];
         if is_place_first {
             blocks.reverse();

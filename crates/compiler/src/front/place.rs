@@ -37,7 +37,7 @@ impl Expander {
             Expr::Constant(fact) => {
                 let Fact::Constant(data) = self.fact(*fact) else {
                     // The native form is given the function as it is on the host.
-                    self.needs_interpreter = true;
+                    self.needs_ir = true;
                     return Ok(Place::Value(Value::Function(self.callee_fact(*fact))));
                 };
                 self.require_no_atomic(&data.ty)?;

@@ -11,8 +11,6 @@ use super::Options;
 use super::control::Exit;
 use super::kept::{Body, Kept};
 use super::order::{Access, Pointees};
-use super::refusals::aliasing::Clock;
-use super::refusals::retained::Retained;
 use super::refusals::shared::SharedValues;
 use super::sequence::Sink;
 use super::value::{Place, Value};
@@ -79,15 +77,13 @@ pub(super) struct Expander {
     pub exits: Vec<Exit>,
     /// How many have been expanded.
     pub expressions: usize,
-    pub clock: Clock,
-    pub retained: Retained,
     /// Recorded while a side of an assignment is evaluated.
     pub accesses: Option<Vec<Access>>,
     pub borrowed_buffers: BTreeSet<u32>,
     /// How many calls of operators are in progress, and whether any has asked where its thread is.
     pub operators: (usize, bool),
     pub sees_block_width: bool,
-    pub needs_interpreter: bool,
+    pub needs_ir: bool,
     /// Whether the call of a routine is in progress, whose result alone is tested for a NaN.
     pub is_in_float_routine: bool,
     pub shared: SharedValues,
@@ -110,13 +106,11 @@ impl Expander {
             sinks: Vec::new(),
             exits: Vec::new(),
             expressions: 0,
-            clock: Clock::default(),
-            retained: Retained::default(),
             accesses: None,
             borrowed_buffers: BTreeSet::new(),
             operators: (0, false),
             sees_block_width: false,
-            needs_interpreter: false,
+            needs_ir: false,
             is_in_float_routine: false,
             shared: SharedValues::default(),
             pointees: Pointees::default(),

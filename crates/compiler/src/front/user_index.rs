@@ -79,11 +79,11 @@ impl Expander {
         let start = self.next_ids();
         let (block, element) = self.nested(|this| this.user_index(method, base.clone(), index.clone()))?;
         let effects = Effects::of(&block, start);
-        self.needs_interpreter |= effects.communicates || effects.stores;
+        self.needs_ir |= effects.communicates || effects.stores;
         if extra as usize != method as usize {
             let extra_start = self.next_ids();
             let (extra_block, extra_element) = self.nested(|this| this.user_index(extra, base, index))?;
-            self.needs_interpreter |= Computation::new(block.clone(), element.as_ref(), start)
+            self.needs_ir |= Computation::new(block.clone(), element.as_ref(), start)
                 != Computation::new(extra_block, extra_element.as_ref(), extra_start);
         }
         self.append(block);

@@ -34,16 +34,12 @@ pub(super) struct Memory {
     pub sharing: Sharing,
 }
 
-/// Who else may write some memory, and how this thread reaches it.
+/// How native code reaches some memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sharing {
-    Unshared,
-    /// Other threads may; it is reached through a `Global` or a `Shared`.
+    Plain,
+    /// Through a `Global` or a `Shared`, which allow for other threads' writes.
     ByHandle,
-    /// Other threads may; it is reached through a plain reference, taken at this time.
-    Borrowed(u64),
-    /// The same on some path at most, or only as far as the native form goes. See `refusals/retained.rs`.
-    MaybeBorrowed(u64),
 }
 
 /// What a place expression denotes.
@@ -79,7 +75,7 @@ impl From<Operand> for Value {
 
 impl Memory {
     pub fn new(address: Address, ty: Type) -> Self {
-        Self { address, ty, length: None, sharing: Sharing::Unshared }
+        Self { address, ty, length: None, sharing: Sharing::Plain }
     }
 
     /// Something of type `ty` that lies `offset` bytes in.

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::exact::Exact;
-use super::{BinaryOp, CompareOp, Constant, Expr, MathFn, Operand, Scalar, UnaryOp};
+use super::{AtomicOp, BinaryOp, CompareOp, Constant, Expr, MathFn, Operand, Scalar, UnaryOp};
 
 /// Applies a float expression at the precision of its first operand.
 macro_rules! in_float {
@@ -123,6 +123,24 @@ pub fn fma(a: Constant, b: Constant, c: Constant) -> Constant {
     in_float!(|a, b, c| a.exact_mul_add(b, c))
 }
 
+/// The value that an atomic writes over `old`, or `None` if it does not write.
+#[inline(always)]
+pub fn atomic(op: AtomicOp, old: Constant, [first, second]: [u64; 2]) -> Option<u64> {
+    let op = match op {
+        AtomicOp::Load => return None,
+        AtomicOp::Store | AtomicOp::Swap => return Some(first),
+        AtomicOp::CompareExchange => return (old.bits == first).then_some(second),
+        AtomicOp::Add => BinaryOp::Add,
+        AtomicOp::Sub => BinaryOp::Sub,
+        AtomicOp::Min => BinaryOp::Min,
+        AtomicOp::Max => BinaryOp::Max,
+        AtomicOp::And => BinaryOp::And,
+        AtomicOp::Or => BinaryOp::Or,
+        AtomicOp::Xor => BinaryOp::Xor,
+    };
+    Some(binary(op, old, Constant::new(old.ty, first)).bits)
+}
+
 /// Like [`unary`], with std's roundings. See [`fma_by_std`].
 #[inline(always)]
 pub fn unary_by_std(op: UnaryOp, a: Constant) -> Constant {
@@ -149,6 +167,7 @@ pub fn is_left_to_std(expr: &Expr) -> bool {
 }
 
 /// The host's value of a function. One that takes a single argument ignores `b`.
+#[inline(always)]
 pub fn math(function: MathFn, a: Constant, b: Constant) -> Constant {
     in_float!(|a, b| match function {
         MathFn::Sin => a.sin(),

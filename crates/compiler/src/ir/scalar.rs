@@ -20,6 +20,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// Size and alignment in bytes.
+    #[inline]
     pub const fn size(self) -> u64 {
         match self {
             Self::Bool | Self::U8 | Self::I8 => 1,
@@ -30,36 +31,43 @@ impl Scalar {
     }
 
     /// Size in bits.
+    #[inline]
     pub const fn bits(self) -> u32 {
         self.size() as u32 * 8
     }
 
     /// The bits that a value of this type can have set.
+    #[inline]
     pub const fn mask(self) -> u64 {
         if matches!(self, Self::Bool) { 1 } else { u64::MAX >> (64 - self.bits()) }
     }
 
     /// Whether this is `F32` or `F64`.
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
     /// Whether this is an integer of either signedness.
+    #[inline]
     pub const fn is_integer(self) -> bool {
         !self.is_float() && !matches!(self, Self::Bool)
     }
 
     /// Whether this is a 64-bit integer.
+    #[inline]
     pub const fn is_wide(self) -> bool {
         matches!(self, Self::U64 | Self::I64)
     }
 
     /// Whether this is a signed integer.
+    #[inline]
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// The unsigned integer of the same size.
+    #[inline]
     pub const fn unsigned(self) -> Self {
         match self.size() {
             1 => Self::U8,
@@ -70,6 +78,7 @@ impl Scalar {
     }
 
     /// The least and the greatest value of an integer type or of `Bool`.
+    #[inline]
     pub const fn range(self) -> (i128, i128) {
         let mask = self.mask() as i128;
         if self.is_signed() { (-(mask >> 1) - 1, mask >> 1) } else { (0, mask) }
@@ -104,17 +113,20 @@ pub struct Constant {
 
 impl Constant {
     /// Keeps the bits that fit the type.
+    #[inline]
     pub const fn new(ty: Scalar, bits: u64) -> Self {
         Self { ty, bits: bits & ty.mask() }
     }
 
     /// An integer's value, by its own signedness.
+    #[inline]
     pub const fn integer(self) -> i128 {
         let spare = 64 - self.ty.bits();
         if self.ty.is_signed() { ((self.bits << spare) as i64 >> spare) as i128 } else { self.bits as i128 }
     }
 
     /// A float's value, exactly.
+    #[inline]
     pub fn float(self) -> f64 {
         if self.ty == Scalar::F32 {
             f32::from_bits(self.bits as u32).into()
@@ -136,6 +148,7 @@ impl Constant {
 macro_rules! constant_from {
     ($($rust:ty => $ty:ident, $bits:expr;)*) => {$(
         impl From<$rust> for Constant {
+            #[inline]
             fn from(value: $rust) -> Self {
                 Self::new(Scalar::$ty, $bits(value) as u64)
             }

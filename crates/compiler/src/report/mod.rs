@@ -1,11 +1,13 @@
 //! What a launch tells the host, in the same form from every backend.
 
+mod lines;
 mod warp_lines;
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
+pub(crate) use lines::Lines;
 pub use warp_lines::{Line, lines};
 
 use crate::ir::{Event, Message, Site};
@@ -24,6 +26,12 @@ impl ThreadId {
         let (block, thread) = (self.block, self.thread);
         [block[2], block[1], block[0], thread[2], thread[1], thread[0]]
     }
+}
+
+/// The coordinates of the thread or the block with this rank.
+pub(crate) fn position(rank: u64, extent: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = extent.map(u64::from);
+    [rank % x, rank / x % y, rank / x / y].map(|coordinate| coordinate as u32)
 }
 
 /// One thread's report from one site.
@@ -78,4 +86,13 @@ pub struct Outcome {
     pub lines: Vec<Record>,
     /// How many lines found no room.
     pub dropped_lines: u64,
+}
+
+impl Outcome {
+    /// Adds what other blocks of the launch reported. The lines need sorting afterwards.
+    pub fn include(&mut self, other: Self) {
+        self.fault = self.fault.take().into_iter().chain(other.fault).min_by_key(|it| it.thread.rank());
+        self.lines.extend(other.lines);
+        self.dropped_lines += other.dropped_lines;
+    }
 }

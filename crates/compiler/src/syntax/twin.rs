@@ -76,7 +76,7 @@ pub enum Twin {
         data: Data,
         overloads: Vec<Overload>,
         /// Whether native code may get another value for the rest.
-        needs_interpreter: bool,
+        needs_ir: bool,
     },
     /// `Clone::clone` of this type: a copy, in which `#[device]` impls make the parts of their types.
     Clone(Type, Vec<Overload>),

@@ -28,6 +28,11 @@ pub(crate) fn keeps_all_functions() -> bool {
     env::var_os("ISOKERN_TEST_KEEP_FUNCTIONS").is_some_and(|value| value == "1")
 }
 
+/// Whether the environment wants every launch on `cpu` optimised and run in lanes.
+pub(crate) fn forces_lanes() -> bool {
+    env::var_os("ISOKERN_TEST_LANES").is_some_and(|value| value == "1")
+}
+
 /// The value of an environment variable. An empty one counts as unset.
 pub(crate) fn variable(name: &str) -> Result<Option<String>> {
     match env::var(name) {

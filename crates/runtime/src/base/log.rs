@@ -32,7 +32,6 @@ impl Topic {
     pub const WARN: Self = Self::new("warn", None, Level::WARN);
     pub const CREATE: Self = Self::new("create", None, Level::DEBUG);
     pub const CREATE_DISPATCH: Self = Self::new("create", Some("dispatch"), Level::DEBUG);
-    #[cfg(any(feature = "cuda", feature = "hip", feature = "wgpu"))]
     pub const COMPILE_DISPATCH: Self = Self::new("compile", Some("dispatch"), Level::DEBUG);
     pub const COMPILE_PROFILE: Self = Self::new("compile", Some("profile"), Level::DEBUG);
     pub const EXEC: Self = Self::new("exec", None, Level::TRACE);

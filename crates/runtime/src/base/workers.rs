@@ -17,6 +17,11 @@ pub(crate) fn cores() -> usize {
     POOL.as_ref().map_or(1, ThreadPool::current_num_threads)
 }
 
+/// The number of the worker that asks.
+pub(crate) fn index() -> usize {
+    rayon::current_thread_index().unwrap_or(0)
+}
+
 /// Has a worker run `job` some time, if there is one.
 pub(crate) fn offer(job: impl FnOnce() + Send + 'static) {
     if let Some(pool) = POOL.as_ref() {

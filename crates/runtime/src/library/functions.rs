@@ -46,16 +46,17 @@ macro_rules! fence {
     };
 }
 
+/// Native code with a barrier only runs in blocks of one thread.
 #[device(__builtin)]
 #[twin(Intrinsic::Barrier(Scope::Block), context)]
 pub fn barrier() {
-    context.block().inspect(|block| block.wait(Scope::Block));
+    _ = context.block();
 }
 
 #[device(__builtin)]
 #[twin(Intrinsic::Barrier(Scope::Warp), context)]
 pub fn warp_barrier() {
-    context.block().inspect(|block| block.wait(Scope::Warp));
+    _ = context.block();
 }
 
 #[device(__builtin)]

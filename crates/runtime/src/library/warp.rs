@@ -24,13 +24,15 @@
 use std::ops::Add;
 
 use isokern_compiler::ir::{Builtin, Scope, WarpOp};
+use isokern_compiler::lanes::WARP_SIZE;
 use isokern_compiler::syntax::Intrinsic;
 
 use super::block;
 use super::functions::zero;
 use crate::device;
-use crate::thread::WARP_SIZE;
 use crate::thread::context::Context;
+
+// The bodies of the intrinsics are for a warp of one lane, since only then does native code run them.
 
 /// The width of the device's warps, up to 64. Only on `check` can it be other than a power of two.
 #[doc(alias = "warpSize")]
@@ -78,9 +80,9 @@ pub fn leader() -> usize {
 
 /// Whether the compiler can prove that all of [`lanes`] are here, so that nobody need ask which are.
 #[device(__builtin)]
-#[twin(Intrinsic::AllAttend(Scope::Warp), context)]
+#[twin(Intrinsic::AllAttend(Scope::Warp))]
 fn all_attend() -> bool {
-    context.block().is_none_or(|block| block.all_attend(Scope::Warp))
+    true
 }
 
 /// Tells the compiler that the lanes agree on a value, so that a branch on it keeps them together.
@@ -92,9 +94,9 @@ fn uniform<T>(value: T) -> T {
 
 /// Like [`active`], but a lane that has faulted counts too.
 #[device(__builtin)]
-#[twin(Intrinsic::Warp(WarpOp::HereOrFaulted), context)]
+#[twin(Intrinsic::Warp(WarpOp::HereOrFaulted))]
 fn here_or_faulted() -> u64 {
-    context.block().map_or(1, |block| block.ballot(true) | if block.has_fault() { u64::MAX } else { 0 })
+    1
 }
 
 /// The largest power of two that divides [`size`]. Counted from the start of the block, no run of so
@@ -113,12 +115,9 @@ pub(super) fn ballot_in_run(vote: bool) -> u64 {
 
 /// The `value` of a lane that is here. From any other, it is unspecified.
 #[device(__builtin)]
-#[twin(Intrinsic::Warp(WarpOp::Shuffle), context)]
-fn read<T: Copy + 'static>(value: T, source: u32) -> T {
-    context
-        .block()
-        .and_then(|block| block.exchange(value, |offers| offers.of(source as usize)))
-        .unwrap_or(value)
+#[twin(Intrinsic::Warp(WarpOp::Shuffle))]
+fn read<T: Copy + 'static>(value: T, _source: u32) -> T {
+    value
 }
 
 /// The `value` of a lane that exists.
@@ -177,7 +176,8 @@ pub fn broadcast<T: Copy + 'static>(value: T, source: usize) -> T {
 #[device(__builtin)]
 #[twin(Intrinsic::Warp(WarpOp::Ballot), context)]
 pub fn ballot(vote: bool) -> u64 {
-    context.block().map_or(u64::from(vote), |block| block.ballot(vote))
+    _ = context.block();
+    vote.into()
 }
 
 /// Whether any active lane votes `true`.

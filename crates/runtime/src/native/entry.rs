@@ -108,7 +108,6 @@ impl<T> SharedElements<T> {
 pub(crate) struct Bodies<'a> {
     /// The least length of a buffer.
     pub shortest: usize,
-    pub thread: &'a dyn Fn(Careful),
     pub careful_row: &'a dyn Fn(&Block<'_>, Row),
     pub proven_row: Option<&'a dyn Fn(ProvenRow<'_>)>,
 }
@@ -167,6 +166,6 @@ impl Threads<'_> {
         proven: Option<&dyn Fn(ProvenRow<'_>)>,
     ) {
         let careful_row = &|block: &Block<'_>, row| rows::careful(block, row, careful);
-        (self.run)(Bodies { shortest, thread: &careful, careful_row, proven_row: proven });
+        (self.run)(Bodies { shortest, careful_row, proven_row: proven });
     }
 }

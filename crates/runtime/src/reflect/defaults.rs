@@ -162,9 +162,9 @@ fn examine<T: Default + Reflect>(purpose: Purpose) -> Result<Twin, &'static str>
     expected_calls(&ty, &overloads, &mut expected);
     if !overloads.is_empty() && overloads.iter().map(|it| it.owner).eq(expected) {
         let (data, second) = (first.ok_or(PANICS)?, search()?.0.ok_or(PANICS)?);
-        let needs_interpreter = purpose == Purpose::Zero || has_unseen_part(&ty, &overloads);
+        let needs_ir = purpose == Purpose::Zero || has_unseen_part(&ty, &overloads);
         let is_steady = data.scalars == second.scalars;
-        return is_steady.then_some(Twin::Default { data, overloads, needs_interpreter }).ok_or(VARIES);
+        return is_steady.then_some(Twin::Default { data, overloads, needs_ir }).ok_or(VARIES);
     }
 
     let run = || for_any_thread(|| panic::catch_unwind(T::default))?.map_err(|_| PANICS);
@@ -175,7 +175,7 @@ fn examine<T: Default + Reflect>(purpose: Purpose) -> Result<Twin, &'static str>
     }
     // Copies of a `&mut` would alias.
     if ty.holds(&|ty| matches!(ty, Type::Pointer(PointerKind::MutableReference | PointerKind::Shared, _))) {
-        return Ok(Twin::Default { data: constant, overloads: Vec::new(), needs_interpreter: true });
+        return Ok(Twin::Default { data: constant, overloads: Vec::new(), needs_ir: true });
     }
     let mut constants = CONSTANTS.lock().unwrap_or_else(PoisonError::into_inner);
     match constants.iter().find(|(it, _)| *it == key) {

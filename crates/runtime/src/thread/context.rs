@@ -1,15 +1,14 @@
 //! What a thread knows of its launch.
 
 use std::alloc::{self, Layout};
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::cell::{Cell, RefCell};
 use std::ptr::{self, NonNull};
 
-use corosensei::Yielder;
-use isokern_compiler::ir::{MathMode, Scope};
+use isokern_compiler::ir::MathMode;
 use isokern_compiler::report::ThreadId;
 
-use super::{Launch, WARP_SIZE};
+use super::Launch;
 
 /// A thread's place in the grid, by axis.
 #[derive(Clone, Copy)]
@@ -39,23 +38,7 @@ pub struct Block<'a> {
     /// would otherwise copy.
     pub(crate) local_id: Cell<[usize; 3]>,
     group: Cell<Position>,
-    pub(crate) yielder: Cell<*const Yielder<(), Scope>>,
-    pub(crate) has_fault: Cell<bool>,
-    offers: Offers,
     shared: RefCell<Vec<SharedValue>>,
-}
-
-/// What each lane of the current warp has offered to the others.
-#[derive(Default)]
-pub(crate) struct Offers([Cell<Option<NonNull<dyn Any>>>; WARP_SIZE as usize]);
-
-impl Offers {
-    /// `None` for a lane that is missing, or has strayed to an exchange of another type.
-    #[inline]
-    pub fn of<T: Copy + 'static>(&self, lane: usize) -> Option<T> {
-        // SAFETY: `Block::exchange` withdraws an offer before the value's life ends.
-        unsafe { self.0.get(lane)?.get()?.as_ref() }.downcast_ref().copied()
-    }
 }
 
 struct SharedValue {
@@ -90,15 +73,11 @@ pub(crate) fn is_in_launch() -> bool {
 
 impl<'a> Block<'a> {
     pub(crate) fn new(launch: &'a Launch<'a>) -> Self {
-        let (offers, shared) = Default::default();
         Self {
             launch,
             local_id: Cell::new([0; 3]),
             group: Cell::new(launch.position(0)),
-            yielder: Cell::new(ptr::null()),
-            has_fault: Cell::new(false),
-            offers,
-            shared,
+            shared: RefCell::default(),
         }
     }
 
@@ -136,50 +115,6 @@ impl<'a> Block<'a> {
             .unwrap_or_else(|| alloc::handle_alloc_error(layout));
         self.shared.borrow_mut().push(SharedValue { key, memory, layout });
         memory
-    }
-
-    /// Whether the IR shows that the scope's threads all reach each of the kernel's collectives.
-    #[inline]
-    pub(crate) fn all_attend(&self, scope: Scope) -> bool {
-        match scope {
-            Scope::Block => self.launch.has_whole_blocks,
-            Scope::Warp => self.launch.has_whole_warps,
-        }
-    }
-
-    /// Whether a thread of this block has faulted.
-    #[inline]
-    pub(crate) fn has_fault(&self) -> bool {
-        self.has_fault.get()
-    }
-
-    /// Lets the other threads run, until all of the scope's have got here or ended.
-    #[inline]
-    pub(crate) fn wait(&self, scope: Scope) {
-        // SAFETY: The scheduler sets the pointer to the yielder of the thread whose turn it is.
-        if let Some(yielder) = unsafe { self.yielder.get().as_ref() } {
-            yielder.suspend(scope);
-            self.yielder.set(yielder);
-        }
-    }
-
-    /// Offers a value to the warp, and reads the offers of its lanes. `read` must not unwind.
-    #[inline]
-    pub(crate) fn exchange<T: 'static, R>(&self, value: T, read: impl FnOnce(&Offers) -> R) -> R {
-        let own = &self.offers.0[self.position().rank() % WARP_SIZE as usize];
-        own.set(Some(NonNull::from(&value as &dyn Any)));
-        self.wait(Scope::Warp);
-        let result = read(&self.offers);
-        self.wait(Scope::Warp);
-        own.set(None);
-        result
-    }
-
-    #[inline]
-    pub(crate) fn ballot(&self, vote: bool) -> u64 {
-        self.exchange(vote, |offers| {
-            (0..WARP_SIZE as usize).map(|lane| u64::from(offers.of(lane) == Some(true)) << lane).sum()
-        })
     }
 }
 

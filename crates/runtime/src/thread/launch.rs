@@ -14,9 +14,8 @@ pub(crate) struct Launch<'a> {
     pub math: MathMode,
     pub groups: [u32; 3],
     pub block: [u32; 3],
-    pub has_whole_blocks: bool,
-    pub has_whole_warps: bool,
     pub printed: AtomicU64,
+    pub faults: AtomicU64,
     pub outcome: Lock<Outcome>,
 }
 

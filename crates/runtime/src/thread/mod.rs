@@ -5,5 +5,3 @@ mod launch;
 pub mod report;
 
 pub(crate) use launch::Launch;
-
-pub(crate) const WARP_SIZE: u32 = 32;

@@ -78,6 +78,7 @@ impl Block<'_> {
     /// Notes why the current thread unwound.
     #[cold]
     pub(crate) fn note_fault(&self, payload: Box<dyn Any + Send>) {
+        self.launch.faults.fetch_add(1, Relaxed);
         let record = match payload.downcast::<Unwinding>() {
             Ok(fault) => self.record(Some(fault.location), fault.event, fault.arguments),
             Err(panic) => self.record(None, Event::Panic(message(panic_text(&*panic).into())), Vec::new()),

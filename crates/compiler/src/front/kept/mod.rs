@@ -39,8 +39,6 @@ enum Rule {
     #[default]
     Asked,
     Large,
-    /// The same, unless they may be given memory that other threads write.
-    LargeReaders,
 }
 
 /// All that a function's expansion depends on.
@@ -58,7 +56,7 @@ struct Callee {
     id: FunctionId,
     effects: Effects,
     result: Type,
-    needs_interpreter: bool,
+    needs_ir: bool,
     sees_block_width: bool,
     operator_asks_position: bool,
     borrowed_buffers: BTreeSet<u32>,
@@ -107,11 +105,7 @@ impl Expander {
         if !self.kept.is_over_budget {
             return whole;
         }
-        let expansion = self.under(Rule::Large, describe, fixed, needs)?;
-        if self.options.keeping == Keeping::ForProofs && !expansion.borrowed_buffers.is_empty() {
-            return Ok(self.under(Rule::LargeReaders, describe, fixed, needs).unwrap_or(expansion));
-        }
-        Ok(expansion)
+        self.under(Rule::Large, describe, fixed, needs)
     }
 
     fn under(
@@ -184,7 +178,7 @@ impl Expander {
             }));
             let coerced = arguments.into_iter().zip(&types).map(|(argument, ty)| self.coerce(argument, ty));
             arguments = coerced.collect::<Flow<_>>()?;
-            if let Some(passings) = self.passings(&types, &arguments, self.kept.rule == Rule::LargeReaders)
+            if let Some(passings) = self.passings(&types, &arguments)
                 && let Some(callee) = self.callee(&frame, &types, &passings)
             {
                 let sent = self.send_all(&passings, &types, arguments)?;
@@ -196,7 +190,7 @@ impl Expander {
 
     fn call_kept(&mut self, callee: &Callee, mut sent: Sent) -> Flow<Value> {
         let &Callee { id: function, effects, .. } = callee;
-        self.needs_interpreter |= callee.needs_interpreter;
+        self.needs_ir |= callee.needs_ir;
         self.sees_block_width |= callee.sees_block_width;
         self.operators.1 |= callee.operator_asks_position;
         self.borrowed_buffers.extend(&callee.borrowed_buffers);
@@ -284,7 +278,7 @@ impl Expander {
             id: FunctionId(self.kept.functions.len() as u32 - 1),
             effects,
             result,
-            needs_interpreter: inner.needs_interpreter,
+            needs_ir: inner.needs_ir,
             sees_block_width: inner.sees_block_width,
             operator_asks_position: inner.operators.1,
             borrowed_buffers: inner.borrowed_buffers,

@@ -52,8 +52,6 @@ struct Context {
     /// In a variant of an enum, a reference may lead nowhere.
     is_valid: bool,
     is_mutable: bool,
-    /// Whether memory that other threads write is ruled out.
-    only_reads: bool,
 }
 
 /// The caller's side of a call.
@@ -132,13 +130,8 @@ fn plain_parts(memory: &Memory) -> Vec<Memory> {
 
 impl Expander {
     /// `None` if only inlining can pass these arguments.
-    pub(super) fn passings(
-        &self,
-        types: &[Type],
-        arguments: &[Value],
-        only_reads: bool,
-    ) -> Option<Vec<Passing>> {
-        let context = Context { is_valid: true, is_mutable: true, only_reads };
+    pub(super) fn passings(&self, types: &[Type], arguments: &[Value]) -> Option<Vec<Passing>> {
+        let context = Context { is_valid: true, is_mutable: true };
         let each =
             types.iter().zip(arguments).map(|(ty, argument)| self.passing(ty, Some(argument), context));
         let passings: Vec<_> = each.collect::<Option<_>>()?;
@@ -194,10 +187,9 @@ impl Expander {
             let target = self.passing(target, None, Context { is_mutable, ..context })?;
             return Some(Passing::Copied { target: target.into(), is_mutable });
         }
-        let sharing = memory.map_or(Sharing::Unshared, |memory| memory.sharing);
-        let is_written = matches!(target, Type::View(_)) || sharing != Sharing::Unshared;
-        let is_handle = kind == PointerKind::Shared || sharing == Sharing::ByHandle;
-        (is_plain(target) && !(context.only_reads && is_written)).then_some(Passing::Lent { is_handle })
+        let is_handle =
+            kind == PointerKind::Shared || memory.is_some_and(|it| it.sharing == Sharing::ByHandle);
+        is_plain(target).then_some(Passing::Lent { is_handle })
     }
 
     pub(super) fn send_all(
@@ -208,9 +200,6 @@ impl Expander {
     ) -> Flow<Sent> {
         let mut sent = Sent::default();
         for ((passing, ty), argument) in passings.iter().zip(types).zip(arguments) {
-            if let Value::Pointer(_, memory) = &argument {
-                self.note_use(memory)?;
-            }
             self.send(passing, ty, argument, &mut sent)?;
         }
         Ok(sent)
@@ -232,7 +221,6 @@ impl Expander {
                 self.lend(memory, ty, sent);
             }
             (Passing::Lent { .. }, Type::Pointer(_, target), Value::Pointer(_, memory)) => {
-                self.note_possible_use(memory.sharing);
                 self.lend(memory, target, sent);
             }
             (Passing::Lent { .. }, Type::Pointer(_, target), _) => {
@@ -285,7 +273,7 @@ impl Expander {
                 if is_long_array(ty) { Value::Stored(memory) } else { self.load(&memory)? }
             }
             (&Passing::Lent { is_handle }, Type::Pointer(kind, target)) => {
-                let sharing = if is_handle { Sharing::ByHandle } else { Sharing::Unshared };
+                let sharing = if is_handle { Sharing::ByHandle } else { Sharing::Plain };
                 Value::Pointer(*kind, Memory { sharing, ..self.borrow_from_caller(target) })
             }
             (Passing::Copied { target: passing, is_mutable }, Type::Pointer(kind, target)) => {

@@ -1,7 +1,5 @@
 //! Watches the expansion for code that would not mean the same on every device.
 
-pub(super) mod aliasing;
 pub(super) mod namesakes;
-pub(super) mod retained;
 pub(super) mod shared;
 mod size;

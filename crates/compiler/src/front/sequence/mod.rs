@@ -161,7 +161,11 @@ impl Expander {
             }
             (ty, _) if reference.is_some() && ty.element().is_some() => {
                 let elements = self.in_memory(place)?;
-                Sequence::Elements(self.iterated(elements))
+                // An iterator over a `Shared` array or a `Global` comes from a plain reference to the whole.
+                let Value::Pointer(_, elements) = self.borrow(PointerKind::Reference, elements) else {
+                    unreachable!("a borrow")
+                };
+                Sequence::Elements(elements)
             }
             (Type::Array(..), Value::Stored(memory)) => Sequence::Array(memory),
             (Type::Array(..), value) => Sequence::Array(self.spill("array", value)?),

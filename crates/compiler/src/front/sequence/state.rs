@@ -101,7 +101,7 @@ impl Expander {
             if drive.end == End::Back {
                 return self.refuse_effects("items taken from the back of an iterator in a `mut` local");
             }
-            self.needs_interpreter |= items.any(&|it| matches!(it, Sequence::Zip(..)));
+            self.needs_ir |= items.any(&|it| matches!(it, Sequence::Zip(..)));
         }
         let ends = cursor.ends();
         let trip = |this: &mut Self, exit| {

@@ -4,7 +4,7 @@
 //! checks that the two agree.
 
 use super::for_lanes;
-use crate::ir::{AtomicOp, BinaryOp, CompareOp, Constant, Expr, Kernel, Operand, Scalar, UnaryOp, eval};
+use crate::ir::{BinaryOp, CompareOp, Constant, Expr, Kernel, Operand, Scalar, UnaryOp, eval};
 
 /// Takes a result row, three operand rows and a mask, and computes the result in the lanes of the mask.
 pub type Function = Box<dyn Fn(&mut [u64], [&[u64]; 3], u64) + Send + Sync>;
@@ -127,21 +127,4 @@ fn cast(from: Scalar, to: Scalar) -> Function {
     }
     let (sign, mask) = (sign_bit(from), to.mask());
     each(move |a, _, _| (a ^ sign).wrapping_sub(sign) & mask)
-}
-
-/// The value that an atomic writes over `old`, or `None` if it does not write.
-pub fn atomic_result(op: AtomicOp, old: Constant, [first, second]: [u64; 2]) -> Option<u64> {
-    let op = match op {
-        AtomicOp::Load => return None,
-        AtomicOp::Store | AtomicOp::Swap => return Some(first),
-        AtomicOp::CompareExchange => return (old.bits == first).then_some(second),
-        AtomicOp::Add => BinaryOp::Add,
-        AtomicOp::Sub => BinaryOp::Sub,
-        AtomicOp::Min => BinaryOp::Min,
-        AtomicOp::Max => BinaryOp::Max,
-        AtomicOp::And => BinaryOp::And,
-        AtomicOp::Or => BinaryOp::Or,
-        AtomicOp::Xor => BinaryOp::Xor,
-    };
-    Some(eval::binary(op, old, Constant::new(old.ty, first)).bits)
 }

@@ -9,7 +9,6 @@ use std::mem;
 use super::calls::Frame;
 use super::layout::Survey;
 use super::marks::{self, Marks};
-use super::registers::Registers;
 use super::{
     Access, AccessKind, Code, Exchange, Function, Input, Instruction, Iteration, Meeting, Place,
     RegionSource, Register, Repeat, arithmetic,
@@ -18,6 +17,7 @@ use crate::ir::{
     Address, Expr, Kernel, LabelId, Location, Operand, Scalar, Scope, SiteId, Space, Statement, ValueId,
     VariableId, link, walk,
 };
+use crate::registers::Registers;
 
 pub fn compile(kernel: Kernel) -> Code {
     let mut kernel = link(kernel);

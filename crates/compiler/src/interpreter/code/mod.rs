@@ -5,17 +5,14 @@ mod calls;
 mod compile;
 mod layout;
 mod marks;
-mod registers;
 
-pub use arithmetic::{Function, atomic_result};
+pub use arithmetic::Function;
 pub use compile::compile;
 pub use layout::{Layout, RegionInfo, Storage, Uses};
 
 use crate::ir::{AtomicOp, Builtin, Kernel, Location, RegionId, Scalar, Scope, SiteId, WarpOp};
-
-/// Holds the bits of one scalar for each lane, zero-extended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Register(pub usize);
+/// Its rows hold the bits of each scalar, zero-extended.
+pub use crate::registers::Register;
 
 /// Runs `$body` for each set bit of a mask of lanes, from the lowest up.
 macro_rules! for_lanes {

@@ -6,11 +6,9 @@ use super::batch::{Batch, LANES};
 use super::execute::Executor;
 use super::reporter::Reporter;
 use crate::interpreter::Memory;
-use crate::interpreter::code::{
-    Access, AccessKind, RegionInfo, RegionSource, Storage, atomic_result, for_lanes,
-};
+use crate::interpreter::code::{Access, AccessKind, RegionInfo, RegionSource, Storage, for_lanes};
 use crate::interpreter::sanitizer::{Order, Shadow, Touch};
-use crate::ir::{AtomicOp, Constant, Scalar};
+use crate::ir::{AtomicOp, Constant, Scalar, eval};
 
 impl Executor<'_, '_, '_> {
     /// A lane whose address is outside the region faults.
@@ -217,7 +215,7 @@ impl Visit<'_, '_> {
         let registers = &mut self.batch.registers;
         let old = read::<SIZE>(self.memory.bytes(), offset);
         let operands = [registers.row(access.operands[0])[lane], registers.row(access.operands[1])[lane]];
-        let new = atomic_result(op, Constant::new(access.ty, old), operands);
+        let new = eval::atomic(op, Constant::new(access.ty, old), operands);
         registers.row_mut(access.value)[lane] = old;
 
         let reads = op != AtomicOp::Store;

@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::block::Common;
 use crate::interpreter::Settings;
 use crate::interpreter::code::{Instruction, Register, Repeat, for_lanes};
-use crate::ir::{Event, Finding, Scope, SiteId};
+use crate::ir::{Finding, Scope, SiteId};
 use crate::report::{Record, ThreadId};
 
 /// A block's threads may together make this many times one thread's step limit. So an endless loop is found
@@ -114,12 +114,7 @@ impl Executor<'_, '_, '_> {
     #[inline(never)]
     fn print(&mut self, lane: usize, site: SiteId, arguments: &[Register]) {
         let (thread, gather) = (self.thread_id(lane), || self.batch.registers.gather(arguments, lane));
-        match self.launch.code.kernel[site].event {
-            Event::LongLine(_) => self.launch.lines.begin(thread, Some((site, gather()[0]))),
-            Event::Attachment => self.launch.lines.begin(thread, None),
-            Event::AttachedArguments => self.launch.lines.attach(thread, gather()),
-            _ => self.launch.lines.print(thread, site, gather),
-        }
+        self.launch.lines.add(thread, site, &self.launch.code.kernel[site].event, gather);
     }
 
     /// Counts an iteration, and returns the lanes that begin the next one at once.

@@ -2,7 +2,7 @@
 
 use super::batch::LANES;
 use crate::interpreter::Settings;
-use crate::report::ThreadId;
+use crate::report::{ThreadId, position};
 
 pub struct Grid {
     pub groups: [u32; 3],
@@ -58,11 +58,6 @@ pub fn name(ThreadId { block, thread }: ThreadId) -> String {
 
 fn volume(extent: [u32; 3]) -> u64 {
     extent.into_iter().fold(1, |volume, side| volume.saturating_mul(side.into()))
-}
-
-fn position(rank: u64, extent: [u32; 3]) -> [u32; 3] {
-    let [x, y, _] = extent.map(u64::from);
-    [rank % x, rank / x % y, rank / x / y].map(|coordinate| coordinate as u32)
 }
 
 /// A permutation of `0..count` that depends on the seed, in constant memory. It permutes the range up to the

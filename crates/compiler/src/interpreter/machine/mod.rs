@@ -6,7 +6,6 @@ mod batch;
 mod block;
 mod execute;
 mod grid;
-mod lines;
 mod meeting;
 mod reporter;
 
@@ -14,12 +13,11 @@ use std::collections::VecDeque;
 
 use self::block::{Block, Turn};
 use self::grid::Grid;
-use self::lines::Lines;
 use super::code::{Code, Input, Storage};
 use super::sanitizer::{Shadow, Verdict};
 use super::{Memory, Settings};
 use crate::ir::{Builtin, Constant, Scalar};
-use crate::report::Outcome;
+use crate::report::{Lines, Outcome};
 
 /// The memory that blocks may take up while they wait for each other.
 const RESIDENT_BYTES: usize = 64 << 20;

@@ -8,6 +8,7 @@ use crate::ir::{
     LabelId, Location, Operand, ParameterKind, Region, RegionId, Scalar, Site, SiteId, Space, Statement,
     validate, walk,
 };
+use crate::lanes;
 use crate::report::Outcome;
 
 pub struct Author {
@@ -269,17 +270,39 @@ impl Launch {
 
     /// Element `i` of each buffer starts as `7 * i % 23`.
     pub fn run(&self, kernel: &Kernel) -> Trace {
+        self.trace(kernel, |arguments, buffers| {
+            let mut memory =
+                Vec::from_iter(buffers.iter_mut().map(|bytes| Memory::Write { bytes, written: None }));
+            Program::new(kernel.clone()).run(
+                &Settings::default(),
+                self.groups,
+                self.block,
+                arguments,
+                &mut memory,
+            )
+        })
+    }
+
+    /// The same, for a kernel that is simplified and valid for this launch.
+    pub fn run_in_lanes(&self, kernel: &Kernel) -> Trace {
+        self.trace(kernel, |arguments, buffers| {
+            let program = lanes::Program::new(kernel.clone(), self.block);
+            let buffers = Vec::from_iter(buffers.iter_mut().map(Vec::as_mut_ptr));
+            // SAFETY: The buffers have the lengths that the arguments give.
+            let launch = unsafe { lanes::Launch::new(&program, self.groups, arguments, &buffers) };
+            launch.worker().unwrap().run(0..self.groups.into_iter().map(u64::from).product());
+            launch.finish()
+        })
+    }
+
+    fn trace(&self, kernel: &Kernel, run: impl FnOnce(&[u8], &mut [Vec<u8>]) -> Outcome) -> Trace {
         validate(kernel).unwrap_or_else(|error| panic!("{error}\n{kernel}"));
         let parameters = kernel.signature.parameters.iter().zip(&self.parameters);
         let lengths =
             parameters.filter(|it| matches!(it.0.kind, ParameterKind::Buffer(_))).map(|it| *it.1 as u32);
         let mut buffers: Vec<Vec<u8>> =
             lengths.map(|length| (0..length).flat_map(|i| (7 * i % 23).to_le_bytes()).collect()).collect();
-        let mut memory: Vec<_> =
-            buffers.iter_mut().map(|bytes| Memory::Write { bytes, written: None }).collect();
-        let (program, arguments) = (Program::new(kernel.clone()), self.arguments(kernel));
-        let Outcome { fault, lines, .. } =
-            program.run(&Settings::default(), self.groups, self.block, &arguments, &mut memory);
+        let Outcome { fault, lines, .. } = run(&self.arguments(kernel), &mut buffers);
         Trace {
             fault: fault.map(|it| (it.thread.rank(), it.site.location.line, it.arguments)),
             lines: lines.into_iter().map(|it| (it.thread.rank(), it.arguments)).collect(),

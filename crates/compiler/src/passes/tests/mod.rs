@@ -1,6 +1,7 @@
 mod author;
 mod differential;
 mod disjoint;
+mod lanes;
 mod launches;
 mod loops;
 mod nests;

@@ -1,17 +1,17 @@
-//! The `cpu` backend: a kernel's native form, on every core.
+//! The `cpu` backend, which runs a launch on every core: as the kernel's native form, or from its IR in vector lanes.
 
-mod coroutines;
-mod interpreted;
+mod forms;
 mod program;
 mod schedule;
 mod shares;
-mod stack;
-mod stack_store;
+mod trial;
+mod way;
 
 use std::sync::LazyLock;
 
 use isokern_compiler::front::Fixed;
 use isokern_compiler::ir::Signature;
+use isokern_compiler::lanes::WARP_SIZE;
 use isokern_compiler::report::Outcome;
 use smallvec::SmallVec;
 
@@ -19,9 +19,7 @@ use super::host_memory::BorrowedMemory;
 use super::synchronous::{self, Executor, SynchronousStream};
 use super::{Context, HostMemory, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own};
 use crate::base::workers;
-use crate::native::arguments::Arguments;
-use crate::thread::WARP_SIZE;
-use crate::{Backend, DeviceInfo, DeviceOptions, Error, Kernel, Result};
+use crate::{Backend, DeviceInfo, DeviceOptions, Kernel, Result};
 
 struct Cpu;
 
@@ -76,12 +74,37 @@ impl Program for program::Program {
 impl Executor for Cpu {
     unsafe fn run(&self, launch: Launch<'_>) -> Result<Outcome> {
         let buffers: SmallVec<[_; 16]> = launch.buffers.iter().copied().map(synchronous::pointer).collect();
-        let program = own::<program::Program>(launch.program);
-        let width = u64::from(launch.groups[0]) * u64::from(launch.block[0]);
-        let places = Arguments::new(program.signature(), launch.arguments, &buffers, width)?;
+        let (grid, given) = (
+            Grid { groups: launch.groups, block: launch.block },
+            program::Given { bytes: launch.arguments, buffers: &buffers },
+        );
         // SAFETY: the argument block holds each buffer's true length, and a written buffer is ours alone.
-        let outcome =
-            unsafe { program.run(launch.groups, launch.block, launch.arguments, &buffers, &places) };
-        outcome.map_err(|error| Error::from_compiler(launch.name, error))
+        unsafe { own::<program::Program>(launch.program).run(grid, given) }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Grid {
+    groups: [u32; 3],
+    block: [u32; 3],
+}
+
+impl Grid {
+    fn blocks(self) -> u64 {
+        self.groups.into_iter().fold(1, |volume, side| volume.saturating_mul(side.into()))
+    }
+
+    fn threads_of_block(self) -> u32 {
+        self.block.into_iter().product()
+    }
+
+    fn threads(self) -> u64 {
+        self.blocks().saturating_mul(self.threads_of_block().into())
+    }
+
+    /// The same threads in narrower blocks.
+    fn divided(self, parts: u32) -> Self {
+        let Self { groups: [x, y, z], block: [width, height, depth] } = self;
+        Self { groups: [x * parts, y, z], block: [width / parts, height, depth] }
     }
 }

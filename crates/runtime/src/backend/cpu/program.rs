@@ -1,90 +1,58 @@
-//! A kernel on the CPU: what its IR allows, and how a launch spreads over the cores.
+//! A kernel on the CPU, and how a launch spreads over the cores.
 
-use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use isokern_compiler::front::{self, Fixed, Keeping, Options};
-use isokern_compiler::interpreter;
 use isokern_compiler::ir::{
-    self, Access, Attendance, Event, Expr, Location, MathMode, Missing, Signature, Site, Space, Statement,
-    eval, exact,
+    Constant, Event, Expr, Location, MathMode, Scalar, Signature, Site, Space, Statement,
 };
-use isokern_compiler::passes::{self, Plan, Variant};
+use isokern_compiler::lanes::{self, OutOfMemory};
 use isokern_compiler::report::{Outcome, Record};
-use isokern_compiler::{Error, on_deep_stack};
 
-use super::schedule::{Schedule, Style};
+use super::Grid;
+use super::forms::{self, Forms};
+use super::schedule::Schedule;
 use super::shares::Shares;
-use super::stack_store::MAX_STACKS;
-use crate::Kernel;
-use crate::base::Lock;
+use super::trial::{Step, Trial};
+use super::way::{Character, FORCES_LANES, IS_OPTIMISED, Way, overlaid_buffers};
+use crate::base::log::{self, Topic};
 use crate::base::workers::{self, cores};
+use crate::base::{Lock, refuse};
 use crate::native::arguments::Arguments;
 use crate::native::entry::Threads;
-use crate::thread::{Launch, WARP_SIZE};
+use crate::thread::Launch;
+use crate::{Kernel, Result};
 
-/// A smaller launch is not worth a proof.
-const FEWEST_PROVEN_THREADS: u64 = 2048;
-/// With fewer, one late worker holds up the launch.
-const BLOCKS_PER_CORE: u64 = 8;
-/// A vector of the widest kind.
-const NARROWEST_BLOCK: u32 = 16;
+/// In a debug build the optimiser takes longer than a smaller launch in lanes does without it.
+const FEWEST_OPTIMISED_THREADS: u64 = 1 << 16;
 
 pub(crate) struct Program {
     kernel: Kernel,
-    ir: ir::Kernel,
     /// The kernel's own line.
     origin: Location,
-    synchronises: bool,
-    /// Whether its threads need nothing of their block but their position.
-    is_self_contained: bool,
-    sees_block_width: bool,
-    /// Through them a block may wait for an earlier one.
-    has_atomics: bool,
-    /// Whether it rounds or fuses, and the host's C library gets that wrong.
-    has_wrong_c_library: bool,
-    borrowed_buffers: BTreeSet<u32>,
+    character: Character,
+    forms: Forms,
+    /// For the lanes, the kernel with our own routines for `sin` and its kin, which unlike the host's vectorise.
+    with_own_math: Option<Forms>,
+    trial: Lock<Trial>,
     shared_bytes: u64,
-    /// `None` for a kernel without collectives.
-    attendance: Option<Attendance>,
-    /// Whether the native form could do otherwise than the IR says.
-    needs_interpreter: bool,
-    interpreter: OnceLock<Result<interpreter::Program, Error>>,
-    /// `None` if the optimiser has failed, which leaves every launch unproven.
-    plan: OnceLock<Option<Plan>>,
-    is_checked: Lock<HashMap<(Variant, [u32; 3]), bool>>,
+    logged: Lock<&'static str>,
 }
 
-fn volume(extent: [u32; 3]) -> u64 {
-    extent.into_iter().fold(1, |volume, side| volume.saturating_mul(side.into()))
-}
-
-fn bytes_in(kernel: &ir::Kernel, space: &Space) -> u64 {
-    // A function's shared regions are the kernel's.
-    let bodies = kernel.bodies().filter(|body| body.interface.is_none() || *space == Space::Local);
-    bodies
-        .flat_map(|body| &body.regions)
-        .filter(|region| region.space == *space)
-        .map(|region| region.size)
-        .sum()
-}
-
-fn divided([x, y, z]: [u32; 3], [width, height, depth]: [u32; 3], parts: u32) -> ([u32; 3], [u32; 3]) {
-    ([x * parts, y, z], [width / parts, height, depth])
-}
-
-/// The macro compiles them for these features, whose masked loads and stores let a loop vectorise in
-/// spite of its guards. Rust never fuses floats unasked, so the results are the same.
-fn has_proven_loops() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-    #[cfg(not(target_arch = "x86_64"))]
-    true
+/// What a launch is given. A written buffer must be the launch's alone, and each must be aligned and hold as many valid
+/// elements as `bytes` says.
+#[derive(Clone, Copy)]
+pub(super) struct Given<'a> {
+    /// The argument block.
+    pub bytes: &'a [u8],
+    pub buffers: &'a [*mut u8],
 }
 
 impl Program {
-    /// The CPU refuses the same kernels as every other device, so this expands the IR too.
-    pub fn new(kernel: Kernel, fixed: &[Fixed], math: MathMode) -> Result<Self, Error> {
+    /// The CPU refuses the same kernels as every other device, so this expands the IR even if native code will run.
+    pub fn new(kernel: Kernel, fixed: &[Fixed], math: MathMode) -> Result<Self, isokern_compiler::Error> {
         let options = Options {
             math,
             hardware: front::Hardware::HOST,
@@ -92,49 +60,28 @@ impl Program {
             ..Options::default()
         };
         let expansion = kernel.expansion(fixed, &options)?;
-        let (ir, origin) = (expansion.kernel, expansion.location);
-        let synchronises =
-            ir.any(|it| matches!(it, Statement::Barrier(..) | Statement::Let(_, Expr::Warp(..))));
-        let needs_block = synchronises
-            || expansion.operator_asks_position
-            || ir.regions.iter().any(|region| region.space == Space::Shared)
-            || ir.anywhere(|it| matches!(it, Statement::Print { .. }));
         // The library's collectives shed their atomics and shared memory where nobody can be absent.
         let has_collective =
-            ir.any(|it| matches!(it, Statement::Let(_, Expr::Warp(..) | Expr::AllAttend(_))));
-        let settled = has_collective.then(|| passes::simplify(passes::with_warp_size(ir.clone(), WARP_SIZE)));
-        let as_run = settled.as_ref().unwrap_or(&ir);
-        let has_atomics = as_run.anywhere(|it| matches!(it, Statement::Let(_, Expr::Atomic(..))));
-        let (shared_bytes, attendance) = (bytes_in(as_run, &Space::Shared), as_run.attendance);
-        // A function that is not inlined into the proven loop leaves these operations to the C library.
-        let has_wrong_c_library = ir
-            .anywhere(|it| matches!(it, Statement::Let(_, expr) if eval::is_left_to_std(expr)))
-            && !exact::std_agrees();
-        // A race could pair one variant's tag with another's fields, so these count as borrowed.
-        let mut borrowed_buffers = expansion.borrowed_buffers;
-        borrowed_buffers.extend(super::interpreted::overlaid_buffers(&ir).map(|(number, _)| number));
-        let (plan, is_checked, interpreter) = Default::default();
-        Ok(Self {
-            kernel,
-            ir,
-            origin,
-            synchronises,
-            is_self_contained: !needs_block,
-            sees_block_width: expansion.sees_block_width,
-            has_atomics,
-            has_wrong_c_library,
-            borrowed_buffers,
-            shared_bytes,
-            attendance,
-            needs_interpreter: expansion.needs_interpreter,
-            interpreter,
-            plan,
-            is_checked,
-        })
+            expansion.kernel.any(|it| matches!(it, Statement::Let(_, Expr::Warp(..) | Expr::AllAttend(_))));
+        let settled = has_collective.then(|| forms::simplify(&expansion.kernel));
+        let as_run = settled.as_ref().unwrap_or(&expansion.kernel);
+        let shared_bytes =
+            as_run.regions.iter().filter(|it| it.space == Space::Shared).map(|it| it.size).sum();
+        let (origin, character) = (expansion.location, Character::of(&expansion, as_run));
+        let forms = Forms::new(expansion.kernel, settled);
+        let own_math = || {
+            let hardware = front::Hardware { has_math_library: false, ..options.hardware };
+            let expansion =
+                kernel.expansion(fixed, &Options { math: MathMode::Precise, hardware, ..options });
+            expansion.ok().map(|it| Forms::new(it.kernel, None))
+        };
+        let with_own_math = (IS_OPTIMISED && character.calls_math_library).then(own_math).flatten();
+        let (trial, logged) = Default::default();
+        Ok(Self { kernel, origin, character, forms, with_own_math, trial, shared_bytes, logged })
     }
 
     pub fn signature(&self) -> &Signature {
-        &self.ir.signature
+        &self.forms.ir.signature
     }
 
     pub fn shared_bytes(&self) -> u64 {
@@ -142,150 +89,172 @@ impl Program {
     }
 
     fn site(&self, location: Option<Location>, event: Event) -> Site {
-        let location = location.unwrap_or(self.origin);
-        let function = self
-            .ir
-            .sites
-            .iter()
-            .find(|site| site.location == location)
-            .map_or(self.ir.name, |site| site.function);
+        let (location, ir) = (location.unwrap_or(self.origin), &self.forms.ir);
+        let function =
+            ir.sites.iter().find(|site| site.location == location).map_or(ir.name, |site| site.function);
         Site { location, function, event }
     }
 
-    fn plan(&self) -> Option<&Plan> {
-        self.plan.get_or_init(|| on_deep_stack(|| Ok(passes::optimise(self.ir.clone()))).ok()).as_ref()
-    }
-
-    fn is_disjoint(&self, buffer: u32, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
-        self.plan().is_some_and(|plan| plan.is_disjoint(buffer, groups, block, arguments))
-    }
-
-    fn is_proven(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> bool {
-        if !has_proven_loops()
-            || self.has_wrong_c_library
-            || !self.is_self_contained
-            // It takes a row of several blocks at a time, so a block that waits for an earlier one would hang.
-            || (self.has_atomics && block[1..] != [1, 1])
-            || volume(groups).saturating_mul(volume(block)) < FEWEST_PROVEN_THREADS
+    /// Says which way the kernel runs, whenever that is not the way that was logged last.
+    fn log(&self, way: Way) {
+        let (kernel, (name, reason)) = (Some(self.kernel.name()), way.explain());
+        if log::is_on(Topic::COMPILE_DISPATCH, kernel)
+            && std::mem::replace(&mut *self.logged.lock(), reason) != reason
         {
-            return false;
+            log::event(Topic::COMPILE_DISPATCH, "cpu", kernel, |line| {
+                _ = line.field("way", name).field("message", reason)
+            });
         }
-        let mut written =
-            (0..).zip(self.signature().buffers()).filter(|(_, (_, buffer))| buffer.access == Access::Write);
-        if !written.all(|(number, _)| self.is_disjoint(number, groups, block, arguments)) {
-            return false;
-        }
-        let Some(plan) = self.plan() else { return false };
-        let variant = plan.variant(groups, block, arguments);
-        let has_check = || {
-            let kernel = plan.specialise(variant, block);
-            Ok(kernel.anywhere(|statement| match statement {
-                Statement::Check { site, .. } => matches!(
-                    kernel[*site].event,
-                    Event::IndexOutOfBounds { .. } | Event::RangeOutOfBounds { .. }
-                ),
-                _ => false,
-            }))
-        };
-        !*self
-            .is_checked
-            .lock()
-            .entry((variant, block))
-            .or_insert_with(|| on_deep_stack(has_check).unwrap_or(true))
-    }
-
-    /// Into how many blocks each is divided, where there are too few to keep all cores busy and the
-    /// kernel cannot tell. A divided launch is proven.
-    fn parts(&self, groups: [u32; 3], block: [u32; 3], arguments: &[u8]) -> u32 {
-        if self.sees_block_width || block[1..] != [1, 1] {
-            return 1;
-        }
-        let mut parts = 1;
-        while volume(groups) < cores() as u64 * BLOCKS_PER_CORE / u64::from(parts)
-            && block[0].is_multiple_of(2 * parts * NARROWEST_BLOCK)
-        {
-            parts *= 2;
-        }
-        let (groups, block) = divided(groups, block, parts);
-        if parts > 1 && self.is_proven(groups, block, arguments) { parts } else { 1 }
     }
 
     /// Runs a launch to its end.
     ///
     /// # Safety
-    /// `arguments` follows the signature. Each buffer is aligned, holds as many valid elements as
-    /// the arguments say, and is not accessed elsewhere if the kernel writes it. `places` is made from them.
-    pub unsafe fn run(
-        &self,
-        groups: [u32; 3],
-        block: [u32; 3],
-        arguments: &[u8],
-        buffers: &[*mut u8],
-        places: &Arguments,
-    ) -> Result<Outcome, Error> {
-        if volume(groups) == 0 || volume(block) == 0 {
+    /// `given` follows the signature, and is as its type says.
+    pub(super) unsafe fn run(&self, grid: Grid, given: Given<'_>) -> Result<Outcome> {
+        if grid.threads() == 0 {
             return Ok(Outcome::default());
         }
-        let missing_lanes = self.attendance.map_or(Missing::Nobody, |it| it.of_warp(block, WARP_SIZE));
-        // Coroutines cannot tell which of two warp operations that their lanes wait at comes first.
-        if self.needs_interpreter || missing_lanes == Missing::Anybody {
-            let prepare = || {
-                let kernel = passes::with_warp_size(self.ir.clone(), WARP_SIZE);
-                Ok(interpreter::Program::new(passes::simplify(kernel)))
+        let (way, mut outcome, mut rest) =
+            (self.character.way(&self.forms, grid, given.bytes), Outcome::default(), 0..grid.blocks());
+        let may_choose = self.character.may_choose(way, grid);
+        while !rest.is_empty() {
+            let step =
+                may_choose.then(|| self.trial.lock().next(grid.blocks(), grid.threads(), 2 * cores() as u64));
+            let (in_lanes, blocks) = match step {
+                Some(Step::Sample { in_lanes, blocks }) => (in_lanes, blocks),
+                Some(Step::Decided { in_lanes }) => (in_lanes, u64::MAX),
+                _ => (false, u64::MAX),
             };
-            let interpreter =
-                self.interpreter.get_or_init(|| on_deep_stack(prepare)).as_ref().map_err(Clone::clone)?;
-            // SAFETY: The caller vouches for the buffers.
-            return Ok(unsafe {
-                super::interpreted::run(&self.ir, interpreter, groups, block, arguments, buffers)
+            let ranks = rest.start..rest.end.min(rest.start.saturating_add(blocks));
+            let way = if in_lanes { Way::Lanes("a trial shows them to be faster") } else { way };
+            let program = matches!(way, Way::Lanes(_)).then(|| self.for_lanes(grid, given)).transpose()?;
+            let (start, threads) =
+                (Instant::now(), (ranks.end - ranks.start) * u64::from(grid.threads_of_block()));
+            rest.start = ranks.end;
+            // SAFETY: The caller's promise.
+            outcome.include(unsafe {
+                match program {
+                    Some(program) => self.run_in_lanes(
+                        program,
+                        grid,
+                        given,
+                        Vec::new(),
+                        &self.shares(ranks, program.blocks_at_once()),
+                    )?,
+                    None => self.run_blocks(way, grid, given, ranks)?,
+                }
+            });
+            if let Some(step @ (Step::Wait | Step::Sample { .. })) = step {
+                self.trial.lock().note(step, start.elapsed(), threads);
+            }
+            if !matches!(step, Some(Step::Sample { .. })) {
+                self.log(way);
+            }
+        }
+        outcome.lines.sort_by_key(|line| line.thread.rank());
+        Ok(outcome)
+    }
+
+    fn shares(&self, ranks: Range<u64>, unit: u64) -> Shares {
+        Shares::new(ranks, unit, cores(), self.character.has_atomics)
+    }
+
+    fn for_lanes(&self, grid: Grid, given: Given<'_>) -> Result<&lanes::Program> {
+        let optimises = IS_OPTIMISED || grid.threads() >= FEWEST_OPTIMISED_THREADS || *FORCES_LANES;
+        self.with_own_math.as_ref().unwrap_or(&self.forms).for_lanes(grid, given.bytes, optimises)
+    }
+
+    /// Runs some blocks in native code, and in lanes from when too many threads have faulted.
+    unsafe fn run_blocks(
+        &self,
+        way: Way,
+        grid: Grid,
+        given: Given<'_>,
+        ranks: Range<u64>,
+    ) -> Result<Outcome> {
+        let parts = if let Way::Proven { parts, .. } = way { parts } else { 1 };
+        let (grid, shares) = (
+            grid.divided(parts),
+            &self.shares(ranks.start * u64::from(parts)..ranks.end * u64::from(parts), 1),
+        );
+        let (mut outcome, left_over) = self.run_natively(way, grid, given, shares)?;
+        if let Some(left_over) = left_over {
+            // SAFETY: The caller's promise.
+            outcome.include(unsafe {
+                self.run_in_lanes(self.for_lanes(grid, given)?, grid, given, left_over, shares)?
             });
         }
-        let parts = self.parts(groups, block, arguments);
-        let (groups, block) = divided(groups, block, parts);
-        let blocks = volume(groups);
-        let style = match self.synchronises {
-            true => Style::Coroutines {
-                stack_bytes: super::coroutines::stack_bytes(bytes_in(&self.ir, &Space::Local)),
-            },
-            false if parts > 1 || self.is_proven(groups, block, arguments) => {
-                Style::Proven { is_fused: !self.sees_block_width }
-            }
-            false => Style::Careful,
-        };
-        // A race through a plain reference would be undefined behaviour, so it must not be able to happen.
-        let may_race = blocks > 1
-            && self
-                .borrowed_buffers
-                .iter()
-                .any(|&number| !self.is_disjoint(number, groups, block, arguments));
-        let workers = match style {
-            _ if may_race => 1,
-            Style::Coroutines { .. } => cores().min(MAX_STACKS / volume(block) as usize).max(1),
-            _ => cores(),
-        };
-
-        let (printed, outcome) = Default::default();
-        let launch = Launch {
-            site: &|location, event| self.site(location, event),
-            math: self.ir.math,
-            groups,
-            block,
-            has_whole_blocks: self.attendance.is_none_or(|it| it.threads == Missing::Nobody),
-            has_whole_warps: missing_lanes == Missing::Nobody,
-            printed,
-            outcome,
-        };
-        let schedule =
-            Schedule { launch: &launch, style, shares: Shares::new(blocks, workers, self.has_atomics) };
-        let work =
-            || (self.kernel.native)(&Threads { arguments: places, run: &|bodies| schedule.run(bodies) });
-        workers::run(blocks.min(workers as u64), &work);
-        let mut outcome = std::mem::take(&mut *launch.outcome.lock());
-        outcome.lines.sort_by_key(|line| line.thread.rank());
         if let Some(Record { thread: id, .. }) = &mut outcome.fault {
-            id.thread[0] += id.block[0] % parts * block[0];
+            id.thread[0] += id.block[0] % parts * grid.block[0];
             id.block[0] /= parts;
         }
         Ok(outcome)
+    }
+
+    /// If too many threads fault, it gives up, and also returns the blocks that workers have taken and not run.
+    fn run_natively(
+        &self,
+        way: Way,
+        grid: Grid,
+        given: Given<'_>,
+        shares: &Shares,
+    ) -> Result<(Outcome, Option<Vec<Range<u64>>>)> {
+        let width = u64::from(grid.groups[0]) * u64::from(grid.block[0]);
+        let arguments = &Arguments::new(self.signature(), given.bytes, given.buffers, width)?;
+        let (printed, faults, outcome, left_over) = Default::default();
+        let (site, Grid { groups, block }) = (&|location, event| self.site(location, event), grid);
+        let launch = Launch { site, math: self.forms.ir.math, groups, block, printed, faults, outcome };
+        let schedule =
+            Schedule { launch: &launch, way, shares, may_wait: self.character.may_wait, left_over };
+        let work = || (self.kernel.native)(&Threads { arguments, run: &|bodies| schedule.run(bodies) });
+        workers::run(grid.blocks().min(cores() as u64), &work);
+        Ok((std::mem::take(&mut *launch.outcome.lock()), std::mem::take(&mut *schedule.left_over.lock())))
+    }
+
+    /// Runs the blocks in `first`, and then those of `shares`.
+    unsafe fn run_in_lanes(
+        &self,
+        program: &lanes::Program,
+        grid: Grid,
+        given: Given<'_>,
+        first: Vec<Range<u64>>,
+        shares: &Shares,
+    ) -> Result<Outcome> {
+        // SAFETY: The program is for this launch, and the caller vouches for the rest.
+        let launch = unsafe { lanes::Launch::new(program, grid.groups, given.bytes, given.buffers) };
+        let (first, shortage, has_run) = (Lock::new(first), OnceLock::new(), OnceLock::new());
+        workers::run(grid.blocks().min(cores() as u64), &|| match launch.worker() {
+            Ok(mut worker) => {
+                let taken = std::iter::from_fn(|| first.lock().pop());
+                taken.chain(shares.batches(workers::index())).for_each(|ranks| worker.run(ranks));
+                _ = has_run.set(());
+            }
+            Err(error) => _ = shortage.set(error),
+        });
+        // Any one worker takes the shares of all the others.
+        if let (Some(OutOfMemory(bytes)), None) = (shortage.get(), has_run.get()) {
+            refuse!(
+                OutOfMemory,
+                "the host has no room for the {bytes} bytes of a block of kernel `{}`",
+                self.kernel.name()
+            );
+        }
+        // SAFETY: The workers have ended, and the caller vouches for the rest.
+        unsafe { self.repair_enums(given) };
+        Ok(launch.finish())
+    }
+
+    /// A race between lanes may have mixed two variants. Native code must never see such a value.
+    unsafe fn repair_enums(&self, given: Given<'_>) {
+        for (number, shape) in overlaid_buffers(&self.forms.ir) {
+            let Some((parameter, buffer)) = self.signature().buffers().nth(number as usize) else { continue };
+            let length = Constant::read(Scalar::U64, &given.bytes[parameter.offset as usize..]).bits;
+            let (start, size) = (given.buffers[number as usize], (length * buffer.element_size) as usize);
+            if size > 0 {
+                // SAFETY: The buffer has this size, and is the launch's alone.
+                shape.repair(unsafe { std::slice::from_raw_parts_mut(start, size) });
+            }
+        }
     }
 }

@@ -23,12 +23,15 @@ pub(super) struct Shares {
 }
 
 impl Shares {
-    /// With `is_ordered`, no block starts before an earlier one has been taken.
-    pub fn new(blocks: u64, workers: usize, is_ordered: bool) -> Self {
-        let count = if is_ordered { 1 } else { workers as u64 };
-        let start = |share: u64| share * (blocks / count) + share.min(blocks % count);
+    /// With `is_ordered`, no block starts before an earlier one has been taken. A batch is a multiple of `unit`.
+    pub fn new(ranks: Range<u64>, unit: u64, workers: usize, is_ordered: bool) -> Self {
+        let (blocks, count) = (ranks.end - ranks.start, if is_ordered { 1 } else { workers as u64 });
+        let start = |share: u64| ranks.start + share * (blocks / count) + share.min(blocks % count);
         let shares = (0..count).map(|share| Share { next: start(share).into(), end: start(share + 1) });
-        Self { shares: shares.collect(), batch: (blocks / (workers as u64 * BATCHES)).max(1) }
+        Self {
+            shares: shares.collect(),
+            batch: (blocks / (workers as u64 * BATCHES)).max(1).next_multiple_of(unit),
+        }
     }
 
     /// The ranks of blocks that no other worker is given.
@@ -51,11 +54,11 @@ mod tests {
     #[test]
     fn one_worker_gets_every_block_once_from_its_own_share_on() {
         for (blocks, workers) in [(1, 4), (5, 4), (1000, 3), (100_003, 16)] {
-            let mut ranks = Vec::from_iter(Shares::new(blocks, workers, false).batches(1).flatten());
+            let mut ranks = Vec::from_iter(Shares::new(0..blocks, 1, workers, false).batches(1).flatten());
             assert_eq!(ranks[0], blocks.div_ceil(workers as u64) % blocks);
             ranks.sort_unstable();
             assert!(ranks.into_iter().eq(0..blocks));
-            assert!(Shares::new(blocks, workers, true).batches(1).flatten().eq(0..blocks));
+            assert!(Shares::new(0..blocks, 1, workers, true).batches(1).flatten().eq(0..blocks));
         }
     }
 }

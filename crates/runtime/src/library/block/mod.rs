@@ -33,7 +33,6 @@ pub use lists::Lists;
 use super::functions::zero;
 use super::indexing::{get_local_id, get_local_size};
 use super::warp::{self, exceeds, precedes};
-use crate::thread::context::Context;
 use crate::types::Value;
 use crate::{Atomic, barrier, device, shared};
 
@@ -57,9 +56,9 @@ pub fn leader() -> usize {
 
 /// Whether the compiler can prove that no thread has returned, so that nobody need ask which have.
 #[device(__builtin)]
-#[twin(Intrinsic::AllAttend(Scope::Block), context)]
+#[twin(Intrinsic::AllAttend(Scope::Block))]
 fn all_attend() -> bool {
-    context.block().is_none_or(|block| block.all_attend(Scope::Block))
+    true
 }
 
 /// The threads that have not returned, and this one's place among them.

@@ -2,8 +2,8 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 
-use crate::ir::{Kernel, SiteId};
-use crate::report::{Record, ThreadId};
+use super::{Record, ThreadId};
+use crate::ir::{Event, Kernel, SiteId};
 
 /// The room for lines, in words.
 const CAPACITY: usize = 1 << 19;
@@ -30,11 +30,32 @@ struct Open {
 }
 
 impl Lines {
-    pub fn begin(&mut self, thread: ThreadId, line: Option<(SiteId, u64)>) {
+    /// Takes what a `Print` with this event hands over.
+    pub fn add(
+        &mut self,
+        thread: ThreadId,
+        site: SiteId,
+        event: &Event,
+        arguments: impl FnOnce() -> Vec<u64>,
+    ) {
+        match event {
+            Event::LongLine(_) => self.begin(thread, Some((site, arguments()[0]))),
+            Event::Attachment => self.begin(thread, None),
+            Event::AttachedArguments => self.attach(thread, arguments()),
+            _ => self.print(thread, site, arguments),
+        }
+    }
+
+    /// Whether any thread has begun a long line or an attachment.
+    pub fn has_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    fn begin(&mut self, thread: ThreadId, line: Option<(SiteId, u64)>) {
         self.open.insert(thread.rank(), Open { line, arguments: Vec::new() });
     }
 
-    pub fn attach(&mut self, thread: ThreadId, arguments: Vec<u64>) {
+    fn attach(&mut self, thread: ThreadId, arguments: Vec<u64>) {
         let Entry::Occupied(mut open) = self.open.entry(thread.rank()) else { return };
         open.get_mut().arguments.extend(arguments);
         if let Some((site, count)) = open.get().line
@@ -49,7 +70,7 @@ impl Lines {
         self.open.remove(&thread.rank()).map(|open| open.arguments)
     }
 
-    pub fn print(&mut self, thread: ThreadId, site: SiteId, arguments: impl FnOnce() -> Vec<u64>) {
+    fn print(&mut self, thread: ThreadId, site: SiteId, arguments: impl FnOnce() -> Vec<u64>) {
         let key = (thread.rank(), self.printed);
         self.printed += 1;
         if self.first_dropped.is_some_and(|dropped| dropped < key) {

@@ -1,11 +1,13 @@
 //! Linear-scan register allocation: gives each register a row of the register file for its live range.
 //!
-//! A row holds 64 lanes, so a long kernel only stays in the cache if rows are reused.
+//! A row holds many lanes, so a long kernel only stays in the cache if rows are reused.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Register;
+/// Holds one scalar for each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register(pub usize);
 
 struct Range {
     first: usize,
