@@ -151,13 +151,17 @@ pub enum Instruction {
     /// The end of a loop's body.
     Repeat {
         start: usize,
-        /// The widest of the barriers and warp operations in it.
-        meeting: Option<Scope>,
+        /// It has a warp operation, so the lanes of a warp must be in the same trip.
+        holds_warps: bool,
         /// Its lanes may be waiting for others of their block.
         may_wait: bool,
     },
-    /// A barrier, or the start of a warp operation, in a kernel whose lanes may wait for each other.
-    Meet(Scope),
+    /// A barrier, or the start of a warp operation.
+    Meet {
+        scope: Scope,
+        /// Whether lanes of this kernel may wait for each other. If not, they are all there already.
+        may_pause: bool,
+    },
     Return,
     /// `link` takes the instruction at which each lane goes on afterwards. Nothing recurs, so there is no stack.
     Call {
@@ -204,8 +208,9 @@ pub struct Code {
     pub layout: Layout,
 }
 
-/// Local memory is interleaved: the lanes of a chunk have their copies of a scalar side by side.
 pub struct Layout {
+    /// How many lanes have their copies of a local scalar side by side.
+    pub interleaved: usize,
     /// By region, where a shared one lies in the block's memory, or a local one in a thread's.
     pub starts: Vec<u64>,
     pub shared_bytes: u64,

@@ -11,7 +11,7 @@ pub struct Spread {
     variables: Vec<bool>,
     /// By label, whether only some lanes may take a `Break` to it.
     breaks: Vec<bool>,
-    /// By label, the first `Continue` that only some lanes may take.
+    /// By label, the position after which some lanes may be missing because of a `Continue`.
     continues: Vec<Position>,
 }
 
@@ -49,11 +49,15 @@ impl Spread {
                 {
                     (self.breaks[label.0 as usize], has_news) = (true, true);
                 }
-                Statement::Continue(label)
-                    if position < self.continues[label.0 as usize]
-                        && self.is_divergent(outline, position, target(label)) =>
-                {
-                    (self.continues[label.0 as usize], has_news) = (position, true);
+                Statement::Continue(label) => {
+                    // Its lanes also miss the later trips of the loops that it leaves.
+                    let left = outline.around(position, target(label)).filter(|&it| outline.is_loop(it));
+                    let from = left.last().unwrap_or(position);
+                    if from < self.continues[label.0 as usize]
+                        && self.is_divergent(outline, position, target(label))
+                    {
+                        (self.continues[label.0 as usize], has_news) = (from, true);
+                    }
                 }
                 _ => {}
             }

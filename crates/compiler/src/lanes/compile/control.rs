@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Compiler;
-use crate::ir::{Call, LabelId, Operand, RegionId, Scope, Space, Statement, walk};
+use crate::ir::{Call, Expr, LabelId, Operand, RegionId, Scope, Space, Statement, walk};
 use crate::lanes::analysis::Position;
 use crate::lanes::code::{Instruction, Register, Width};
 use crate::registers::Registers;
@@ -74,17 +74,18 @@ impl Compiler<'_> {
             Statement::If(condition, ref then, ref otherwise) => {
                 self.branch(condition, [(then, inside), (otherwise, second)])
             }
-            Statement::Loop(label, ref body, _) => {
+            Statement::Loop(label, ..) => {
                 let start = self.b.label();
                 self.b.each_pool(Registers::enter_loop);
                 self.block(inside);
                 self.land(Exit::Continue(label));
-                let meeting = walk::widest_barrier(body)
-                    .or_else(|| walk::has_meeting(statement).then_some(Scope::Warp));
+                let holds_warps = statement.any(&mut |it| {
+                    matches!(it, Statement::Barrier(Scope::Warp, _) | Statement::Let(_, Expr::Warp(..)))
+                });
                 self.b.each_pool(Registers::leave_loop);
                 self.b.emit(Instruction::Repeat {
                     start,
-                    meeting,
+                    holds_warps,
                     may_wait: self.analysis.may_wait(position),
                 });
                 self.land(Exit::Break(label));

@@ -18,7 +18,11 @@ pub fn layout(kernel: &Kernel) -> Layout {
         };
         std::mem::replace(end, (*end + region.size).next_multiple_of(alignment))
     });
-    Layout { starts: starts.collect(), shared_bytes, local_bytes }
+    // Where variants share bytes, one lane's narrow scalar would lie inside another's wide one.
+    let has_overlay =
+        kernel.regions.iter().any(|it| it.space == Space::Local && it.shape.overlay_word().is_some());
+    let interleaved = if has_overlay { 1 } else { CHUNK };
+    Layout { interleaved, starts: starts.collect(), shared_bytes, local_bytes }
 }
 
 fn common_divisor(a: u64, b: u64) -> u64 {
@@ -55,8 +59,8 @@ impl Compiler<'_> {
         if matches!(space, Space::Local | Space::Lent) {
             bytes = self.layout.local_bytes * (self.team.chunks() * CHUNK) as u64;
             terms.push(Term { index: self.start_of_local(region).into(), ty: Scalar::U32, stride: 1 });
-            terms.iter_mut().for_each(|term| term.stride *= CHUNK as u64);
-            offset = offset.wrapping_mul(CHUNK as u64);
+            terms.iter_mut().for_each(|term| term.stride *= self.layout.interleaved as u64);
+            offset = offset.wrapping_mul(self.layout.interleaved as u64);
             let own = self.b.input(Input::LocalStart(ty.size()), Width::Long);
             terms.push(Term { index: own.into(), ty: Scalar::U64, stride: ty.size() });
         }

@@ -169,10 +169,9 @@ impl Compiler<'_> {
         }
     }
 
-    /// In lockstep the lanes are there already, unless some have paused.
     fn meet(&mut self, scope: Scope) {
+        self.b.emit(Instruction::Meet { scope, may_pause: self.may_pause });
         if self.may_pause {
-            self.b.emit(Instruction::Meet(scope));
             self.b.label();
         }
     }

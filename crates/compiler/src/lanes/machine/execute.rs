@@ -3,7 +3,7 @@
 use std::sync::atomic::{Ordering::SeqCst, fence};
 
 use super::{Reports, Worker};
-use crate::ir::{BARRIERS_WITH_A_FAULT, Scalar};
+use crate::ir::{BARRIERS_WITH_A_FAULT, Scalar, Scope};
 use crate::lanes::code::{CHUNK, Instruction, Register, Report};
 use crate::lanes::frame::Mask;
 use crate::report::Record;
@@ -47,13 +47,9 @@ impl Worker<'_> {
                         }
                     }
                 }
-                Instruction::Repeat { start, meeting, may_wait } => {
-                    if let Some(scope) = meeting {
-                        meetings_with_a_fault += u32::from(!self.frame.faulted.is_empty());
-                        if meetings_with_a_fault == BARRIERS_WITH_A_FAULT {
-                            return self.paths.clear();
-                        }
-                        self.paths.wait_for_the_paused(at - 1, scope, &mut self.frame.active);
+                Instruction::Repeat { start, holds_warps, may_wait } => {
+                    if holds_warps {
+                        self.paths.wait_for_warps(at - 1, &mut self.frame.active);
                     }
                     at = start;
                     trips = trips.wrapping_add(may_wait.into());
@@ -61,8 +57,14 @@ impl Worker<'_> {
                         self.paths.pause(start, &mut self.frame.active, |_| u32::MAX);
                     }
                 }
-                Instruction::Meet(scope) => {
-                    self.paths.wait_for_the_paused(at - 1, scope, &mut self.frame.active)
+                Instruction::Meet { scope, may_pause } => {
+                    meetings_with_a_fault += u32::from(!self.frame.faulted.is_empty());
+                    match scope {
+                        _ if meetings_with_a_fault == BARRIERS_WITH_A_FAULT => return self.paths.clear(),
+                        _ if !may_pause => {}
+                        Scope::Block => self.paths.wait_for_the_block(at, &mut self.frame.active),
+                        _ => self.paths.wait_for_warps(at - 1, &mut self.frame.active),
+                    }
                 }
                 Instruction::Return => self.frame.active = Mask::default(),
                 Instruction::Call { entry, link } => {

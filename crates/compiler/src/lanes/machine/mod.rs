@@ -169,8 +169,8 @@ impl Worker<'_> {
             Input::Constant(bits) => Constant::new(register.width.unsigned(), bits),
             Input::Argument(ty, offset) => self.launch.argument(ty, offset),
             Input::LocalStart(size) => {
-                let (first, own) = (lane - lane % CHUNK, lane % CHUNK);
-                (first as u64 * code.layout.local_bytes / size + own as u64).into()
+                let own = lane % code.layout.interleaved;
+                ((lane - own) as u64 * code.layout.local_bytes / size + own as u64).into()
             }
             Input::Builtin(builtin) => Constant::from(match builtin {
                 Builtin::LocalId(axis) => self.thread_id(lane).thread[usize::from(axis)],

@@ -2,7 +2,6 @@
 
 use std::mem;
 
-use crate::ir::Scope;
 use crate::lanes::frame::Mask;
 
 /// Lanes that go on at one instruction. Their mask is boxed, so that a list of these is cheap to reorder.
@@ -17,6 +16,8 @@ pub struct Paths {
     ready: Vec<Path>,
     /// They go on when no others can.
     paused: Vec<Path>,
+    /// They go on when not even the paused can.
+    at_barrier: Vec<Path>,
     /// Their masks are empty.
     spare: Vec<Path>,
 }
@@ -56,7 +57,8 @@ impl Paths {
     #[inline]
     pub fn resume(&mut self, active: &mut Mask) -> Option<usize> {
         if self.ready.is_empty() {
-            for mut path in mem::take(&mut self.paused) {
+            let waiting = if self.paused.is_empty() { &mut self.at_barrier } else { &mut self.paused };
+            for mut path in mem::take(waiting) {
                 path.lanes.give_all(self.ready_at(path.at));
                 self.spare.push(path);
             }
@@ -69,22 +71,31 @@ impl Paths {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ready.is_empty() && self.paused.is_empty()
+        self.ready.is_empty() && self.paused.is_empty() && self.at_barrier.is_empty()
     }
 
     pub fn clear(&mut self) {
         self.ready.clear();
         self.paused.clear();
+        self.at_barrier.clear();
     }
 
-    /// Pauses those of `lanes` that must not pass the meeting `at` yet, since others of their scope have paused before it.
+    /// Pauses those of `lanes` that must not pass the meeting `at` yet, since others of their warp have paused before it.
     #[inline]
-    pub fn wait_for_the_paused(&mut self, at: usize, scope: Scope, lanes: &mut Mask) {
+    pub fn wait_for_warps(&mut self, at: usize, lanes: &mut Mask) {
         let behind =
             self.paused.iter().filter(|path| path.at < at).fold(0, |chunks, path| chunks | path.lanes.chunks);
         if behind != 0 {
-            let waits = |chunk| scope == Scope::Block || behind >> chunk & 1 != 0;
-            self.pause(at, lanes, |chunk| if waits(chunk) { u32::MAX } else { 0 });
+            self.pause(at, lanes, |chunk| if behind >> chunk & 1 != 0 { u32::MAX } else { 0 });
+        }
+    }
+
+    /// Has `lanes` go on at `after` once all the others have ended or come to a barrier too.
+    pub fn wait_for_the_block(&mut self, after: usize, lanes: &mut Mask) {
+        if !self.is_empty() {
+            let mut path = self.new_path(after);
+            lanes.give_all(&mut path.lanes);
+            self.at_barrier.push(path);
         }
     }
 }
