@@ -11,7 +11,7 @@ pub use crate::base::log::launch_would_log;
 pub use crate::debug::testing::on_backend;
 pub use crate::host::{
     Argument, Arguments, Erased, Field, Mentioning, Mode, Parameter, Reads, ViewOfColumns, Writes, column,
-    has_mode, launch,
+    discard, has_mode, launch,
 };
 pub use crate::kernel::fixed::{fixed, with_samples};
 pub use crate::kernel::{Declaration, count, kernel};

@@ -130,6 +130,38 @@ fn a_total_past_32_bits_is_not_taken_for_a_small_one(device: &Device) -> Result<
     count_much::launch(device, Grid::new(1, 4), &mut lists)?;
     lists.scan(device)?;
     assert_eq!(lists.needed()?, u32::MAX as usize);
+
+    lists.clear(device)?;
+    (0..4).try_for_each(|_| count_much::launch(device, Grid::new(1, 1), &mut lists))?;
+    assert_fails(device.sync(), Reason::KernelFault, "key 0 is counted 2^32 items or more");
+    Ok(())
+}
+
+fn build(device: &Device, lists: &mut ListBuffer<u32>, counted: &[u32], filled: &[u32]) -> Result<()> {
+    lists.clear(device)?;
+    count::launch(device, Grid::new(1, 4), &device.upload(counted)?, &mut *lists)?;
+    lists.scan(device)?;
+    fill::launch(device, Grid::new(1, 4), &device.upload(filled)?, lists)
+}
+
+#[isokern::test]
+fn clearing_leaves_an_earlier_fault_behind(device: &Device) -> Result<()> {
+    let mut lists = ListBuffer::new(device, 2, 2)?;
+    build(device, &mut lists, &[0, 1], &[0, 7])?;
+    build(device, &mut lists, &[1, 0], &[1, 0])?;
+    assert_eq!(lists.to_vecs()?, [[1], [0]]);
+    assert_fails(device.sync(), Reason::KernelFault, "key 7");
+    Ok(())
+}
+
+#[isokern::test]
+fn resizing_keeps_the_items_and_a_partial_list_is_refused(device: &Device) -> Result<()> {
+    let mut lists = ListBuffer::new(device, 2, 3)?;
+    build(device, &mut lists, &[1, 0], &[1, 0])?;
+    lists.resize(device, 100)?;
+    assert_eq!(lists.to_vecs()?, [[1], [0]]);
+    build(device, &mut lists, &[1, 1, 0], &[1, 0])?;
+    assert_fails(lists.to_vecs(), Reason::InvalidArgument, "key 1 was given fewer items");
     Ok(())
 }
 

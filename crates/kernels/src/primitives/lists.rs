@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use isokern::__private::{Argument, Arguments};
+use isokern::__private::{Argument, Arguments, discard};
 use isokern::prelude::*;
 use isokern::{Error, Reason, Result};
 
@@ -86,6 +86,8 @@ impl<T: DeviceType> ListBuffer<T> {
     /// `WrongDevice` for a queue of another device.
     pub fn clear(&mut self, queue: &impl Queue) -> Result<()> {
         queue.stream().fill(&mut self.counts, 0)?;
+        discard(queue.stream(), &mut self.starts)?;
+        discard(queue.stream(), &mut self.items)?;
         self.is_scanned = false;
         Ok(())
     }
@@ -117,12 +119,17 @@ impl<T: DeviceType> ListBuffer<T> {
         Ok(self.starts.slice(self.keys()..)?.to_vec()?[0] as usize)
     }
 
-    /// Replaces the room for items, before they are filled in. With [`needed`](Self::needed), it is just enough.
+    /// Replaces the room for items, and keeps those that fit. With [`needed`](Self::needed), it is just enough.
+    /// A graph keeps the old room, so capture it again.
     ///
     /// # Errors
     /// As for [`new`](Self::new).
     pub fn resize(&mut self, queue: &impl Queue, capacity: usize) -> Result<()> {
-        self.items = room(queue.stream(), capacity)?;
+        let (mut items, kept) = (room(queue.stream(), capacity)?, capacity.min(self.capacity()));
+        if kept > 0 {
+            queue.stream().copy(&*self.items.slice(..kept)?, &mut *items.slice_mut(..kept)?)?;
+        }
+        self.items = items;
         Ok(())
     }
 
@@ -149,7 +156,8 @@ impl<T: DeviceType> ListBuffer<T> {
     /// Copies each list to the host.
     ///
     /// # Errors
-    /// `CapacityExceeded` if more items were counted than fit, and otherwise as for [`needed`](Self::needed).
+    /// `CapacityExceeded` if more items were counted than fit, `InvalidArgument` if a list is only partly filled, and
+    /// otherwise as for [`needed`](Self::needed).
     pub fn to_vecs(&self) -> Result<Vec<Vec<T>>> {
         let (needed, capacity) = (self.needed()?, self.capacity());
         if needed > capacity {
@@ -157,6 +165,14 @@ impl<T: DeviceType> ListBuffer<T> {
             return refuse(Reason::CapacityExceeded, &message);
         }
         let (starts, items) = (self.starts.to_vec()?, self.items.slice(..needed)?.to_vec()?);
+        // A list that is written through `get_mut` keeps its whole count.
+        let is_partial = |(ends, left): (&[u32], u32)| left > 0 && left < ends[1].wrapping_sub(ends[0]);
+        if let Some(key) = starts.windows(2).zip(self.counts.to_vec()?).position(is_partial) {
+            return refuse(
+                Reason::InvalidArgument,
+                &format!("key {key} was given fewer items than were counted"),
+            );
+        }
         // After a fault the starts may be anything.
         let list = |ends: &[u32]| items.get(ends[0] as usize..ends[1] as usize).unwrap_or(&[]).to_vec();
         Ok(starts.windows(2).map(list).collect())
@@ -200,14 +216,20 @@ impl<T: DeviceType> ListsMut<'_, T> {
 
     /// Counts one item for a key, and gives how many were counted for it before.
     pub fn count(&self, key: usize) -> usize {
-        self.count_many(key, 1)
+        self.counter(key).fetch_add(1) as usize
     }
 
     /// The same for several items.
     pub fn count_many(&self, key: usize, items: u32) -> usize {
+        let before = self.counter(key).fetch_add(items);
+        assert!(before.checked_add(items).is_some(), "key {key} is counted 2^32 items or more");
+        before as usize
+    }
+
+    fn counter(&self, key: usize) -> &Atomic<u32> {
         assert!(!self.is_scanned(), "the lists have been scanned: `clear` them to count again");
         assert!(key < self.keys(), "key {key} is out of bounds for {} lists", self.keys());
-        self.counts[key].fetch_add(items) as usize
+        &self.counts[key]
     }
 
     /// Adds an item to a key's list, at no particular place. It faults if the list has as many as were counted.

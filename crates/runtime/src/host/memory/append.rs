@@ -2,8 +2,8 @@
 
 use std::ops::Deref;
 
+use super::transfer::discard;
 use crate::base::{log, refuse};
-use crate::host::stream::command::Command;
 use crate::host::{Argument, Arguments};
 use crate::library::containers::{MOST_COUNTED, claim, length};
 use crate::{Atomic, Buffer, BufferRange, BufferRangeMut, DeviceType, Global, Grid, Queue, Result, device};
@@ -72,8 +72,7 @@ impl<T: DeviceType> AppendBuffer<T> {
     pub fn clear(&mut self, queue: &impl Queue) -> Result<()> {
         let stream = queue.stream();
         stream.fill(&mut self.pushes, 0)?;
-        // What a fault has marked in the items goes with them.
-        stream.logged(|| stream.run(Command::Discard(self.items.extent.clone())))
+        discard(stream, &mut self.items)
     }
 
     /// Waits for the number of items that were pushed, those that did not fit included.

@@ -9,6 +9,17 @@ use crate::{Buffer, DeviceSlice, DeviceType, Element, Result, Stream};
 /// Elements with padding are staged in pieces of about this size, and so is the pattern of a fill.
 const STAGING_BYTES: usize = 4 << 20;
 
+/// Makes a buffer as if it had come from `uninit`. What a fault has marked in it goes too.
+///
+/// # Errors
+/// `WrongDevice` for a buffer of another device.
+pub fn discard<T: Element>(stream: &Stream, buffer: &mut DeviceSlice<T>) -> Result<()> {
+    stream.logged(|| {
+        stream.check_owns(&buffer.extent, "the buffer")?;
+        stream.run(Command::Discard(buffer.extent.clone()))
+    })
+}
+
 impl Stream {
     /// Makes a buffer that holds a copy of `values`.
     ///
