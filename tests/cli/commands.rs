@@ -81,7 +81,7 @@ fn selftest_gives_each_digest_once_in_hexadecimal() {
 
 #[test]
 fn selftest_names_the_device_that_fails() {
-    let output = isokern("selftest --device check --json").env("ISOKERN_CHECK", "steps=1").output().unwrap();
+    let output = isokern("selftest --device check --json").env("ISOKERN_CHECK", "steps=64").output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert!(report["passed"] == false && report["devices"][0]["device"]["id"] == "check", "{report}");
     assert_eq!(output.status.code(), Some(1));
