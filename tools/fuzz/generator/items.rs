@@ -4,7 +4,7 @@ use super::calls::{Callee, Parameter};
 use super::types::{Type, USIZE, list};
 use super::{ATTRIBUTES, Generator, braces, on_one_line};
 
-const DERIVES: &str = "#[derive(Clone, Copy, Default, PartialEq)]";
+pub const DERIVES: &str = "#[derive(Clone, Copy, Default, PartialEq)]";
 
 impl Generator {
     pub fn items(&mut self, count: usize) -> String {

@@ -1,6 +1,7 @@
 //! Hand-written impls of std's traits, and methods that an inherent impl and a trait both have.
 
 use super::calls::Parameter;
+use super::items::DERIVES;
 use super::types::Type;
 use super::{Generator, braces};
 
@@ -120,7 +121,7 @@ impl Generator {
         let template = format!("({{ let mut it = $; [{}] }})", calls.join(", "));
         self.offer("inherent and trait method of one name", template, vec![Parameter::Value(ty)], &result);
         [
-            format!("#[device]\n#[derive(Clone, Copy)]\nstruct {name} {{ f0: {number} }}"),
+            format!("#[device]\n{DERIVES}\nstruct {name} {{ f0: {number} }}"),
             format!("{attribute}impl {name} {}", braces(&[inherent])),
             format!("#[device]\ntrait {trait_name}: Copy {}", braces(&[declared])),
             format!("#[device]\nimpl {trait_name} for {name} {}", braces(&implemented)),
