@@ -148,9 +148,10 @@ fn build(device: &Device, lists: &mut ListBuffer<u32>, counted: &[u32], filled: 
 fn clearing_leaves_an_earlier_fault_behind(device: &Device) -> Result<()> {
     let mut lists = ListBuffer::new(device, 2, 2)?;
     build(device, &mut lists, &[0, 1], &[0, 7])?;
-    build(device, &mut lists, &[1, 0], &[1, 0])?;
-    assert_eq!(lists.to_vecs()?, [[1], [0]]);
     assert_fails(device.sync(), Reason::KernelFault, "key 7");
+    build(device, &mut lists, &[1, 0], &[1, 0])?;
+    // This thread has not been given the fault, so it would fail on a mark.
+    assert_eq!(std::thread::scope(|scope| scope.spawn(|| lists.to_vecs()).join().unwrap())?, [[1], [0]]);
     Ok(())
 }
 
