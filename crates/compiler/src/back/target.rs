@@ -6,6 +6,10 @@ use crate::ir::Site;
 /// The most bytes that a GPU loads or stores at once.
 pub const WIDEST_ACCESS: u64 = 16;
 
+/// The directives of a WGSL shader that uses subgroups. All the lanes of a subgroup reach each of its operations, which
+/// WGSL's analysis cannot tell where other subgroups skip it.
+pub const WGSL_SUBGROUPS: &str = "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n";
+
 /// A shading language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]

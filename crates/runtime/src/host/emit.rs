@@ -1,8 +1,9 @@
 //! A kernel's source and machine code, with no device.
 
+use isokern_compiler::Error;
 use isokern_compiler::back::{self, Coarsening, Dialect, Features, Quirks};
 use isokern_compiler::front::{Hardware, Options};
-use isokern_compiler::ir::MathMode;
+use isokern_compiler::ir::{MathMode, Scope, Statement};
 use isokern_compiler::passes::{self, Variant};
 
 use super::launch::DEFAULT_BLOCK;
@@ -27,7 +28,7 @@ impl Kernel {
     /// runs one with fewer checks, which [`Kernel::inspect`] shows.
     ///
     /// The block size is the kernel's own, or else 256. The math mode is the kernel's own, or else
-    /// that of `ISOKERN_MATH`.
+    /// that of `ISOKERN_MATH`. WGSL is standard, unless its first line says what it needs of wgpu.
     ///
     /// # Errors
     /// `BackendDisabled` if the target's Cargo feature is off, and `UnsupportedKernel` or `MissingFeature`
@@ -104,7 +105,7 @@ impl Kernel {
         let block = [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1];
         let is_typical = form == Form::Typical;
         let groups = [TYPICAL_THREADS.div_ceil(block[0]), 1, 1];
-        let target = back::Target {
+        let mut target = back::Target {
             dialect,
             block,
             min_blocks: self.min_blocks(),
@@ -117,13 +118,28 @@ impl Kernel {
         compile_stage(self.name(), || {
             let mut expanded =
                 self.expand(self.samples, &Options { math, hardware, ..Options::default() })?;
-            // The other targets' general text serves devices of any width.
-            if dialect == Dialect::Cuda || is_typical {
+            let is_wgsl = dialect == Dialect::Wgsl;
+            if is_wgsl && expanded.anywhere(|it| matches!(it, Statement::Barrier(Scope::Warp, _))) {
+                // Standard WGSL has no such barrier, and a warp of one lane needs none.
+                target.warp_size = 1;
+                expanded = passes::with_warp_size(expanded, 1);
+            } else if dialect == Dialect::Cuda || is_typical {
+                // The other targets' general text serves devices of any width.
                 expanded = passes::with_warp_size(expanded, warp_size);
             }
             let plan = passes::optimise(expanded);
             let variant = if is_typical { plan.best_variant() } else { Variant::GENERAL };
-            Ok((backend::inspect::describe(self.name(), plan.specialise(variant, block), &target)?, math))
+            let describe = |features| {
+                let kernel = plan.specialise(variant, block);
+                backend::inspect::describe(self.name(), kernel, &back::Target { features, ..target })
+            };
+            // Standard WGSL has no 64-bit types, so only a kernel that cannot do without them gets them.
+            let standard = Features { f64: false, int64: false, atomic64: false, ..features };
+            let inspection = match is_wgsl.then(|| describe(standard)) {
+                None | Some(Err(Error::MissingFeature { .. })) => describe(features),
+                Some(outcome) => outcome,
+            };
+            Ok((inspection?, math))
         })
     }
 }

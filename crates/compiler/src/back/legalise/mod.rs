@@ -59,6 +59,8 @@ pub struct Legal {
     pub arguments: RegionId,
     /// How many of the user's blocks each launched block runs.
     pub coarsening: u32,
+    /// The site of the barrier in a block's vote, and of the load after it, which all threads agree on.
+    pub vote_site: SiteId,
     fault_code: Option<VariableId>,
     records: RegionId,
     alarm: RegionId,
@@ -70,6 +72,16 @@ impl Legal {
     pub fn notes_fault(&self, variable: VariableId, value: Operand) -> bool {
         let is_fault = value.constant().is_some_and(|state| state.bits >= attendance::FAULTED.into());
         self.fault_code == Some(variable) && is_fault
+    }
+
+    /// Whether it deals with the lanes of a warp.
+    pub fn uses_warps(&self) -> bool {
+        self.kernel.anywhere(features::needs_warps)
+    }
+
+    /// How deep its branches and loops nest, in any one function.
+    pub fn depth(&self) -> usize {
+        self.kernel.bodies().map(|body| nesting::height(&body.body)).max().unwrap_or(0)
     }
 
     /// What the host binds for a region, if anything.
@@ -101,6 +113,7 @@ struct Context {
     site: SiteId,
     /// The site of the canary loops in `loop_caps`. It marks them as uniform.
     canary_site: SiteId,
+    vote_site: SiteId,
 }
 
 impl Context {
@@ -121,7 +134,8 @@ impl Context {
             is_flat: target.dialect == Dialect::Wgsl && kernel.anywhere(features::needs_warps),
             has_functions: !kernel.functions.is_empty(),
             site: kernel.add_site(site.clone()),
-            canary_site: kernel.add_site(site),
+            canary_site: kernel.add_site(site.clone()),
+            vote_site: kernel.add_site(site),
         }
     }
 
@@ -163,8 +177,8 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
     kernel = each_body(kernel, |body| Ok(after_memory(body, context)))?;
     nesting::check(&kernel, context)?;
 
-    let &Context { is_flat, arguments, records, alarm, tables, .. } = context;
-    Ok(Legal { kernel, is_flat, arguments, coarsening, fault_code, records, alarm, tables })
+    let &Context { is_flat, arguments, vote_site, records, alarm, tables, .. } = context;
+    Ok(Legal { kernel, is_flat, arguments, coarsening, vote_site, fault_code, records, alarm, tables })
 }
 
 /// The passes whose accesses `memory` must see, in all bodies, before it lays out a region.

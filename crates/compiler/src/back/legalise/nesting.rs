@@ -15,7 +15,7 @@ use crate::ir::{Block, Builder, Kernel, Statement};
 const SHALLOW: usize = 12;
 
 /// How deep blocks nest inside `block`.
-fn height(block: &[Statement]) -> usize {
+pub fn height(block: &[Statement]) -> usize {
     block.iter().flat_map(Statement::blocks).map(|inner| 1 + height(inner)).max().unwrap_or(0)
 }
 

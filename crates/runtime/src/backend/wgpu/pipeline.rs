@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use isokern_compiler::back::Binding;
+use isokern_compiler::back::{Binding, WGSL_SUBGROUPS};
 
 use super::gpu::Link;
 use super::spirv;
@@ -36,6 +36,8 @@ pub(super) struct Shader<'a> {
 /// As for [`Pipeline::new`].
 unsafe fn module(device: &wgpu::Device, name: &str, text: &str) -> wgpu::ShaderModule {
     let (label, features) = (Some(name), device.features());
+    // naga has subgroups, and refuses the directive that asks for them.
+    let text = &text.replacen(WGSL_SUBGROUPS, "", 1);
     // wgpu is left to say what is wrong with an invalid text.
     if features.contains(wgpu::Features::PASSTHROUGH_SHADERS)
         && let Some(words) = spirv::translate(text, features)

@@ -1,6 +1,7 @@
 //! WGSL: the declarations and the signature.
 
 mod columns;
+mod extensions;
 mod function;
 mod spelling;
 
@@ -58,15 +59,14 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     }
     let (body, builtins) = compile(kernel, &of_functions)?;
 
-    let mut globals = String::new();
+    let mut globals = extensions::declarations(legal);
     let (mut bindings, mut tables) = (Vec::new(), Vec::new());
     let mut shared_bytes = 0_u64;
     if arguments_inline {
-        _ = writeln!(
-            globals,
-            "var<immediate> arguments: array<vec4<u32>, {}>;",
-            kernel.signature.size() / 16
-        );
+        // Direct3D takes immediates only as a struct, and standard WGSL allows no array in them.
+        let rows: String =
+            (0..kernel.signature.size() / 16).map(|row| format!("row_{row}: vec4<u32>,\n")).collect();
+        _ = writeln!(globals, "struct Arguments {{\n{rows}}}\nvar<immediate> arguments: Arguments;");
     }
     let mut declared = BTreeSet::new();
     for array in arrays.all.iter().filter(|array| declared.insert(&array.name)) {

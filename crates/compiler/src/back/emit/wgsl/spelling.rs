@@ -60,10 +60,14 @@ impl Spelling for Wgsl<'_> {
             Expr::Load(address, _)
                 if self.arguments_inline && address.known_region() == Some(self.legal.arguments) =>
             {
-                format!("arguments[{}][{}]", address.offset / 16, address.offset % 16 / 4)
+                format!("arguments.row_{}[{}]", address.offset / 16, address.offset % 16 / 4)
             }
             Expr::Atomic(AtomicOp::Store, ..) => {
                 return Some(format!("atomicStore(&{element}, {operands});"));
+            }
+            // WGSL lets a barrier depend on no other load.
+            Expr::Atomic(AtomicOp::Load, .., site) if *site == self.legal.vote_site => {
+                format!("workgroupUniformLoad(&{element})")
             }
             Expr::Atomic(AtomicOp::Load, ..) => format!("atomicLoad(&{element})"),
             Expr::Atomic(AtomicOp::Swap, ..) => format!("atomicExchange(&{element}, {operands})"),
@@ -101,6 +105,8 @@ impl Spelling for Wgsl<'_> {
         match statement {
             Statement::Break(_) => "break;",
             Statement::Continue(_) => "continue;",
+            // The load that follows begins with a barrier.
+            Statement::Barrier(_, site) if *site == self.legal.vote_site => "",
             Statement::Barrier(Scope::Block, _) if self.has_touched_storage(place) => {
                 "storageBarrier();\nworkgroupBarrier();"
             }

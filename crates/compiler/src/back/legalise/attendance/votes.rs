@@ -70,9 +70,14 @@ impl Pass<'_> {
         let word = Address::of(words).indexed(b.and(number, 1_u32), 4);
         let is_running = self.is_running(b);
         b.when(is_running, |b| _ = b.atomic(Scalar::U32, AtomicOp::Store, word.clone(), &[number], site));
-        b.push(Statement::Barrier(Scope::Block, site));
-        let found = b.atomic(Scalar::U32, AtomicOp::Load, word, &[], site);
+        let found = self.outcome(b, word);
         b.equal(found, number)
+    }
+
+    /// Reads a word once every thread has had its chance to write it.
+    fn outcome(&self, b: &mut Builder, word: Address) -> Operand {
+        b.push(Statement::Barrier(Scope::Block, self.context.vote_site));
+        b.atomic(Scalar::U32, AtomicOp::Load, word, &[], self.context.vote_site)
     }
 
     fn end_if_any_has_faulted(&self, b: &mut Builder, veto: Address) {
@@ -80,8 +85,7 @@ impl Pass<'_> {
         b.when(has_faulted, |b| {
             _ = b.atomic(Scalar::U32, AtomicOp::Store, veto.clone(), &[1_u32.into()], site)
         });
-        b.push(Statement::Barrier(Scope::Block, site));
-        let found = b.atomic(Scalar::U32, AtomicOp::Load, veto, &[], site);
+        let found = self.outcome(b, veto);
         let is_vetoed = b.unequal(found, 0_u32);
         self.end_unless_faulted(b, is_vetoed, ENDED);
     }
