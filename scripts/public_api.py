@@ -141,11 +141,13 @@ def found_in_source(pattern: str) -> list[str]:
 def surface() -> Iterator[tuple[str, list[str]]]:
     metadata = json.loads(run("cargo", "metadata", "--no-deps", "--format-version=1"))
     target = Path(metadata["target_directory"])
-    run("cargo", "build", "--workspace", "--bins", "--features=isokern/mint")
+    # With the features that the tests give them, the dependencies are built already.
+    as_tested = "--features=isokern/mint,naga/msl-out"
+    run("cargo", "build", "--workspace", "--bins", as_tested)
     program = target / "debug/isokern"
     yield "command", [*command(program), *outputs(program)]
     features = {package["name"]: sorted(package["features"]) for package in metadata["packages"]}
-    run("cargo", "doc", "--workspace", "--no-deps", "--features=isokern/mint", RUSTDOCFLAGS="-D warnings")
+    run("cargo", "doc", "--workspace", "--no-deps", as_tested, RUSTDOCFLAGS="-D warnings")
     for package in LIBRARIES:
         yield package, list(library(package, target / "doc" / package.replace("-", "_"), features[package]))
     yield "variables", found_in_source(r'"(ISOKERN_(?!TEST_)[A-Z_]+)"')

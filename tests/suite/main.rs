@@ -12,6 +12,8 @@ mod manual;
 mod math;
 mod parameters;
 mod planted;
+#[cfg(feature = "wgpu")]
+mod platforms;
 mod primitives;
 mod regressions;
 mod support;

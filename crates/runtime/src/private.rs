@@ -10,8 +10,8 @@ pub use crate::base::line::render;
 pub use crate::base::log::launch_would_log;
 pub use crate::debug::testing::on_backend;
 pub use crate::host::{
-    Argument, Arguments, Erased, Field, Mentioning, Mode, Parameter, Reads, ViewOfColumns, Writes, column,
-    discard, has_mode, launch,
+    Argument, Arguments, Erased, Field, Mentioning, Mode, Parameter, REVIEWER, Reads, ViewOfColumns, Writes,
+    column, discard, has_mode, launch, review,
 };
 pub use crate::kernel::fixed::{fixed, with_samples};
 pub use crate::kernel::{Declaration, count, kernel};

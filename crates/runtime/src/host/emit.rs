@@ -20,6 +20,10 @@ enum Form {
     Typical,
 }
 
+/// What a typical GPU computes by itself through WGSL.
+pub(super) const WGSL_HARDWARE: Hardware =
+    Hardware { has_math_library: false, divides_exactly: false, fuses: true, reduces_angles: true };
+
 /// Enough to fill any GPU.
 const TYPICAL_THREADS: u32 = 1 << 24;
 
@@ -96,7 +100,7 @@ impl Kernel {
             Target::Hip => (Dialect::Hip, Hardware::default(), Features::NATIVE, Quirks::hip()),
             Target::Wgsl => (
                 Dialect::Wgsl,
-                Hardware { has_math_library: false, divides_exactly: false, ..Hardware::default() },
+                WGSL_HARDWARE,
                 Features { fence: false, ..Features::NATIVE },
                 // The text may be taken to any GPU.
                 Quirks::default().with_nvidia_shaders(),

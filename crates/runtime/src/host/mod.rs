@@ -13,6 +13,7 @@ pub use launch::argument::{Arguments, Erased};
 pub use launch::grid::Grid;
 pub use launch::launch;
 pub use launch::parameter::{Argument, Mentioning, Mode, Parameter, Reads, Writes, has_mode};
+pub use launch::review::{REVIEWER, review};
 pub use memory::append::{AppendBuffer, Appended, Appender};
 pub use memory::buffer::{Buffer, BufferRange, BufferRangeMut};
 pub use memory::columns::{Column, ColumnBuffer, Columns, Field, ViewOfColumns, column};

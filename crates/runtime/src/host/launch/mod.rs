@@ -6,6 +6,7 @@ pub(super) mod grid;
 mod inspect;
 pub(super) mod parameter;
 pub(super) mod programs;
+pub(super) mod review;
 pub(super) mod tuning;
 
 use std::fmt::Write;

@@ -153,6 +153,7 @@ fn build(
         refuse!(TooManyBuffers, "kernel `{name}` takes {buffers} buffers, and the limit on `{id}` is {most}");
     }
     device.info.check_shared_bytes(name, program.shared_bytes())?;
+    super::review::if_wanted(kernel, fixed, options.math)?;
     Ok(program)
 }
 
