@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use isokern::__private::{REVIEWER, review};
 use isokern::prelude::*;
-use isokern_compiler::back::{self, Coarsening, Dialect, Features, Quirks, Source, Target};
+use isokern_compiler::back::{self, Coarsening, Dialect, Dispatch, Features, Quirks, Source, Target};
 use isokern_compiler::passes::{self, Variant};
 use isokern_compiler::{Error, ir};
 use naga::back::{hlsl, msl};
@@ -89,6 +89,7 @@ fn shaders(kernel: ir::Kernel, threads: u32) -> Result<Vec<(Platform, Source)>, 
             quirks: Quirks::default(),
             aligned: is_large,
             coarsening: Coarsening::of([1 << 24, 1, 1], block, None).filter(|_| is_large),
+            dispatch: Dispatch::WGSL,
         };
         let variant = if is_large { plan.best_variant() } else { Variant::GENERAL };
         match back::generate(plan.specialise(variant, block), &target) {

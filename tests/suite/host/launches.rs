@@ -237,3 +237,43 @@ fn a_kernel_compiles_with_no_device() {
         }
     }
 }
+
+/// Each block notes its place and the grid's size, and one at `faulty` faults.
+#[kernel]
+fn sign_in(faulty: usize, register: &mut Global<[u32; 3]>) {
+    let place = get_group_id(0) + get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2));
+    assert!(place != faulty, "block {} of {}", get_group_id(1) + get_group_id(2), place);
+    if get_local_id(0) == 0 {
+        let visits = register[place][0] + 1;
+        register[place] = [visits, (get_global_id(1) + get_global_id(2)) as u32, get_global_size(1) as u32];
+    }
+}
+
+#[test]
+fn a_grid_is_as_long_along_y_and_z_as_along_x() -> isokern::Result<()> {
+    // Two parts; three, whose last is one block; and so many threads that neighbouring blocks are merged.
+    let grids = [(dim3(2, 65_537, 1), 1), (dim3(1, 1, 131_071), 1), (dim3(1, 600_001, 1), 4)];
+    for device in support::devices() {
+        let is_quick = device.info().backend != isokern::Backend::Check;
+        for &(blocks, threads) in &grids[..if is_quick { 3 } else { 1 }] {
+            let (grid, count) = (Grid::new_3d(blocks, dim3(threads, 1, 1)), blocks.x * blocks.y * blocks.z);
+            let mut register = device.zeros(count as usize)?;
+            sign_in::launch(&device, grid, usize::MAX, &mut register)?;
+            let graph = device.capture(|queue| sign_in::launch(queue, grid, usize::MAX, &mut register))?;
+            graph.launch()?;
+            graph.launch()?;
+            let expected = (0..count).map(|place| [3, place / blocks.x, blocks.y]);
+            assert!(register.to_vec()?.into_iter().eq(expected), "{device}: {blocks:?}");
+
+            let last = count as usize - 1;
+            let graph = device.capture(|queue| sign_in::launch(queue, grid, last, &mut register))?;
+            for _ in 0..2 {
+                graph.launch()?;
+                let error = refused(device.sync(), Reason::KernelFault);
+                let message = format!("block {} of {last}", (count - 1) / blocks.x);
+                assert!(error.message().contains(&message), "{device}: {error}");
+            }
+        }
+    }
+    Ok(())
+}

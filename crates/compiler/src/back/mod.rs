@@ -15,7 +15,9 @@ mod quirks;
 mod target;
 
 pub use quirks::Quirks;
-pub use target::{Binding, Coarsening, Dialect, Features, Source, Target, WGSL_SUBGROUPS, WIDEST_ACCESS};
+pub use target::{
+    Binding, Coarsening, Dialect, Dispatch, Features, Source, Target, WGSL_SUBGROUPS, WIDEST_ACCESS,
+};
 
 use crate::ir::Kernel;
 use crate::{Error, on_deep_stack};

@@ -61,6 +61,22 @@ pub struct Target {
     pub aligned: bool,
     /// Lets one launched block do the work of several.
     pub coarsening: Option<Coarsening>,
+    /// What the backend knows of the launch.
+    pub dispatch: Dispatch,
+}
+
+/// What is unusual about a launch, and costs instructions that others are spared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Dispatch {
+    /// The driver may get the grid in parts, so the argument block has its size and the part's first block.
+    pub is_in_parts: bool,
+    /// A buffer may be fine-grained memory, on which AMD's atomic addition of floats does nothing.
+    pub may_be_fine_grained: bool,
+}
+
+impl Dispatch {
+    /// That of every WGSL shader: WebGPU's limit of 65,535 blocks holds along x too, so many launches are past it.
+    pub const WGSL: Self = Self { is_in_parts: true, may_be_fine_grained: false };
 }
 
 /// Allows neighbouring blocks to be merged into one. [`Source::coarsening`] says how many were.

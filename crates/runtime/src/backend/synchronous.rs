@@ -181,7 +181,7 @@ pub(super) fn describe(backend: Backend, name: String, compute_units: u32, warp_
             shared_bytes: 256 << 10,
             threads_per_block: 1024,
             block_size: [1024; 3],
-            grid_size: [i32::MAX as u32; 3],
+            grid_size: Limits::GRID_SIZE,
             buffers_per_launch: Limits::MOST_BUFFERS,
             loop_iterations: None,
         },

@@ -158,6 +158,8 @@ pub struct Limits {
 impl Limits {
     /// So many buffers fit the 4 KiB of parameters that every CUDA and HIP driver takes.
     pub(crate) const MOST_BUFFERS: u32 = 128;
+    /// Every device takes this grid, in parts if need be.
+    pub(crate) const GRID_SIZE: [u32; 3] = [i32::MAX as u32; 3];
 }
 
 macro_rules! features {

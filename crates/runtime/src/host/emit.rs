@@ -1,7 +1,7 @@
 //! A kernel's source and machine code, with no device.
 
 use isokern_compiler::Error;
-use isokern_compiler::back::{self, Coarsening, Dialect, Features, Quirks};
+use isokern_compiler::back::{self, Coarsening, Dialect, Dispatch, Features, Quirks};
 use isokern_compiler::front::{Hardware, Options};
 use isokern_compiler::ir::{MathMode, Scope, Statement};
 use isokern_compiler::passes::{self, Variant};
@@ -28,7 +28,7 @@ pub(super) const WGSL_HARDWARE: Hardware =
 const TYPICAL_THREADS: u32 = 1 << 24;
 
 impl Kernel {
-    /// The source for a typical GPU, in the form that assumes nothing about a launch. A real launch
+    /// The source for a typical GPU, in the form that assumes nothing about a launch's sizes. A real launch
     /// runs one with fewer checks, which [`Kernel::inspect`] shows.
     ///
     /// The block size is the kernel's own, or else 256. The math mode is the kernel's own, or else
@@ -118,6 +118,7 @@ impl Kernel {
             quirks,
             aligned: is_typical,
             coarsening: Coarsening::of(groups, block, None).filter(|_| is_typical),
+            dispatch: if dialect == Dialect::Wgsl { Dispatch::WGSL } else { Dispatch::default() },
         };
         compile_stage(self.name(), || {
             let mut expanded =

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use super::Context;
 use super::rewrite::{Shorthand, rewrite_exprs};
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, Builder, Expr, Kernel, MathMode, Operand, Scalar, SiteId, Statement,
+    Address, AtomicOp, BinaryOp, Builder, Expr, Kernel, MathMode, Operand, Scalar, SiteId, Space, Statement,
     UnaryOp, walk,
 };
 
@@ -37,7 +37,13 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             (op, operands[0]) = (AtomicOp::Add, b.unary(UnaryOp::Neg, operands[0]));
         }
         let arithmetic = match op {
-            AtomicOp::Add if ty.is_float() => Some((BinaryOp::Add, adds_floats)),
+            AtomicOp::Add if ty.is_float() => {
+                let is_shared = address.known_region().is_some_and(|it| b.kernel[it].space == Space::Shared);
+                Some((
+                    BinaryOp::Add,
+                    adds_floats && (is_shared || !context.target.dispatch.may_be_fine_grained),
+                ))
+            }
             AtomicOp::Min | AtomicOp::Max if ty != ty.unsigned() => Some((
                 if op == AtomicOp::Min { BinaryOp::Min } else { BinaryOp::Max },
                 ty.is_signed() && !may_compare_unsigned && !compared_unsigned.contains(&address.region),

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! x.len()         ⇒    load(arguments + 48)
-//! GroupId(0)      ⇒    GroupId(0) + load(arguments + FIRST_GROUP)      on WGSL
+//! GroupId(0)      ⇒    GroupId(0) + load(arguments + FIRST_GROUP)      where a grid is dispatched in parts
 //! ```
 
 use super::Context;
@@ -64,11 +64,11 @@ fn lower(b: &mut Builder, context: &Context, builtin: Builtin) -> Option<Operand
             let row = b.div(rank, (0..axis).map(size).product::<u32>());
             if (axis + 1..3).all(|outer| size(outer) == 1) { row } else { b.rem(row, size(axis)) }
         }
-        Builtin::GroupId(axis) if context.is_wgsl() => {
+        Builtin::GroupId(axis) if target.dispatch.is_in_parts => {
             let (id, first) = (b.builtin(builtin), context.argument(b, word(Signature::FIRST_GROUP, axis)));
             b.add(id, first)
         }
-        Builtin::NumGroups(axis) if context.is_wgsl() => {
+        Builtin::NumGroups(axis) if target.dispatch.is_in_parts => {
             context.argument(b, word(Signature::NUM_GROUPS, axis))
         }
         Builtin::WarpSize if target.dialect == Dialect::Cuda => target.warp_size.into(),

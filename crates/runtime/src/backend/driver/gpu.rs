@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_int};
 use std::sync::OnceLock;
 
-use isokern_compiler::back::{self, Dialect, Quirks};
+use isokern_compiler::back::{self, Dialect, Dispatch, Quirks};
 use isokern_compiler::front::{Fixed, Hardware};
 use isokern_compiler::ir::MathMode;
 
@@ -14,8 +14,7 @@ use super::staging::Staging;
 use super::stream::DriverStream;
 use super::{Vendor, compiler};
 use crate::backend::generated::Generated;
-use crate::backend::{Context, Launch, Memory, Program, ProgramOptions, Stream, own};
-use crate::base::refuse;
+use crate::backend::{Context, Launch, Memory, Program, ProgramOptions, Span, Stream, own};
 use crate::base::{Lock, OnceMap};
 use crate::{
     Backend, DeviceInfo, DeviceOptions, Error, Features, Inspection, Kernel, Limits, Reason, Result,
@@ -31,6 +30,8 @@ pub(super) struct Gpu {
     driver: &'static Driver,
     compiler: &'static Compiler,
     device: c_int,
+    /// The driver's own limit on a grid.
+    grid_size: [u32; 3],
     /// With the features that code must be compiled for, which `info` leaves out.
     full_architecture: String,
     /// Made on first use, so that listing devices takes no memory on them.
@@ -85,7 +86,7 @@ impl Gpu {
                 shared_bytes: attribute(Attribute::SharedBytes)?.into(),
                 threads_per_block: attribute(Attribute::ThreadsPerBlock)?,
                 block_size: axes(Attribute::BlockSize)?,
-                grid_size: axes(Attribute::GridSize)?,
+                grid_size: Limits::GRID_SIZE,
                 buffers_per_launch: Limits::MOST_BUFFERS,
                 loop_iterations: None,
             },
@@ -101,6 +102,7 @@ impl Gpu {
             driver,
             compiler,
             device,
+            grid_size: axes(Attribute::GridSize)?,
             full_architecture,
             context,
             lost,
@@ -136,17 +138,24 @@ impl Gpu {
         is_ready
     }
 
-    /// HIP counts a grid's threads on each axis in 32 bits.
-    pub fn check_grid(&self, groups: [u32; 3], block: [u32; 3]) -> Result<()> {
-        if self.driver.vendor == Vendor::Hip
-            && (0..3).any(|axis| groups[axis].checked_mul(block[axis]).is_none())
-        {
-            refuse!(
-                TooManyBlocks,
-                "{groups:?} blocks of {block:?} are past HIP's limit of 2^32 threads an axis"
-            );
+    /// The most blocks that the driver launches at once. HIP also counts the threads on each axis in 32 bits.
+    #[inline]
+    pub fn most_groups(&self, block: [u32; 3]) -> [u32; 3] {
+        match self.driver.vendor {
+            Vendor::Cuda => self.grid_size,
+            Vendor::Hip => [0, 1, 2].map(|axis| self.grid_size[axis].min(u32::MAX / block[axis])),
         }
-        Ok(())
+    }
+
+    #[inline]
+    pub fn dispatch(&self, launch: &Launch<'_>) -> Dispatch {
+        let most = self.most_groups(launch.block);
+        // `hipMalloc` gives coarse-grained memory. A wrapped pointer may be to managed or host memory.
+        let is_wrapped = |span: &Span<'_>| own::<DeviceMemory>(span.memory).is_borrowed();
+        Dispatch {
+            is_in_parts: (0..3).any(|axis| launch.groups[axis] > most[axis]),
+            may_be_fine_grained: self.driver.vendor == Vendor::Hip && launch.buffers.iter().any(is_wrapped),
+        }
     }
 
     pub fn load(
@@ -192,6 +201,7 @@ impl Context for Gpu {
             quirks: self.quirks,
             aligned: true,
             coarsening: None,
+            dispatch: Dispatch::default(),
         };
         Ok(Box::new(Generated::<Function>::new(
             kernel,
@@ -205,7 +215,7 @@ impl Context for Gpu {
 
     fn inspect(&self, launch: &Launch<'_>) -> Result<Inspection> {
         let program = own::<Generated<Function>>(launch.program);
-        let mut inspection = program.inspect(launch)?;
+        let mut inspection = program.inspect(launch, self.dispatch(launch))?;
         self.compiler.measure(&mut inspection, &self.full_architecture, program.math())?;
         Ok(inspection)
     }

@@ -31,6 +31,10 @@ impl DeviceMemory {
     pub fn borrowed(address: Address) -> Self {
         Self { address, owner: None }
     }
+
+    pub fn is_borrowed(&self) -> bool {
+        self.owner.is_none()
+    }
 }
 
 impl Memory for DeviceMemory {

@@ -114,9 +114,9 @@ impl DriverStream {
 
 impl Stream for DriverStream {
     unsafe fn launch(&self, mut launch: Launch<'_>) -> Result<Option<Serial>> {
-        self.gpu.check_grid(launch.groups, launch.block)?;
+        let dispatch = self.gpu.dispatch(&launch);
         let (program, name) = (own::<Generated<Function>>(launch.program), launch.name);
-        let module = program.module(&mut launch, |listing| {
+        let module = program.module(&mut launch, dispatch, |listing| {
             self.gpu.load(name, &listing.text, &listing.entry, listing.shared_bytes, program.math())
         })?;
         let listing = &module.listing;
@@ -127,24 +127,27 @@ impl Stream for DriverStream {
         };
         let Some(serial) = serial else { return Ok(None) };
         generated::stamp(launch.arguments, serial);
-        let mut pointers = SmallVec::<[Address; 24]>::new();
-        for binding in &listing.bindings {
-            pointers.push(match *binding {
-                Binding::Buffer { number, .. } => address(launch.buffers[number as usize]),
-                Binding::Arguments => self.upload_arguments(state, launch.arguments)?,
-                Binding::Records => self.records(state)?.memory.address,
-                Binding::Alarm => self.records(state)?.alarm_address,
-                Binding::Tables => unreachable!("C++ has its tables in the source"),
-            });
-        }
-        let by_value = listing.arguments_inline.then_some(launch.arguments.as_mut_ptr().cast());
-        let mut parameters = SmallVec::<[*mut c_void; 24]>::new();
-        parameters.extend(pointers.iter_mut().map(|pointer| ptr::from_mut(pointer).cast()).chain(by_value));
-        let Launch { groups, block, .. } = launch;
-        // SAFETY: the parameters are those that the listing declares.
-        unsafe {
-            self.launch_function(&module.compiled, groups, block, listing.shared_bytes, &mut parameters)?
-        };
+        let Launch { block, buffers, .. } = launch;
+        generated::in_parts(&mut launch, self.gpu.most_groups(block), |arguments, groups| {
+            let mut pointers = SmallVec::<[Address; 24]>::new();
+            for binding in &listing.bindings {
+                pointers.push(match *binding {
+                    Binding::Buffer { number, .. } => address(buffers[number as usize]),
+                    Binding::Arguments => self.upload_arguments(state, arguments)?,
+                    Binding::Records => self.records(state)?.memory.address,
+                    Binding::Alarm => self.records(state)?.alarm_address,
+                    Binding::Tables => unreachable!("C++ has its tables in the source"),
+                });
+            }
+            let by_value = listing.arguments_inline.then_some(arguments.as_mut_ptr().cast());
+            let mut parameters = SmallVec::<[*mut c_void; 24]>::new();
+            parameters
+                .extend(pointers.iter_mut().map(|pointer| ptr::from_mut(pointer).cast()).chain(by_value));
+            // SAFETY: the parameters are those that the listing declares.
+            unsafe {
+                self.launch_function(&module.compiled, groups, block, listing.shared_bytes, &mut parameters)
+            }
+        })?;
         Ok(listing.bindings.contains(&Binding::Records).then_some(serial))
     }
 

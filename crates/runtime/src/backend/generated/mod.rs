@@ -8,7 +8,7 @@ mod recipe;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use isokern_compiler::back::{self, Coarsening, Target, WIDEST_ACCESS};
+use isokern_compiler::back::{self, Coarsening, Dispatch, Target, WIDEST_ACCESS};
 use isokern_compiler::front::{Fixed, Hardware, Options};
 use isokern_compiler::ir::{MathMode, Signature};
 use isokern_compiler::passes::{Selector, Variant};
@@ -51,6 +51,7 @@ struct Key {
     min_blocks: Option<u32>,
     aligned: bool,
     coarsening: Option<Coarsening>,
+    dispatch: Dispatch,
 }
 
 /// One variant at one block size.
@@ -93,9 +94,10 @@ impl<M: Send + Sync> Generated<M> {
     pub fn module(
         &self,
         launch: &mut Launch<'_>,
+        dispatch: Dispatch,
         compile: impl FnOnce(&Listing) -> Result<M>,
     ) -> Result<&Module<M>> {
-        let key @ Key { variant, coarsening, .. } = self.key(launch);
+        let key @ Key { variant, coarsening, .. } = self.key(launch, dispatch);
         let module = self.modules.get(&key).unwrap_or_else(|| {
             let key = Key { variant: self.admit(variant), ..key };
             self.modules.get_or_make(key, || self.build(key, compile))
@@ -109,14 +111,14 @@ impl<M: Send + Sync> Generated<M> {
     }
 
     /// What [`Generated::module`] would compile for a launch.
-    pub fn inspect(&self, launch: &Launch<'_>) -> Result<Inspection> {
-        let key = self.key(launch);
+    pub fn inspect(&self, launch: &Launch<'_>, dispatch: Dispatch) -> Result<Inspection> {
+        let key = self.key(launch, dispatch);
         let (variant, target) = (self.admit(key.variant), self.target(key));
         compile_stage(self.name, || describe(self.name, self.recipe.specialise(variant, key.block)?, &target))
     }
 
     #[inline]
-    fn key(&self, launch: &Launch<'_>) -> Key {
+    fn key(&self, launch: &Launch<'_>, dispatch: Dispatch) -> Key {
         let threads =
             launch.groups.into_iter().chain(launch.block).map(u64::from).fold(1, u64::saturating_mul);
         let is_large = threads >= THREADS_FOR_FIXED_SIZES || *FORCED_COARSENING > Some(1);
@@ -126,11 +128,11 @@ impl<M: Send + Sync> Generated<M> {
         let is_aligned =
             |span: &Span<'_>| span.address().unwrap_or(span.offset).is_multiple_of(WIDEST_ACCESS);
         let aligned = launch.buffers.iter().all(is_aligned);
-        Key { variant, block: launch.block, min_blocks: launch.min_blocks, aligned, coarsening }
+        Key { variant, block: launch.block, min_blocks: launch.min_blocks, aligned, coarsening, dispatch }
     }
 
-    fn target(&self, Key { block, min_blocks, aligned, coarsening, .. }: Key) -> Target {
-        Target { block, min_blocks, aligned, coarsening, ..self.target }
+    fn target(&self, Key { block, min_blocks, aligned, coarsening, dispatch, .. }: Key) -> Target {
+        Target { block, min_blocks, aligned, coarsening, dispatch, ..self.target }
     }
 
     fn admit(&self, variant: Variant) -> Variant {
@@ -189,6 +191,27 @@ impl<M: Send + Sync + 'static> Program for Generated<M> {
     fn is_from_cache(&self) -> bool {
         self.recipe.is_from_cache
     }
+}
+
+/// Calls `dispatch` with the argument block and the blocks of each part of a grid. A part has at most `most` on each
+/// axis.
+#[inline]
+pub(super) fn in_parts(
+    launch: &mut Launch<'_>,
+    most: [u32; 3],
+    mut dispatch: impl FnMut(&mut [u8], [u32; 3]) -> Result<()>,
+) -> Result<()> {
+    let groups = launch.groups;
+    let starts = |axis: usize| (0..groups[axis]).step_by(most[axis] as usize);
+    for z in starts(2) {
+        for y in starts(1) {
+            for first in starts(0).map(|x| [x, y, z]) {
+                set_words(launch.arguments, Signature::FIRST_GROUP, &first);
+                dispatch(launch.arguments, [0, 1, 2].map(|axis| most[axis].min(groups[axis] - first[axis])))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Writes a launch's serial into its argument block.

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use isokern_compiler::back::{self, Dialect, Quirks};
+use isokern_compiler::back::{self, Dialect, Dispatch, Quirks};
 use isokern_compiler::front::{Fixed, Hardware};
 use wgpu::{BufferUsages, ErrorFilter, Features as Wgpu};
 
@@ -206,7 +206,7 @@ impl Gpu {
                     limits.max_compute_workgroup_size_y,
                     limits.max_compute_workgroup_size_z,
                 ],
-                grid_size: [i32::MAX as u32; 3],
+                grid_size: Limits::GRID_SIZE,
                 buffers_per_launch: bindings.saturating_sub(OWN_BINDINGS).min(Limits::MOST_BUFFERS),
                 loop_iterations: found.loop_iterations,
             },
@@ -274,12 +274,13 @@ impl Context for Gpu {
             quirks: self.quirks,
             aligned: true,
             coarsening: None,
+            dispatch: Dispatch::WGSL,
         };
         Ok(Box::new(Generated::<Pipeline>::new(kernel, fixed, options, hardware, target, &self.info)?))
     }
 
     fn inspect(&self, launch: &Launch<'_>) -> Result<Inspection> {
-        own::<Generated<Pipeline>>(launch.program).inspect(launch)
+        own::<Generated<Pipeline>>(launch.program).inspect(launch, Dispatch::WGSL)
     }
 
     fn allocate(&'static self, bytes: u64) -> Result<Box<dyn Memory>> {

@@ -4,8 +4,7 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Instant;
 
-use isokern_compiler::back::{Binding, records};
-use isokern_compiler::ir::Signature;
+use isokern_compiler::back::{Binding, Dispatch, records};
 use smallvec::SmallVec;
 
 use super::batch::Batch;
@@ -106,20 +105,18 @@ impl Stream for WgpuStream {
         }
         let (name, argument_bytes) = (launch.name, launch.arguments.len());
         let program = own::<Generated<Pipeline>>(launch.program);
-        let pipeline =
-            &program.module(&mut launch, |listing| self.compile(name, listing, argument_bytes))?.compiled;
+        let pipeline = &program
+            .module(&mut launch, Dispatch::WGSL, |listing| self.compile(name, listing, argument_bytes))?
+            .compiled;
 
         let mut batch = self.batch.lock();
         let serial = batch.serials.take();
         generated::stamp(launch.arguments, serial);
-        let (groups, most) = (launch.groups, self.gpu.groups_per_dispatch);
-        let starts = |axis: usize| (0..groups[axis]).step_by(most as usize);
-        for first in starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z]))) {
-            set_words(launch.arguments, Signature::FIRST_GROUP, &first);
-            let part = [0, 1, 2].map(|axis| most.min(groups[axis] - first[axis]));
-            batch.dispatch(pipeline, &buffers, launch.arguments, part)?;
-        }
-        if groups.into_iter().chain(launch.block).map(u64::from).product::<u64>() >= THREADS_WORTH_SUBMITTING
+        generated::in_parts(&mut launch, [self.gpu.groups_per_dispatch; 3], |arguments, groups| {
+            batch.dispatch(pipeline, &buffers, arguments, groups)
+        })?;
+        if launch.groups.into_iter().chain(launch.block).map(u64::from).product::<u64>()
+            >= THREADS_WORTH_SUBMITTING
         {
             batch.submit_unless_busy()?;
         }

@@ -67,6 +67,7 @@ fn target(dialect: Dialect, features: Features, threads: u32) -> Target {
         quirks,
         aligned: true,
         coarsening: None,
+        dispatch: if dialect == Dialect::Wgsl { crate::back::Dispatch::WGSL } else { Default::default() },
     }
 }
 
