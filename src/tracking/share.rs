@@ -1,4 +1,4 @@
-//! The events and files of one rank, under `mpirun` or `srun`.
+//! The events and files of one rank, under a launcher such as `mpirun`.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -7,12 +7,13 @@ use anyhow::{Result, bail, ensure};
 
 use crate::paths;
 
-/// Where launchers put the rank and the number of ranks: Open MPI, MPICH, MVAPICH, Slurm. `mpirun`
-/// comes first, since inside a Slurm job its ranks all inherit the same `SLURM_PROCID`.
-const VARIABLES: [(&str, &str); 4] = [
+/// Where launchers put the rank and the number of ranks: Open MPI, MPICH and HPE's PMI, MVAPICH, Flux, Slurm.
+/// `mpirun` comes first, since inside a Slurm job its ranks all inherit the same `SLURM_PROCID`.
+const VARIABLES: [(&str, &str); 5] = [
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
     ("PMI_RANK", "PMI_SIZE"),
     ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
+    ("FLUX_TASK_RANK", "FLUX_JOB_SIZE"),
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 ];
 

@@ -7,6 +7,8 @@ mod devices;
 mod environment;
 mod faults;
 mod graphs;
+#[cfg(all(feature = "hip", target_os = "linux"))]
+mod hip;
 mod inspection;
 mod kernels;
 mod launches;

@@ -119,18 +119,19 @@ pub(super) struct Driver {
 
 pub(super) fn driver(vendor: Vendor) -> Result<&'static Driver> {
     static DRIVERS: OnceMap<Vendor, Driver> = OnceMap::new();
-    DRIVERS.get_or_make(vendor, || Driver::start(vendor))
-}
-
-impl Driver {
-    fn start(vendor: Vendor) -> Result<Self> {
+    DRIVERS.get_or_make(vendor, || {
         let names: &[_] = match (vendor, cfg!(windows)) {
             (Vendor::Cuda, false) => &["libcuda.so.1", "libcuda.so"],
             (Vendor::Cuda, true) => &["nvcuda.dll"],
-            (Vendor::Hip, false) => &["libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6"],
+            (Vendor::Hip, false) => &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"],
             (Vendor::Hip, true) => &["amdhip64_7.dll", "amdhip64_6.dll"],
         };
-        let library = Library::open(vendor, names, Reason::DriverMissing)?;
+        Library::find(vendor, names, Reason::DriverMissing, |library| Driver::start(library, vendor))
+    })
+}
+
+impl Driver {
+    fn start(library: &Library, vendor: Vendor) -> Result<Self> {
         // SAFETY: each field's type is the signature in the vendor's header.
         let own = unsafe {
             match vendor {
@@ -160,7 +161,7 @@ impl Driver {
         };
         if status != 0 || count <= 0 {
             let text = driver.text(if status == 0 { NO_DEVICE } else { status });
-            refuse!(NoSuchDevice, "the {vendor} driver finds no GPU that it can use ({text})");
+            refuse!(NoSuchDevice, "the {vendor} driver finds no GPU that it can use, with {text}");
         }
         // SAFETY: as above.
         driver.check("ask for its version", unsafe { (driver.api.version)(&mut version) })?;
@@ -218,16 +219,6 @@ impl Driver {
         Ok(value.cast_unsigned())
     }
 
-    /// Whether CUDA 13's compiler is of no use: a driver loads no code from a later major version, and
-    /// that compiler knows no card before compute capability 7.5.
-    pub fn predates_cuda_13(&self) -> bool {
-        let is_old = |device| {
-            let [major, minor] = CUDA_CAPABILITY.map(|number| self.attribute_by_number(device, number));
-            matches!((major, minor), (Ok(major), Ok(minor)) if (major, minor) < (7, 5))
-        };
-        self.version.0 < 13 || (0..self.device_count as c_int).any(is_old)
-    }
-
     /// Such as `sm_90`, or `gfx90a:sramecc+:xnack-`.
     pub fn architecture(&self, device: c_int) -> Result<String> {
         let Own::Hip { properties, .. } = self.own else {
@@ -269,6 +260,16 @@ impl Driver {
                 Own::Hip { set_device, .. } => set_device(context as c_int),
             }
         }
+    }
+
+    /// Whether a call has failed because the GPU's queue has. HIP gives that error again at every later call, under
+    /// codes that also have harmless causes.
+    ///
+    /// # Safety
+    /// As for [`Driver::make_current`].
+    pub unsafe fn has_queue_error(&self, context: Handle) -> bool {
+        // SAFETY: the caller's promise.
+        self.vendor == Vendor::Hip && unsafe { self.make_current(context) } != 0
     }
 
     /// CUDA gives a kernel more than 48 KiB of shared memory only on request.

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use isokern_compiler::ir::MathMode;
 
-use super::api::{Handle, c_text, driver};
+use super::api::{Driver, Handle, c_text, driver};
 use super::library::{Library, functions};
 use super::{Vendor, usage};
 use crate::backend::compile_stage;
@@ -46,20 +46,24 @@ pub(in crate::backend) fn compiler(vendor: Vendor) -> Result<&'static Compiler> 
 
 impl Compiler {
     fn load(vendor: Vendor) -> Result<Self> {
-        let mut names = match (vendor, cfg!(windows)) {
-            (Vendor::Cuda, false) => vec!["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"],
-            (Vendor::Cuda, true) => vec!["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"],
-            (Vendor::Hip, false) => vec!["libhiprtc.so", "libhiprtc.so.7", "libhiprtc.so.6"],
-            (Vendor::Hip, true) => vec!["hiprtc0700.dll", "hiprtc0604.dll", "hiprtc0602.dll"],
+        let names: &[_] = match (vendor, cfg!(windows)) {
+            (Vendor::Cuda, false) => &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"],
+            (Vendor::Cuda, true) => &["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"],
+            (Vendor::Hip, false) => &["libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"],
+            (Vendor::Hip, true) => &["hiprtc07??.dll", "hiprtc06??.dll"],
         };
-        if vendor == Vendor::Cuda && driver(vendor).is_ok_and(|driver| driver.predates_cuda_13()) {
-            names.swap(0, 1);
-        }
-        let api = Api::load(Library::open(vendor, &names, Reason::CompilerMissing)?, vendor)?;
-        let (mut major, mut minor) = (0, 0);
-        // SAFETY: the pointers are to locals.
-        unsafe { (api.version)(&mut major, &mut minor) };
-        Ok(Self { vendor, api, name: format!("{} {major}.{minor}", vendor.pick("NVRTC", "hipRTC")) })
+        let find = |driver: Option<&Driver>| {
+            Library::find(vendor, names, Reason::CompilerMissing, |library| {
+                let (api, mut major, mut minor) = (Api::load(library, vendor)?, 0, 0);
+                // SAFETY: the pointers are to locals.
+                unsafe { (api.version)(&mut major, &mut minor) };
+                driver.map_or(Ok(()), |driver| check_nvrtc_suits(library, major, driver))?;
+                Ok(Self { vendor, api, name: format!("{} {major}.{minor}", vendor.pick("NVRTC", "hipRTC")) })
+            })
+        };
+        // One that does not suit every card here may still serve some of them, or `compile_for`.
+        let driver = (vendor == Vendor::Cuda).then(|| driver(vendor).ok()).flatten();
+        driver.and_then(|driver| find(Some(driver)).ok()).map_or_else(|| find(None), Ok)
     }
 
     fn options(&self, architecture: &str, math: MathMode) -> Vec<String> {
@@ -183,21 +187,52 @@ impl Compiler {
     }
 }
 
+/// A driver loads no code from a later major version, and each NVRTC knows only some cards.
+fn check_nvrtc_suits(library: &Library, major: c_int, driver: &Driver) -> Result<()> {
+    type Query = unsafe extern "C" fn(*mut c_int) -> c_int;
+    // SAFETY: the signatures are those of nvrtc.h, and the list has the length that it asks for.
+    let known = unsafe {
+        let mut count = 0;
+        library.function::<Query>("nvrtcGetNumSupportedArchs")?(&mut count);
+        let mut known = vec![0; count as usize];
+        library.function::<Query>("nvrtcGetSupportedArchs")?(known.as_mut_ptr());
+        known
+    };
+    let knows = |device| {
+        driver
+            .architecture(device)
+            .is_ok_and(|card| known.iter().any(|number| card == format!("sm_{number}")))
+    };
+    if !(12..=driver.version.0).contains(&major) || !(0..driver.device_count as c_int).all(knows) {
+        refuse!(CompilerMissing, "it does not suit the driver or its cards");
+    }
+    Ok(())
+}
+
 /// hipRTC crashes on an AMD architecture that it does not know, so we first ask the library beneath
 /// it. `None` if that cannot tell.
 fn is_known_to_amd(architecture: &str) -> Option<bool> {
-    static MANAGER: LazyLock<Result<Library>> = LazyLock::new(|| {
-        let names = ["libamd_comgr.so", "libamd_comgr.so.3", "libamd_comgr.so.2"];
-        Library::open(Vendor::Hip, &names, Reason::CompilerMissing)
+    // The signatures of amd_comgr.h, where a metadata node is a struct of one `u64`.
+    type Describe = unsafe extern "C" fn(*const c_char, *mut u64) -> c_int;
+    type Destroy = unsafe extern "C" fn(u64) -> c_int;
+    static MANAGER: LazyLock<Result<(Describe, Destroy)>> = LazyLock::new(|| {
+        let names: &[_] = if cfg!(windows) {
+            &["amd_comgr_3.dll", "amd_comgr07??.dll", "amd_comgr_2.dll", "amd_comgr06??.dll"]
+        } else {
+            &["libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"]
+        };
+        // SAFETY: those are their types.
+        Library::find(Vendor::Hip, names, Reason::CompilerMissing, |library| unsafe {
+            Ok((
+                library.function("amd_comgr_get_isa_metadata")?,
+                library.function("amd_comgr_destroy_metadata")?,
+            ))
+        })
     });
     let name = CString::new(format!("amdgcn-amd-amdhsa--gfx{}", architecture.strip_prefix("gfx")?)).ok()?;
-    let (library, mut metadata) = (MANAGER.as_ref().ok()?, 0);
-    // SAFETY: the signatures are those of amd_comgr.h, where a metadata node is a struct of one `u64`.
+    let (&(describe, destroy), mut metadata) = (MANAGER.as_ref().ok()?, 0);
+    // SAFETY: the pointers are to locals, and the node is destroyed only if it was made.
     unsafe {
-        let describe: unsafe extern "C" fn(*const c_char, *mut u64) -> c_int =
-            library.function("amd_comgr_get_isa_metadata").ok()?;
-        let destroy: unsafe extern "C" fn(u64) -> c_int =
-            library.function("amd_comgr_destroy_metadata").ok()?;
         let is_known = describe(name.as_ptr(), &mut metadata) == 0;
         if is_known {
             destroy(metadata);

@@ -121,10 +121,15 @@ impl Gpu {
             0 => call(&self.driver.api),
             failure => failure,
         };
-        self.driver.check(action, status).inspect_err(|error| {
-            if error.reason() == Reason::DeviceLost {
-                self.lost.get_or_init(|| error.clone());
+        self.driver.check(action, status).map_err(|error| {
+            // SAFETY: as above.
+            if error.reason() == Reason::DeviceLost || unsafe { self.driver.has_queue_error(context) } {
+                return self
+                    .lost
+                    .get_or_init(|| Error::new(Reason::DeviceLost, error.message().to_owned()))
+                    .clone();
             }
+            error
         })
     }
 

@@ -6,10 +6,17 @@ use crate::base::refuse;
 use crate::library::trace;
 use crate::{AbsentBackend, Backend, Device, DeviceList, DeviceOptions, Error, Result, backend};
 
-/// Where launchers put a process's rank among those on its machine: Open MPI, MPICH, MVAPICH, Slurm.
-/// `mpirun` comes first, since inside a Slurm job its ranks all inherit the same `SLURM_LOCALID`.
-const LOCAL_RANK_VARIABLES: [&str; 4] =
-    ["OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"];
+/// Where launchers put a process's rank among those on its machine: Open MPI, MPICH, MVAPICH, HPE's PALS, Flux,
+/// HPE's PMI and Slurm. A launcher comes before the schedulers that it runs in, whose variable its ranks all inherit.
+const LOCAL_RANK_VARIABLES: [&str; 7] = [
+    "OMPI_COMM_WORLD_LOCAL_RANK",
+    "MPI_LOCALRANKID",
+    "MV2_COMM_WORLD_LOCAL_RANK",
+    "PALS_LOCAL_RANKID",
+    "FLUX_TASK_LOCAL_ID",
+    "PMI_LOCAL_RANK",
+    "SLURM_LOCALID",
+];
 
 impl Device {
     /// Opens `cuda`, `hip`, `wgpu`, `cpu` or `check`, with an optional index as in `cuda:1`.
@@ -37,7 +44,7 @@ impl Device {
 
     /// Opens the device that `ISOKERN_DEVICE` names; if it is unset, the best hardware GPU, or else `cpu`.
     ///
-    /// Under `mpirun` or `srun`, the ranks on a machine take its GPUs in turn, unless the name has an index.
+    /// Under `mpirun`, `mpiexec`, `srun` or `flux run`, the ranks on a machine take its GPUs in turn, unless the name has an index.
     ///
     /// # Errors
     /// As for [`Device::open`]. An absent device is an error only if the variable names it.
