@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::num::NonZeroU64;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use isokern_compiler::back::{Binding, records};
 use rustc_hash::FxBuildHasher;
@@ -12,6 +10,7 @@ use wgpu::util::StagingBelt;
 
 use super::gpu::{Link, Storage};
 use super::pipeline::Pipeline;
+use super::receipts::{Commands, Submission};
 use crate::backend::serial::Serials;
 use crate::backend::{ALIGNMENT, Report};
 use crate::{Reason, Result};
@@ -21,7 +20,7 @@ const COMMANDS_PER_SUBMISSION: usize = 128;
 /// A host that runs further ahead than this waits, which bounds the memory of queued commands.
 const SUBMISSIONS_IN_FLIGHT: usize = 16;
 /// One that runs, and one that waits.
-const BUSY_SUBMISSIONS: u64 = 2;
+const BUSY_SUBMISSIONS: usize = 2;
 /// An upload up to this size joins the commands that its stream is gathering.
 pub(super) const SMALL_UPLOAD_BYTES: u64 = 1 << 20;
 /// The device copies so many bytes while the host stages the next.
@@ -37,9 +36,7 @@ type BindKey = SmallVec<[u64; 16]>;
 
 pub(super) struct Batch {
     link: &'static Link,
-    /// Declared before the encoder, so that it ends first.
-    pass: Option<wgpu::ComputePass<'static>>,
-    encoder: Option<wgpu::CommandEncoder>,
+    gathered: Option<Commands>,
     commands: usize,
     /// The argument blocks of the gathered commands, which are uploaded together.
     arguments: Vec<u8>,
@@ -55,17 +52,15 @@ pub(super) struct Batch {
     /// What the records held, until the host takes it.
     pub reports: Vec<Report>,
     /// Submissions are numbered from 1. These are the latest, oldest first; all before have finished.
-    in_flight: VecDeque<wgpu::SubmissionIndex>,
+    in_flight: VecDeque<Submission>,
     submitted: u64,
-    finished: Arc<AtomicU64>,
 }
 
 impl Batch {
     pub fn new(link: &'static Link) -> Self {
         Self {
             link,
-            pass: None,
-            encoder: None,
+            gathered: None,
             commands: 0,
             arguments: Vec::new(),
             argument_buffer: None,
@@ -78,15 +73,18 @@ impl Batch {
             reports: Vec::new(),
             in_flight: VecDeque::new(),
             submitted: 0,
-            finished: Arc::default(),
         }
+    }
+
+    /// For one more command.
+    pub fn commands(&mut self) -> Result<&mut Commands> {
+        self.count_command()?;
+        Ok(self.gathered.get_or_insert_with(|| self.link.commands()))
     }
 
     /// For one command other than a dispatch.
     pub fn encoder(&mut self) -> Result<&mut wgpu::CommandEncoder> {
-        self.count_command()?;
-        self.pass = None;
-        Ok(self.encoder.get_or_insert_with(|| self.link.device.create_command_encoder(&Default::default())))
+        Ok(self.commands()?.encoder())
     }
 
     fn count_command(&mut self) -> Result<()> {
@@ -105,8 +103,8 @@ impl Batch {
         len: NonZeroU64,
         fill: impl FnOnce(*mut u8),
     ) -> Result<()> {
-        self.encoder()?;
-        let (encoder, belt) = (self.encoder.as_mut().expect("it has just been made"), &mut self.belt);
+        self.commands()?;
+        let (encoder, belt) = (self.gathered.as_mut().expect("it has just been made").encoder(), &mut self.belt);
         let staged =
             self.link.call("upload", Reason::DriverError, || belt.write_buffer(encoder, buffer, offset, len));
         // The belt may now hold a buffer that was never made, and the encoder a copy from it.
@@ -134,12 +132,7 @@ impl Batch {
             self.may_have_records = true;
         }
         let bind_group = self.bind_group(pipeline, buffers, arguments.len() as u64)?;
-        let pass = self.pass.get_or_insert_with(|| {
-            let encoder = self
-                .encoder
-                .get_or_insert_with(|| self.link.device.create_command_encoder(&Default::default()));
-            encoder.begin_compute_pass(&Default::default()).forget_lifetime()
-        });
+        let pass = self.gathered.get_or_insert_with(|| self.link.commands()).pass();
         pass.set_pipeline(&pipeline.pipeline);
         pass.set_bind_group(0, &bind_group, offset.as_slice());
         if pipeline.has_immediates {
@@ -221,23 +214,21 @@ impl Batch {
     }
 
     /// Makes sure that a submission has been made. `None` if it is known to have finished.
-    pub fn submit_through(&mut self, number: u64) -> Result<Option<wgpu::SubmissionIndex>> {
+    pub fn submit_through(&mut self, number: u64) -> Result<Option<Submission>> {
         if number > self.submitted {
             self.submit()?;
         }
-        let unfinished = number > self.finished.load(SeqCst);
-        Ok(self
-            .in_flight
-            .iter()
-            .rev()
-            .nth((self.submitted - number) as usize)
-            .filter(|_| unfinished)
-            .cloned())
+        Ok(self.unfinished((self.submitted - number) as usize).cloned())
+    }
+
+    /// The submission that so many have followed, unless it is known to have finished.
+    fn unfinished(&self, later: usize) -> Option<&Submission> {
+        self.in_flight.iter().rev().nth(later).filter(|submission| !self.link.has_run(submission))
     }
 
     /// Submits, unless the device has enough to do: it idles for some 10 µs between submissions.
     pub fn submit_unless_busy(&mut self) -> Result<()> {
-        let is_busy = |batch: &Self| batch.finished.load(SeqCst) + BUSY_SUBMISSIONS <= batch.submitted;
+        let is_busy = |batch: &Self| batch.unfinished(BUSY_SUBMISSIONS - 1).is_some();
         if is_busy(self) {
             self.link.poll(wgpu::PollType::Poll)?;
         }
@@ -248,32 +239,28 @@ impl Batch {
         if self.commands == 0 {
             return Ok(());
         }
-        (self.commands, self.written, self.submitted) = (0, 0, self.submitted + 1);
-        let (link, finished, number) = (self.link, self.finished.clone(), self.submitted);
-        let submission = link.call("submit work", Reason::DriverError, || {
-            self.pass = None;
+        let link = self.link;
+        let submission = link.submit(|| {
             if let Some(storage) = self.argument_buffer.as_ref().filter(|_| !self.arguments.is_empty()) {
                 link.queue.write_buffer(&storage.buffer, 0, &self.arguments);
                 self.arguments.clear();
             }
             self.belt.finish();
-            let submission = link.queue.submit(self.encoder.take().map(wgpu::CommandEncoder::finish));
-            self.belt.recall();
-            link.queue.on_submitted_work_done(move || _ = finished.fetch_max(number, SeqCst));
-            submission
-        });
-        self.in_flight.push_back(submission.map_err(|error| link.lose(error.message()))?);
-        if self.in_flight.len() > SUBMISSIONS_IN_FLIGHT {
-            let oldest = self.in_flight.pop_front();
-            if self.finished.load(SeqCst) + (SUBMISSIONS_IN_FLIGHT as u64) < number {
-                link.wait(oldest)?;
-            }
+            self.gathered.take().unwrap_or_else(|| link.commands())
+        })?;
+        // Until here the commands count as gathered, so that no later wait takes a failed submission for finished.
+        (self.commands, self.written, self.submitted) = (0, 0, self.submitted + 1);
+        self.in_flight.push_back(submission);
+        self.belt.recall();
+        if let Some(oldest) = self.unfinished(SUBMISSIONS_IN_FLIGHT) {
+            link.wait(oldest)?;
         }
+        self.in_flight.drain(..self.in_flight.len().saturating_sub(SUBMISSIONS_IN_FLIGHT));
         Ok(())
     }
 
-    /// As of the last submission or wait on the device, either of which runs the callbacks that are due.
+    /// As of the last submission or wait on the device.
     pub fn is_idle(&self) -> bool {
-        self.finished.load(SeqCst) >= self.latest()
+        self.commands == 0 && self.unfinished(0).is_none()
     }
 }

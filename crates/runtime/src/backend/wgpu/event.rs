@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use wgpu::BufferUsages;
 
+use super::receipts::Submission;
 use super::stream::WgpuStream;
 use crate::backend::{Event, Stream, own};
 use crate::{Reason, Result};
@@ -34,18 +35,7 @@ impl WgpuEvent {
             };
             let kept = gpu.timers.lock().pop();
             let timer = kept.map_or_else(create, Ok)?;
-            let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
-                query_set: &timer,
-                beginning_of_pass_write_index: None,
-                end_of_pass_write_index: Some(0),
-            });
-            drop(
-                stream
-                    .batch
-                    .lock()
-                    .encoder()?
-                    .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes }),
-            );
+            stream.batch.lock().commands()?.write_timestamp(&timer);
             Clock::Device { timer, ticks: OnceLock::new() }
         } else {
             if timed {
@@ -58,7 +48,7 @@ impl WgpuEvent {
     }
 
     /// Puts the work before the event on the queue. `None` if it is known to have finished.
-    pub fn submit(&self) -> Result<Option<wgpu::SubmissionIndex>> {
+    pub fn submit(&self) -> Result<Option<Submission>> {
         self.stream.batch.lock().submit_through(self.submission)
     }
 
@@ -79,7 +69,7 @@ impl WgpuEvent {
 
 impl Event for WgpuEvent {
     fn synchronize(&self) -> Result<()> {
-        self.submit()?.map_or(Ok(()), |submission| self.stream.gpu.link.wait(Some(submission)))
+        self.submit()?.map_or(Ok(()), |submission| self.stream.gpu.link.wait(&submission))
     }
 
     fn since(&self, start: &dyn Event) -> Result<Duration> {

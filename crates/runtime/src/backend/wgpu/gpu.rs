@@ -3,12 +3,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use isokern_compiler::back::{self, Dialect, Dispatch, Quirks};
 use isokern_compiler::front::{Fixed, Hardware};
 use wgpu::{BufferUsages, ErrorFilter, Features as Wgpu};
 
 use super::pipeline::Pipeline;
+use super::receipts::{Commands, Receipts, Submission};
 use super::staging::Staging;
 use super::stream::WgpuStream;
 use super::{is_hardware, probe, quirks};
@@ -24,6 +26,8 @@ use crate::{
 const OWN_BINDINGS: u32 = 2;
 /// Generated code counts a buffer's bytes in 32 bits.
 const MOST_BYTES: u64 = u32::MAX as u64;
+/// The pause between two looks at a submission, where wgpu cannot wait for it.
+const PAUSE: Duration = Duration::from_micros(50);
 
 pub(super) struct Gpu {
     pub link: Link,
@@ -42,15 +46,20 @@ pub(super) struct Gpu {
 pub(super) struct Link {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    receipts: Receipts,
+    /// Whether parts of a submission can fail by themselves, after which wgpu's own wait may never end.
+    is_like_metal: bool,
     lost: Arc<OnceLock<Error>>,
 }
+
+const NOT_RUN: &str = "its driver has dropped queued work, as a watchdog does when a kernel takes some seconds";
 
 fn lost(cause: impl std::fmt::Display) -> Error {
     Error::new(Reason::DeviceLost, format!("the wgpu device is lost: {cause}"))
 }
 
 impl Link {
-    pub fn open(adapter: &wgpu::Adapter) -> Result<Self> {
+    pub fn open(adapter: &wgpu::Adapter, is_like_metal: bool) -> Result<Self> {
         let mut wanted = Wgpu::SHADER_F64
             | Wgpu::SHADER_INT64
             | Wgpu::SHADER_INT64_ATOMIC_ALL_OPS
@@ -73,12 +82,14 @@ impl Link {
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
             Error::new(Reason::DriverError, format!("{} does not open: {error}", adapter.get_info().name))
         })?;
-        let link = Self { device, queue, lost: Arc::default() };
-        let (on_loss, on_error) = (link.lost.clone(), link.lost.clone());
-        link.device.set_device_lost_callback(move |_, message| drop(on_loss.set(lost(message))));
+        let loss = Arc::<OnceLock<_>>::default();
+        let (on_loss, on_error) = (loss.clone(), loss.clone());
+        device.set_device_lost_callback(move |_, message| drop(on_loss.set(lost(message))));
         // Nobody knows what work such an error has cost, so no later result can be trusted.
-        link.device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(lost(error)))));
-        Ok(link)
+        device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(lost(error)))));
+        let receipts = catch_unwind(AssertUnwindSafe(|| Receipts::new(&device, is_like_metal)))
+            .map_err(|_| lost("it could not make its first buffers"))?;
+        Ok(Self { device, queue, receipts, is_like_metal, lost: loss })
     }
 
     pub fn check_alive(&self) -> Result<()> {
@@ -129,14 +140,42 @@ impl Link {
         Ok(Storage { id: NEXT_ID.fetch_add(1, Relaxed), buffer })
     }
 
-    /// Blocks until a submission has finished, and runs the callbacks that are due.
-    pub fn wait(&self, submission: Option<wgpu::SubmissionIndex>) -> Result<()> {
-        self.poll(wgpu::PollType::Wait { submission_index: submission, timeout: None })
+    pub fn commands(&self) -> Commands {
+        self.receipts.commands(&self.device)
+    }
+
+    /// Submits what `finish` gives, which may call wgpu too.
+    pub fn submit(&self, finish: impl FnOnce() -> Commands) -> Result<Submission> {
+        let submit = || (self.receipts.submit(&self.device, &self.queue, finish()), self.receipts.check());
+        match self.call("submit work", Reason::DriverError, submit) {
+            Ok((submission, true)) => Ok(submission),
+            Ok((_, false)) => Err(self.lose(NOT_RUN)),
+            Err(error) => Err(self.lose(error.message())),
+        }
+    }
+
+    /// As of the last submission or poll.
+    pub fn has_run(&self, submission: &Submission) -> bool {
+        self.receipts.has_run(submission)
+    }
+
+    /// Blocks until a submission has run, and runs the callbacks that are due. It sets no time limit, since a kernel
+    /// may be slow: a Vulkan or Direct3D wait ends when the device is lost, and a poll sees Metal's work end either way.
+    pub fn wait(&self, submission: &Submission) -> Result<()> {
+        let submission_index = Some(submission.index.clone());
+        self.poll(if self.is_like_metal { wgpu::PollType::Poll } else { wgpu::PollType::Wait { submission_index, timeout: None } })?;
+        // Elsewhere than on Metal, only another thread's poll that has yet to run its callbacks leads here.
+        while !self.has_run(submission) {
+            std::thread::sleep(PAUSE);
+            self.poll(wgpu::PollType::Poll)?;
+        }
+        Ok(())
     }
 
     pub fn poll(&self, how: wgpu::PollType) -> Result<()> {
-        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
-            Ok(Ok(_)) => self.check_alive(),
+        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how).map(|_| self.receipts.check()))) {
+            Ok(Ok(true)) => self.check_alive(),
+            Ok(Ok(false)) => Err(self.lose(NOT_RUN)),
             Ok(Err(error)) => Err(self.lose(error)),
             Err(_) => Err(self.lose("waiting for it failed")),
         }
@@ -171,7 +210,10 @@ impl Drop for Allocation {
 
 impl Gpu {
     pub fn open(adapter: &wgpu::Adapter, index: usize) -> Result<Self> {
-        let link = Link::open(adapter)?;
+        Self::new(Link::open(adapter, adapter.get_info().backend == wgpu::Backend::Metal)?, adapter, index)
+    }
+
+    pub fn new(link: Link, adapter: &wgpu::Adapter, index: usize) -> Result<Self> {
         let (about, limits, features) = (adapter.get_info(), link.device.limits(), link.device.features());
         let found = probe::run(&link)?;
         let quirks = quirks::of(&about, &found);

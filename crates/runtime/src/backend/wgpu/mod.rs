@@ -9,6 +9,7 @@ mod gpu;
 mod pipeline;
 mod probe;
 mod quirks;
+mod receipts;
 mod spirv;
 mod staging;
 mod stream;
@@ -72,7 +73,7 @@ mod tests {
     use crate::__private::on_backend;
     use crate::Reason;
 
-    /// The loss lasts as long as the process, so no other unit test may use `wgpu`.
+    /// The loss lasts as long as the process, so any other unit test on `wgpu` opens a `Gpu` of its own.
     #[test]
     fn a_lost_device_gives_no_stale_data() {
         let Some(device) = on_backend("wgpu", Clone::clone) else { return };

@@ -7,7 +7,7 @@ use wgpu::Features;
 use super::gpu::Link;
 use super::pipeline::{Pipeline, Shader};
 use super::staging::Staging;
-use crate::{Reason, Result};
+use crate::Result;
 
 /// Drivers that round inexactly do so on a tenth of all inputs or more.
 const SAMPLES: usize = 1024;
@@ -128,7 +128,7 @@ fn compute<T: bytemuck::Pod>(link: &Link, text: &str, data: &[T], groups: u32) -
     let pipeline = unsafe { Pipeline::new(link, shader)? };
     let (len, staging) = (size_of_val(data) as u64, Staging::default());
     let (buffer, landing) = (link.storage(len)?.buffer, staging.landing(link, len)?);
-    let submission = link.call("probe the device", Reason::DriverError, || {
+    let submission = link.submit(|| {
         link.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(data));
         let entries = &[wgpu::BindGroupEntry { binding: 0, resource: buffer.as_entire_binding() }];
         let group = link.device.create_bind_group(&wgpu::BindGroupDescriptor {
@@ -136,14 +136,13 @@ fn compute<T: bytemuck::Pod>(link: &Link, text: &str, data: &[T], groups: u32) -
             layout: &pipeline.layout,
             entries,
         });
-        let mut encoder = link.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+        let mut commands = link.commands();
+        let pass = commands.pass();
         pass.set_pipeline(&pipeline.pipeline);
         pass.set_bind_group(0, &group, &[]);
         pass.dispatch_workgroups(groups, 1, 1);
-        drop(pass);
-        encoder.copy_buffer_to_buffer(&buffer, 0, &landing, 0, len);
-        link.queue.submit([encoder.finish()])
+        commands.encoder().copy_buffer_to_buffer(&buffer, 0, &landing, 0, len);
+        commands
     })?;
     let read = |bytes: &[u8]| bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect();
     staging.collect(link, landing, len, Some(submission), read)

@@ -8,6 +8,7 @@ use std::time::Duration;
 use wgpu::{BufferUsages, MapMode};
 
 use super::gpu::Link;
+use super::receipts::Submission;
 use crate::base::Lock;
 use crate::{Reason, Result};
 
@@ -20,7 +21,7 @@ const UPLOAD_CHUNKS: usize = 3;
 #[derive(Default)]
 pub(super) struct Staging {
     /// Oldest first, each with the submission that copies from it.
-    uploads: Lock<VecDeque<(wgpu::Buffer, Option<wgpu::SubmissionIndex>)>>,
+    uploads: Lock<VecDeque<(wgpu::Buffer, Option<Submission>)>>,
     downloads: Lock<Vec<wgpu::Buffer>>,
 }
 
@@ -43,7 +44,7 @@ impl Staging {
         Ok(chunk)
     }
 
-    pub fn retire(&self, chunk: wgpu::Buffer, submission: Option<wgpu::SubmissionIndex>) {
+    pub fn retire(&self, chunk: wgpu::Buffer, submission: Option<Submission>) {
         self.uploads.lock().push_back((chunk, submission));
     }
 
@@ -63,7 +64,7 @@ impl Staging {
         link: &Link,
         landing: wgpu::Buffer,
         len: u64,
-        submission: Option<wgpu::SubmissionIndex>,
+        submission: Option<Submission>,
         read: impl FnOnce(&[u8]) -> T,
     ) -> Result<T> {
         map(link, &landing, MapMode::Read, len, submission)?;
@@ -80,13 +81,11 @@ fn map(
     buffer: &wgpu::Buffer,
     mode: MapMode,
     len: u64,
-    last_use: Option<wgpu::SubmissionIndex>,
+    last_use: Option<Submission>,
 ) -> Result<()> {
     let (sender, receiver) = mpsc::channel();
     buffer.map_async(mode, ..len, move |result| _ = sender.send(result));
-    if last_use.is_some() {
-        link.wait(last_use)?;
-    }
+    last_use.map_or(Ok(()), |submission| link.wait(&submission))?;
     let mut patience = Duration::ZERO;
     loop {
         // The callback runs in a poll, which may be another thread's.

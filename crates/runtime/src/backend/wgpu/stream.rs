@@ -57,7 +57,7 @@ impl WgpuStream {
         // Which arrays count is up to the driver's optimiser, so a spare device takes the risk.
         if self.gpu.quirks.caps_local_arrays && listing.local_bytes > SAFE_LOCAL_BYTES {
             // SAFETY: the pipeline never runs.
-            let trial = unsafe { Pipeline::new(&Link::open(&self.gpu.adapter)?, shader) };
+            let trial = unsafe { Pipeline::new(&Link::open(&self.gpu.adapter, false)?, shader) };
             if trial.is_err_and(|error| error.reason() == Reason::DeviceLost) {
                 let bytes = listing.local_bytes;
                 refuse!(
@@ -156,7 +156,7 @@ impl Stream for WgpuStream {
         self.drain(&mut batch)?;
         let unfinished = batch.submit_through(latest)?;
         drop(batch);
-        unfinished.map_or(Ok(()), |submission| self.gpu.link.wait(Some(submission)))
+        unfinished.map_or(Ok(()), |submission| self.gpu.link.wait(&submission))
     }
 
     fn is_idle(&self) -> bool {

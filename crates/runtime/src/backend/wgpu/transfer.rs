@@ -7,6 +7,7 @@ use isokern_compiler::back::Binding;
 use super::batch::{Batch, SMALL_UPLOAD_BYTES};
 use super::gpu::{Allocation, Storage};
 use super::pipeline::{Pipeline, Shader};
+use super::receipts::Submission;
 use super::staging::CHUNK_BYTES;
 use super::stream::WgpuStream;
 use crate::Result;
@@ -96,7 +97,7 @@ impl WgpuStream {
         from: &wgpu::Buffer,
         offset: u64,
         len: u64,
-    ) -> Result<(wgpu::Buffer, Option<wgpu::SubmissionIndex>)> {
+    ) -> Result<(wgpu::Buffer, Option<Submission>)> {
         let landing = self.gpu.staging.landing(&self.gpu.link, len)?;
         batch.encoder()?.copy_buffer_to_buffer(from, offset, &landing, 0, len);
         Ok((landing, batch.submit_through(batch.latest())?))
