@@ -324,3 +324,30 @@ fn nvidias_workarounds_keep_the_results_and_have_their_own_cache_entries() {
     let has_them_anyway = device.info().driver.starts_with("NVIDIA");
     assert_has(&forced, if has_them_anyway { "stage=source cache=hit" } else { "stage=source cache=miss" });
 }
+
+#[test]
+fn a_driver_whose_fast_math_gets_past_the_guards_runs_floats_only_in_fast() {
+    #[kernel]
+    fn halve(x: &mut Global<f32>) {
+        x[0] *= 0.5;
+    }
+
+    if is_child(|device| {
+        let (mut word, mut real) = (device.zeros(1)?, device.upload(&[3.0])?);
+        store_at::launch(device, Grid::new(1, 1), 0, &mut word)?;
+        println!("integer {:?}", word.to_vec()?);
+        halve::launch(device, Grid::new(1, 1), &mut real)?;
+        println!("float {:?}", real.to_vec()?);
+        Ok(())
+    }) || support::open("wgpu").is_none()
+    {
+        return;
+    }
+    for (math, is_allowed) in [("precise", false), ("strict", false), ("fast", true)] {
+        let settings = [("ISOKERN_DEVICE", "wgpu"), ("ISOKERN_MATH", math), ("ISOKERN_TEST_FAST_MATH", "1")];
+        assert_has(&run_child(&settings[..2]), "float [1.5]");
+        let text = run_child(&settings);
+        assert_has(&text, "integer [1]");
+        assert_has(&text, if is_allowed { "float [1.5]" } else { "driver compiles with fast math" });
+    }
+}

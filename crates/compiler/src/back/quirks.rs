@@ -27,6 +27,8 @@ pub struct Quirks {
     pub caps_nesting: bool,
     /// A shader whose local arrays take about 16 KiB fails to compile, with an error that costs wgpu its device.
     pub caps_local_arrays: bool,
+    /// Its fast math changes results even where `floats` hides the operands. Only `fast` may compute with floats.
+    pub forces_fast_math: bool,
     /// The driver's own graphs may give wrong results, so isokern replays the work.
     pub corrupts_graphs: bool,
 }

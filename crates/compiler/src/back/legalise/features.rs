@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::back::Target;
-use crate::ir::{Builtin, Expr, Kernel, Scalar, Scope, SiteId, Statement, walk};
+use crate::ir::{Builtin, Expr, Kernel, Location, MathMode, Scalar, Scope, SiteId, Statement, walk};
 
 /// Whether a statement deals with the lanes of a warp.
 pub fn needs_warps(statement: &Statement) -> bool {
@@ -14,10 +14,37 @@ pub fn needs_warps(statement: &Statement) -> bool {
 }
 
 pub fn check(kernel: &Kernel, target: &Target) -> Result<(), Error> {
+    if target.quirks.forces_fast_math
+        && kernel.math != MathMode::Fast
+        && kernel.any(|it| computes_floats(kernel, it))
+    {
+        return Err(Error::Unsupported {
+            location: kernel.sites.first().map_or(Location { file: "", line: 0 }, |site| site.location),
+            reason:
+                "this device's driver compiles with fast math, which breaks the promises of `precise` and \
+                     `strict`: ask for the math mode `fast`, or use another device"
+                    .into(),
+        });
+    }
     let mut errors = Vec::new();
     walk::each(&kernel.body, &mut |statement| errors.extend(refusal(kernel, statement, target)));
     errors.sort_by_key(|error| matches!(error, Error::MissingFeature { location: None, .. }));
     errors.into_iter().next().map_or(Ok(()), Err)
+}
+
+/// Whether a statement does more with a float than to move its bits.
+fn computes_floats(kernel: &Kernel, statement: &Statement) -> bool {
+    let Statement::Let(value, expr) = statement else { return false };
+    match *expr {
+        Expr::Compare(_, a, _) | Expr::Cast(a) if kernel.type_of(a).is_float() => true,
+        Expr::Unary(..)
+        | Expr::Binary(..)
+        | Expr::Fma(..)
+        | Expr::Math(..)
+        | Expr::Cast(_)
+        | Expr::Atomic(..) => kernel[*value].is_float(),
+        _ => false,
+    }
 }
 
 fn refusal(kernel: &Kernel, statement: &Statement, target: &Target) -> Option<Error> {

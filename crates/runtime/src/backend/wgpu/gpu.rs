@@ -13,7 +13,7 @@ use super::pipeline::Pipeline;
 use super::receipts::{Commands, Receipts, Submission};
 use super::staging::Staging;
 use super::stream::WgpuStream;
-use super::{is_hardware, probe, quirks};
+use super::{fast_math, is_hardware, probe, quirks};
 use crate::backend::generated::Generated;
 use crate::backend::host_memory::{CAPACITY, Reservation};
 use crate::backend::{ALIGNMENT, Context, Launch, Memory, Program, ProgramOptions, Stream, own};
@@ -265,7 +265,7 @@ impl Gpu {
                 device_timer: features.contains(Wgpu::TIMESTAMP_QUERY),
             },
         };
-        Ok(Self {
+        let mut gpu = Self {
             link,
             adapter: adapter.clone(),
             info,
@@ -275,21 +275,13 @@ impl Gpu {
             byte_mover: OnceMap::new(),
             groups_per_dispatch: limits.max_compute_workgroups_per_dimension,
             immediate_bytes: if features.contains(Wgpu::IMMEDIATES) { limits.max_immediate_size } else { 0 },
-        })
-    }
-}
-
-impl Context for Gpu {
-    fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
-        self.info.clone()
+        };
+        let (hardware, target) = gpu.compiles_for();
+        gpu.quirks.forces_fast_math = fast_math::is_forced(&gpu.link, hardware, target)?;
+        Ok(gpu)
     }
 
-    fn program(
-        &'static self,
-        kernel: Kernel,
-        fixed: &[Fixed],
-        options: ProgramOptions,
-    ) -> Result<Box<dyn Program>> {
+    fn compiles_for(&self) -> (Hardware, back::Target) {
         let Features { f64, int64, atomic64, warps, fence, native_fma, native_division, .. } =
             self.info.features;
         let hardware = Hardware {
@@ -318,6 +310,22 @@ impl Context for Gpu {
             coarsening: None,
             dispatch: Dispatch::WGSL,
         };
+        (hardware, target)
+    }
+}
+
+impl Context for Gpu {
+    fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
+        self.info.clone()
+    }
+
+    fn program(
+        &'static self,
+        kernel: Kernel,
+        fixed: &[Fixed],
+        options: ProgramOptions,
+    ) -> Result<Box<dyn Program>> {
+        let (hardware, target) = self.compiles_for();
         Ok(Box::new(Generated::<Pipeline>::new(kernel, fixed, options, hardware, target, &self.info)?))
     }
 

@@ -5,6 +5,7 @@
 
 mod batch;
 mod event;
+mod fast_math;
 mod gpu;
 mod pipeline;
 mod probe;

@@ -124,13 +124,21 @@ fn compute<T: bytemuck::Pod>(link: &Link, text: &str, data: &[T], groups: u32) -
         argument_bytes: 0,
         has_immediates: false,
     };
+    run_shader(link, shader, data, groups)
+}
+
+/// The same for any shader that binds `data`, and then perhaps an argument block, which is all zeros.
+pub(super) fn run_shader<T: bytemuck::Pod>(link: &Link, shader: Shader<'_>, data: &[T], groups: u32) -> Result<Vec<T>> {
     // SAFETY: each caller passes as much data as its shader indexes.
     let pipeline = unsafe { Pipeline::new(link, shader)? };
     let (len, staging) = (size_of_val(data) as u64, Staging::default());
     let (buffer, landing) = (link.storage(len)?.buffer, staging.landing(link, len)?);
+    let has_arguments = shader.bindings.contains(&Binding::Arguments);
+    let arguments = has_arguments.then(|| link.storage(shader.argument_bytes.into())).transpose()?;
     let submission = link.submit(|| {
         link.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(data));
-        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: buffer.as_entire_binding() }];
+        let bound = (0..).zip([&buffer].into_iter().chain(arguments.as_ref().map(|storage| &storage.buffer)));
+        let entries = &Vec::from_iter(bound.map(|(binding, it)| wgpu::BindGroupEntry { binding, resource: it.as_entire_binding() }));
         let group = link.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &pipeline.layout,
@@ -139,7 +147,7 @@ fn compute<T: bytemuck::Pod>(link: &Link, text: &str, data: &[T], groups: u32) -
         let mut commands = link.commands();
         let pass = commands.pass();
         pass.set_pipeline(&pipeline.pipeline);
-        pass.set_bind_group(0, &group, &[]);
+        pass.set_bind_group(0, &group, has_arguments.then_some(0).as_slice());
         pass.dispatch_workgroups(groups, 1, 1);
         commands.encoder().copy_buffer_to_buffer(&buffer, 0, &landing, 0, len);
         commands
