@@ -104,7 +104,8 @@ impl Batch {
         fill: impl FnOnce(*mut u8),
     ) -> Result<()> {
         self.commands()?;
-        let (encoder, belt) = (self.gathered.as_mut().expect("it has just been made").encoder(), &mut self.belt);
+        let (encoder, belt) =
+            (self.gathered.as_mut().expect("it has just been made").encoder(), &mut self.belt);
         let staged =
             self.link.call("upload", Reason::DriverError, || belt.write_buffer(encoder, buffer, offset, len));
         // The belt may now hold a buffer that was never made, and the encoder a copy from it.

@@ -17,7 +17,7 @@ use super::{fast_math, is_hardware, probe, quirks};
 use crate::backend::generated::Generated;
 use crate::backend::host_memory::{CAPACITY, Reservation};
 use crate::backend::{ALIGNMENT, Context, Launch, Memory, Program, ProgramOptions, Stream, own};
-use crate::base::{Lock, OnceMap};
+use crate::base::{Lock, OnceMap, refuse};
 use crate::{
     Backend, DeviceInfo, DeviceOptions, Error, Features, Inspection, Kernel, Limits, Reason, Result,
 };
@@ -40,6 +40,8 @@ pub(super) struct Gpu {
     pub adapter: wgpu::Adapter,
     pub quirks: Quirks,
     immediate_bytes: u32,
+    /// How many buffers a shader may bind.
+    slots: u32,
 }
 
 /// The device and its queue.
@@ -52,7 +54,8 @@ pub(super) struct Link {
     lost: Arc<OnceLock<Error>>,
 }
 
-const NOT_RUN: &str = "its driver has dropped queued work, as a watchdog does when a kernel takes some seconds";
+const NOT_RUN: &str =
+    "its driver has dropped queued work, as a watchdog does when a kernel takes some seconds";
 
 fn lost(cause: impl std::fmt::Display) -> Error {
     Error::new(Reason::DeviceLost, format!("the wgpu device is lost: {cause}"))
@@ -163,7 +166,11 @@ impl Link {
     /// may be slow: a Vulkan or Direct3D wait ends when the device is lost, and a poll sees Metal's work end either way.
     pub fn wait(&self, submission: &Submission) -> Result<()> {
         let submission_index = Some(submission.index.clone());
-        self.poll(if self.is_like_metal { wgpu::PollType::Poll } else { wgpu::PollType::Wait { submission_index, timeout: None } })?;
+        self.poll(if self.is_like_metal {
+            wgpu::PollType::Poll
+        } else {
+            wgpu::PollType::Wait { submission_index, timeout: None }
+        })?;
         // Elsewhere than on Metal, only another thread's poll that has yet to run its callbacks leads here.
         while !self.has_run(submission) {
             std::thread::sleep(PAUSE);
@@ -221,19 +228,14 @@ impl Gpu {
         let widths = (about.subgroup_min_size, about.subgroup_max_size);
         let warp_size = found.subgroup_size.filter(|&size| !is_hardware(adapter) || widths == (size, size));
         let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(MOST_BYTES);
-        let bindings = limits.max_storage_buffers_per_shader_stage.min(limits.max_bindings_per_bind_group);
-        // Stored tuning tables hold these names, so they must not follow wgpu's.
-        let api = match about.backend {
-            wgpu::Backend::Vulkan => "vulkan",
-            wgpu::Backend::Metal => "metal",
-            wgpu::Backend::Dx12 => "dx12",
-            _ => "other",
-        };
+        // On Metal the buffers' lengths take one of their slots.
+        let slots = (limits.max_storage_buffers_per_shader_stage.min(limits.max_bindings_per_bind_group))
+            .saturating_sub(link.is_like_metal.into());
         let info = DeviceInfo {
             id: format!("wgpu:{index}"),
             backend: Backend::Wgpu,
+            architecture: architecture(about.backend, [about.vendor, about.device], &about.name),
             name: about.name,
-            architecture: format!("{api}-{:04x}-{:04x}", about.vendor, about.device),
             driver: format!("{} {}", about.driver, about.driver_info).trim().into(),
             is_hardware_gpu: is_hardware(adapter),
             compute_units: None,
@@ -249,7 +251,7 @@ impl Gpu {
                     limits.max_compute_workgroup_size_z,
                 ],
                 grid_size: Limits::GRID_SIZE,
-                buffers_per_launch: bindings.saturating_sub(OWN_BINDINGS).min(Limits::MOST_BUFFERS),
+                buffers_per_launch: slots.saturating_sub(OWN_BINDINGS).min(Limits::MOST_BUFFERS),
                 loop_iterations: found.loop_iterations,
             },
             features: Features {
@@ -273,12 +275,27 @@ impl Gpu {
             staging: Staging::default(),
             timers: Lock::default(),
             byte_mover: OnceMap::new(),
+            slots,
             groups_per_dispatch: limits.max_compute_workgroups_per_dimension,
             immediate_bytes: if features.contains(Wgpu::IMMEDIATES) { limits.max_immediate_size } else { 0 },
         };
         let (hardware, target) = gpu.compiles_for();
         gpu.quirks.forces_fast_math = fast_math::is_forced(&gpu.link, hardware, target)?;
         Ok(gpu)
+    }
+
+    /// The host has counted a kernel's own buffers, and left room for its arguments and records, but not for tables.
+    pub fn check_slots(&self, kernel: &str, bindings: usize, has_immediates: bool) -> Result<()> {
+        // Metal passes immediates as a buffer.
+        let needed = bindings + usize::from(has_immediates && self.link.is_like_metal);
+        let (id, most) = (&self.info.id, self.slots);
+        if needed > most as usize {
+            refuse!(
+                TooManyBuffers,
+                "with its constant tables kernel `{kernel}` binds {needed} buffers, and the limit on `{id}` is {most}"
+            );
+        }
+        Ok(())
     }
 
     fn compiles_for(&self) -> (Hardware, back::Target) {
@@ -314,6 +331,21 @@ impl Gpu {
     }
 }
 
+/// Stored tuning tables hold these names, so they must not follow wgpu's.
+fn architecture(backend: wgpu::Backend, [vendor, device]: [u32; 2], name: &str) -> String {
+    let api = match backend {
+        wgpu::Backend::Vulkan => "vulkan",
+        wgpu::Backend::Dx12 => "dx12",
+        // Metal gives no ids.
+        wgpu::Backend::Metal => {
+            let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+            return format!("metal-{}", Vec::from_iter(words).join("-").to_ascii_lowercase());
+        }
+        _ => "other",
+    };
+    format!("{api}-{vendor:04x}-{device:04x}")
+}
+
 impl Context for Gpu {
     fn info(&self, _options: &DeviceOptions) -> DeviceInfo {
         self.info.clone()
@@ -344,5 +376,35 @@ impl Context for Gpu {
 
     fn check_alive(&self) -> Result<()> {
         self.link.check_alive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::ADAPTERS;
+    use super::*;
+
+    #[test]
+    fn each_mac_has_its_own_tuning() {
+        assert_eq!(architecture(wgpu::Backend::Metal, [0, 0], "Apple M2 Pro"), "metal-apple-m2-pro");
+        assert_eq!(architecture(wgpu::Backend::Metal, [0, 0], "Intel(R) Iris(TM)"), "metal-intel-r-iris-tm");
+        assert_eq!(architecture(wgpu::Backend::Vulkan, [0x10de, 0x2335], "NVIDIA H200"), "vulkan-10de-2335");
+    }
+
+    #[test]
+    fn metal_keeps_slots_for_immediates_and_lengths() {
+        let Some(adapter) = ADAPTERS.first() else {
+            return crate::__private::on_backend("wgpu", |_| ()).unwrap_or_default();
+        };
+        let gpu = Gpu::new(Link::open(adapter, true).unwrap(), adapter, 0).unwrap();
+        let limits = adapter.limits();
+        let all = limits.max_storage_buffers_per_shader_stage.min(limits.max_bindings_per_bind_group);
+        assert_eq!(gpu.info.limits.buffers_per_launch, (all - 3).min(Limits::MOST_BUFFERS));
+        let fits =
+            |(bindings, has_immediates)| gpu.check_slots("k", bindings as usize, has_immediates).is_ok();
+        assert_eq!(
+            [(all - 2, true), (all - 1, true), (all - 1, false), (all, false)].map(fits),
+            [true, false, true, false]
+        );
     }
 }

@@ -128,7 +128,12 @@ fn compute<T: bytemuck::Pod>(link: &Link, text: &str, data: &[T], groups: u32) -
 }
 
 /// The same for any shader that binds `data`, and then perhaps an argument block, which is all zeros.
-pub(super) fn run_shader<T: bytemuck::Pod>(link: &Link, shader: Shader<'_>, data: &[T], groups: u32) -> Result<Vec<T>> {
+pub(super) fn run_shader<T: bytemuck::Pod>(
+    link: &Link,
+    shader: Shader<'_>,
+    data: &[T],
+    groups: u32,
+) -> Result<Vec<T>> {
     // SAFETY: each caller passes as much data as its shader indexes.
     let pipeline = unsafe { Pipeline::new(link, shader)? };
     let (len, staging) = (size_of_val(data) as u64, Staging::default());
@@ -138,7 +143,9 @@ pub(super) fn run_shader<T: bytemuck::Pod>(link: &Link, shader: Shader<'_>, data
     let submission = link.submit(|| {
         link.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(data));
         let bound = (0..).zip([&buffer].into_iter().chain(arguments.as_ref().map(|storage| &storage.buffer)));
-        let entries = &Vec::from_iter(bound.map(|(binding, it)| wgpu::BindGroupEntry { binding, resource: it.as_entire_binding() }));
+        let entries = &Vec::from_iter(
+            bound.map(|(binding, it)| wgpu::BindGroupEntry { binding, resource: it.as_entire_binding() }),
+        );
         let group = link.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &pipeline.layout,

@@ -37,14 +37,7 @@ impl WgpuStream {
 
     fn compile(&self, name: &str, listing: &Listing, argument_bytes: usize) -> Result<Pipeline> {
         let (start, id) = (Instant::now(), &self.gpu.info.id);
-        let (bindings, most) =
-            (listing.bindings.len(), self.gpu.link.device.limits().max_storage_buffers_per_shader_stage);
-        if bindings > most as usize {
-            refuse!(
-                TooManyBuffers,
-                "with its constant tables kernel `{name}` binds {bindings} buffers, and the limit on `{id}` is {most}"
-            );
-        }
+        self.gpu.check_slots(name, listing.bindings.len(), listing.arguments_inline)?;
         let shader = Shader {
             name,
             text: &listing.text,
