@@ -135,6 +135,13 @@ fn arguments_and_results_of_every_shape_get_through(device: &Device) -> Result<(
     if device.info().id == "cpu" {
         keeps(mix::kernel(), &["update", "prefix_sums", "both_halves", "reversed", "take", "ends"]);
     }
+    // Standard WGSL forbids the use of a second pointer to the array that both halves lie in.
+    if let Some(source) = crate::support::emit(mix::kernel(), Target::Wgsl) {
+        let function = source.split("\nfn ").find(|it| it.starts_with("fn_both_halves")).unwrap();
+        let pointers = function.lines().filter_map(|line| Some(line.trim().split_once(": ptr<")?.0));
+        let is_used = pointers.map(|name| function.contains(&format!("(*{name})")));
+        assert_eq!(Vec::from_iter(is_used), [true, false], "{function}");
+    }
     Ok(())
 }
 

@@ -12,7 +12,10 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Block, Call, Constant, Expr, FunctionId, Kernel, Region, RegionId, Space, Statement, walk};
+use crate::ir::{
+    Address, Block, Call, Constant, Expr, FunctionId, Kernel, Operand, Region, RegionId, Space, Statement,
+    walk,
+};
 use crate::passes::cleanup::compact;
 use crate::passes::memory::resolve::admits;
 use crate::passes::{Licence, converge};
@@ -26,6 +29,8 @@ struct Loan {
     overlay_word: Option<u64>,
     /// For shared memory, its id in the kernel.
     origin: Option<RegionId>,
+    /// For a local that the call lends more than once, the place of its first loan.
+    same_as: Option<usize>,
 }
 
 struct Binder {
@@ -83,12 +88,16 @@ impl Binder {
         }));
         let origins = call.known_regions().map(|id| origin(id).filter(|_| caller[id].space == Space::Shared));
         let origins = Vec::from_iter(origins);
-        let loans = regions.iter().zip(&origins).map(|(region, &origin)| Loan {
+        let repeats = Vec::from_iter(call.known_regions().enumerate().map(|(place, id)| {
+            call.known_regions().take(place).position(|it| it == id && regions[place].space == Space::Lent)
+        }));
+        let loans = regions.iter().zip(&origins).zip(&repeats).map(|((region, &origin), &same_as)| Loan {
             space: region.space.clone(),
             size: region.size,
             align: region.align,
             overlay_word: region.shape.overlay_word(),
             origin,
+            same_as,
         });
         let key = (call.function, loans.collect());
         if let Some(&known) = self.ids.get(&key) {
@@ -105,6 +114,7 @@ impl Binder {
         function.body = body;
         converge(&mut function, Licence::Observed);
         compact::run(&mut function);
+        use_first_loans(&mut function, &repeats);
         let origins: FxHashMap<_, _> = function.lent().iter().copied().zip(origins).collect();
         self.calls_of(&mut function, &|id| *origins.get(&id)?);
         mem::swap(&mut function.sites, &mut caller.sites);
@@ -114,6 +124,19 @@ impl Binder {
         self.ids.insert(key, id);
         id
     }
+}
+
+/// Reaches each local through one loan only, since WGSL forbids a function to use two pointers to one variable.
+fn use_first_loans(function: &mut Kernel, repeats: &[Option<usize>]) {
+    let lent = Vec::from_iter(function.lent().iter().map(|&id| Address::of(id).region));
+    let redirect = |region: &mut Operand| {
+        let first = lent.iter().position(|it| it == region).and_then(|place| repeats[place]);
+        *region = first.map_or(*region, |first| lent[first]);
+    };
+    walk::each_mut(&mut function.body, &mut |statement| match statement {
+        Statement::Call(call) => call.regions.iter_mut().for_each(redirect),
+        other => walk::address_mut(other).into_iter().for_each(|address| redirect(&mut address.region)),
+    });
 }
 
 /// A reference that is absent, or a false candidate of the points-to analysis, lends a region that the function
