@@ -56,13 +56,18 @@ pub struct Hardware {
 
 impl Hardware {
     /// The host's own library. glibc's `cos` is off by 8 ulp at a huge angle near a multiple of π / 2.
-    pub const HOST: Self =
-        Self { has_math_library: true, divides_exactly: true, fuses: true, reduces_angles: false };
+    /// mingw's `sin`, `cos`, `ln_1p` and `powf` miss their bounds at ordinary arguments, so none of it is used.
+    pub const HOST: Self = Self {
+        has_math_library: !cfg!(all(windows, target_env = "gnu")),
+        divides_exactly: true,
+        fuses: true,
+        reduces_angles: false,
+    };
 }
 
 impl Default for Hardware {
     fn default() -> Self {
-        Self { reduces_angles: true, ..Self::HOST }
+        Self { has_math_library: true, reduces_angles: true, ..Self::HOST }
     }
 }
 
