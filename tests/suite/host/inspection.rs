@@ -83,3 +83,19 @@ fn the_compilers_give_registers_spills_and_shared_memory() {
         assert_eq!(heavy.shared_bytes, 4096);
     }
 }
+
+#[test]
+fn a_short_array_of_mixed_fields_stays_in_amds_registers() {
+    #[kernel]
+    fn replace_one(places: &[u32], y: &mut Global<f32>) {
+        let (i, mut pairs) = (get_global_id(0), [(1.0_f32, 2_u32); 8]);
+        pairs[places[i] as usize % 8] = (y[i], places[i]);
+        let (real, whole) = pairs[i % 8];
+        y[i] = real + whole as f32;
+    }
+
+    for architecture in ["gfx90a", "gfx1100"] {
+        let Some(code) = compiled(replace_one::kernel(), Target::Hip, "hiprtc", architecture) else { return };
+        assert_eq!(code.local_bytes, Some(0), "{code}");
+    }
+}

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use super::Frame;
 use super::spelling::type_name;
-use crate::back::Binding;
 use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::functions;
 use crate::back::legalise::Legal;
+use crate::back::{Binding, Target};
 use crate::ir::{FunctionId, Scalar, Space};
 
 /// The kernel's arrays that a function takes after its own parameters. It can name a table by itself.
@@ -16,7 +16,13 @@ pub fn passed<'a>(legal: &Legal, arrays: &'a Arrays, id: FunctionId) -> Vec<&'a 
     reached.filter(|array| !matches!(legal.kernel[array.region].space, Space::Table(_))).collect()
 }
 
-pub fn definition(legal: &Legal, arrays: &Arrays, id: FunctionId, statements: &str) -> String {
+pub fn definition(
+    legal: &Legal,
+    arrays: &Arrays,
+    target: &Target,
+    id: FunctionId,
+    statements: &str,
+) -> String {
     let (kernel, function) = (&legal.kernel, &legal.kernel[id]);
     let interface = function.interface.as_ref().expect("a function has an interface");
     let mut frame = Frame::default();
@@ -38,7 +44,7 @@ pub fn definition(legal: &Legal, arrays: &Arrays, id: FunctionId, statements: &s
             _ => format!("{ty}* {name}"),
         });
     }
-    arrays.locals_of(kernel, function).into_iter().for_each(|views| frame.storage(kernel, views, ""));
+    arrays.locals_of(kernel, function).into_iter().for_each(|views| frame.storage(kernel, target, views));
     frame.receivers(kernel, function);
 
     let (mut returned, mut end) = ("void".into(), "");

@@ -35,7 +35,7 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     };
     let mut definitions = String::new();
     for (id, body) in (0..).zip(&kernel.functions) {
-        definitions += &function::definition(legal, &arrays, FunctionId(id), &compile(body)?.1);
+        definitions += &function::definition(legal, &arrays, target, FunctionId(id), &compile(body)?.1);
     }
     let (types, body) = compile(kernel)?;
     let frame = Frame::new(legal, target, &arrays);
@@ -129,9 +129,7 @@ impl Frame {
                 (Some(binding), _) => frame.pointer(kernel, binding, views, synchronises),
                 (None, Space::Table(bytes)) => frame.table(kernel, views, bytes),
                 (None, Space::Shared) if is_dynamic => frame.dynamic_shared(kernel, views),
-                (None, space) => {
-                    frame.storage(kernel, views, if *space == Space::Shared { "__shared__ " } else { "" })
-                }
+                (None, _) => frame.storage(kernel, target, views),
             }
         }
         if arguments_inline {
@@ -207,15 +205,21 @@ impl Frame {
         }
     }
 
-    fn storage(&mut self, kernel: &Kernel, views: &[Array], qualifier: &str) {
+    fn storage(&mut self, kernel: &Kernel, target: &Target, views: &[Array]) {
         let first = &views[0];
+        let qualifier = if kernel[first.region].space == Space::Shared { "__shared__ " } else { "" };
         let (ty, length) = (type_name(first.ty), first.length(kernel));
         let align = kernel[first.region].align.max(WIDEST_ACCESS);
         if let [Array { name, .. }] = views {
             _ = writeln!(self.locals, "{qualifier}__align__({align}) {ty} {name}[{length}];");
         } else {
             let (name, size) = (format!("{}_bytes", first.name), kernel[first.region].size.max(1));
-            _ = writeln!(self.locals, "{qualifier}__align__({align}) uint8 {name}[{size}];");
+            // AMD's compiler keeps a short array of words in registers, whatever its indices, but not one of bytes.
+            let (unit, units) = match target.dialect {
+                Dialect::Hip => ("uint32", size.div_ceil(4)),
+                _ => ("uint8", size),
+            };
+            _ = writeln!(self.locals, "{qualifier}__align__({align}) {unit} {name}[{units}];");
             self.views(views, "", &name);
         }
     }
