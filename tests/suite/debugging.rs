@@ -1,7 +1,5 @@
 //! Printing, tracing, tensors and the test attribute.
 
-use std::process::Command;
-
 use isokern::prelude::*;
 use isokern::{DeviceOptions, FaultKind};
 
@@ -144,8 +142,9 @@ fn child() -> isokern::Result<()> {
 /// The lines that a program prints to standard output, and its standard error.
 fn output(device: &str, program: &str, trace: &str) -> (Vec<String>, String) {
     let name = format!("{}::child", module_path!().split_once("::").unwrap().1);
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--ignored", "--exact", "--nocapture", &name]);
+    let mut command = crate::support::this_program();
+    // With more threads, the harness would remark on a slow run among the lines.
+    command.args(["--ignored", "--exact", "--nocapture", "--quiet", "--test-threads=1", &name]);
     let output = command
         .envs([("ISOKERN_DEVICE", device), ("PROGRAM", program), ("ISOKERN_TRACE", trace)])
         .output()

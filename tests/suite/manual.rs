@@ -31,7 +31,7 @@ fn every_rust_snippet_is_a_doctest_or_says_why_not() {
         files_under(&root.join("crates"), "rs").into_iter().map(|it| fs::read_to_string(it).unwrap());
     let sources: String = sources.collect();
     for (path, text) in pages {
-        let inclusion = format!("../{}\")]", path.strip_prefix(root).unwrap().display());
+        let inclusion = format!("../{}\")]", path.strip_prefix(root).unwrap().display()).replace('\\', "/");
         for (before, line) in text.lines().zip(text.lines().skip(1)).filter(|it| it.1.starts_with("```rust"))
         {
             let is_fine = match line.contains("ignore") {

@@ -4,6 +4,7 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::process::Command;
 use std::sync::Mutex;
 
 use isokern::{Backend, Device, DeviceOptions, Kernel, Reason, Target};
@@ -57,6 +58,15 @@ pub fn compiles(kernel: Kernel) {
             Err(error) => panic!("{architecture}: {error}"),
         }
     }
+}
+
+/// Runs this test program again. One that is emulated needs its emulator, which `ISOKERN_TEST_EMULATOR` names.
+pub fn this_program() -> Command {
+    let program = std::env::current_exe().unwrap();
+    let Some(emulator) = std::env::var_os("ISOKERN_TEST_EMULATOR") else { return Command::new(program) };
+    let mut command = Command::new(emulator);
+    command.arg(program);
+    command
 }
 
 /// Says that a test is skipped if the device has no `f64`.

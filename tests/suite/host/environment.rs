@@ -1,7 +1,6 @@
 //! Environment variables, the log, printed lines and the disk cache. Each test runs itself again in
 //! a child process, whose environment it sets and whose output it reads.
 
-use std::process::Command;
 use std::{env, fs, thread};
 
 use isokern::prelude::*;
@@ -30,7 +29,7 @@ pub(super) fn run_child(variables: &[(&str, &str)]) -> String {
 
 /// `flag` is for the child's test harness.
 fn run_child_with(flag: &str, variables: &[(&str, &str)]) -> String {
-    let mut command = Command::new(env::current_exe().unwrap());
+    let mut command = support::this_program();
     for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ISOKERN_")) {
         command.env_remove(name);
     }
