@@ -1,4 +1,4 @@
-//! What the macros' output needs. None of it is a public API.
+//! What the macros' output and isokern's own tools need. None of it is a public API.
 
 pub use std::convert::identity;
 
@@ -11,7 +11,7 @@ pub use crate::base::log::launch_would_log;
 pub use crate::debug::testing::on_backend;
 pub use crate::host::{
     Argument, Arguments, Erased, Field, Mentioning, Mode, Parameter, REVIEWER, Reads, ViewOfColumns, Writes,
-    column, discard, has_mode, launch, review,
+    column, discard, has_mode, hooks, launch, review,
 };
 pub use crate::kernel::fixed::{fixed, with_samples};
 pub use crate::kernel::{Declaration, count, kernel};

@@ -2,7 +2,7 @@
 
 use isokern_compiler::Error;
 use isokern_compiler::back::{self, Coarsening, Dialect, Dispatch, Features, Quirks};
-use isokern_compiler::front::{Hardware, Options};
+use isokern_compiler::front::{Fixed, Hardware, Options};
 use isokern_compiler::ir::{MathMode, Scope, Statement};
 use isokern_compiler::passes::{self, Variant};
 
@@ -15,9 +15,16 @@ use crate::{DeviceOptions, Inspection, Kernel, Result, Target};
 
 /// Which launches some code is for.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+pub(super) enum Form<'a> {
     General,
     Typical,
+    /// Typical, but for these. The grid is long on its last axis.
+    Like {
+        fixed: &'a [Fixed],
+        block: [u32; 3],
+        last_axis: usize,
+        math: MathMode,
+    },
 }
 
 /// What a typical GPU computes by itself through WGSL.
@@ -84,7 +91,7 @@ impl Kernel {
         })
     }
 
-    fn translate(
+    pub(super) fn translate(
         &self,
         target: Target,
         architecture: Option<&str>,
@@ -93,7 +100,7 @@ impl Kernel {
         let warp_size = warp_size(target, architecture)?;
         target.check_built_in()?;
         trace::validate()?;
-        let math =
+        let usual_math =
             self.math().unwrap_or(DeviceOptions::default().resolve()?.math.unwrap_or_default().in_ir());
         let (dialect, hardware, features, quirks) = match target {
             Target::Cuda => (Dialect::Cuda, Hardware::default(), Features::NATIVE, Quirks::cuda()),
@@ -106,9 +113,12 @@ impl Kernel {
                 Quirks::default().with_nvidia_shaders(),
             ),
         };
-        let block = [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1];
-        let is_typical = form == Form::Typical;
-        let groups = [TYPICAL_THREADS.div_ceil(block[0]), 1, 1];
+        let (fixed, block, last_axis, math) = match form {
+            Form::Like { fixed, block, last_axis, math } => (fixed, block, last_axis, math),
+            _ => (self.samples, [self.block().unwrap_or(DEFAULT_BLOCK), 1, 1], 0, usual_math),
+        };
+        let (is_typical, mut groups) = (form != Form::General, [1; 3]);
+        groups[last_axis] = TYPICAL_THREADS.div_ceil(block.iter().product());
         let mut target = back::Target {
             dialect,
             block,
@@ -121,8 +131,7 @@ impl Kernel {
             dispatch: if dialect == Dialect::Wgsl { Dispatch::WGSL } else { Dispatch::default() },
         };
         compile_stage(self.name(), || {
-            let mut expanded =
-                self.expand(self.samples, &Options { math, hardware, ..Options::default() })?;
+            let mut expanded = self.expand(fixed, &Options { math, hardware, ..Options::default() })?;
             let is_wgsl = dialect == Dialect::Wgsl;
             if is_wgsl && expanded.anywhere(|it| matches!(it, Statement::Barrier(Scope::Warp, _))) {
                 // Standard WGSL has no such barrier, and a warp of one lane needs none.

@@ -11,6 +11,7 @@ mod stream;
 pub use device::Device;
 pub use launch::argument::{Arguments, Erased};
 pub use launch::grid::Grid;
+pub use launch::hooks;
 pub use launch::launch;
 pub use launch::parameter::{Argument, Mentioning, Mode, Parameter, Reads, Writes, has_mode};
 pub use launch::review::{REVIEWER, review};

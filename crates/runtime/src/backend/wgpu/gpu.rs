@@ -222,7 +222,9 @@ impl Gpu {
 
     pub fn new(link: Link, adapter: &wgpu::Adapter, index: usize) -> Result<Self> {
         let (about, limits, features) = (adapter.get_info(), link.device.limits(), link.device.features());
-        let found = probe::run(&link)?;
+        // For a driver that compiles and cannot compute, such as wine's Direct3D 12.
+        let is_probed = std::env::var_os("ISOKERN_TEST_UNPROBED").is_none();
+        let found = if is_probed { probe::run(&link)? } else { probe::Findings::FLAWLESS };
         let quirks = quirks::of(&about, &found);
         // Code is generated for one width, and some drivers choose it anew for each shader.
         let widths = (about.subgroup_min_size, about.subgroup_max_size);
@@ -280,7 +282,7 @@ impl Gpu {
             immediate_bytes: if features.contains(Wgpu::IMMEDIATES) { limits.max_immediate_size } else { 0 },
         };
         let (hardware, target) = gpu.compiles_for();
-        gpu.quirks.forces_fast_math = fast_math::is_forced(&gpu.link, hardware, target)?;
+        gpu.quirks.forces_fast_math = is_probed && fast_math::is_forced(&gpu.link, hardware, target)?;
         Ok(gpu)
     }
 

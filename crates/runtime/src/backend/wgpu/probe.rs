@@ -23,6 +23,17 @@ pub(super) struct Findings {
     pub subgroup_size: Option<u32>,
 }
 
+impl Findings {
+    pub const FLAWLESS: Self = Self {
+        divides_exactly: true,
+        fuses: true,
+        keeps_subnormals: true,
+        converts_exactly: true,
+        loop_iterations: None,
+        subgroup_size: None,
+    };
+}
+
 const ARITHMETIC: &str = "
     @group(0) @binding(0) var<storage, read_write> data: array<REAL>;
     @compute @workgroup_size(64)

@@ -3,6 +3,8 @@
 pub(super) mod argument;
 pub(super) mod autotune;
 pub(super) mod grid;
+#[doc(hidden)]
+pub mod hooks;
 mod inspect;
 pub(super) mod parameter;
 pub(super) mod programs;
@@ -78,6 +80,7 @@ impl Stream {
             launch.shape(kernel.block().or(tuning.map(|tuning| tuning.block)), self)?;
             let tuning = tuning.filter(|tuning| tuning.block == launch.threads_per_block());
             launch.min_blocks = kernel.min_blocks().or(tuning.and_then(|tuning| tuning.min_blocks));
+            hooks::announce(&launch, fixed, self.device.program_options.math);
 
             if launch.groups.contains(&0) || launch.block.contains(&0) {
                 self.device.context.check_alive()
