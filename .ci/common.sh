@@ -7,12 +7,15 @@ cd "$(dirname "$0")/.." || exit
 export CARGO_INCREMENTAL=0
 
 tools=${ISOKERN_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/isokern-ci}
-python_packages=(mpmath==1.3.0 mypy==2.5.0 py-rattler==0.30.0 ruff==0.17.8)
-conda_packages=('cuda-nvrtc=13' 'hip-runtime-amd=6.3')
+python_packages=(mpmath==1.3.0 mypy==2.5.0 playwright==1.66.1 py-rattler==0.30.0 ruff==0.17.8)
 
 step() {
     printf '\n== %s (%d s in)\n' "$*" "$SECONDS"
     "$@"
+}
+
+target_directory() {
+    cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/'
 }
 
 install_debian_packages() {
@@ -27,26 +30,33 @@ install_debian_packages() {
 }
 
 install_python_packages() {
+    install_debian_packages ca-certificates python3-venv
     [[ -x $tools/python/bin/pip ]] || /usr/bin/python3 -m venv "$tools/python"
     "$tools/python/bin/pip" install --quiet "${python_packages[@]}"
 }
 
-install_gpu_compilers() {
-    local prefix=$tools/compilers
-    [[ $(cat "$prefix/installed" 2>/dev/null) != "${conda_packages[*]}" ]] || return 0
+# Into the folder $1 of $tools.
+install_conda_packages() {
+    local prefix=$tools/$1
+    shift
+    [[ $(cat "$prefix/installed" 2>/dev/null) != "$*" ]] || return 0
     rm -rf "$prefix"
     if command -v micromamba >/dev/null; then
-        micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
-            "${conda_packages[@]}"
+        micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
     else
-        "$tools/python/bin/python" .ci/conda_install.py "$prefix" "${conda_packages[@]}"
+        install_python_packages
+        "$tools/python/bin/python" .ci/conda_install.py "$prefix" "$@"
     fi
-    echo "${conda_packages[*]}" >"$prefix/installed"
+    echo "$*" >"$prefix/installed"
+}
+
+install_gpu_compilers() {
+    install_conda_packages compilers 'cuda-nvrtc=13' 'hip-runtime-amd=6.3'
 }
 
 # Installs every backend that runs or compiles without a GPU, and makes it an error to skip their tests.
 set_up_backends() {
-    step install_debian_packages build-essential ca-certificates git python3-venv \
+    step install_debian_packages build-essential git \
         libvulkan1 mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd "$@"
     step install_python_packages
     step install_gpu_compilers
