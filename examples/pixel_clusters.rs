@@ -80,7 +80,7 @@ fn find_clusters(
         by_column.fill(pixels.column[i] as usize, Member { row: pixels.row[i], place: i as u16 });
         parents[i].store(i as u32);
     }
-    barrier!();
+    let by_column = by_column.finish();
 
     // Of two neighbours, the later joins the earlier.
     for i in own() {

@@ -55,7 +55,7 @@ impl Arguments for FitSample {
             self.scene.surfaces.len().into(),
             Argument::address(device, &mut self.scene.surfaces)?,
             Argument::address(device, &mut self.scene.points)?,
-            Argument::address(device, self.candidates.items_mut())?,
+            Argument::address(device, &mut self.candidates)?,
             Argument::address(device, &mut self.fitted.column_mut(Self::TRACK))?,
             Argument::address(device, &mut self.fitted.column_mut(Self::RANK))?,
         ])

@@ -37,7 +37,12 @@ fn in_each_element_of_a_buffer(device: &Device) -> Result<()> {
     let mut nodes = device.upload(&Vec::from_iter((0..64).map(|name| Node { name, ..Node::default() })))?;
     link::launch(device, Grid::new(10, 32), &device.upload(&keys)?, &mut nodes)?;
     let expected = places(&keys, 64);
-    assert!(expected.iter().map(Vec::len).eq(nodes.to_vec()?.iter().map(|node| node.neighbours.needed())));
+    let most = expected.iter().map(Vec::len).max().unwrap();
+    assert_fails(
+        nodes.to_vec(),
+        Reason::CapacityExceeded,
+        &format!("needs room for {most} items, and has room for 9"),
+    );
 
     add_up::launch(device, Grid::new(1, 1), false, &mut nodes, &mut sums)?;
     let message = format!("needs room for {} items, and has room for 9", expected[0].len());

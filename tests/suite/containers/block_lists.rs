@@ -23,7 +23,7 @@ fn summarise(active: usize, keys: &[u32], out: &mut Global<[u32; 3]>) {
         for i in (t..len).step_by(active) {
             lists.fill(keys[i] as usize, i as u16);
         }
-        barrier!();
+        let lists = lists.finish();
         for key in (t..KEYS).step_by(active) {
             let (own, near) = (lists.get(key), lists.span(key..KEYS.min(key + 3)));
             out[key] = [own.len() as u32, own.iter().map(|&item| item as u32).sum(), near.len() as u32];
@@ -71,6 +71,24 @@ fn refuses_an_item_that_was_not_counted(device: &Device) -> Result<()> {
     }
     miscount::launch(device, Grid::new(1, 8))?;
     assert_fails(device.sync(), Reason::KernelFault, "key 2 is given more items than were counted");
+    Ok(())
+}
+
+#[isokern::test]
+fn refuses_a_list_that_lacks_an_item(device: &Device) -> Result<()> {
+    #[kernel]
+    fn leave_one_out() {
+        let (mut lists, t) = (shared!(block::Lists<u32, 100, 64>), get_local_id(0));
+        lists.clear();
+        lists.count(10 * t);
+        lists.scan();
+        if t != 7 {
+            lists.fill(10 * t, 1);
+        }
+        lists.finish();
+    }
+    leave_one_out::launch(device, Grid::new(1, 8))?;
+    assert_fails(device.sync(), Reason::KernelFault, "key 70 is given fewer items than were counted");
     Ok(())
 }
 

@@ -44,8 +44,10 @@ fn is_built_and_read_in_a_graph(device: &Device) -> Result<()> {
         count::launch(stream, grid, &keys, &mut lists)?;
         lists.scan(stream)?;
         fill::launch(stream, grid, &keys, &mut lists)?;
+        lists.finish(stream)?;
         summarise::launch(stream, lists.grid(), &keys, &lists, &mut out)
     })?;
+    assert!(lists.filled()?.is_empty(), "the graph has not been launched");
     for used in [KEYS, 50] {
         let of_items = uneven_keys(700, used);
         device.write(&mut keys, &of_items)?;
@@ -56,6 +58,8 @@ fn is_built_and_read_in_a_graph(device: &Device) -> Result<()> {
         let summaries = of_items.iter().map(|&key| [expected[key as usize].iter().sum(), up_to(key)]);
         assert!(summaries.eq(out.to_vec()?));
     }
+    lists.resize(device, 2000)?;
+    assert_fails(graph.launch(), Reason::InvalidArgument, "capture it again");
     Ok(())
 }
 
@@ -82,6 +86,7 @@ fn a_thread_may_write_its_own_list_in_order(device: &Device) -> Result<()> {
     lists.scan(device)?;
     lists.resize(device, lists.needed()?)?;
     list_divisors::launch(device, grid, &mut lists)?;
+    lists.finish_unchecked()?;
     let expected = (0..70).map(|number| Vec::from_iter((1..=number).filter(|divisor| number % divisor == 0)));
     assert_eq!(lists.to_vecs()?, Vec::from_iter(expected));
     Ok(())
@@ -100,12 +105,15 @@ fn each_misuse_is_an_error(device: &Device) -> Result<()> {
 
     let mut lists = counted(3, 4)?;
     assert_fails(lists.to_vecs(), Reason::InvalidArgument, "not been scanned");
-    assert_faults(summarise::launch(device, grid, &keys, &lists, &mut device.zeros(4)?), "not been scanned");
-    assert_faults(fill::launch(device, grid, &keys, &mut lists), "the 0 lists that have been scanned");
+    assert_faults(summarise::launch(device, grid, &keys, &lists, &mut device.zeros(4)?), "not been finished");
+    assert_fails(lists.finish(device), Reason::InvalidArgument, "not been scanned");
+    assert_faults(fill::launch(device, grid, &keys, &mut lists), "none to fill before `scan`");
 
     let mut lists = counted(3, 4)?;
     lists.scan(device)?;
     assert_fails(lists.scan(device), Reason::InvalidArgument, "`clear` them");
+    assert_fails(lists.to_vecs(), Reason::InvalidArgument, "not been finished");
+    assert_faults(summarise::launch(device, grid, &keys, &lists, &mut device.zeros(4)?), "not been finished");
     assert_faults(count::launch(device, grid, &keys, &mut lists), "`clear` them");
     assert_faults(
         fill::launch(device, grid, &device.upload(&[0, 0])?, &mut lists),
@@ -116,6 +124,7 @@ fn each_misuse_is_an_error(device: &Device) -> Result<()> {
     lists.scan(device)?;
     assert_fails(lists.to_vecs(), Reason::CapacityExceeded, room);
     assert_faults(fill::launch(device, grid, &keys, &mut lists), room);
+    assert_faults(lists.finish(device), room);
     assert_faults(summarise::launch(device, grid, &keys, &lists, &mut device.zeros(4)?), room);
     Ok(())
 }
@@ -141,7 +150,8 @@ fn build(device: &Device, lists: &mut ListBuffer<u32>, counted: &[u32], filled: 
     lists.clear(device)?;
     count::launch(device, Grid::new(1, 4), &device.upload(counted)?, &mut *lists)?;
     lists.scan(device)?;
-    fill::launch(device, Grid::new(1, 4), &device.upload(filled)?, lists)
+    fill::launch(device, Grid::new(1, 4), &device.upload(filled)?, &mut *lists)?;
+    lists.finish(device)
 }
 
 #[isokern::test]
@@ -161,8 +171,13 @@ fn resizing_keeps_the_items_and_a_partial_list_is_refused(device: &Device) -> Re
     build(device, &mut lists, &[1, 0], &[1, 0])?;
     lists.resize(device, 100)?;
     assert_eq!(lists.to_vecs()?, [[1], [0]]);
-    build(device, &mut lists, &[1, 1, 0], &[1, 0])?;
-    assert_fails(lists.to_vecs(), Reason::InvalidArgument, "key 1 was given fewer items");
+    for (counted, filled) in [(&[1, 1, 0][..], &[1, 0][..]), (&[1, 0], &[0]), (&[1], &[])] {
+        build(device, &mut lists, counted, filled)?;
+        // A thread that launched nothing learns of it too.
+        let read = std::thread::scope(|scope| scope.spawn(|| lists.to_vecs()).join().unwrap());
+        assert_fails(read, Reason::KernelFault, "key 1 is given fewer items");
+        _ = device.sync();
+    }
     Ok(())
 }
 

@@ -55,7 +55,11 @@ impl TileBuffers {
             members.items(),
             &mut entries,
         )?;
-        Ok(Self { window: Window::new(tiling, radius, axes), starts: members.into_starts(), entries })
+        Ok(Self {
+            window: Window::new(tiling, radius, axes),
+            starts: members.into_starts_and_items().0,
+            entries,
+        })
     }
 }
 

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use isokern::__private::{Argument, Arguments, discard};
+use isokern::__private::{Argument, Arguments, discard, retire};
 use isokern::prelude::*;
-use isokern::{Error, Reason, Result};
+use isokern::{BufferRange, Error, Kernel, Reason, Result};
 
 use super::{Operator, exclusive_scan};
 
 /// A one-to-many association in a device's memory: a list for each key, with a fixed capacity for all together.
 ///
 /// One launch counts the items of each key through a [`ListsMut`], [`scan`](Self::scan) gives each list its
-/// room, and another launch fills them in. Kernels then read it as [`Lists`]. The host need not wait for any of
-/// this, so it can be a graph. If the items do not fit, filling and reading fail, and say how much room was needed.
+/// room, and another launch fills them in. After [`finish`](Self::finish), kernels read it as [`Lists`]. The host need not
+/// wait for any of this, so it can be a graph. If the items do not fit, filling and reading fail, and say how much room was needed.
 ///
 /// ```
 /// use isokern::prelude::*;
@@ -33,6 +33,7 @@ use super::{Operator, exclusive_scan};
 /// list_by_layer::launch(&device, Grid::new(1, 2), &layers, &mut hits)?;
 /// hits.scan(&device)?;
 /// list_by_layer::launch(&device, Grid::new(1, 2), &layers, &mut hits)?;
+/// hits.finish(&device)?;
 /// assert_eq!(hits.to_vecs()?, [vec![1], vec![], vec![0]]);
 /// # Ok::<(), isokern::Error>(())
 /// ```
@@ -42,10 +43,17 @@ pub struct ListBuffer<T> {
     /// For each key, the items that are counted and not yet filled in; then a zero, which the scan makes the total.
     counts: Buffer<u32>,
     starts: Buffer<u32>,
-    /// Kernels get this until the scan, so that the bounds check of `starts` finds a missing scan too.
+    /// Kernels that come too early get this, so that the bounds check of `starts` finds a missing step too.
     no_starts: Buffer<u32>,
     items: Buffer<T>,
-    is_scanned: bool,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Stage {
+    Counting,
+    Filling,
+    Finished,
 }
 
 impl<T: DeviceType> ListBuffer<T> {
@@ -58,9 +66,10 @@ impl<T: DeviceType> ListBuffer<T> {
         Ok(Self {
             items: room(stream, capacity)?,
             counts: stream.zeros(bounds)?,
-            starts: stream.uninit(bounds)?,
+            // They may be read before a graph that scans has been launched.
+            starts: stream.zeros(bounds)?,
             no_starts: stream.uninit(0)?,
-            is_scanned: false,
+            stage: Stage::Counting,
         })
     }
 
@@ -88,7 +97,7 @@ impl<T: DeviceType> ListBuffer<T> {
         queue.stream().fill(&mut self.counts, 0)?;
         discard(queue.stream(), &mut self.starts)?;
         discard(queue.stream(), &mut self.items)?;
-        self.is_scanned = false;
+        self.stage = Stage::Counting;
         Ok(())
     }
 
@@ -97,15 +106,46 @@ impl<T: DeviceType> ListBuffer<T> {
     /// # Errors
     /// `InvalidArgument` if it has been scanned since it was made or cleared.
     pub fn scan(&mut self, queue: &impl Queue) -> Result<()> {
-        if self.is_scanned {
+        if self.stage != Stage::Counting {
             return refuse(
                 Reason::InvalidArgument,
-                "the lists have been scanned: `clear` them to count again",
+                "the lists have been scanned: `clear` them to count again. A graph that clears them must also scan them",
             );
         }
         exclusive_scan(queue, &self.counts, &mut self.starts, SaturatingSum)?;
-        self.is_scanned = true;
+        self.stage = Stage::Filling;
         Ok(())
+    }
+
+    /// Ends the filling, so that the lists can be read. It does not wait. Its launch faults if a list has fewer items
+    /// than were counted.
+    ///
+    /// # Errors
+    /// `InvalidArgument` before the scan.
+    pub fn finish(&mut self, queue: &impl Queue) -> Result<()> {
+        self.require(Stage::Filling)?;
+        let grid = Grid::covering(self.keys());
+        find_short_lists::launch(queue, grid, self.items.len(), &self.counts, &mut self.starts)?;
+        self.finish_unchecked()
+    }
+
+    /// The same without the launch, for lists that were written through [`ListsMut::get_mut`]. The caller vouches for
+    /// them, as for a buffer from [`uninit`](Stream::uninit).
+    ///
+    /// # Errors
+    /// `InvalidArgument` before the scan.
+    pub fn finish_unchecked(&mut self) -> Result<()> {
+        self.require(Stage::Filling)?;
+        self.stage = Stage::Finished;
+        Ok(())
+    }
+
+    fn require(&self, stage: Stage) -> Result<()> {
+        match self.stage {
+            reached if reached >= stage => Ok(()),
+            Stage::Counting => refuse(Reason::InvalidArgument, "the lists have not been scanned"),
+            _ => refuse(Reason::InvalidArgument, "the lists have not been finished"),
+        }
     }
 
     /// Waits for the number of items that were counted, up to `u32::MAX`.
@@ -113,14 +153,12 @@ impl<T: DeviceType> ListBuffer<T> {
     /// # Errors
     /// `InvalidArgument` before the scan, and otherwise as for [`DeviceSlice::to_vec`].
     pub fn needed(&self) -> Result<usize> {
-        if !self.is_scanned {
-            return refuse(Reason::InvalidArgument, "the lists have not been scanned");
-        }
+        self.require(Stage::Filling)?;
         Ok(self.starts.slice(self.keys()..)?.to_vec()?[0] as usize)
     }
 
     /// Replaces the room for items, and keeps those that fit. With [`needed`](Self::needed), it is just enough.
-    /// A graph keeps the old room, so capture it again.
+    /// A graph that uses the old room then refuses to launch.
     ///
     /// # Errors
     /// As for [`new`](Self::new).
@@ -129,54 +167,68 @@ impl<T: DeviceType> ListBuffer<T> {
         if kept > 0 {
             queue.stream().copy(&*self.items.slice(..kept)?, &mut *items.slice_mut(..kept)?)?;
         }
-        self.items = items;
+        retire(std::mem::replace(&mut self.items, items));
         Ok(())
     }
 
-    /// The index of each list's first item, and then the number of items. It is empty before the scan.
-    pub fn starts(&self) -> &DeviceSlice<u32> {
-        if self.is_scanned { &self.starts } else { &self.no_starts }
+    /// The index of each list's first item, and then the number of items. It is empty until the lists reach `stage`.
+    fn starts_from(&self, stage: Stage) -> &DeviceSlice<u32> {
+        if self.stage >= stage { &self.starts } else { &self.no_starts }
     }
 
-    /// Frees the rest, for one who has copied the items elsewhere in the same order.
-    pub(crate) fn into_starts(self) -> Buffer<u32> {
-        self.starts
+    pub(crate) fn starts(&self) -> &DeviceSlice<u32> {
+        &self.starts
     }
 
     /// All the room for items, of which the lists take the first part.
-    pub fn items(&self) -> &DeviceSlice<T> {
+    pub(crate) fn items(&self) -> &DeviceSlice<T> {
         &self.items
     }
 
-    /// The same, to write.
-    pub fn items_mut(&mut self) -> &mut DeviceSlice<T> {
-        &mut self.items
+    pub(crate) fn into_starts_and_items(self) -> (Buffer<u32>, Buffer<T>) {
+        (self.starts, self.items)
     }
 
-    /// Copies each list to the host.
+    /// Waits for the number of items, and gives the lists end to end as a range, which serves wherever a buffer is read.
     ///
     /// # Errors
-    /// `CapacityExceeded` if more items were counted than fit, `InvalidArgument` if a list is only partly filled, and
+    /// `CapacityExceeded` if more items were counted than fit, `InvalidArgument` until the lists are finished, and
     /// otherwise as for [`needed`](Self::needed).
-    pub fn to_vecs(&self) -> Result<Vec<Vec<T>>> {
+    pub fn filled(&self) -> Result<BufferRange<'_, T>> {
         let (needed, capacity) = (self.needed()?, self.capacity());
         if needed > capacity {
             let message = format!("the lists need room for {needed} items, and have room for {capacity}");
             return refuse(Reason::CapacityExceeded, &message);
         }
-        let (starts, items) = (self.starts.to_vec()?, self.items.slice(..needed)?.to_vec()?);
-        // A list that is written through `get_mut` keeps its whole count.
-        let is_partial = |(ends, left): (&[u32], u32)| left > 0 && left < ends[1].wrapping_sub(ends[0]);
-        if let Some(key) = starts.windows(2).zip(self.counts.to_vec()?).position(is_partial) {
-            return refuse(
-                Reason::InvalidArgument,
-                &format!("key {key} was given fewer items than were counted"),
-            );
-        }
+        self.require(Stage::Finished)?;
+        self.items.slice(..needed)
+    }
+
+    /// Copies each list to the host.
+    ///
+    /// # Errors
+    /// As for [`filled`](Self::filled).
+    pub fn to_vecs(&self) -> Result<Vec<Vec<T>>> {
+        let (items, starts) = (self.filled()?.to_vec()?, self.starts.to_vec()?);
         // After a fault the starts may be anything.
         let list = |ends: &[u32]| items.get(ends[0] as usize..ends[1] as usize).unwrap_or(&[]).to_vec();
         Ok(starts.windows(2).map(list).collect())
     }
+}
+
+/// It takes `starts` to write, so that its fault marks them for every reader.
+#[kernel]
+fn find_short_lists(capacity: usize, counts: &[u32], starts: &mut Global<u32>) {
+    let key = get_global_id(0);
+    if key + 1 < counts.len() && counts[key] != 0 {
+        let needed = starts[starts.len() - 1] as usize;
+        assert!(needed <= capacity, "the lists need room for {needed} items, and have room for {capacity}");
+        panic!("key {key} is given fewer items than were counted");
+    }
+}
+
+pub(super) fn kernels() -> Vec<Kernel> {
+    vec![find_short_lists::kernel()]
 }
 
 fn room<T: DeviceType>(stream: &Stream, capacity: usize) -> Result<Buffer<T>> {
@@ -240,7 +292,8 @@ impl<T: DeviceType> ListsMut<'_, T> {
         self.items[end - left as usize] = item;
     }
 
-    /// A key's list, for a kernel that chooses each item's place itself, in place of [`fill`](Self::fill).
+    /// A key's list, for a kernel that chooses each item's place itself, in place of [`fill`](Self::fill). End
+    /// with [`ListBuffer::finish_unchecked`] then.
     pub fn get_mut(&mut self, key: usize) -> &mut View<T> {
         let range = self.range(key);
         &mut self.items[range]
@@ -264,7 +317,7 @@ pub struct Lists<'a, T> {
 impl<'a, T: DeviceType> Lists<'a, T> {
     /// The number of lists.
     pub fn keys(&self) -> usize {
-        assert!(!self.starts.is_empty(), "the lists have not been scanned");
+        assert!(!self.starts.is_empty(), "the lists have not been finished");
         self.starts.len() - 1
     }
 
@@ -293,7 +346,7 @@ impl<'a, T: DeviceType> Lists<'a, T> {
 fn indices(starts: &[u32], keys: Range<usize>, capacity: usize) -> Range<usize> {
     assert!(
         keys.end < starts.len(),
-        "key {} is out of bounds for the {} lists that have been scanned",
+        "key {} is out of bounds for {} lists: there are none to fill before `scan`, or to read before `finish`",
         keys.end.max(1) - 1,
         starts.len().max(1) - 1
     );
@@ -310,7 +363,7 @@ fn indices(starts: &[u32], keys: Range<usize>, capacity: usize) -> Range<usize> 
 unsafe impl<T: DeviceType> Argument<ListsMut<'static, T>> for ListBuffer<T> {
     fn lend<'a>(&'a self, list: &mut Arguments<'a>) {
         Argument::<&[Atomic<u32>]>::lend(&self.counts, list);
-        Argument::<&[u32]>::lend(self.starts(), list);
+        Argument::<&[u32]>::lend(self.starts_from(Stage::Filling), list);
         Argument::<&mut Global<T>>::lend(&self.items, list);
     }
 }
@@ -318,7 +371,7 @@ unsafe impl<T: DeviceType> Argument<ListsMut<'static, T>> for ListBuffer<T> {
 // SAFETY: As above.
 unsafe impl<T: DeviceType> Argument<Lists<'static, T>> for ListBuffer<T> {
     fn lend<'a>(&'a self, list: &mut Arguments<'a>) {
-        Argument::<&[u32]>::lend(self.starts(), list);
+        Argument::<&[u32]>::lend(self.starts_from(Stage::Finished), list);
         Argument::<&[T]>::lend(&self.items, list);
     }
 }

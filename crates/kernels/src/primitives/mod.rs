@@ -50,6 +50,7 @@ pub(crate) fn kernels() -> Vec<isokern::Kernel> {
         histogram::kernels(),
         sort::kernels(),
         runs::kernels(),
+        lists::kernels(),
     ]
     .concat()
 }

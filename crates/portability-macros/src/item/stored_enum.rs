@@ -51,8 +51,10 @@ pub fn bytes(data: &DataEnum, tag: &TokenStream) -> (TokenStream, TokenStream) {
         });
         let validate = quote!(if __bytes.starts_with(&(#value as #tag).to_ne_bytes()) {
             let __sample = &Self::#name { #(#members: unsafe { ::core::mem::zeroed() }),* };
-            return ::core::matches!(__sample, #whole
-                if true #(&& #stored(&__bytes[#private::offset_in(__sample, #fields)..]))*);
+            if ::core::matches!(__sample, #whole
+                if true #(&& #stored(&__bytes[#private::offset_in(__sample, #fields)..]))*) {
+                return ::core::result::Result::Ok(());
+            }
         });
         (write, validate)
     };
@@ -61,7 +63,10 @@ pub fn bytes(data: &DataEnum, tag: &TokenStream) -> (TokenStream, TokenStream) {
     let validity = quote! {
         const IS_PLAIN: bool = false;
         #[inline]
-        fn is_valid(__bytes: &[u8]) -> bool { #(#validations)* false }
+        fn validate(__bytes: &[u8]) -> ::core::result::Result<(), #private::Flaw> {
+            #(#validations)*
+            ::core::result::Result::Err(#private::Flaw::NoValue)
+        }
     };
     (quote!(match self { #(#writes)* _ => {} }), validity)
 }

@@ -111,7 +111,7 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             if !is_ordered || has(&reprs, "packed") {
                 errors.add(name, "a `DeviceType` needs `#[repr(C)]`, and cannot be packed");
             }
-            (Layout::Host, stored_struct(&it.fields))
+            (Layout::Host, stored_struct(input, &it.fields))
         }
         Data::Enum(it) => {
             let layout = stored_enum::layout(name, it, &reprs, errors);
@@ -156,7 +156,7 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 }
 
 /// The body of `write_bytes`, and the items of `Element`.
-fn stored_struct(fields: &Fields) -> (TokenStream, TokenStream) {
+fn stored_struct(input: &DeriveInput, fields: &Fields) -> (TokenStream, TokenStream) {
     let private = private();
     let (members, types): (Vec<_>, Vec<_>) =
         fields.members().zip(fields.iter().map(|field| &field.ty)).unzip();
@@ -168,10 +168,15 @@ fn stored_struct(fields: &Fields) -> (TokenStream, TokenStream) {
     let offsets: Vec<_> =
         members.iter().map(|member| quote!(::core::mem::offset_of!(Self, #member))).collect();
     let write = quote!(#(#private::Storable::write_bytes(&self.#members, &mut __bytes[#offsets..]);)*);
+    let own_checks = listed(input, "isokern_validates");
     let validity = quote! {
         const IS_PLAIN: bool = ::core::mem::size_of::<Self>() == 0 #(+ ::core::mem::size_of::<#types>())* #(&& #stored::IS_PLAIN)*;
         #[inline]
-        fn is_valid(__bytes: &[u8]) -> bool { true #(&& #stored::is_valid(&__bytes[#offsets..]))* }
+        fn validate(__bytes: &[u8]) -> ::core::result::Result<(), #private::Flaw> {
+            #(#stored::validate(&__bytes[#offsets..])?;)*
+            #(Self::#own_checks(__bytes)?;)*
+            ::core::result::Result::Ok(())
+        }
     };
     (write, validity)
 }

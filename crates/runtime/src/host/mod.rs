@@ -21,7 +21,7 @@ pub use memory::columns::{Column, ColumnBuffer, Columns, Field, ViewOfColumns, c
 pub use memory::pinned::PinnedBuffer;
 pub use memory::pool::MemoryStats;
 pub use memory::slice::DeviceSlice;
-pub use memory::transfer::discard;
+pub use memory::transfer::{discard, retire};
 pub use stream::event::Event;
 pub use stream::graph::Graph;
 pub use stream::{Queue, Stream};

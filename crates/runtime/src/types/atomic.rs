@@ -241,7 +241,7 @@ unsafe impl<T: AtomicNumber> Element for Atomic<T> {
     const IS_PLAIN: bool = false;
 
     #[inline]
-    fn is_valid(_: &[u8]) -> bool {
-        true
+    fn validate(_: &[u8]) -> Result<(), super::Flaw> {
+        Ok(())
     }
 }

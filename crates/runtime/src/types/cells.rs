@@ -5,7 +5,7 @@ use std::marker::PhantomPinned;
 
 use isokern_compiler::syntax::{Intrinsic, Twin, Type};
 
-use super::{Element, Global, Storable};
+use super::{Element, Flaw, Global, Storable};
 use crate::device;
 use crate::reflect::{Reflect, Scalars, Source};
 
@@ -80,7 +80,7 @@ unsafe impl<T: Element, const N: usize> Element for Cells<T, N> {
     const IS_PLAIN: bool = T::IS_PLAIN;
 
     #[inline]
-    fn is_valid(bytes: &[u8]) -> bool {
-        <[T; N]>::is_valid(bytes)
+    fn validate(bytes: &[u8]) -> Result<(), Flaw> {
+        <[T; N]>::validate(bytes)
     }
 }

@@ -76,9 +76,23 @@ pub unsafe trait Element: Storable + Send + Sync {
     #[doc(hidden)]
     const IS_PLAIN: bool;
 
-    /// Whether `bytes` start with a valid value.
+    /// Checks the value that `bytes` start with.
     #[doc(hidden)]
-    fn is_valid(bytes: &[u8]) -> bool;
+    fn validate(bytes: &[u8]) -> Result<(), Flaw>;
+}
+
+/// Why the host cannot be given an element. The greatest of a buffer's is reported.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Flaw {
+    /// A vector in it has lost items.
+    Overflow {
+        /// How many were pushed.
+        needed: u32,
+        /// How many fit.
+        capacity: usize,
+    },
+    /// A `bool` or an enum in it has none of its values.
+    NoValue,
 }
 
 macro_rules! values {
@@ -102,8 +116,8 @@ macro_rules! plain {
             const IS_PLAIN: bool = true;
 
             #[inline]
-            fn is_valid(_: &[u8]) -> bool {
-                true
+            fn validate(_: &[u8]) -> Result<(), Flaw> {
+                Ok(())
             }
         }
     )*};
@@ -120,13 +134,13 @@ unsafe impl Storable for bool {
     }
 }
 
-// SAFETY: `is_valid` accepts the two values of a `bool`.
+// SAFETY: `validate` accepts the two values of a `bool`.
 unsafe impl Element for bool {
     const IS_PLAIN: bool = false;
 
     #[inline]
-    fn is_valid(bytes: &[u8]) -> bool {
-        bytes[0] <= 1
+    fn validate(bytes: &[u8]) -> Result<(), Flaw> {
+        if bytes[0] <= 1 { Ok(()) } else { Err(Flaw::NoValue) }
     }
 }
 
@@ -145,13 +159,13 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
     const IS_PLAIN: bool = T::IS_PLAIN;
 
     #[inline]
-    fn is_valid(bytes: &[u8]) -> bool {
-        (0..N).all(|i| T::is_valid(&bytes[i * size_of::<T>()..]))
+    fn validate(bytes: &[u8]) -> Result<(), Flaw> {
+        (0..N).try_for_each(|i| T::validate(&bytes[i * size_of::<T>()..]))
     }
 }
 
 /// Its bound keeps atomics out of an enum.
 #[inline]
 pub fn is_valid_in_variant<T: DeviceType>(bytes: &[u8]) -> bool {
-    T::is_valid(bytes)
+    T::validate(bytes).is_ok()
 }

@@ -63,6 +63,7 @@ impl AuctionBuffers {
         for fitted in passes {
             gather::launch(stream, Grid::covering(fitted.len()), fitted, &mut self.accepted)?;
         }
+        self.accepted.finish_unchecked()?;
         Ok(self.accepted)
     }
 }

@@ -48,6 +48,7 @@ pub fn run(
     count_bins::launch(stream, grid, layers, per_layer, batch, is_taken, &mut points, &mut hits)?;
     hits.scan(stream)?;
     fill_bins::launch(stream, grid, &points, is_taken, &mut hits)?;
+    hits.finish_unchecked()?;
     sort_bins::launch(stream, grid, &points, &hits, &mut sorted)?;
     Ok((BinBuffers { hits, per_layer }, sorted))
 }

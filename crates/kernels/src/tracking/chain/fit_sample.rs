@@ -10,13 +10,12 @@ use super::geometry::{self, Search};
 use super::scene::{Scene, SceneBuffers};
 use super::transfer::Transfer;
 use super::{HOLES, binning, doublets, triplets};
-use crate::primitives::ListBuffer;
 use crate::tracking::{Detector, Hit, Track};
 
 #[doc(hidden)]
 pub struct FitSample {
     pub scene: SceneBuffers,
-    pub candidates: ListBuffer<Candidate>,
+    pub candidates: Buffer<Candidate>,
     pub fitted: ColumnBuffer<Fitted>,
 }
 
@@ -39,19 +38,20 @@ impl FitSample {
         let candidates =
             automaton::candidates(stream, scene, cells, &budget.for_chains(stream, scene, cells)?)?;
         stream.sync()?;
-        let fitted = ColumnBuffer::zeros(device, candidates.capacity())?;
+        let (_, candidates) = candidates.into_starts_and_items();
+        let fitted = ColumnBuffer::zeros(device, candidates.len())?;
         Ok(Self { scene: SceneBuffers { search, surfaces, points }, candidates, fitted })
     }
 
     pub fn fit(&mut self, queue: &impl Queue) -> Result<()> {
         let Self { scene, candidates, fitted } = self;
-        fit::fit_tracks::launch(queue, Grid::covering(fitted.len()), scene, candidates.items(), fitted)
+        fit::fit_tracks::launch(queue, Grid::covering(fitted.len()), scene, candidates, fitted)
     }
 
     /// A function that fits the candidate of an index as ordinary Rust, and gives its track and rank.
     pub fn fit_on_host(&self) -> Result<impl Fn(usize) -> Option<(Track, u32)> + Send + Sync + use<>> {
         let (search, surfaces) = (self.scene.search, self.scene.surfaces.to_vec()?);
-        let (points, candidates) = (self.scene.points.to_vec()?, self.candidates.items().to_vec()?);
+        let (points, candidates) = (self.scene.points.to_vec()?, self.candidates.to_vec()?);
         // Inlined, it is compiled for the instructions of its caller.
         Ok(
             #[inline(always)]

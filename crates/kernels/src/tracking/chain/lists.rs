@@ -26,6 +26,7 @@ pub fn build<T: DeviceType>(
     if lists.capacity() > 0 {
         launch(Grid::covering(keys), &mut lists)?;
     }
+    lists.finish_unchecked()?;
     Ok(lists)
 }
 

@@ -85,7 +85,7 @@ catalogue! {
     /// A range does not lie within its buffer.
     OutOfRange = "out-of-range", "keep the range within the buffer's `len`";
     /// More items were added to a container than it has room for.
-    CapacityExceeded = "capacity-exceeded", "make the container with the room that its `needed` gives, and run again";
+    CapacityExceeded = "capacity-exceeded", "make the container with the room that the message names, and run again";
     /// Some other argument makes no sense.
     InvalidArgument = "invalid-argument", "correct the argument that the message names";
     /// A buffer was written and used at once, through a graph on another thread or a range that was moved

@@ -5,7 +5,7 @@
 
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use smallvec::{Array, SmallVec};
 
@@ -173,6 +173,8 @@ pub(in crate::host) struct Lease {
     pool: Arc<Pool>,
     /// The bytes that were asked for.
     len: u64,
+    /// Its owner has moved on to another, so what a graph did to it would be lost.
+    is_retired: AtomicBool,
 }
 
 impl Drop for Lease {
@@ -192,7 +194,16 @@ pub(in crate::host) struct Extent {
 
 impl Extent {
     pub fn new(block: Block, pool: Arc<Pool>, len: u64) -> Self {
-        Self { lease: Arc::new(Lease { block: ManuallyDrop::new(block), pool, len }), offset: 0, len }
+        let lease = Lease { block: ManuallyDrop::new(block), pool, len, is_retired: false.into() };
+        Self { lease: Arc::new(lease), offset: 0, len }
+    }
+
+    pub fn retire(&self) {
+        self.lease.is_retired.store(true, Relaxed);
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.lease.is_retired.load(Relaxed)
     }
 
     pub fn block(&self) -> &Block {

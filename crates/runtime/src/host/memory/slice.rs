@@ -1,5 +1,6 @@
 //! The elements of a buffer, or of a range of one.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
@@ -8,6 +9,7 @@ use super::block::{Access, Extent};
 use super::buffer::{BufferRange, BufferRangeMut};
 use crate::base::log;
 use crate::base::refuse;
+use crate::types::Flaw;
 use crate::{Buffer, Element, Result};
 
 /// Elements in a device's memory: all of a [`Buffer`], or a range of one.
@@ -52,6 +54,7 @@ impl<T: Element> DeviceSlice<T> {
     ///
     /// # Errors
     /// `KernelFault` for those faults, `InvalidValue` for a `bool` or an enum that has none of its values,
+    /// `CapacityExceeded` for an [`AtomicVec`](crate::AtomicVec) that has lost items,
     /// `OutOfMemory` if the host has no room, and `NotCapturable` while a [capture](crate::Stream::capture)
     /// that writes them is in progress.
     pub fn to_vec(&self) -> Result<Vec<T>> {
@@ -125,7 +128,7 @@ pub(super) fn within(range: impl RangeBounds<usize>, len: usize) -> Result<(usiz
     Ok((start as usize, (end - start) as usize))
 }
 
-/// Checks the `bool`s and enums among elements that came from a device.
+/// Checks the `bool`s, enums and vectors among elements that came from a device.
 ///
 /// # Safety
 /// `start` points to the bytes of `len` elements, which nothing writes.
@@ -135,10 +138,16 @@ pub(in crate::host) unsafe fn validate<T: Element>(start: *const T, len: usize) 
     }
     // SAFETY: the caller's promise.
     let bytes = unsafe { std::slice::from_raw_parts(start.cast::<u8>(), len * size_of::<T>()) };
-    match bytes.chunks_exact(size_of::<T>()).position(|element| !T::is_valid(element)) {
-        Some(index) => {
+    let elements = bytes.chunks_exact(size_of::<T>()).enumerate();
+    let flaws = elements.filter_map(|(index, element)| Some((T::validate(element).err()?, index)));
+    match flaws.min_by_key(|&(flaw, _)| Reverse(flaw)) {
+        Some((Flaw::NoValue, index)) => {
             refuse!(InvalidValue, "element {index} is not a valid `{}`", std::any::type_name::<T>())
         }
+        Some((Flaw::Overflow { needed, capacity }, index)) => refuse!(
+            CapacityExceeded,
+            "a vector in element {index} needs room for {needed} items, and has room for {capacity}"
+        ),
         None => Ok(()),
     }
 }

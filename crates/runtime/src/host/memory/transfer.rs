@@ -20,6 +20,11 @@ pub fn discard<T: Element>(stream: &Stream, buffer: &mut DeviceSlice<T>) -> Resu
     })
 }
 
+/// Drops a buffer that a container has replaced, and makes each graph that uses it refuse to launch.
+pub fn retire<T>(buffer: Buffer<T>) {
+    buffer.extent.retire();
+}
+
 impl Stream {
     /// Makes a buffer that holds a copy of `values`.
     ///

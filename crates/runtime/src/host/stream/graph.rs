@@ -9,6 +9,7 @@ use super::command::Command;
 use super::timeline::WORK_PER_CHECKPOINT;
 use crate::backend;
 use crate::base::log::{self, Topic};
+use crate::base::refuse;
 use crate::host::faults::journal::{GraphStep, Touch};
 use crate::host::memory::block::{Access, Extent};
 use crate::{Result, Stream};
@@ -116,12 +117,19 @@ impl Graph {
     ///
     /// # Errors
     /// `BufferBusy` if another thread is queueing conflicting work on one of its buffers, `NotCapturable` while
-    /// this thread is capturing that stream, and the errors of a kernel's `launch`.
+    /// this thread is capturing that stream, `InvalidArgument` if a container that it uses has been resized, and the
+    /// errors of a kernel's `launch`.
     pub fn launch(&self) -> Result<()> {
         let uses: SmallVec<[_; 32]> =
             self.blocks.iter().map(|(extent, access)| (extent.block(), *access)).collect();
         self.stream.logged(|| {
             self.stream.forbid_bypass("the launch of a graph")?;
+            if self.blocks.iter().any(|(extent, _)| extent.is_retired()) {
+                refuse!(
+                    InvalidArgument,
+                    "the graph uses a container that has been resized since: capture it again"
+                );
+            }
             // SAFETY: `uses` covers every command.
             let queue = |part: &Part| unsafe { part.queue(&self.stream) };
             self.stream.timeline.hold(&uses, |_| self.parts.iter().try_for_each(queue))

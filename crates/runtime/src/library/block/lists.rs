@@ -8,8 +8,8 @@ use crate::{Atomic, DeviceType, View, barrier, device};
 
 /// A one-to-many association: for each of `KEYS` keys a list of items, with room for `N` in all. The lists lie end to end.
 ///
-/// The block builds it in four steps: [`clear`](Self::clear), [`count`](Self::count) each item,
-/// [`scan`](Self::scan), and [`fill`](Self::fill) in each item. After a barrier it can be read.
+/// The block builds it in five steps: [`clear`](Self::clear), [`count`](Self::count) each item,
+/// [`scan`](Self::scan), [`fill`](Self::fill) in each item, and [`finish`](Self::finish), which gives the lists to read.
 ///
 /// ```
 /// use isokern::prelude::*;
@@ -22,8 +22,7 @@ use crate::{Atomic, DeviceType, View, barrier, device};
 ///     threads.count(key);
 ///     threads.scan();
 ///     threads.fill(key, get_local_id(0) as u16);
-///     barrier!();
-///     namesakes[i] = threads.get(key).len() as u32;
+///     namesakes[i] = threads.finish().get(key).len() as u32;
 /// }
 /// ```
 #[doc(alias("OneToManyAssoc", "HistoContainer"))]
@@ -58,16 +57,13 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
     /// # Panics
     /// If more than `N` items were counted. The message says how many.
     pub fn scan(&mut self) {
-        let Workers { own, count } = workers();
-        let share = KEYS.div_ceil(count);
-        // Every thread takes as many steps, so that the loops are unrolled whole.
-        let own_keys = || (0..share).map(|step| own * share + step).filter(|&key| key < KEYS);
+        let workers = workers();
         barrier!();
-        let sum = own_keys().map(|key| self.counts[key].load()).sum::<u32>();
+        let sum = own_keys(workers, KEYS).map(|key| self.counts[key].load()).sum::<u32>();
         let (mut end, total) = exclusive_scan_and_total(sum, 0_u32, |a, b| a + b);
         assert!(total as usize <= N, "the lists need room for {total} items, and have room for {}", N);
         let ends = self.ends.view_mut();
-        for key in own_keys() {
+        for key in own_keys(workers, KEYS) {
             end += self.counts[key].load();
             ends[key] = end;
         }
@@ -86,22 +82,53 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
         items[slot] = item;
     }
 
+    /// Ends the filling. All threads call it, and it begins with a barrier.
+    ///
+    /// # Panics
+    /// If a list has fewer items than were counted.
+    pub fn finish(&mut self) -> FilledLists<'_, T> {
+        barrier!();
+        for key in own_keys(workers(), KEYS) {
+            assert!(self.counts[key].load() == 0, "key {key} is given fewer items than were counted");
+        }
+        FilledLists { ends: self.ends.view(), items: self.items.view() }
+    }
+}
+
+/// This thread's share of the keys, which follow each other.
+#[device(__builtin)]
+fn own_keys(Workers { own, count }: Workers, keys: usize) -> impl Iterator<Item = usize> {
+    let share = keys.div_ceil(count);
+    // Every thread takes as many steps, so that loops over them are unrolled whole.
+    (0..share).map(move |step| own * share + step).filter(move |&key| key < keys)
+}
+
+/// The [`Lists`] of a block, to read.
+#[device(__builtin)]
+#[derive(Clone, Copy)]
+pub struct FilledLists<'a, T> {
+    ends: &'a View<u32>,
+    items: &'a View<T>,
+}
+
+#[device(__builtin)]
+impl<'a, T: Copy> FilledLists<'a, T> {
     /// The list of a key.
-    pub fn get(&self, key: usize) -> &View<T> {
+    pub fn get(&self, key: usize) -> &'a View<T> {
         self.span(key..key + 1)
     }
 
     /// The lists of several keys, end to end.
-    pub fn span(&self, keys: Range<usize>) -> &View<T> {
-        let (items, ends) = (self.items.view(), self.ends.view());
+    pub fn span(&self, keys: Range<usize>) -> &'a View<T> {
+        let (items, ends) = (self.items, self.ends);
         assert!(
-            keys.start <= keys.end && keys.end <= KEYS,
+            keys.start <= keys.end && keys.end <= ends.len(),
             "there are {} keys, so {keys:?} is out of bounds",
-            KEYS
+            ends.len()
         );
         // Without a branch or another check, since this is called in a kernel's inner loops.
         let start_of = |key: usize| ends[key.max(1) - 1] as usize * (key > 0) as usize;
-        let end = start_of(keys.end).min(N);
+        let end = start_of(keys.end).min(items.len());
         &items[start_of(keys.start).min(end)..end]
     }
 }

@@ -28,7 +28,7 @@ use std::ops::Add;
 pub use bitonic::{sort, sort_by};
 use isokern_compiler::ir::Scope;
 use isokern_compiler::syntax::Intrinsic;
-pub use lists::Lists;
+pub use lists::{FilledLists, Lists};
 
 use super::functions::zero;
 use super::indexing::{get_local_id, get_local_size};

@@ -61,7 +61,7 @@ unsafe impl<T: DeviceType> Element for Complex<T> {
     const IS_PLAIN: bool = T::IS_PLAIN;
 
     #[inline]
-    fn is_valid(bytes: &[u8]) -> bool {
-        <[T; 2]>::is_valid(bytes)
+    fn validate(bytes: &[u8]) -> Result<(), crate::types::Flaw> {
+        <[T; 2]>::validate(bytes)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::types::{Cells, Iter};
+use crate::types::{Cells, Flaw, Iter};
 use crate::{Atomic, DeviceType, View, device};
 
 /// Where a count of pushes stays, so that it never wraps round to a slot that is taken.
@@ -36,7 +36,7 @@ pub fn length(pushes: u32, capacity: usize) -> usize {
 /// buffer, or as a field of one.
 ///
 /// It dereferences to a [`View`] of its items, in no particular order. Read them after a barrier, or in a
-/// later launch. If more were pushed than fit, reading faults, and says how much room was needed.
+/// later launch. If more were pushed than fit, reading faults and a download fails. Both say how much room was needed.
 ///
 /// Zeros are an empty vector. In shared memory, [`clear`](Self::clear) it first.
 ///
@@ -57,10 +57,18 @@ pub fn length(pushes: u32, capacity: usize) -> usize {
 /// ```
 #[doc(alias = "VecArray")]
 #[derive(DeviceType)]
+#[isokern_validates(has_every_item)]
 #[repr(C)]
 pub struct AtomicVec<T, const N: usize> {
     pushes: Atomic<u32>,
     items: Cells<T, N>,
+}
+
+impl<T, const N: usize> AtomicVec<T, N> {
+    fn has_every_item(bytes: &[u8]) -> Result<(), Flaw> {
+        let needed = u32::from_ne_bytes(bytes.as_chunks().0[0]);
+        if needed as usize <= N { Ok(()) } else { Err(Flaw::Overflow { needed, capacity: N }) }
+    }
 }
 
 #[device(__builtin)]
