@@ -53,3 +53,8 @@ impl Address {
         }
     }
 }
+
+/// The greatest step that two strides are multiples of.
+pub(crate) fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

@@ -126,19 +126,12 @@ pub fn fma(a: Constant, b: Constant, c: Constant) -> Constant {
 /// The value that an atomic writes over `old`, or `None` if it does not write.
 #[inline(always)]
 pub fn atomic(op: AtomicOp, old: Constant, [first, second]: [u64; 2]) -> Option<u64> {
-    let op = match op {
-        AtomicOp::Load => return None,
-        AtomicOp::Store | AtomicOp::Swap => return Some(first),
-        AtomicOp::CompareExchange => return (old.bits == first).then_some(second),
-        AtomicOp::Add => BinaryOp::Add,
-        AtomicOp::Sub => BinaryOp::Sub,
-        AtomicOp::Min => BinaryOp::Min,
-        AtomicOp::Max => BinaryOp::Max,
-        AtomicOp::And => BinaryOp::And,
-        AtomicOp::Or => BinaryOp::Or,
-        AtomicOp::Xor => BinaryOp::Xor,
-    };
-    Some(binary(op, old, Constant::new(old.ty, first)).bits)
+    match (op, op.arithmetic()) {
+        (_, Some(op)) => Some(binary(op, old, Constant::new(old.ty, first)).bits),
+        (AtomicOp::Load, _) => None,
+        (AtomicOp::CompareExchange, _) => (old.bits == first).then_some(second),
+        _ => Some(first),
+    }
 }
 
 /// Like [`unary`], with std's roundings. See [`fma_by_std`].

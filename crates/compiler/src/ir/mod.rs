@@ -109,6 +109,7 @@ mod unrolling;
 mod validate;
 pub(crate) mod walk;
 
+pub(crate) use address::gcd;
 pub use address::{Address, Term};
 pub use attendance::{Attendance, Missing};
 pub use builder::Builder;

@@ -127,6 +127,23 @@ pub enum AtomicOp {
     CompareExchange,
 }
 
+impl AtomicOp {
+    /// How it combines the old value with its operand, if it does.
+    #[inline(always)]
+    pub fn arithmetic(self) -> Option<BinaryOp> {
+        Some(match self {
+            Self::Load | Self::Store | Self::Swap | Self::CompareExchange => return None,
+            Self::Add => BinaryOp::Add,
+            Self::Sub => BinaryOp::Sub,
+            Self::Min => BinaryOp::Min,
+            Self::Max => BinaryOp::Max,
+            Self::And => BinaryOp::And,
+            Self::Or => BinaryOp::Or,
+            Self::Xor => BinaryOp::Xor,
+        })
+    }
+}
+
 /// An exchange among those lanes of a warp that reach this statement in the same iteration of each
 /// loop around it. So no pass may copy one into several branches, or merge two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

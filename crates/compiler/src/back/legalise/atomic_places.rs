@@ -12,7 +12,7 @@ use super::memory::index_of;
 use super::rewrite::{Shorthand, rewrite_exprs};
 use crate::Error;
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, Builder, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement, walk,
+    Address, AtomicOp, Builder, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement, walk,
 };
 
 pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
@@ -78,20 +78,13 @@ fn in_half(
 
 /// What an operation leaves in memory that held `old`.
 fn result(b: &mut Builder, op: AtomicOp, old: Operand, operands: &[Operand]) -> Operand {
-    let arithmetic = match op {
-        AtomicOp::Load => return old,
-        AtomicOp::Store | AtomicOp::Swap => return operands[0],
-        AtomicOp::CompareExchange => {
+    match (op, op.arithmetic()) {
+        (_, Some(op)) => b.binary(op, old, operands[0]),
+        (AtomicOp::Load, _) => old,
+        (AtomicOp::CompareExchange, _) => {
             let is_expected = b.equal(old, operands[0]);
-            return b.select(is_expected, operands[1], old);
+            b.select(is_expected, operands[1], old)
         }
-        AtomicOp::Add => BinaryOp::Add,
-        AtomicOp::Sub => BinaryOp::Sub,
-        AtomicOp::Min => BinaryOp::Min,
-        AtomicOp::Max => BinaryOp::Max,
-        AtomicOp::And => BinaryOp::And,
-        AtomicOp::Or => BinaryOp::Or,
-        AtomicOp::Xor => BinaryOp::Xor,
-    };
-    b.binary(arithmetic, old, operands[0])
+        _ => operands[0],
+    }
 }

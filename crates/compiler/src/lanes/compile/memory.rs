@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use super::arithmetic::Value;
-use crate::ir::{Address, AtomicOp, BinaryOp, Constant, Kernel, Operand, RegionId, Scalar, Space};
+use crate::ir::{Address, AtomicOp, BinaryOp, Constant, Kernel, Operand, RegionId, Scalar, Space, gcd};
 use crate::lanes::code::{Access, CHUNK, Input, Layout, Operation, Register, Width};
 
 /// Shared regions start at cache lines.
@@ -23,10 +23,6 @@ pub fn layout(kernel: &Kernel) -> Layout {
         kernel.regions.iter().any(|it| it.space == Space::Local && it.shape.overlay_word().is_some());
     let interleaved = if has_overlay { 1 } else { CHUNK };
     Layout { interleaved, starts: starts.collect(), shared_bytes, local_bytes }
-}
-
-fn common_divisor(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { common_divisor(b, a % b) }
 }
 
 /// A number that counts strides of so many bytes.
@@ -69,7 +65,7 @@ impl Compiler<'_> {
             _ => bytes < 1 << 31,
         };
         let index_type = if is_small { Scalar::U32 } else { Scalar::U64 };
-        let stride = terms.iter().map(|term| term.stride).reduce(common_divisor).unwrap_or(0);
+        let stride = terms.iter().map(|term| term.stride).fold(0, gcd);
         let parts = Vec::from_iter(terms.into_iter().map(|term| {
             let index = self.b.cast(term.index, term.ty, index_type);
             if term.stride == stride {

@@ -1,19 +1,12 @@
 //! The offsets in its region that an address can reach.
 
-use crate::ir::Address;
+use crate::ir::{Address, gcd};
 
 /// The offsets `first`, `first + step`, and so on; only `first` if the step is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Footprint {
     first: u64,
     step: u64,
-}
-
-fn gcd(mut a: u64, mut b: u64) -> u64 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }
 
 impl Footprint {
