@@ -108,7 +108,7 @@ impl<T> SharedElements<T> {
 pub(crate) struct Bodies<'a> {
     /// The least length of a buffer.
     pub shortest: usize,
-    pub careful_row: &'a dyn Fn(&Block<'_>, Row),
+    pub careful_row: &'a dyn Fn(&Block<'_>, &Row),
     pub proven_row: Option<&'a dyn Fn(ProvenRow<'_>)>,
 }
 
@@ -165,7 +165,7 @@ impl Threads<'_> {
         careful: impl Fn(Careful) + Copy,
         proven: Option<&dyn Fn(ProvenRow<'_>)>,
     ) {
-        let careful_row = &|block: &Block<'_>, row| rows::careful(block, row, careful);
+        let careful_row = &|block: &Block<'_>, row: &Row| rows::careful(block, row, careful);
         (self.run)(Bodies { shortest, careful_row, proven_row: proven });
     }
 }

@@ -32,12 +32,14 @@ impl Row {
     }
 
     /// Runs every row of its blocks. After a fault it goes on with the next thread.
-    pub fn run_blocks(self, block: &Block<'_>, run: &dyn Fn(&Block<'_>, Self)) {
+    pub fn run_blocks(self, block: &Block<'_>, run: &dyn Fn(&Block<'_>, &Self)) {
         let [_, height, depth] = self.first.local_size;
+        // It is changed in place and lent: a copy just after a change would wait for all the stores of the row before.
+        let mut rest = self;
         for (y, z) in (0..depth).flat_map(|z| (0..height).map(move |y| (y, z))) {
-            let mut rest = self;
             rest.first.local_id = [0, y, z];
-            while let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| run(block, rest))) {
+            rest.first.group_id[0] = self.first.group_id[0];
+            while let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| run(block, &rest))) {
                 block.note_fault(fault);
                 rest.first = block.position();
                 rest.first.local_id[0] += 1;
@@ -47,7 +49,7 @@ impl Row {
 }
 
 #[inline(never)]
-pub(crate) fn careful(block: &Block<'_>, row: Row, thread: impl Fn(Careful)) {
+pub(crate) fn careful(block: &Block<'_>, row: &Row, thread: impl Fn(Careful)) {
     let (context, [mut start, y, z]) = (Careful::current(), row.first.local_id);
     for group in row.first.group_id[0]..row.end {
         let mut position = row.first;
@@ -74,7 +76,7 @@ impl Drop for Progress<'_, '_> {
 }
 
 /// A row whose threads need no care.
-pub struct ProvenRow<'a>(pub(crate) &'a Block<'a>, pub(crate) Row);
+pub struct ProvenRow<'a>(pub(crate) &'a Block<'a>, pub(crate) &'a Row);
 
 impl ProvenRow<'_> {
     /// Whether a copy of the kernel for AVX-512 is worth its compile time. Under guards that depend
@@ -95,7 +97,7 @@ impl ProvenRow<'_> {
 
     #[inline(always)]
     pub fn run(self, thread: impl Fn(Proven)) {
-        let Self(block, row) = self;
+        let Self(block, &row) = self;
         // A copy of the kernel in which the flag is constant is worth its compile time only when optimised.
         if cfg!(debug_assertions) {
             proven_loop(block, row, thread);

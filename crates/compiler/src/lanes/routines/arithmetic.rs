@@ -1,7 +1,7 @@
 //! The pure operations. [`eval`] defines them all, and runs the rare ones a lane at a time. The others are written
 //! again here in a form that vectorises, and a test checks that the two agree.
 
-use super::{Bits, Routine, array, bits_of, rounds_in_hardware, routine, truth};
+use super::{Bits, Routine, array, bits_of, blend, rounds_in_hardware, routine, truth};
 use crate::ir::Scalar::{Bool, F32, F64, I32, I64, U32, U64};
 use crate::ir::{BinaryOp, CompareOp, Constant, Scalar, UnaryOp, eval};
 use crate::lanes::code::{CHUNK, Op, Operation, Register, Sum, Width};
@@ -111,14 +111,10 @@ fn move_truths(operation: Operation) -> Routine {
 }
 
 fn move_bits<T: Bits>(operation: Operation) -> Routine {
-    #[inline(always)]
-    fn blend<T: Bits>(a: [T; CHUNK], b: [T; CHUNK], truths: u32) -> [T; CHUNK] {
-        array!(lane in CHUNK => a[lane].or_else(b[lane], truths >> lane))
-    }
     match operation {
-        Operation::Select => routine!(each_chunk, |truths: u32, a, b, _| blend::<T>(a, b, truths)),
+        Operation::Select => routine!(each_chunk, |truths: u32, a, b, _| blend::<T, CHUNK>(a, b, truths)),
         Operation::Copy => routine!(each_chunk, |a: [T; CHUNK], _: u8, _: u8, _| a),
-        _ => routine!(copy_active, |new, old, active| blend::<T>(new, old, active)),
+        _ => routine!(copy_active, |new, old, active| blend::<T, CHUNK>(new, old, active)),
     }
 }
 

@@ -5,6 +5,7 @@ mod arithmetic;
 mod atomics;
 mod warp;
 
+use std::hint::{black_box, select_unpredictable};
 use std::sync::LazyLock;
 
 use super::code::{CHUNK, Op, Operation, Register};
@@ -137,12 +138,27 @@ fn bits_of(bytes: [u8; CHUNK]) -> u32 {
     }
 }
 
+/// The lanes of `a` whose bits are set, and the others of `b`.
+#[inline(always)]
+fn blend<T: Bits, const N: usize>(a: [T; N], b: [T; N], truths: u32) -> [T; N] {
+    // Hidden from LLVM, which would test the lowest and the highest bit in other ways, and so find no whole vector.
+    let bits: &[u32; N] = black_box(
+        &const {
+            let (mut bits, mut lane) = ([0; N], 0);
+            while lane < N {
+                bits[lane] = 1 << lane;
+                lane += 1;
+            }
+            bits
+        },
+    );
+    array!(lane in N => select_unpredictable(truths & bits[lane] != 0, a[lane], b[lane]))
+}
+
 /// What a lane of a register holds, taken as bits.
 trait Bits: Copy + Default + PartialEq {
     fn low(bits: u64) -> Self;
     fn wide(self) -> u64;
-    /// `self` if the lowest bit of `truth` is set.
-    fn or_else(self, other: Self, truth: u32) -> Self;
     fn plus(self, other: Self) -> Self;
 }
 
@@ -157,12 +173,6 @@ macro_rules! bits {
             #[inline(always)]
             fn wide(self) -> u64 {
                 self as u64
-            }
-
-            #[inline(always)]
-            fn or_else(self, other: Self, truth: u32) -> Self {
-                let ones = (truth as Self & 1).wrapping_neg();
-                self & ones | other & !ones
             }
 
             #[inline(always)]

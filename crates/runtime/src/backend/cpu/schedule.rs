@@ -40,7 +40,7 @@ impl Schedule<'_> {
     }
 
     /// A row has at most `most` blocks.
-    fn each_row(&self, most: u64, is_fused: bool, shortest: usize, run: &dyn Fn(&Block<'_>, Row)) {
+    fn each_row(&self, most: u64, is_fused: bool, shortest: usize, run: &dyn Fn(&Block<'_>, &Row)) {
         let block = Block::new(self.launch);
         block.enter(|| {
             for mut ranks in self.shares.batches(workers::index()) {
