@@ -90,7 +90,7 @@ fn find_clusters(
     // Of two neighbours, the later joins the earlier.
     for i in own() {
         let (row, column) = (pixels.row[i], pixels.column[i] as usize);
-        for other in by_column.span(column.saturating_sub(1)..COLUMNS.min(column + 2)) {
+        for &other in by_column.span(column.saturating_sub(1)..COLUMNS.min(column + 2)) {
             if other.row.abs_diff(row) <= 1 {
                 unite(&parents, other.place as u32, i as u32);
             }

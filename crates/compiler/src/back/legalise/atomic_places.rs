@@ -11,9 +11,7 @@ use super::calls::each_body;
 use super::memory::index_of;
 use super::rewrite::{Shorthand, rewrite_exprs};
 use crate::Error;
-use crate::ir::{
-    Address, AtomicOp, Builder, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement, walk,
-};
+use crate::ir::{Address, AtomicOp, Builder, Expr, Kernel, Operand, Scalar, SiteId, Space, Statement, walk};
 
 pub fn run(kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
     if !kernel.anywhere(|statement| matches!(statement, Statement::Let(_, Expr::Atomic(..)))) {

@@ -37,11 +37,10 @@ pub struct Lists<T, const KEYS: usize, const N: usize> {
 
 #[device(__builtin)]
 impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
-    /// Sets every count to zero. All threads call it, and it begins and ends with a barrier.
+    /// Sets every count to zero. All threads call it, and it ends with a barrier.
     pub fn clear(&mut self) {
-        let Workers { own, count } = workers();
-        barrier!();
-        for key in (own..KEYS).step_by(count) {
+        // It needs none before: of earlier lists, each thread can only be reading the counts of its own keys.
+        for key in own_keys(workers(), KEYS) {
             self.counts[key].store(0);
         }
         barrier!();
@@ -88,9 +87,10 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
     /// If a list has fewer items than were counted.
     pub fn finish(&mut self) -> FilledLists<'_, T> {
         barrier!();
-        for key in own_keys(workers(), KEYS) {
-            assert!(self.counts[key].load() == 0, "key {key} is given fewer items than were counted");
-        }
+        // One test after the loop is quicker than one in each trip.
+        let note = |short, key: usize| if self.counts[key].load() == 0 { short } else { key };
+        let key = own_keys(workers(), KEYS).fold(KEYS, note);
+        assert!(key == KEYS, "key {key} is given fewer items than were counted");
         FilledLists { ends: self.ends.view(), items: self.items.view() }
     }
 }
