@@ -62,12 +62,11 @@ impl<T: DeviceType> ListBuffer<T> {
     /// # Errors
     /// `BufferTooLarge` or `OutOfMemory` if there is no room for it, or the capacity is 2³¹ or more.
     pub fn new(queue: &impl Queue, keys: usize, capacity: usize) -> Result<Self> {
-        let (stream, bounds) = (queue.stream(), keys.saturating_add(1));
+        let stream = queue.stream();
         Ok(Self {
             items: room(stream, capacity)?,
-            counts: stream.zeros(bounds)?,
-            // They may be read before a graph that scans has been launched.
-            starts: stream.zeros(bounds)?,
+            counts: stream.zeros(keys.saturating_add(1))?,
+            starts: stream.uninit(0)?,
             no_starts: stream.uninit(0)?,
             stage: Stage::Counting,
         })
@@ -111,6 +110,10 @@ impl<T: DeviceType> ListBuffer<T> {
                 Reason::InvalidArgument,
                 "the lists have been scanned: `clear` them to count again. A graph that clears them must also scan them",
             );
+        }
+        // If this is a capture, they are zeros until its graph is launched.
+        if self.starts.is_empty() {
+            self.starts = queue.stream().uninit(self.counts.len())?;
         }
         exclusive_scan(queue, &self.counts, &mut self.starts, SaturatingSum)?;
         self.stage = Stage::Filling;

@@ -60,14 +60,14 @@ impl Stream {
     /// Makes a buffer of `len` valid but unspecified elements, which saves clearing it.
     ///
     /// On `check`, a kernel that reads an element before anything has written it faults. A buffer that is
-    /// made in a capture is unwritten again at each launch of the graph.
+    /// made in a capture holds zeros at first, and is unwritten again at each launch of the graph.
     ///
     /// # Errors
     /// `BufferTooLarge` or `OutOfMemory` if there is no room for it.
     pub fn uninit<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         self.logged(|| {
             let (extent, is_valid) = self.device.pool.take::<T>(len, self.timeline.id)?;
-            if !is_valid {
+            if !is_valid || self.recorder.is_some() {
                 Command::Fill { to: extent.clone(), pattern: Pattern::Byte(0) }.submit(self)?;
             }
             Command::Discard(extent.clone()).submit(self)?;
