@@ -446,3 +446,73 @@ fn a_generic_stored_struct_may_hold_what_is_never_stored(device: &Device) -> iso
     assert_eq!(out.to_vec()?, [12, 1, 34, 45]);
     Ok(())
 }
+
+/// Gives what `$function` makes of each of 64 numbers, on a device and on the host.
+macro_rules! assert_as_on_the_host {
+    ($device:ident, $function:ident) => {{
+        #[kernel]
+        fn apply(x: &[u64], out: &mut Global<u64>) {
+            out[get_global_id(0)] = $function(x, get_global_id(0));
+        }
+        let (x, mut out) = (Vec::from_iter((0..64).map(|i| mix(mix(i, 1), 2))), $device.zeros(64)?);
+        apply::launch($device, Grid::new(2, 32), &$device.upload(&x)?, &mut out)?;
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..64).map(|i| $function(&x, i))));
+        Ok(())
+    }};
+}
+
+#[device]
+fn mix(a: u64, b: u64) -> u64 {
+    (a ^ a >> 29).wrapping_mul(0x2545_F491_4F6C_DD1D) ^ b
+}
+
+#[isokern::test]
+fn a_short_loop_that_is_unrolled_by_three_keeps_its_exits(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn few_trips(x: &[u64], i: usize) -> u64 {
+        let mut hash = 0;
+        #[unroll(3)]
+        for (_, &word) in (x[i] as u32 % 3..7).zip(x) {
+            if hash == 3 {
+                break;
+            }
+            hash = mix(hash, word);
+        }
+        hash
+    }
+    assert_as_on_the_host!(device, few_trips)
+}
+
+#[isokern::test]
+fn a_trip_that_never_runs_may_lie_past_a_local_array(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn first_chunks(x: &[u64], i: usize) -> u64 {
+        let mut digits = [3, 1, 4, 1, 5, 9];
+        digits[x[i] as usize % 6] = 2;
+        let mut hash = 0;
+        for trip in 0..9 {
+            if trip >= x[i] as usize % 7 {
+                break;
+            }
+            // SAFETY: The loop has ended by the seventh trip.
+            hash = mix(hash, unsafe { *digits.get_unchecked(trip) });
+        }
+        hash
+    }
+    assert_as_on_the_host!(device, first_chunks)
+}
+
+#[isokern::test]
+fn a_local_is_indexed_by_the_low_bit_of_a_wide_number(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn replace_one(x: &[u64], i: usize) -> u64 {
+        let mut rows = [[1, 2, 3, 4, 5, 6_u32]; 2];
+        rows[x[i] as usize % 2][3] = x[63 - i] as u32;
+        // NVIDIA's Vulkan driver takes another course for a shader that widens a float.
+        u64::from(rows[0][3]) ^ (f64::from((x[i] >> 40) as f32) as u64) << 32
+    }
+    if !support::has_f64(device) {
+        return Ok(());
+    }
+    assert_as_on_the_host!(device, replace_one)
+}

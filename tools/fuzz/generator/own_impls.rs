@@ -117,6 +117,7 @@ impl Generator {
                 calls.push(format!("(&it).{method}()"));
             }
         }
+        let inherent = if attribute.is_empty() { super::without_attributes(&inherent) } else { inherent };
         let result = Type::Array(Box::new(number.clone()), calls.len());
         let template = format!("({{ let mut it = $; [{}] }})", calls.join(", "));
         self.offer("inherent and trait method of one name", template, vec![Parameter::Value(ty)], &result);

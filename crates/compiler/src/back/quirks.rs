@@ -11,10 +11,15 @@ pub struct Quirks {
     pub miscompiles_int64: bool,
     /// The result of a 16-bit byte swap is lost across a call of one of the driver's subroutines.
     pub loses_byte_swaps: bool,
-    /// The absolute value of an integer is taken to be never negative, though it wraps for `MIN`.
+    /// The absolute value of an integer is taken to be never negative, though it wraps for `MIN`. A difference from
+    /// `i32::MAX` may be widened wrongly too.
     pub assumes_abs_never_wraps: bool,
     /// Where a function uses only the low byte of a parameter, its sign may spill into later 16-bit arithmetic.
     pub misextends_parameters: bool,
+    /// A function that returns at several places may lose a value that its threads share, if they part ways in it.
+    pub clobbers_between_returns: bool,
+    /// A short loop that is unrolled by other than a power of two may lose its exits.
+    pub misunrolls_odd_counts: bool,
     /// `floor` and its kin of an `f64` lose the sign of a zero, and leave numbers above 2²⁴ as they are.
     pub misrounds_f64: bool,
     /// `u32 as f32` rounds twice from 2³¹ up.
@@ -36,7 +41,13 @@ pub struct Quirks {
 impl Quirks {
     /// CUDA, with NVRTC.
     pub fn cuda() -> Self {
-        Self { assumes_abs_never_wraps: true, misextends_parameters: true, ..Self::default() }
+        Self {
+            assumes_abs_never_wraps: true,
+            misextends_parameters: true,
+            clobbers_between_returns: true,
+            misunrolls_odd_counts: true,
+            ..Self::default()
+        }
     }
 
     /// HIP. The bug has been reported for some releases of ROCm.

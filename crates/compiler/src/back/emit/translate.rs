@@ -280,7 +280,6 @@ impl Translator<'_> {
             Statement::SetResult(place, value) => {
                 self.escape(&format!("results.r{place} = {};", self.source(*value)));
             }
-            Statement::Return if functions::has_results(self.kernel) => self.escape("return results;"),
             other => self.escape(&self.spelling.statement(other, &self.place)),
         }
     }

@@ -2,7 +2,7 @@
 //! if there were no NaN, infinity or -0.
 //!
 //! To hide a value is to OR its bits with a zero from the argument block, which the driver cannot see
-//! through. XOR would not do: two of them cancel wherever the driver removes the operation between them.
+//! through, in both words of an `f64`. XOR would not do: two of them cancel wherever the driver removes the operation between them.
 //!
 //! ```text
 //! a * b + c    ⇒    hide(hide(a * b) + c)      where hide(x) = from_bits(to_bits(x) | OPAQUE_ZERO)
@@ -84,7 +84,7 @@ impl Pass {
     }
 
     fn hide(&self, b: &mut Builder, a: Operand) -> Operand {
-        let zero = b.cast(self.zero, b.type_of(a).unsigned());
+        let zero = if b.type_of(a) == Scalar::F64 { b.join([self.zero; 2]) } else { self.zero };
         on_bits(b, BinaryOp::Or, a, zero)
     }
 

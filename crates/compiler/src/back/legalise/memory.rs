@@ -72,6 +72,10 @@ fn lower(
     rewrite(b, body, |b, statement| {
         let Some((address, ty, site)) = access(&b.kernel, &statement) else { return b.keep(statement) };
         let region = region_of(address);
+        // Unrolling can leave such an access in a trip that never runs, and WGSL refuses it even there.
+        if is_out_of_bounds(&b.kernel[region], address) {
+            return matches!(statement, Statement::Let(..)).then(|| constant(ty, 0));
+        }
         let place = match regions.get(&region) {
             Some(&words) => Place::in_words(b, address, words, site),
             None => Place::in_view(b, address, ty, &usages[&region], site),
@@ -87,6 +91,11 @@ fn lower(
         }
         None
     })
+}
+
+fn is_out_of_bounds(region: &Region, address: &Address) -> bool {
+    let has_size = !matches!(region.space, Space::Buffer(_) | Space::Lent);
+    has_size && address.terms.is_empty() && address.offset >= region.size
 }
 
 fn region_of(address: &Address) -> RegionId {

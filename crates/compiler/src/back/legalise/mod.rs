@@ -224,7 +224,7 @@ fn after_memory(mut kernel: Kernel, context: &Context) -> Kernel {
         kernel = floats::hide_results(kernel, context);
     }
     if computes_in_words(&context.target) {
-        kernel = pairs::run(kernel);
+        kernel = pairs::run(kernel, context);
     }
     if quirks.loses_byte_swaps {
         kernel = bytes::run(kernel, context);

@@ -1,8 +1,10 @@
 //! Keeps a GPU's compiler from recognising the absolute value of an integer. NVRTC 13.0 takes that to be
-//! never negative, though it wraps for `MIN`, and so gets comparisons and conversions of it wrong.
+//! never negative, though it wraps for `MIN`, and so gets comparisons and conversions of it wrong. It also
+//! widens `(i32::MAX - x) + 1` as if the two constants could be added first.
 //!
 //! ```text
-//! 0 - x    ⇒    0 - (x + OPAQUE_ZERO)
+//! 0 - x           ⇒    0 - (x + OPAQUE_ZERO)
+//! i32::MAX - x    ⇒    (i32::MAX ^ OPAQUE_ZERO) - x
 //! ```
 
 use std::collections::HashSet;
@@ -31,6 +33,11 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
             Expr::Cast(x) | Expr::Bitcast(x) if is_signed(x) => {
                 were_signed.insert(Operand::Value(value));
                 b.keep(statement)
+            }
+            Expr::Binary(Sub, from, x) if ty.size() == 4 && from == constant(ty, i32::MAX as u64) => {
+                let zero = b.cast(zero, ty);
+                let from = b.xor(from, zero);
+                Some(b.sub(from, x))
             }
             // Any signed difference counts: the driver may find that `from` is 0, say by unrolling a loop.
             Expr::Binary(Sub, from, x) if from == constant(ty, 0) || is_signed(x) => {

@@ -8,11 +8,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Context;
 use super::bits::mul_high;
 use super::rewrite::{Shorthand, reopen, rewrite};
 use crate::ir::{
-    BinaryOp, Builder, CompareOp, Expr, Kernel, Operand, Scalar, Statement, UnaryOp, ValueId, VariableId,
-    WarpOp,
+    BinaryOp, Builder, CompareOp, Expr, Kernel, Operand, Scalar, Signature, Statement, UnaryOp, ValueId,
+    VariableId, WarpOp,
 };
 
 /// The low and the high word, each a `U32`.
@@ -26,8 +27,9 @@ struct Pairs {
     variables: HashMap<VariableId, [VariableId; 2]>,
 }
 
-pub fn run(kernel: Kernel) -> Kernel {
-    let (b, body) = reopen(kernel);
+pub fn run(kernel: Kernel, context: &Context) -> Kernel {
+    let (mut b, body) = reopen(kernel);
+    let zero = context.argument(&mut b, Signature::OPAQUE_ZERO);
     let mut pairs = Pairs::default();
     rewrite(b, body, |b, mut statement| match statement {
         Statement::Let(value, expr) if b.kernel[value].is_wide() && !pairs.stays_whole(&expr) => {
@@ -51,7 +53,8 @@ pub fn run(kernel: Kernel) -> Kernel {
             match statement {
                 Statement::Let(value, _) if b.kernel[value].is_wide() => {
                     b.push(statement);
-                    pairs.values.insert(value, b.split(Operand::Value(value)));
+                    // The words are hidden, or the driver would compute on with the whole in their place.
+                    pairs.values.insert(value, b.split(Operand::Value(value)).map(|word| b.or(word, zero)));
                     pairs.wholes.insert(value);
                     None
                 }

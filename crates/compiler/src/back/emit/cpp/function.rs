@@ -55,8 +55,10 @@ pub fn definition(
         _ = writeln!(frame.locals, "{ty} results = {{}};");
         (returned, end) = (ty, "return results;\n");
     }
+    // ptxas does not copy this into each branch, so the function keeps a single return.
+    let rejoin = if target.quirks.clobbers_between_returns { "__syncwarp(__activemask())" } else { "" };
     format!(
-        "{}static __device__ __attribute__((noinline)) {returned} {}(\n{}\n) {{\n{}{statements}{end}}}\n\n",
+        "{}static __device__ __attribute__((noinline)) {returned} {}(\n{}\n) {{\n{}{{\n{statements}}}\nend: {rejoin};\n{end}}}\n\n",
         frame.globals,
         functions::name(kernel, id),
         frame.parameters.join(",\n"),

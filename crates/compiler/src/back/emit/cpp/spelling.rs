@@ -6,7 +6,7 @@ use super::angles::Angles;
 use crate::back::emit::arrays::{Array, Arrays};
 use crate::back::emit::translate::{Inputs, Place, Spelling};
 use crate::back::legalise::Legal;
-use crate::back::{Dialect, Target};
+use crate::back::{Dialect, Quirks, Target};
 use crate::ir::{
     AtomicOp, BinaryOp, Constant, Expr, FunctionId, Kernel, LabelId, MathFn, MathMode, Operand, Scalar,
     Scope, Statement, UnaryOp, Unrolling, VariableId, WarpOp, walk,
@@ -68,6 +68,7 @@ pub struct Cpp<'a> {
     /// The kernel, or one of its functions.
     kernel: &'a Kernel,
     is_cuda: bool,
+    quirks: Quirks,
     receives_whole: bool,
     /// Whether a faulted thread goes on to barriers, so that its state is alive beside the others' work.
     pins_faults: bool,
@@ -87,6 +88,7 @@ impl<'a> Cpp<'a> {
             arrays,
             kernel,
             is_cuda,
+            quirks: target.quirks,
             receives_whole,
             pins_faults: is_cuda && kernel.body.iter().any(walk::has_meeting),
             left: HashSet::new(),
@@ -221,6 +223,7 @@ impl Spelling for Cpp<'_> {
             Statement::Continue(label) if place.innermost == Some(label) => "continue;".into(),
             Statement::Break(label) => format!("goto after_{};", label.0),
             Statement::Continue(label) => format!("goto again_{};", label.0),
+            Statement::Return if self.kernel.interface.is_some() => "goto end;".into(),
             Statement::Return => "return;".into(),
             Statement::Barrier(Scope::Block, _) => "__syncthreads();".into(),
             Statement::Barrier(Scope::Warp, _) => "__syncwarp();".into(),
@@ -241,6 +244,9 @@ impl Spelling for Cpp<'_> {
     fn unrolling(&self, unrolling: Unrolling) -> String {
         match unrolling {
             Unrolling::Fully => "#pragma unroll".into(),
+            Unrolling::By(copies) if self.quirks.misunrolls_odd_counts => {
+                format!("#pragma unroll {}", 1 << copies.ilog2())
+            }
             Unrolling::By(copies) => format!("#pragma unroll {copies}"),
         }
     }
