@@ -454,7 +454,7 @@ macro_rules! assert_as_on_the_host {
         fn apply(x: &[u64], out: &mut Global<u64>) {
             out[get_global_id(0)] = $function(x, get_global_id(0));
         }
-        let (x, mut out) = (Vec::from_iter((0..64).map(|i| mix(mix(i, 1), 2))), $device.zeros(64)?);
+        let (x, mut out) = (Vec::from_iter((0..64).map(|i| stir(stir(i, 1), 2))), $device.zeros(64)?);
         apply::launch($device, Grid::new(2, 32), &$device.upload(&x)?, &mut out)?;
         assert_eq!(out.to_vec()?, Vec::from_iter((0..64).map(|i| $function(&x, i))));
         Ok(())
@@ -462,7 +462,7 @@ macro_rules! assert_as_on_the_host {
 }
 
 #[device]
-fn mix(a: u64, b: u64) -> u64 {
+fn stir(a: u64, b: u64) -> u64 {
     (a ^ a >> 29).wrapping_mul(0x2545_F491_4F6C_DD1D) ^ b
 }
 
@@ -476,7 +476,7 @@ fn a_short_loop_that_is_unrolled_by_three_keeps_its_exits(device: &Device) -> is
             if hash == 3 {
                 break;
             }
-            hash = mix(hash, word);
+            hash = stir(hash, word);
         }
         hash
     }
@@ -495,7 +495,7 @@ fn a_trip_that_never_runs_may_lie_past_a_local_array(device: &Device) -> isokern
                 break;
             }
             // SAFETY: The loop has ended by the seventh trip.
-            hash = mix(hash, unsafe { *digits.get_unchecked(trip) });
+            hash = stir(hash, unsafe { *digits.get_unchecked(trip) });
         }
         hash
     }
