@@ -61,7 +61,7 @@ set_up_backends() {
     step install_python_packages
     step install_gpu_compilers
     export ISOKERN_REQUIRE=cpu,check,wgpu
-    export ISOKERN_TEST_REQUIRE=nvrtc,hiprtc,f64,examples,manual,pocl${ISOKERN_TEST_DATA:+,data}
+    export ISOKERN_TEST_REQUIRE=nvrtc,hiprtc,f64,examples,manual,pocl,rustc${ISOKERN_TEST_DATA:+,data}
 }
 
 with_gpu_compilers() {
