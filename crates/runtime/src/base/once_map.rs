@@ -1,7 +1,9 @@
 //! Values that are made once, on first use, and a map of them.
 
 use std::collections::HashMap;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxBuildHasher;
@@ -40,17 +42,33 @@ impl<V> Once<V> {
 }
 
 /// Its entries live as long as it does. Making one holds up only the threads that want the same one.
-pub(crate) struct OnceMap<K, V>(RwLock<HashMap<K, Arc<Once<V>>, FxBuildHasher>>);
+pub(crate) struct OnceMap<K, V> {
+    entries: RwLock<HashMap<K, Arc<Entry<K, V>>, FxBuildHasher>>,
+    /// By hash, an entry that was asked for, or null. It spares each launch two locks.
+    recent: [AtomicPtr<Entry<K, V>>; RECENT],
+}
 
-impl<K: Hash + Eq, V> OnceMap<K, V> {
+type Entry<K, V> = (K, Once<V>);
+
+const RECENT: usize = 64;
+
+impl<K: Hash + Eq + Copy, V> OnceMap<K, V> {
     pub const fn new() -> Self {
-        Self(RwLock::new(HashMap::with_hasher(FxBuildHasher)))
+        let recent = [const { AtomicPtr::new(std::ptr::null_mut()) }; RECENT];
+        Self { entries: RwLock::new(HashMap::with_hasher(FxBuildHasher)), recent }
     }
 
+    #[inline]
     pub fn get(&self, key: &K) -> Option<Result<&V>> {
-        let entry = Arc::as_ptr(self.0.read().unwrap_or_else(PoisonError::into_inner).get(key)?);
-        // SAFETY: the map holds the `Arc` until it is dropped itself, since nothing removes an entry.
-        unsafe { &*entry }.get()
+        let slot = &self.recent[FxBuildHasher.hash_one(key) as usize % RECENT];
+        // SAFETY: the map holds each `Arc` until it is dropped itself, since nothing removes an entry.
+        if let Some((_, once)) = unsafe { slot.load(Acquire).as_ref() }.filter(|(known, _)| known == key) {
+            return once.get();
+        }
+        let entry = Arc::as_ptr(self.entries.read().unwrap_or_else(PoisonError::into_inner).get(key)?);
+        slot.store(entry.cast_mut(), Release);
+        // SAFETY: as above.
+        unsafe { &*entry }.1.get()
     }
 
     /// As [`Once::get_or_make`].
@@ -58,10 +76,11 @@ impl<K: Hash + Eq, V> OnceMap<K, V> {
         if let Some(known) = self.get(&key) {
             return known;
         }
-        let entry =
-            Arc::as_ptr(self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        let mut entries = self.entries.write().unwrap_or_else(PoisonError::into_inner);
+        let entry = Arc::as_ptr(entries.entry(key).or_insert_with(|| Arc::new((key, Once::default()))));
+        drop(entries);
         // SAFETY: as in `get`.
-        unsafe { &*entry }.get_or_make(make)
+        unsafe { &*entry }.1.get_or_make(make)
     }
 }
 
@@ -69,6 +88,15 @@ impl<K: Hash + Eq, V> OnceMap<K, V> {
 mod tests {
     use super::*;
     use crate::Error;
+
+    #[test]
+    fn keys_that_share_a_slot_keep_their_values() {
+        let (map, keys) = (OnceMap::new(), 0..4 * RECENT);
+        keys.clone().for_each(|key| _ = map.get_or_make(key, || Ok(key)));
+        for key in keys.clone().chain(keys) {
+            assert_eq!([map.get(&key), map.get(&key)].map(|it| it?.ok().copied()), [Some(key); 2]);
+        }
+    }
 
     #[test]
     fn an_error_that_may_pass_is_not_kept() {

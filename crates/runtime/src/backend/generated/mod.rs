@@ -202,6 +202,10 @@ pub(super) fn in_parts(
     mut dispatch: impl FnMut(&mut [u8], [u32; 3]) -> Result<()>,
 ) -> Result<()> {
     let groups = launch.groups;
+    // The loops below would cost an ordinary launch several divisions.
+    if (0..3).all(|axis| (1..=most[axis]).contains(&groups[axis])) {
+        return dispatch(launch.arguments, groups);
+    }
     let starts = |axis: usize| (0..groups[axis]).step_by(most[axis] as usize);
     for z in starts(2) {
         for y in starts(1) {

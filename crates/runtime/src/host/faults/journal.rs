@@ -114,7 +114,7 @@ impl Journal {
                 }
                 &Step::Work { touches, serial } => {
                     ledger.pass_on(at, self.touches.range(..touches), fault_of(serial));
-                    self.touches.drain(..touches);
+                    (0..touches).for_each(|_| _ = self.touches.pop_front());
                 }
                 Step::Graph { steps, first } => {
                     let mut serials = (0..).map(|place| first.map(|first| first.later_in_graph(place)));
