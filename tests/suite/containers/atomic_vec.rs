@@ -60,6 +60,26 @@ fn in_each_element_of_a_buffer(device: &Device) -> Result<()> {
     Ok(())
 }
 
+#[isokern::test]
+fn the_greatest_overflow_in_an_element_is_named(device: &Device) -> Result<()> {
+    #[derive(Debug, DeviceType)]
+    #[repr(C)]
+    struct Sides(AtomicVec<u32, 2>, [AtomicVec<u32, 2>; 2]);
+
+    #[kernel]
+    fn overfill(sides: &mut Global<Sides>) {
+        if get_local_id(0) < 3 {
+            sides[0].0.push(1);
+            sides[0].1[0].push(1);
+        }
+        sides[0].1[1].push(1);
+    }
+    let mut sides = device.zeros(1)?;
+    overfill::launch(device, Grid::new(1, 9), &mut sides)?;
+    assert_fails(sides.to_vec(), Reason::CapacityExceeded, "needs room for 9 items");
+    Ok(())
+}
+
 /// It takes a plain `&mut` across its barriers, which a struct with plain fields could not.
 #[device]
 fn gather_multiples(step: usize, chosen: &mut AtomicVec<usize, 32>) {

@@ -173,9 +173,10 @@ fn stored_struct(input: &DeriveInput, fields: &Fields) -> (TokenStream, TokenStr
         const IS_PLAIN: bool = ::core::mem::size_of::<Self>() == 0 #(+ ::core::mem::size_of::<#types>())* #(&& #stored::IS_PLAIN)*;
         #[inline]
         fn validate(__bytes: &[u8]) -> ::core::result::Result<(), #private::Flaw> {
-            #(#stored::validate(&__bytes[#offsets..])?;)*
-            #(Self::#own_checks(__bytes)?;)*
-            ::core::result::Result::Ok(())
+            let __worst = ::core::option::Option::<#private::Flaw>::None;
+            #(let __worst = ::core::cmp::max(__worst, #stored::validate(&__bytes[#offsets..]).err());)*
+            #(let __worst = ::core::cmp::max(__worst, Self::#own_checks(__bytes).err());)*
+            __worst.map_or(::core::result::Result::Ok(()), ::core::result::Result::Err)
         }
     };
     (write, validity)

@@ -160,7 +160,7 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
 
     #[inline]
     fn validate(bytes: &[u8]) -> Result<(), Flaw> {
-        (0..N).try_for_each(|i| T::validate(&bytes[i * size_of::<T>()..]))
+        (0..N).filter_map(|i| T::validate(&bytes[i * size_of::<T>()..]).err()).max().map_or(Ok(()), Err)
     }
 }
 
