@@ -92,6 +92,27 @@ fn refuses_a_list_that_lacks_an_item(device: &Device) -> Result<()> {
     Ok(())
 }
 
+#[isokern::test]
+fn may_be_cleared_after_any_step(device: &Device) -> Result<()> {
+    #[kernel]
+    fn start_again(lens: &mut Global<[u32; 2]>) {
+        let (mut lists, t) = (shared!(block::Lists<u32, 128, 128>), get_local_id(0));
+        lists.clear();
+        lists.count(127 - t);
+        lists.clear();
+        lists.count(127 - t);
+        lists.scan();
+        lists.fill(127 - t, 1);
+        let filled = lists.finish().get(t).len() as u32;
+        lists.clear();
+        lens[t] = [filled, lists.finish().get(t).len() as u32];
+    }
+    let mut lens = device.zeros(128)?;
+    start_again::launch(device, Grid::new(1, 128), &mut lens)?;
+    assert_eq!(lens.to_vec()?, [[1, 0]; 128]);
+    Ok(())
+}
+
 #[test]
 fn compiles_for_cuda_and_hip() {
     support::compiles(summarise::kernel());

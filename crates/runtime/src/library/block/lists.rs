@@ -37,11 +37,13 @@ pub struct Lists<T, const KEYS: usize, const N: usize> {
 
 #[device(__builtin)]
 impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
-    /// Sets every count to zero. All threads call it, and it ends with a barrier.
+    /// Empties every list. All threads call it, and it begins and ends with a barrier.
     pub fn clear(&mut self) {
-        // It needs none before: of earlier lists, each thread can only be reading the counts of its own keys.
+        barrier!();
+        let ends = self.ends.view_mut();
         for key in own_keys(workers(), KEYS) {
             self.counts[key].store(0);
+            ends[key] = 0;
         }
         barrier!();
     }
