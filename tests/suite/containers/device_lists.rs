@@ -64,6 +64,16 @@ fn is_built_and_read_in_a_graph(device: &Device) -> Result<()> {
 }
 
 #[isokern::test]
+fn a_graph_that_scans_must_finish(device: &Device) -> Result<()> {
+    let mut lists = ListBuffer::new(device, 2, 2)?;
+    device.capture(|stream| lists.clear(stream).and_then(|()| lists.scan(stream)))?.launch()?;
+    assert_fails(lists.finish(device), Reason::InvalidArgument, "must also finish");
+    build(device, &mut lists, &[1, 0], &[1, 0])?;
+    assert_eq!(lists.to_vecs()?, [[1], [0]]);
+    Ok(())
+}
+
+#[isokern::test]
 fn a_thread_may_write_its_own_list_in_order(device: &Device) -> Result<()> {
     #[kernel]
     fn list_divisors(mut divisors: ListsMut<'_, u16>) {
@@ -169,6 +179,8 @@ fn clearing_leaves_an_earlier_fault_behind(device: &Device) -> Result<()> {
 fn resizing_keeps_the_items_and_a_partial_list_is_refused(device: &Device) -> Result<()> {
     let mut lists = ListBuffer::new(device, 2, 3)?;
     build(device, &mut lists, &[1, 0], &[1, 0])?;
+    assert_fails(lists.resize(device, 1), Reason::CapacityExceeded, "need room for 2 items");
+    lists.resize(device, 2)?;
     lists.resize(device, 100)?;
     assert_eq!(lists.to_vecs()?, [[1], [0]]);
     for (counted, filled) in [(&[1, 1, 0][..], &[1, 0][..]), (&[1, 0], &[0]), (&[1], &[])] {

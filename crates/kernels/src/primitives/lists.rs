@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use isokern::__private::{Argument, Arguments, discard, retire};
+use isokern::__private::{Argument, Arguments, discard, is_recording, retire};
 use isokern::prelude::*;
 use isokern::{BufferRange, Error, Kernel, Reason, Result};
 
@@ -47,6 +47,8 @@ pub struct ListBuffer<T> {
     no_starts: Buffer<u32>,
     items: Buffer<T>,
     stage: Stage,
+    /// Then each launch of the graph starts the lists anew, and `stage` does not follow.
+    is_scanned_by_graph: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -69,6 +71,7 @@ impl<T: DeviceType> ListBuffer<T> {
             starts: stream.uninit(0)?,
             no_starts: stream.uninit(0)?,
             stage: Stage::Counting,
+            is_scanned_by_graph: false,
         })
     }
 
@@ -116,7 +119,7 @@ impl<T: DeviceType> ListBuffer<T> {
             self.starts = queue.stream().uninit(self.counts.len())?;
         }
         exclusive_scan(queue, &self.counts, &mut self.starts, SaturatingSum)?;
-        self.stage = Stage::Filling;
+        (self.stage, self.is_scanned_by_graph) = (Stage::Filling, is_recording(queue.stream()));
         Ok(())
     }
 
@@ -124,9 +127,12 @@ impl<T: DeviceType> ListBuffer<T> {
     /// than were counted.
     ///
     /// # Errors
-    /// `InvalidArgument` before the scan.
+    /// `InvalidArgument` before the scan, or if the scan is in a graph and this is not.
     pub fn finish(&mut self, queue: &impl Queue) -> Result<()> {
         self.require(Stage::Filling)?;
+        if self.is_scanned_by_graph && !is_recording(queue.stream()) {
+            return refuse(Reason::InvalidArgument, "a graph that scans the lists must also finish them");
+        }
         let grid = Grid::covering(self.keys());
         find_short_lists::launch(queue, grid, self.items.len(), &self.counts, &mut self.starts)?;
         self.finish_unchecked()
@@ -160,12 +166,25 @@ impl<T: DeviceType> ListBuffer<T> {
         Ok(self.starts.slice(self.keys()..)?.to_vec()?[0] as usize)
     }
 
-    /// Replaces the room for items, and keeps those that fit. With [`needed`](Self::needed), it is just enough.
+    fn needed_within(&self, capacity: usize) -> Result<usize> {
+        let needed = self.needed()?;
+        if needed > capacity {
+            let message = format!("the lists need room for {needed} items, and have room for {capacity}");
+            return refuse(Reason::CapacityExceeded, &message);
+        }
+        Ok(needed)
+    }
+
+    /// Replaces the room for items, and keeps them. With [`needed`](Self::needed), it is just enough.
     /// A graph that uses the old room then refuses to launch.
     ///
     /// # Errors
-    /// As for [`new`](Self::new).
+    /// As for [`new`](Self::new). To shrink after the scan it waits, and gives `CapacityExceeded` if the items
+    /// would not fit.
     pub fn resize(&mut self, queue: &impl Queue, capacity: usize) -> Result<()> {
+        if capacity < self.capacity() && self.stage != Stage::Counting {
+            self.needed_within(capacity)?;
+        }
         let (mut items, kept) = (room(queue.stream(), capacity)?, capacity.min(self.capacity()));
         if kept > 0 {
             queue.stream().copy(&*self.items.slice(..kept)?, &mut *items.slice_mut(..kept)?)?;
@@ -198,11 +217,7 @@ impl<T: DeviceType> ListBuffer<T> {
     /// `CapacityExceeded` if more items were counted than fit, `InvalidArgument` until the lists are finished, and
     /// otherwise as for [`needed`](Self::needed).
     pub fn filled(&self) -> Result<BufferRange<'_, T>> {
-        let (needed, capacity) = (self.needed()?, self.capacity());
-        if needed > capacity {
-            let message = format!("the lists need room for {needed} items, and have room for {capacity}");
-            return refuse(Reason::CapacityExceeded, &message);
-        }
+        let needed = self.needed_within(self.capacity())?;
         self.require(Stage::Finished)?;
         self.items.slice(..needed)
     }

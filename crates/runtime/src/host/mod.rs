@@ -22,6 +22,7 @@ pub use memory::pinned::PinnedBuffer;
 pub use memory::pool::MemoryStats;
 pub use memory::slice::DeviceSlice;
 pub use memory::transfer::{discard, retire};
+pub use stream::capture::is_recording;
 pub use stream::event::Event;
 pub use stream::graph::Graph;
 pub use stream::{Queue, Stream};

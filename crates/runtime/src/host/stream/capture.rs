@@ -57,6 +57,11 @@ impl Command {
     }
 }
 
+/// Whether work on a stream goes into a graph.
+pub fn is_recording(stream: &Stream) -> bool {
+    stream.recorder.is_some()
+}
+
 impl Stream {
     pub(in crate::host) fn record_commands(
         &self,
