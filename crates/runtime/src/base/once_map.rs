@@ -41,9 +41,11 @@ impl<V> Once<V> {
     }
 }
 
+type Entries<K, V> = HashMap<K, Arc<Entry<K, V>>, FxBuildHasher>;
+
 /// Its entries live as long as it does. Making one holds up only the threads that want the same one.
 pub(crate) struct OnceMap<K, V> {
-    entries: RwLock<HashMap<K, Arc<Entry<K, V>>, FxBuildHasher>>,
+    entries: RwLock<Entries<K, V>>,
     /// By hash, an entry that was asked for, or null. It spares each launch two locks.
     recent: [AtomicPtr<Entry<K, V>>; RECENT],
 }
