@@ -53,6 +53,22 @@ fn every_benchmark_passes_on_every_device() {
 }
 
 #[test]
+fn shaders_written_by_hand_are_timed_beside_both_math_modes() {
+    let Some(device) = support::open("wgpu") else { return };
+    let kernels = ["fft", "photons", "runge-kutta", "convolution"];
+    let report = measure(&format!("--device wgpu --filter {}", kernels.join(" --filter ")));
+    for name in
+        kernels.iter().flat_map(|kernel| [format!("apps/main/{kernel}"), format!("apps/fast/{kernel}")])
+    {
+        assert!(find(&report, "results", &name, "isokern").is_some(), "{name}");
+        match find(&report, "absent", &name, "wgsl-plain") {
+            Some(absent) if !device.info().features.int64 => support::skip("wgsl-plain", &absent["reason"]),
+            _ => assert!(find(&report, "results", &name, "wgsl-plain").is_some(), "{}", report["absent"]),
+        }
+    }
+}
+
+#[test]
 fn a_missing_rival_is_listed_with_its_reason() {
     let (folder, mut command) =
         (tempfile::tempdir().unwrap(), isokern("bench --quick --device cpu --filter nbody --filter fft"));

@@ -6,3 +6,4 @@ pub mod job;
 pub mod opencl;
 pub mod portable;
 pub mod rayon;
+pub mod wgsl;

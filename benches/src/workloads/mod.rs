@@ -23,7 +23,7 @@ pub fn register(suite: &mut Suite) {
         workload!("transpose", transpose),
         workload!("stencil", stencil),
         workload!("nbody", nbody),
-        nbody::in_fast(),
+        workload!("nbody/fast", nbody).in_fast(),
         primitives::workload(None),
         // At these powers of two, launches weigh more than bandwidth.
         primitives::workload(Some(20)),

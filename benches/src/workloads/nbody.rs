@@ -1,8 +1,8 @@
 //! Softened gravity between all pairs of bodies.
 
 use anyhow::bail;
+use isokern::MathMode;
 use isokern::prelude::*;
-use isokern::{Backend, DeviceOptions, MathMode};
 use isokern_bench::Implementation;
 use isokern_kernels::benchmark::nbody;
 use rayon::prelude::*;
@@ -11,23 +11,10 @@ use super::harness::*;
 use crate::rivals::cubecl;
 use crate::rivals::portable::{Portable, Work};
 
-/// cubecl takes the division and square root of a `wgpu` driver as they are, which is our `fast`.
-const FAST: &str = "nbody/fast";
 const BODIES: Sizes<usize> = Sizes { gpu: 1 << 18, host: 1 << 12, check: 1 << 10, quick: 300 };
 const SOFTENING: f32 = 1e-4;
 /// About so many accelerations are computed again on the host.
 const RECOMPUTED: usize = 512;
-
-pub fn in_fast() -> Workload {
-    Workload::new([FAST], source!(nbody), |setup| {
-        let info = setup.device.info();
-        if info.backend != Backend::Wgpu {
-            return setup.skip("no rival computes in `fast` here");
-        }
-        setup.device = Device::open_with(&info.id, &DeviceOptions::default().math(MathMode::Fast))?;
-        measure(setup)
-    })
-}
 
 pub fn measure(setup: &mut Setup) -> Result<()> {
     let (device, count) = (&setup.device, BODIES.choose(setup, |count| count * size_of::<float4>()));
@@ -39,7 +26,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
     let rivals = if device.info().features.native_division || device.math() == MathMode::Fast {
         portable.doing(Work::Nbody { softening: SOFTENING }, check)
     } else {
-        vec![Implementation::absent(cubecl::NAME, format!("its division is inexact here; see {FAST}"))]
+        vec![Implementation::absent(cubecl::NAME, "its division is inexact here; see nbody/fast")]
     };
     Contest::new(
         (count, SOFTENING, setup.input(&problem.bodies)?, setup.output(count, float4::from([f32::NAN; 4]))?),

@@ -57,6 +57,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
     .rayon(|(width, height, total, weights, image, blurred)| {
         with_rayon(width, height, total, weights, image, blurred)
     })
+    .wgsl(include_str!("convolution.wgsl"), [width.div_ceil(32), height.div_ceil(8)], &[])
     .size(format!("{width} × {height}"))
     .items(image.len(), "pixels")
     .measure(setup)

@@ -53,6 +53,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
         |(.., spectra)| ensure_sample(&spectra.written()?, 512, |i, found| is_right(&signals, i, found)),
     )
     .pocl(include_str!("fft.cl"), &[c"transform"], [count, 1], [THREADS, 1])
+    .wgsl(include_str!("fft.wgsl"), [count, 1], &[])
     .size(format!("{count} transforms of {POINTS}"))
     .items(count, "transforms")
     .measure(setup)

@@ -45,5 +45,11 @@ pub fn list() -> impl Iterator<Item = Workload> {
         workload!("apps/main/spmv-rows", spmv_rows),
         workload!("apps/main/spmv-warps", spmv_warps),
     ];
-    main.into_iter().chain(held_out::list())
+    let fast = [
+        workload!("apps/fast/convolution", convolution),
+        workload!("apps/fast/fft", fft),
+        workload!("apps/fast/photons", photons),
+        workload!("apps/fast/runge-kutta", runge_kutta),
+    ];
+    main.into_iter().chain(held_out::list()).chain(fast.map(Workload::in_fast))
 }

@@ -85,6 +85,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
     .rayon(|(_, thickness, albedo, cells_per_length, rings, _, tallies, collisions)| {
         with_rayon(Slab { thickness, albedo, cells_per_length, rings }, tallies, collisions);
     })
+    .wgsl(include_str!("photons.wgsl"), [count.div_ceil(256), 1], &[0])
     .size(format!("{count} photons"))
     .items(count, "photons")
     .measure(setup)

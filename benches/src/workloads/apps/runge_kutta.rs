@@ -129,6 +129,7 @@ pub fn measure(setup: &mut Setup) -> Result<()> {
     .rayon(|(_, steps, nodes, map, starts, charges, ends)| {
         par_fill!(ends, |i| crossed(starts[i], charges[i], steps, nodes, map))
     })
+    .wgsl(include_str!("runge_kutta.wgsl"), [count.div_ceil(256), 1], &[])
     .size(format!("{count} tracks of {steps} steps"))
     .items(count * steps, "steps")
     .measure(setup)

@@ -1,6 +1,6 @@
 //! Times our kernels beside their rivals, on the same arguments and under the same check.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::ffi::CStr;
 use std::rc::Rc;
 
@@ -8,12 +8,13 @@ use anyhow::{Result, anyhow};
 use isokern::{Backend, Device};
 use isokern_bench::{Benchmark, Implementation, OURS};
 
-use super::{Arguments, ForOpenCl, ForRust, Setup};
+use super::{Arguments, ForOpenCl, ForRust, ForWgsl, Setup};
 use crate::rivals::cuda::{Argument, Library};
-use crate::rivals::{opencl, rayon};
+use crate::rivals::{opencl, rayon, wgsl};
 
 type Step<'a, A> = Box<dyn Fn(&Device, &mut A) -> Result<()> + 'a>;
 type OpenClArguments<A> = fn(&mut A) -> Vec<opencl::Argument>;
+type WgslArguments<A> = fn(&mut A) -> Vec<wgsl::Argument<'_>>;
 
 /// One benchmark on one device.
 #[must_use]
@@ -30,6 +31,7 @@ struct Work<'a, A> {
     /// A rival in plain Rust, with its name.
     rust: Option<(&'a str, Step<'a, A>)>,
     pocl: Option<(opencl::Source<'a>, OpenClArguments<A>)>,
+    wgsl: Option<(wgsl::Source<'a>, WgslArguments<A>)>,
 }
 
 #[derive(Default)]
@@ -58,6 +60,7 @@ impl<'a, A: Arguments> Contest<'a, A> {
             before_each: None,
             rust: None,
             pocl: None,
+            wgsl: None,
         };
         Self { work, details: Details { cuda_kinds: &["plain"], ..Details::default() } }
     }
@@ -140,6 +143,15 @@ impl<'a, A: Arguments> Contest<'a, A> {
         self
     }
 
+    /// On `wgpu`, the rival `wgsl-plain`: the shader in `text`. Each run begins by zeroing the bindings in `zeroed`.
+    pub fn wgsl(mut self, text: &'a str, blocks: [usize; 2], zeroed: &'a [usize]) -> Self
+    where
+        A: ForWgsl,
+    {
+        self.work.wgsl = Some((wgsl::Source { text, blocks, zeroed }, A::for_wgsl));
+        self
+    }
+
     /// Adds rivals that have their own memory, as those of `job::timed` do.
     pub fn rivals(mut self, rivals: impl IntoIterator<Item = Implementation<'a, ()>>) -> Self {
         self.details.other_rivals.extend(rivals);
@@ -158,16 +170,19 @@ impl<'a, A: Arguments> Contest<'a, A> {
             cuda_arguments: &|| work.arguments.borrow_mut().for_cuda(&device),
             moves_buffers: A::MOVES_BUFFERS,
         };
-        let mut on_cpu = Vec::new();
+        let mut rivals = Vec::new();
         if device.info().backend == Backend::Cpu {
             if let Some((name, run)) = &work.rust {
-                on_cpu.push(steps.on_host(name, || call(run), || Ok(())));
+                rivals.push(steps.on_host(name, || call(run), || Ok(())));
             }
             if let Some((source, arguments)) = &work.pocl {
-                on_cpu.push(steps.pocl(&device, source, &arguments(&mut work.arguments.borrow_mut())));
+                rivals.push(steps.pocl(&device, source, &arguments(&mut work.arguments.borrow_mut())));
             }
         }
-        steps.measure(details, on_cpu, setup);
+        if let Some((source, arguments)) = &work.wgsl {
+            rivals.push(steps.wgsl(&device, source, &work.arguments, *arguments));
+        }
+        steps.measure(details, rivals, setup);
         Ok(())
     }
 }
@@ -184,7 +199,7 @@ struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
-    fn measure(self, details: Details<'a>, on_cpu: Vec<Implementation<'a, ()>>, setup: &mut Setup) {
+    fn measure(self, details: Details<'a>, rivals: Vec<Implementation<'a, ()>>, setup: &mut Setup) {
         let mut ours = self.on_stream(OURS, &setup.device, self.launch);
         if let Some(bytes) = details.peak_bytes {
             ours = ours.measure("peak_bytes", move |_| Ok(bytes as f64));
@@ -194,7 +209,7 @@ impl<'a> Steps<'a> {
             .reset(move |_| (self.spoil)())
             .with(ours)
             .with_all(details.cuda_kinds.iter().map(|kind| self.cuda(setup, entry, kind)))
-            .with_all(on_cpu)
+            .with_all(rivals)
             .with_all(details.other_rivals);
         if let Some(size) = details.size {
             benchmark = benchmark.size(size);
@@ -257,6 +272,34 @@ impl<'a> Steps<'a> {
             unsafe { queued.queue() }
         };
         self.on_host(opencl::NAME, run, move || program.wait())
+    }
+
+    fn wgsl<A>(
+        self,
+        device: &'a Device,
+        source: &'a wgsl::Source,
+        arguments: &'a RefCell<A>,
+        for_wgsl: WgslArguments<A>,
+    ) -> Implementation<'a, ()> {
+        assert!(
+            !self.moves_buffers && self.before_each.is_none(),
+            "the shader is given the buffers only once"
+        );
+        let gpu = match wgsl::Gpu::beside(device) {
+            Ok(gpu) => gpu,
+            Err(reason) => return Implementation::absent(wgsl::NAME, reason),
+        };
+        // It is made in the checked run, so that it copies poisoned outputs, and fails alone.
+        let program = Rc::new(LazyCell::new(move || {
+            // SAFETY: they are the workload's arguments for its source.
+            unsafe { wgsl::Program::new(gpu, source, &for_wgsl(&mut arguments.borrow_mut())) }
+        }));
+        let (timed, unmade) = (program.clone(), |error: &anyhow::Error| anyhow!("{error:#}"));
+        let time = move |_: &mut (), repeats| (**timed).as_ref().map_err(unmade)?.time(repeats);
+        Implementation::self_timed(wgsl::NAME, time, move |_| {
+            (**program).as_ref().map_err(unmade)?.hand_back(device, for_wgsl(&mut arguments.borrow_mut()))?;
+            (self.check)()
+        })
     }
 
     fn cuda(self, setup: &Setup, entry: &str, kind: &str) -> Implementation<'a, ()> {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod contest;
+mod for_wgsl;
 mod numbers;
 mod on_host;
 mod sizes;
@@ -14,6 +15,7 @@ pub use crate::rivals::rayon::atomics;
 pub(super) use crate::rivals::rayon::{par_fill, par_for_each};
 pub use arguments::Arguments;
 pub use contest::Contest;
+pub use for_wgsl::ForWgsl;
 pub use numbers::*;
 pub use on_host::{ForOpenCl, ForRust, memory};
 pub use sizes::*;

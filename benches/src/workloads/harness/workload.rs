@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use isokern::prelude::*;
+use isokern::{Backend, DeviceOptions, MathMode};
 use isokern_bench::{Bench, Suite};
 
 use super::arguments::Output;
@@ -34,6 +35,18 @@ impl Workload {
         measure: impl Fn(&mut Setup) -> Result<()> + 'static,
     ) -> Self {
         Self { names: names.into_iter().map(Into::into).collect(), source, measure: Box::new(measure) }
+    }
+
+    /// Measures it in `fast`, and only on `wgpu`, whose rivals take a driver's division and square root as they are.
+    pub fn in_fast(self) -> Self {
+        Self::new(self.names, self.source, move |setup| {
+            let info = setup.device.info();
+            if info.backend != Backend::Wgpu {
+                return setup.skip("no rival computes in `fast` here");
+            }
+            setup.device = Device::open_with(&info.id, &DeviceOptions::default().math(MathMode::Fast))?;
+            (self.measure)(setup)
+        })
     }
 
     pub fn register_all(suite: &mut Suite, list: Rc<[Self]>) {
