@@ -10,8 +10,8 @@ pub use crate::base::line::render;
 pub use crate::base::log::launch_would_log;
 pub use crate::debug::testing::on_backend;
 pub use crate::host::{
-    Argument, Arguments, Erased, Field, Mentioning, Mode, Parameter, REVIEWER, Reads, ViewOfColumns, Writes,
-    column, discard, has_mode, hooks, is_recording, launch, retire, review,
+    Argument, Arguments, Capture, Erased, Field, Mentioning, Mode, Parameter, REVIEWER, Reads, ViewOfColumns,
+    Writes, column, discard, has_mode, hooks, launch, retire, review, set_ready,
 };
 pub use crate::kernel::fixed::{fixed, with_samples};
 pub use crate::kernel::{Declaration, count, kernel};

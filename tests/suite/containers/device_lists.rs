@@ -74,6 +74,66 @@ fn a_graph_that_scans_must_finish(device: &Device) -> Result<()> {
 }
 
 #[isokern::test]
+fn the_steps_are_not_split_over_graphs(device: &Device) -> Result<()> {
+    let (keys, grid) = (device.upload(&[1, 0])?, Grid::new(1, 2));
+    let mut lists = ListBuffer::new(device, 2, 2)?;
+    let count = |stream: &Stream, lists: &mut ListBuffer<u32>| {
+        lists.clear(stream).and_then(|()| count::launch(stream, grid, &keys, lists))
+    };
+    let assert_refused = |result: Result<()>, words| assert_fails(result, Reason::InvalidArgument, words);
+
+    device.capture(|stream| count(stream, &mut lists).and_then(|()| lists.scan(stream)))?.launch()?;
+    assert_refused(device.capture(|stream| lists.finish(stream)).map(drop), "must also finish");
+    assert_refused(lists.finish_unchecked(), "must also finish");
+
+    device.capture(|stream| count(stream, &mut lists))?.launch()?;
+    assert_refused(lists.scan(device), "must also scan");
+    assert_refused(device.capture(|stream| lists.scan(stream)).map(drop), "must also scan");
+
+    count(device.stream(), &mut lists)?;
+    lists.scan(device)?;
+    assert_refused(device.capture(|stream| lists.finish(stream)).map(drop), "no other may");
+
+    lists.clear(device)?;
+    let uncleared = device.capture(|stream| lists.scan(stream).and_then(|()| lists.finish_unchecked()));
+    assert_refused(uncleared.map(drop), "must also clear");
+
+    let whole = device.capture(|stream| {
+        count(stream, &mut lists)?;
+        lists.scan(stream)?;
+        fill::launch(stream, grid, &keys, &mut lists)?;
+        lists.finish_unchecked()
+    })?;
+    (0..2).try_for_each(|_| whole.launch())?;
+    assert_eq!(lists.to_vecs()?, [[1], [0]]);
+    Ok(())
+}
+
+#[isokern::test]
+fn a_graph_of_one_step_runs_only_in_its_turn(device: &Device) -> Result<()> {
+    let (mut keys, mut out, grid) = (device.upload(&[1, 0])?, device.zeros(2)?, Grid::new(1, 2));
+    let (mut lists, other) = (ListBuffer::new(device, 2, 2)?, device.create_stream()?);
+    count::launch(device, grid, &keys, &mut lists)?;
+    lists.scan(&other)?;
+    let filling = device.capture(|stream| fill::launch(stream, grid, &keys, &mut lists))?;
+    filling.launch()?;
+    lists.finish(&other)?;
+    let reading = device.capture(|stream| summarise::launch(stream, grid, &keys, &lists, &mut out))?;
+
+    device.write(&mut keys, &[1, 1])?;
+    lists.clear(&other)?;
+    count::launch(device, grid, &keys, &mut lists)?;
+    assert_fails(filling.launch(), Reason::InvalidArgument, "still being built");
+    lists.scan(&other)?;
+    assert_fails(reading.launch(), Reason::InvalidArgument, "still being built");
+    filling.launch()?;
+    lists.finish(&other)?;
+    reading.launch()?;
+    assert_eq!(out.to_vec()?, [[1, 2]; 2]);
+    Ok(())
+}
+
+#[isokern::test]
 fn a_thread_may_write_its_own_list_in_order(device: &Device) -> Result<()> {
     #[kernel]
     fn list_divisors(mut divisors: ListsMut<'_, u16>) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use isokern::__private::{Argument, Arguments, discard, is_recording, retire};
+use isokern::__private::{Argument, Arguments, Capture, discard, retire, set_ready};
 use isokern::prelude::*;
 use isokern::{BufferRange, Error, Kernel, Reason, Result};
 
@@ -47,8 +47,10 @@ pub struct ListBuffer<T> {
     no_starts: Buffer<u32>,
     items: Buffer<T>,
     stage: Stage,
-    /// Then each launch of the graph starts the lists anew, and `stage` does not follow.
-    is_scanned_by_graph: bool,
+    /// Each launch of a graph repeats its steps, and `stage` does not follow. So a graph that holds one of these
+    /// steps must hold all the later ones.
+    cleared_in: Option<Capture>,
+    scanned_in: Option<Capture>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -58,6 +60,8 @@ enum Stage {
     Finished,
 }
 
+const SPLIT: &str = "a graph that scans the lists must also finish them, and no other may";
+
 impl<T: DeviceType> ListBuffer<T> {
     /// Makes one for the keys `0..keys`, in which nothing is counted yet.
     ///
@@ -65,14 +69,17 @@ impl<T: DeviceType> ListBuffer<T> {
     /// `BufferTooLarge` or `OutOfMemory` if there is no room for it, or the capacity is 2³¹ or more.
     pub fn new(queue: &impl Queue, keys: usize, capacity: usize) -> Result<Self> {
         let stream = queue.stream();
-        Ok(Self {
+        let mut lists = Self {
             items: room(stream, capacity)?,
             counts: stream.zeros(keys.saturating_add(1))?,
             starts: stream.uninit(0)?,
             no_starts: stream.uninit(0)?,
             stage: Stage::Counting,
-            is_scanned_by_graph: false,
-        })
+            cleared_in: Capture::of(stream),
+            scanned_in: None,
+        };
+        lists.enter(Stage::Counting);
+        Ok(lists)
     }
 
     /// The number of lists.
@@ -99,19 +106,28 @@ impl<T: DeviceType> ListBuffer<T> {
         queue.stream().fill(&mut self.counts, 0)?;
         discard(queue.stream(), &mut self.starts)?;
         discard(queue.stream(), &mut self.items)?;
-        self.stage = Stage::Counting;
+        self.cleared_in = Capture::of(queue.stream());
+        self.enter(Stage::Counting);
         Ok(())
     }
 
     /// Ends the counting, and gives each list room for its count. It does not wait.
     ///
     /// # Errors
-    /// `InvalidArgument` if it has been scanned since it was made or cleared.
+    /// `InvalidArgument` if it has been scanned since it was made or cleared, or if that was in a graph and this
+    /// is not in the same.
     pub fn scan(&mut self, queue: &impl Queue) -> Result<()> {
         if self.stage != Stage::Counting {
             return refuse(
                 Reason::InvalidArgument,
-                "the lists have been scanned: `clear` them to count again. A graph that clears them must also scan them",
+                "the lists have been scanned: `clear` them to count again",
+            );
+        }
+        let capture = Capture::of(queue.stream());
+        if self.cleared_in.is_some() && self.cleared_in != capture {
+            return refuse(
+                Reason::InvalidArgument,
+                "a graph that makes or clears the lists must also scan them",
             );
         }
         // If this is a capture, they are zeros until its graph is launched.
@@ -119,7 +135,8 @@ impl<T: DeviceType> ListBuffer<T> {
             self.starts = queue.stream().uninit(self.counts.len())?;
         }
         exclusive_scan(queue, &self.counts, &mut self.starts, SaturatingSum)?;
-        (self.stage, self.is_scanned_by_graph) = (Stage::Filling, is_recording(queue.stream()));
+        self.scanned_in = capture;
+        self.enter(Stage::Filling);
         Ok(())
     }
 
@@ -127,26 +144,41 @@ impl<T: DeviceType> ListBuffer<T> {
     /// than were counted.
     ///
     /// # Errors
-    /// `InvalidArgument` before the scan, or if the scan is in a graph and this is not.
+    /// `InvalidArgument` before the scan, or if either of the two is in a graph that lacks the other.
     pub fn finish(&mut self, queue: &impl Queue) -> Result<()> {
         self.require(Stage::Filling)?;
-        if self.is_scanned_by_graph && !is_recording(queue.stream()) {
-            return refuse(Reason::InvalidArgument, "a graph that scans the lists must also finish them");
+        if self.scanned_in != Capture::of(queue.stream()) {
+            return refuse(Reason::InvalidArgument, SPLIT);
         }
         let grid = Grid::covering(self.keys());
         find_short_lists::launch(queue, grid, self.items.len(), &self.counts, &mut self.starts)?;
-        self.finish_unchecked()
+        self.enter(Stage::Finished);
+        Ok(())
     }
 
     /// The same without the launch, for lists that were written through [`ListsMut::get_mut`]. The caller vouches for
     /// them, as for a buffer from [`uninit`](Stream::uninit).
     ///
     /// # Errors
-    /// `InvalidArgument` before the scan.
+    /// `InvalidArgument` before the scan, or if the scan is in a graph that lacks the clearing or this call.
     pub fn finish_unchecked(&mut self) -> Result<()> {
         self.require(Stage::Filling)?;
-        self.stage = Stage::Finished;
+        if self.scanned_in.as_ref().is_some_and(Capture::has_ended) {
+            return refuse(Reason::InvalidArgument, SPLIT);
+        }
+        // Only `fill` takes the counts back to zero, so each launch would add to those of the last.
+        if self.scanned_in != self.cleared_in {
+            return refuse(Reason::InvalidArgument, "a graph that scans the lists must also clear them");
+        }
+        self.enter(Stage::Finished);
         Ok(())
+    }
+
+    /// A graph was given the buffers of the stage at its capture, and may be launched in another.
+    fn enter(&mut self, stage: Stage) {
+        self.stage = stage;
+        set_ready(&self.starts, stage >= Stage::Filling);
+        set_ready(&self.items, stage == Stage::Finished);
     }
 
     fn require(&self, stage: Stage) -> Result<()> {
@@ -190,6 +222,7 @@ impl<T: DeviceType> ListBuffer<T> {
             queue.stream().copy(&*self.items.slice(..kept)?, &mut *items.slice_mut(..kept)?)?;
         }
         retire(std::mem::replace(&mut self.items, items));
+        self.enter(self.stage);
         Ok(())
     }
 

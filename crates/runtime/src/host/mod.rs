@@ -21,8 +21,8 @@ pub use memory::columns::{Column, ColumnBuffer, Columns, Field, ViewOfColumns, c
 pub use memory::pinned::PinnedBuffer;
 pub use memory::pool::MemoryStats;
 pub use memory::slice::DeviceSlice;
-pub use memory::transfer::{discard, retire};
-pub use stream::capture::is_recording;
+pub use memory::transfer::{discard, retire, set_ready};
+pub use stream::capture::Capture;
 pub use stream::event::Event;
 pub use stream::graph::Graph;
 pub use stream::{Queue, Stream};

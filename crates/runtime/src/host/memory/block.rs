@@ -175,6 +175,8 @@ pub(in crate::host) struct Lease {
     len: u64,
     /// Its owner has moved on to another, so what a graph did to it would be lost.
     is_retired: AtomicBool,
+    /// False while its owner is building it anew, so that a graph would read stale data.
+    is_ready: AtomicBool,
 }
 
 impl Drop for Lease {
@@ -194,7 +196,13 @@ pub(in crate::host) struct Extent {
 
 impl Extent {
     pub fn new(block: Block, pool: Arc<Pool>, len: u64) -> Self {
-        let lease = Lease { block: ManuallyDrop::new(block), pool, len, is_retired: false.into() };
+        let lease = Lease {
+            block: ManuallyDrop::new(block),
+            pool,
+            len,
+            is_retired: false.into(),
+            is_ready: true.into(),
+        };
         Self { lease: Arc::new(lease), offset: 0, len }
     }
 
@@ -204,6 +212,14 @@ impl Extent {
 
     pub fn is_retired(&self) -> bool {
         self.lease.is_retired.load(Relaxed)
+    }
+
+    pub fn set_ready(&self, is_ready: bool) {
+        self.lease.is_ready.store(is_ready, Relaxed);
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.lease.is_ready.load(Relaxed)
     }
 
     pub fn block(&self) -> &Block {

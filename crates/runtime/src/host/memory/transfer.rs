@@ -25,6 +25,11 @@ pub fn retire<T>(buffer: Buffer<T>) {
     buffer.extent.retire();
 }
 
+/// While a container's buffer is not ready, each graph that only reads it refuses to launch.
+pub fn set_ready<T>(buffer: &DeviceSlice<T>, is_ready: bool) {
+    buffer.extent.set_ready(is_ready);
+}
+
 impl Stream {
     /// Makes a buffer that holds a copy of `values`.
     ///

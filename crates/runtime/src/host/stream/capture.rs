@@ -1,8 +1,8 @@
 //! Recording work in place of running it.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use super::command::Command;
 use crate::base::Lock;
@@ -57,9 +57,26 @@ impl Command {
     }
 }
 
-/// Whether work on a stream goes into a graph.
-pub fn is_recording(stream: &Stream) -> bool {
-    stream.recorder.is_some()
+/// Tells one capture, and so one graph, from any other.
+#[derive(Clone, Debug)]
+pub struct Capture(Weak<Recorder>);
+
+impl Capture {
+    /// The capture that records the work on a stream, if one does.
+    pub fn of(stream: &Stream) -> Option<Self> {
+        stream.recorder.as_ref().map(|recorder| Self(Arc::downgrade(recorder)))
+    }
+
+    /// Whether its graph can get no more work.
+    pub fn has_ended(&self) -> bool {
+        self.0.upgrade().is_none_or(|recorder| recorder.lock().is_none())
+    }
+}
+
+impl PartialEq for Capture {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
 }
 
 impl Stream {

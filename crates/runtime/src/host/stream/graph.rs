@@ -117,8 +117,8 @@ impl Graph {
     ///
     /// # Errors
     /// `BufferBusy` if another thread is queueing conflicting work on one of its buffers, `NotCapturable` while
-    /// this thread is capturing that stream, `InvalidArgument` if a container that it uses has been resized, and the
-    /// errors of a kernel's `launch`.
+    /// this thread is capturing that stream, `InvalidArgument` if a container that it uses has been resized or is still
+    /// being built, and the errors of a kernel's `launch`.
     pub fn launch(&self) -> Result<()> {
         let uses: SmallVec<[_; 32]> =
             self.blocks.iter().map(|(extent, access)| (extent.block(), *access)).collect();
@@ -129,6 +129,9 @@ impl Graph {
                     InvalidArgument,
                     "the graph uses a container that has been resized since: capture it again"
                 );
+            }
+            if self.blocks.iter().any(|(extent, access)| *access == Access::Read && !extent.is_ready()) {
+                refuse!(InvalidArgument, "the graph reads a container that is still being built");
             }
             // SAFETY: `uses` covers every command.
             let queue = |part: &Part| unsafe { part.queue(&self.stream) };
