@@ -82,7 +82,7 @@ pub fn namesakes(input: TokenStream) -> TokenStream {
 /// Admits a `#[repr(C)]` struct or a fieldless enum to buffers, shared memory and parameters.
 ///
 /// An enum needs an integer `repr` and a variant equal to 0. A struct may hold atomics, and is then not `Copy`.
-#[proc_macro_derive(DeviceType, attributes(isokern_derives, isokern_validates))]
+#[proc_macro_derive(DeviceType, attributes(isokern_derives))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     item::device_type(item.into()).into()
 }

@@ -39,7 +39,7 @@ pub use crate::reflect::slot::{
 pub use crate::reflect::{Reflect, Scalars, Source};
 pub use crate::thread::context::{Careful, Context, Outside, Proven};
 pub use crate::thread::report::{panic, print};
-pub use crate::types::{Flaw, Storable, Value, is_valid_in_variant, shared};
+pub use crate::types::{Flaw, NoOwnFlaw, Storable, Value, is_valid_in_variant, shared};
 
 /// The macros of std that an expansion replaces with code of its own.
 pub mod std_macros {

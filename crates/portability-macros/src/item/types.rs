@@ -111,7 +111,7 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             if !is_ordered || has(&reprs, "packed") {
                 errors.add(name, "a `DeviceType` needs `#[repr(C)]`, and cannot be packed");
             }
-            (Layout::Host, stored_struct(input, &it.fields))
+            (Layout::Host, stored_struct(&it.fields))
         }
         Data::Enum(it) => {
             let layout = stored_enum::layout(name, it, &reprs, errors);
@@ -156,7 +156,7 @@ pub fn stored(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 }
 
 /// The body of `write_bytes`, and the items of `Element`.
-fn stored_struct(input: &DeriveInput, fields: &Fields) -> (TokenStream, TokenStream) {
+fn stored_struct(fields: &Fields) -> (TokenStream, TokenStream) {
     let private = private();
     let (members, types): (Vec<_>, Vec<_>) =
         fields.members().zip(fields.iter().map(|field| &field.ty)).unzip();
@@ -168,14 +168,13 @@ fn stored_struct(input: &DeriveInput, fields: &Fields) -> (TokenStream, TokenStr
     let offsets: Vec<_> =
         members.iter().map(|member| quote!(::core::mem::offset_of!(Self, #member))).collect();
     let write = quote!(#(#private::Storable::write_bytes(&self.#members, &mut __bytes[#offsets..]);)*);
-    let own_checks = listed(input, "isokern_validates");
     let validity = quote! {
         const IS_PLAIN: bool = ::core::mem::size_of::<Self>() == 0 #(+ ::core::mem::size_of::<#types>())* #(&& #stored::IS_PLAIN)*;
         #[inline]
         fn validate(__bytes: &[u8]) -> ::core::result::Result<(), #private::Flaw> {
-            let __worst = ::core::option::Option::<#private::Flaw>::None;
+            use #private::NoOwnFlaw as _;
+            let __worst = Self::__own_flaw(__bytes);
             #(let __worst = ::core::cmp::max(__worst, #stored::validate(&__bytes[#offsets..]).err());)*
-            #(let __worst = ::core::cmp::max(__worst, Self::#own_checks(__bytes).err());)*
             __worst.map_or(::core::result::Result::Ok(()), ::core::result::Result::Err)
         }
     };

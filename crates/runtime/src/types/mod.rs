@@ -11,4 +11,4 @@ pub(crate) use cells::Cells;
 pub use global::{Global, View};
 pub(crate) use global::{Iter, IterMut};
 pub use shared::{Shared, shared};
-pub use stored::{DeviceType, Element, Flaw, Storable, Value, is_valid_in_variant};
+pub use stored::{DeviceType, Element, Flaw, NoOwnFlaw, Storable, Value, is_valid_in_variant};

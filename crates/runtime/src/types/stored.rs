@@ -95,6 +95,17 @@ pub enum Flaw {
     NoValue,
 }
 
+/// A struct whose fields can be valid while it is not has an inherent function of this name, which Rust prefers.
+#[doc(hidden)]
+pub trait NoOwnFlaw {
+    #[inline]
+    fn __own_flaw(_bytes: &[u8]) -> Option<Flaw> {
+        None
+    }
+}
+
+impl<T> NoOwnFlaw for T {}
+
 macro_rules! values {
     ($($ty:ty)*) => {$(
         // SAFETY: Zero is a number.

@@ -57,7 +57,6 @@ pub fn length(pushes: u32, capacity: usize) -> usize {
 /// ```
 #[doc(alias = "VecArray")]
 #[derive(DeviceType)]
-#[isokern_validates(has_every_item)]
 #[repr(C)]
 pub struct AtomicVec<T, const N: usize> {
     pushes: Atomic<u32>,
@@ -65,9 +64,10 @@ pub struct AtomicVec<T, const N: usize> {
 }
 
 impl<T, const N: usize> AtomicVec<T, N> {
-    fn has_every_item(bytes: &[u8]) -> Result<(), Flaw> {
+    /// The derive calls it, in place of `NoOwnFlaw`'s.
+    fn __own_flaw(bytes: &[u8]) -> Option<Flaw> {
         let needed = u32::from_ne_bytes(bytes.as_chunks().0[0]);
-        if needed as usize <= N { Ok(()) } else { Err(Flaw::Overflow { needed, capacity: N }) }
+        (needed as usize > N).then_some(Flaw::Overflow { needed, capacity: N })
     }
 }
 
