@@ -51,6 +51,39 @@ fn lists_the_items_of_each_key(device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// No thread returns, so the first warp scans the keys by itself if they are few.
+#[isokern::test]
+fn a_whole_block_scans_few_keys_and_many(device: &Device) -> Result<()> {
+    #[kernel]
+    fn find_ends<const K: usize>(keys: &[u32], ends: &mut Global<u32>) {
+        let mut lists = shared!(block::Lists<u32, K, 200>);
+        let own = |len| (block::rank()..len).step_by(block::size());
+        lists.clear();
+        own(keys.len()).for_each(|i| lists.count(keys[i] as usize));
+        lists.scan();
+        for i in own(keys.len()) {
+            lists.fill(keys[i] as usize, 0);
+        }
+        let lists = lists.finish();
+        for key in own(K) {
+            ends[key] = lists.span(0..key + 1).len() as u32;
+        }
+    }
+    fn run<const K: usize>(device: &Device, threads: usize, len: usize) -> Result<()> {
+        let (keys, mut ends) = (uneven_keys(len, K), device.uninit(K)?);
+        find_ends::launch::<K>(device, Grid::new(1, threads), &device.upload(&keys)?, &mut ends)?;
+        let expected = (0..K as u32).map(|key| keys.iter().filter(|&&other| other <= key).count() as u32);
+        assert_eq!(ends.to_vec()?, Vec::from_iter(expected), "{threads} threads");
+        Ok(())
+    }
+    for threads in [5, 100] {
+        run::<60>(device, threads, 200)?;
+        run::<1100>(device, threads, 200)?;
+    }
+    assert_fails(run::<60>(device, 100, 201), Reason::KernelFault, "need room for 201 items");
+    Ok(())
+}
+
 #[isokern::test]
 fn says_how_much_room_it_needs(device: &Device) -> Result<()> {
     let (keys, mut out) = (device.upload(&uneven_keys(345, KEYS))?, device.uninit(KEYS)?);

@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Workers, exclusive_scan_and_total, workers};
+use super::{Workers, all_attend, exclusive_sum, size, workers};
+use crate::library::warp;
 use crate::types::Cells;
 use crate::{Atomic, DeviceType, View, barrier, device};
+
+/// Up to so many keys for each lane, one warp scans them all, which spares the others that work and two barriers.
+const KEYS_PER_LANE: usize = 16;
 
 /// A one-to-many association: for each of `KEYS` keys a list of items, with room for `N` in all. The lists lie end to end.
 ///
@@ -58,17 +62,25 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
     /// # Panics
     /// If more than `N` items were counted. The message says how many.
     pub fn scan(&mut self) {
-        let workers = workers();
         barrier!();
-        let sum = own_keys(workers, KEYS).map(|key| self.counts[key].load()).sum::<u32>();
-        let (mut end, total) = exclusive_scan_and_total(sum, 0_u32, |a, b| a + b);
+        let lanes = size().min(warp::size());
+        if !all_attend() || KEYS > KEYS_PER_LANE * lanes {
+            self.set_ends(workers(), exclusive_sum);
+        } else if warp::index() == 0 {
+            self.set_ends(Workers { own: warp::lane(), count: lanes }, warp::exclusive_sum);
+        }
+        barrier!();
+        let total = if KEYS == 0 { 0 } else { self.ends.view()[KEYS.max(1) - 1] };
         assert!(total as usize <= N, "the lists need room for {total} items, and have room for {}", N);
+    }
+
+    fn set_ends(&mut self, workers: Workers, sum_of_earlier: impl Fn(u32) -> u32) {
+        let mut end = sum_of_earlier(own_keys(workers, KEYS).map(|key| self.counts[key].load()).sum::<u32>());
         let ends = self.ends.view_mut();
         for key in own_keys(workers, KEYS) {
             end += self.counts[key].load();
             ends[key] = end;
         }
-        barrier!();
     }
 
     /// Adds an item to a key's list, at no particular place.
@@ -101,6 +113,8 @@ impl<T: Copy, const KEYS: usize, const N: usize> Lists<T, KEYS, N> {
 #[device(__builtin)]
 fn own_keys(Workers { own, count }: Workers, keys: usize) -> impl Iterator<Item = usize> {
     let share = keys.div_ceil(count);
+    // With an odd share, the lanes of a warp use different banks of shared memory.
+    let share = if share > 2 { share | 1 } else { share };
     // Every thread takes as many steps, so that loops over them are unrolled whole.
     (0..share).map(move |step| own * share + step).filter(move |&key| key < keys)
 }
