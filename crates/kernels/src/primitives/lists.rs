@@ -395,18 +395,14 @@ impl<'a, T: DeviceType> Lists<'a, T> {
 
 #[device(__builtin)]
 fn indices(starts: &[u32], keys: Range<usize>, capacity: usize) -> Range<usize> {
+    // With nothing to compute in their messages, these checks merge with the caller's, and all loads start together.
+    let (last, lists) = (keys.end.max(1) - 1, starts.len().max(1) - 1);
     assert!(
         keys.end < starts.len(),
-        "key {} is out of bounds for {} lists: there are none to fill before `scan`, or to read before `finish`",
-        keys.end.max(1) - 1,
-        starts.len().max(1) - 1
+        "key {last} is out of bounds for {lists} lists: there are none to fill before `scan`, or to read before `finish`"
     );
-    let (start, end) = (starts[keys.start] as usize, starts[keys.end] as usize);
-    assert!(
-        end <= capacity,
-        "the lists need room for {} items, and have room for {capacity}",
-        starts[starts.len() - 1]
-    );
+    let (start, end, needed) = (starts[keys.start] as usize, starts[keys.end] as usize, starts[lists]);
+    assert!(end <= capacity, "the lists need room for {needed} items, and have room for {capacity}");
     start..end
 }
 
