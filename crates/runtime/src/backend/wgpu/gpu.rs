@@ -70,6 +70,7 @@ impl Link {
             | Wgpu::SUBGROUP
             | Wgpu::SUBGROUP_BARRIER
             | Wgpu::IMMEDIATES
+            | Wgpu::PIPELINE_CACHE
             | Wgpu::TIMESTAMP_QUERY;
         wanted.set(Wgpu::PASSTHROUGH_SHADERS, adapter.get_info().backend == wgpu::Backend::Vulkan);
         // So that the tests can reach what the poorest driver gets.

@@ -8,6 +8,7 @@ mod event;
 mod fast_math;
 mod gpu;
 mod pipeline;
+mod pipeline_cache;
 mod probe;
 mod quirks;
 mod receipts;

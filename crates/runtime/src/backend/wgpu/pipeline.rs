@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use isokern_compiler::back::{Binding, WGSL_SUBGROUPS};
 
 use super::gpu::Link;
+use super::pipeline_cache::with_cache;
 use super::spirv;
 use crate::backend::compile_stage;
 use crate::{Reason, Result};
@@ -78,7 +79,7 @@ impl Pipeline {
             let module = unsafe { module(device, name, text) };
             let layout = device
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            let descriptor = wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                     label,
@@ -92,6 +93,9 @@ impl Pipeline {
                     zero_initialize_workgroup_memory: false,
                 },
                 cache: None,
+            };
+            let pipeline = with_cache(device, text, |cache| {
+                device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor { cache, ..descriptor })
             });
             Self {
                 id: NEXT_ID.fetch_add(1, Relaxed),
