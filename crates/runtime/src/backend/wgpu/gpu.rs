@@ -166,6 +166,9 @@ impl Link {
     /// Blocks until a submission has run, and runs the callbacks that are due. It sets no time limit, since a kernel
     /// may be slow: a Vulkan or Direct3D wait ends when the device is lost, and a poll sees Metal's work end either way.
     pub fn wait(&self, submission: &Submission) -> Result<()> {
+        if self.receipts.has_run_soon(submission, || self.poll(wgpu::PollType::Poll))? {
+            return Ok(());
+        }
         let submission_index = Some(submission.index.clone());
         self.poll(if self.is_like_metal {
             wgpu::PollType::Poll

@@ -7,11 +7,16 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use wgpu::BufferUsages;
 use wgpu::util::DeviceExt;
 
+use crate::Result;
 use crate::base::Lock;
+
+/// A driver takes some 40 µs to wake a thread that sleeps in its wait, so a wait begins by polling for this long.
+const EAGER_WAIT: Duration = Duration::from_micros(300);
 
 /// A receipt gets them in turn, so that it never holds the right one beforehand.
 const MARKS: [u32; 2] = [0x5EA1_ED00, 0x5EA1_ED01];
@@ -141,6 +146,8 @@ pub(super) struct Receipts {
     ledger: Lock<Ledger>,
     /// So many submissions are proven to have run.
     confirmed: AtomicU64,
+    /// False for a software adapter, which needs the core that would poll.
+    waits_eagerly: bool,
 }
 
 impl Receipts {
@@ -150,6 +157,7 @@ impl Receipts {
             counter: counts_passes.then(|| Arc::new(PassCounter::new(device))),
             ledger: Lock::default(),
             confirmed: AtomicU64::new(0),
+            waits_eagerly: device.adapter_info().device_type != wgpu::DeviceType::Cpu,
         }
     }
 
@@ -206,6 +214,19 @@ impl Receipts {
     /// Whether it and all before it have run, as of the last [`Receipts::check`].
     pub fn has_run(&self, submission: &Submission) -> bool {
         self.confirmed.load(SeqCst) >= submission.number
+    }
+
+    /// Calls `poll`, which must check the receipts, until it has run or a short time is up.
+    pub fn has_run_soon(&self, submission: &Submission, poll: impl Fn() -> Result<()>) -> Result<bool> {
+        let start = Instant::now();
+        while self.waits_eagerly && start.elapsed() < EAGER_WAIT {
+            poll()?;
+            if self.has_run(submission) {
+                return Ok(true);
+            }
+            std::thread::yield_now();
+        }
+        Ok(false)
     }
 }
 
