@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::num::NonZeroU64;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use isokern_compiler::back::{Binding, records};
 use rustc_hash::FxBuildHasher;
@@ -106,12 +107,13 @@ impl Batch {
         self.commands()?;
         let (encoder, belt) =
             (self.gathered.as_mut().expect("it has just been made").encoder(), &mut self.belt);
-        let staged =
-            self.link.call("upload", Reason::DriverError, || belt.write_buffer(encoder, buffer, offset, len));
-        // The belt may now hold a buffer that was never made, and the encoder a copy from it.
-        fill(
-            staged.map_err(|error| self.link.lose(error.message()))?.slice(..).as_raw_element_ptr().as_ptr(),
-        );
+        // After a failure the belt may hold a buffer that was never made, and the encoder a copy from it. So any
+        // error loses the device, as one outside a scope does, and the scopes of `Link::call` would only cost time.
+        let mut staged = catch_unwind(AssertUnwindSafe(|| belt.write_buffer(encoder, buffer, offset, len)))
+            .map_err(|_| self.link.lose("it could not stage an upload"))?;
+        self.link.check_alive()?;
+        fill(staged.slice(..).as_raw_element_ptr().as_ptr());
+        drop(staged);
         self.written += len.get();
         if self.written >= WRITTEN_PER_SUBMISSION { self.submit() } else { Ok(()) }
     }
