@@ -28,6 +28,20 @@ struct Packet {
 }
 
 same_as_host! {
+    fn narrow_differences_reach_across_their_type(x: i32) -> [u16; 8] {
+        let (byte, half) = (x.wrapping_mul(77) as i8, x.wrapping_mul(9973) as i16);
+        [
+            byte.abs_diff(i8::MIN).into(),
+            byte.abs_diff(i8::MAX).into(),
+            (byte as u8).abs_diff(200).into(),
+            u8::MAX.abs_diff(byte as u8).into(),
+            half.abs_diff(i16::MIN),
+            i16::MAX.abs_diff(half),
+            (half as u16).abs_diff(40_000),
+            0_u16.abs_diff(half as u16),
+        ]
+    }
+
     fn wide_integers_multiply_shift_and_divide(x: i32) -> [u64; 12] {
         let seed = (x as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let wide = seed as u128 * 0xF123_4567_89AB_CDEF;

@@ -35,6 +35,11 @@ impl<T: Integer> T {
     }
 
     fn abs_diff(self, other: T) -> T::Unsigned {
+        // The sign of a narrow difference shows in a word, so a GPU's compiler sees an absolute value: one instruction.
+        if T::BITS < 32 {
+            let (a, b) = (cast::<T, u32>(self), cast::<T, u32>(other));
+            return cast(if (a.wrapping_sub(b) as i32) < 0 { b.wrapping_sub(a) } else { a.wrapping_sub(b) });
+        }
         cast(if self < other { other - self } else { self - other })
     }
 
