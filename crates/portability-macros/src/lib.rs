@@ -49,10 +49,13 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// host still can.
 ///
 /// `inline = always` and `inline = never` are obeyed on `cuda`, `hip` and `cpu`, as are Rust's own attributes.
-/// Without them, small functions are inlined, and large ones with several callers are not.
+/// Other calls are inlined until a kernel grows very large, and then its large functions stay functions.
 ///
 /// `host = Name` on a struct of buffers lets it be a kernel's parameter. It declares `Name`, a struct with the same
 /// fields, each of which owns or borrows the host's buffer.
+/// As the name of a type, `Name` owns them all. Reports name a buffer by its path, as in `event.charges`. A
+/// `Global` that the kernel never writes counts as read: other streams may read it meanwhile, and a fault
+/// does not mark it.
 #[proc_macro_attribute]
 #[doc(alias("GPUd", "GPUhd", "GPUdi", "GPUhdi", "GPUdii", "GPUdic", "GPUdni", "GPUdnii", "GPUhdni"))]
 #[doc(alias("GPUdDefault", "GPUhdDefault", "GPUh", "GPUhi", "GPUgeneric", "GPUprivate"))]
@@ -79,10 +82,14 @@ pub fn namesakes(input: TokenStream) -> TokenStream {
     namesakes::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Admits a `#[repr(C)]` struct or a fieldless enum to buffers, shared memory and parameters.
+/// Admits a `#[repr(C)]` struct or an enum to buffers, shared memory and parameters.
 ///
 /// An enum needs an integer `repr` and a variant equal to 0. A struct may hold atomics, and is then not `Copy`.
-#[proc_macro_derive(DeviceType, attributes(isokern_derives))]
+///
+/// An enum's fields are `DeviceType`s. Threads that race for such an element may leave one's tag with
+/// another's fields. If those bits are no value, reading them from a GPU is an `invalid-value` error, and
+/// `cpu` zeroes them.
+#[proc_macro_derive(DeviceType, attributes(isokern_derives, isokern_validates))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     item::device_type(item.into()).into()
 }

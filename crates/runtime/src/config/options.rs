@@ -51,6 +51,9 @@ impl DeviceOptions {
     }
 
     /// On `check`: how long a thread may loop before that is a fault.
+    ///
+    /// The default is 10,000,000 iterations. A block's threads together get 16 times this or the default,
+    /// whichever is more.
     pub fn step_limit(self, steps: u64) -> Self {
         Self { step_limit: Some(steps), ..self }
     }

@@ -33,6 +33,9 @@ const MOST_ELEMENTS_SHOWN: usize = 1000;
 ///
 /// An index outside the shape, or outside the elements, is a fault in a kernel. On the host it
 /// panics as a slice's does, and [`get`](Self::get) gives `None`.
+///
+/// It prints as a bracketed block for each batch, with a line for each row. In a tensor of more than 1,000
+/// elements, each long axis shows its first and last three.
 #[device(__flattened)]
 #[derive(Clone, Copy, Debug)]
 pub struct TensorView<S, const N: usize> {

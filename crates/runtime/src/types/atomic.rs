@@ -20,6 +20,10 @@ use crate::reflect::{Reflect, Scalars, Source};
 /// The methods are those of std's atomics, with relaxed ordering: use [`barrier!`](crate::barrier)
 /// or [`fence!`](crate::fence) to order other accesses. The `fetch_` methods return the earlier value.
 ///
+/// A kernel may make one, but a `static` or a `const` cannot hold one. A device without 64-bit atomics
+/// refuses a launch that has them, with an error that names `atomic64`. On `wgpu`, every access to a buffer
+/// of structs with atomics is atomic, and 32-bit atomics are slower in a struct that has a 64-bit one too.
+///
 /// ```
 /// use isokern::prelude::*;
 ///

@@ -16,8 +16,8 @@ use crate::thread::context::Context;
 
 /// A `T` that the threads of a block share. [`shared!`](crate::shared) makes one.
 ///
-/// It dereferences to the `T`. A plain reference into it cannot be kept across a barrier, so a
-/// device function with a barrier takes `&mut Shared<T>`, or a [`View`](crate::View) of a range.
+/// It dereferences to the `T`. A device function takes it as `&mut Shared<T>`, or takes a
+/// [`View`](crate::View) of a range.
 #[doc(alias = "GPUsharedref")]
 pub struct Shared<T> {
     value: NonNull<T>,

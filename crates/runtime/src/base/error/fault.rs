@@ -36,20 +36,35 @@ pub enum FaultKind {
     /// An integer was divided by zero.
     DivisionByZero,
     /// An integer overflowed.
+    ///
+    /// `check` reports this for the operators on integers and their vectors, and for `sum`, `product`, `pow`,
+    /// `abs`, `next_multiple_of` and `next_power_of_two`. Atomics and the sums of `warp` and `block` wrap
+    /// there too.
     Overflow,
     /// `panic!`, or a failed assertion.
     Panic,
     /// The driver ended a loop early.
     LoopCutShort,
     /// On `check`: a loop ran past the step limit.
+    /// This ends the launch.
     StepLimit,
     /// On `check`, on request: a NaN appeared.
+    ///
+    /// An operation made one out of numbers, or an `f32` or `f64` NaN was read from or written to shared or
+    /// device memory. Shared memory may hold the NaN whose every bit but the sign is set, with which the
+    /// sorts pad.
     Nan,
     /// On `check`: shared or device memory was read before anything wrote it.
+    ///
+    /// That includes an atomic operation that is not ordered after the store that initialises it.
     UnwrittenRead,
     /// On `check`: two accesses to one place, one of them a write, that nothing orders.
+    ///
+    /// Writing the same value counts, and two atomic accesses never race. Chains of fences and atomics order
+    /// accesses, and a barrier may lie between a fence and its atomic. The message names both accesses.
     DataRace,
     /// On `check`: a thread that had not returned skipped a barrier, or a function of `block`.
+    /// It went on working, waited at another one, or reached it in another iteration.
     Divergence,
 }
 

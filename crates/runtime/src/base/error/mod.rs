@@ -51,6 +51,7 @@ impl Error {
     }
 
     /// Writes it to the log, as isokern does with its own errors. Call it once, where the error is made.
+    /// Its event names no device.
     #[must_use]
     pub fn logged(self) -> Self {
         crate::base::log::log_error("", None, &self);

@@ -45,6 +45,7 @@ impl Device {
     /// Opens the device that `ISOKERN_DEVICE` names; if it is unset, the best hardware GPU, or else `cpu`.
     ///
     /// Under `mpirun`, `mpiexec`, `srun` or `flux run`, the ranks on a machine take its GPUs in turn, unless the name has an index.
+    /// The launchers of Open MPI, MPICH, MVAPICH, HPE, Flux and Slurm are recognised.
     ///
     /// # Errors
     /// As for [`Device::open`]. An absent device is an error only if the variable names it.

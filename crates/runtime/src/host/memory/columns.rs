@@ -105,6 +105,10 @@ fn with_room<T>(len: usize) -> Result<Vec<T>> {
 ///
 /// `B` is for a range of another one: it is `&()` or `&mut ()`, with the lifetime of the borrow.
 ///
+/// A field that is an array is one element of its column. Streams and faults treat the allocation as one
+/// buffer. Any number of columns works on `wgpu`, where those of one type share a binding; a launch on `cuda`
+/// or `hip` may use about 500.
+///
 /// ```
 /// use isokern::prelude::*;
 ///

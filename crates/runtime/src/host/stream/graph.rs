@@ -18,6 +18,9 @@ use crate::{Result, Stream};
 ///
 /// It keeps its buffers alive and does not borrow them, so they can be written and read between launches.
 ///
+/// On `cuda` it is the driver's own graph, unless a kernel in it prints or has over 4 KiB of parameters.
+/// Otherwise isokern replays it.
+///
 /// ```
 /// let device = isokern::Device::from_env()?;
 /// let (mut input, mut output) = (device.zeros::<u32>(2)?, device.zeros(2)?);

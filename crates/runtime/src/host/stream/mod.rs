@@ -64,6 +64,8 @@ impl<Q: Queue + ?Sized> Queue for Arc<Q> {
 /// Work on different streams may overlap. Where it shares a buffer and one side writes it, the side
 /// that was queued later waits, with no event from the caller.
 ///
+/// Queueing waits only when the host is thousands of launches ahead of the device.
+///
 /// Dropping the last clone waits for its work. A fault that no call has returned then goes to standard error.
 ///
 /// ```

@@ -4,6 +4,9 @@
 //! Each function brings its own shared memory, and calls may follow each other with no barrier between.
 //! The block may have any size and shape.
 //!
+//! A function's shared memory has room for at most 32 values. Unless the compiler can prove that no thread
+//! has returned, a call takes one more barrier, as a warp's takes one more vote.
+//!
 //! Values are combined in one order, whatever the width of a warp, so in `strict` mode a float
 //! result has the same bits on every device. In place of a tuple, which is no [`Value`], use a struct
 //! with [`#[derive(DeviceType)]`](derive@crate::DeviceType).

@@ -19,6 +19,7 @@ impl Device {
     ///
     /// The work is [captured](Stream::capture), and runs many times on copies of the buffers that it
     /// writes, so the caller's buffers do not change.
+    /// It times each kernel's largest launch, and then tries the winner on the kernel's other launches.
     ///
     /// What each candidate writes is compared, field by field, with what the launch writes as it was given.
     /// Integers must be equal. Floats may differ by 10⁻¹² of the larger for `f64`, 10⁻⁵ for `f32`, 0.002 for
