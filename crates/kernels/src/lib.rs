@@ -52,8 +52,6 @@ mod manual {
     mod passes {}
     #[doc = include_str!("../../../docs/porting.md")]
     mod porting {}
-    #[doc = include_str!("../../../docs/printing.md")]
-    mod printing {}
     #[doc = include_str!("../../../docs/tutorial.md")]
     mod tutorial {}
 }
