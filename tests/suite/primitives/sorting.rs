@@ -39,6 +39,16 @@ fn pairs_sort_stably_at_any_length() -> Result<()> {
     Ok(())
 }
 
+/// `check` finds a race or a missing barrier in how the threads rank their keys.
+#[test]
+fn pairs_sort_in_tiles_without_warps() -> Result<()> {
+    let device = Device::open_with("check", &isokern::DeviceOptions::default().warp_size(1))?;
+    for mask in [0, 0xF9F3] {
+        test_sort_pairs(&device, seeded(1, 4200, |it| (it.next_u32() as u16 | mask, it.next_u32())))?;
+    }
+    Ok(())
+}
+
 fn length_for(device: &Device) -> usize {
     if device.info().is_hardware_gpu { 300_007 } else { 700 }
 }

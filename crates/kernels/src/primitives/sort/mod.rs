@@ -74,7 +74,7 @@ fn sort_by_bytes<K: Key, V: DeviceType>(
     let (device, pairs) = (stream.device(), Pairs { keys, values });
     let device = device.info();
     // The tiled sort needs a block of whole warps whose size divides the number of digits.
-    let has_tiles = device.features.warps && device.warp_size.is_power_of_two();
+    let has_tiles = device.warp_size.is_power_of_two();
     if pairs.keys.len() < 2 || bytes == 0 {
         Ok(())
     } else if const { size_of::<K>() > long_keys::WORD_BYTES } {

@@ -6,8 +6,16 @@ use super::Key;
 use super::key::{DIGIT_BITS, DIGITS};
 use crate::primitives::tile::load;
 
-/// Each warp needs a counter for each digit, so a block of narrow warps has fewer threads.
-pub const MOST_WARPS: usize = 8;
+/// Each team needs a counter for each digit, so a block of narrow teams has fewer threads.
+pub const MOST_TEAMS: usize = 8;
+/// The threads of a team that is no warp. A bit for each fits in the upper half of a counter.
+const WITHOUT_WARPS: usize = 16;
+
+/// How many threads rank a row of keys together: a warp, if it has more than one lane.
+#[device]
+pub fn team_size(warp_size: usize) -> usize {
+    if warp_size == 1 { WITHOUT_WARPS } else { warp_size }
+}
 
 /// Moves the keys of tile `number`, and their values, to their places by the digit at `shift`.
 ///
@@ -25,20 +33,22 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     announce: impl Fn(usize, u32),
     locate: impl Fn(usize, u32) -> u32,
 ) {
-    let counters = shared!([Atomic<u32>; MOST_WARPS * DIGITS]);
+    let counters = shared!([Atomic<u32>; MOST_TEAMS * DIGITS]);
     let (mut starts, mut tile_keys, mut tile_values) =
         (shared!([u32; DIGITS]), shared!([K; TILE]), shared!([V; TILE]));
     let (rank, threads) = (get_local_id(0), get_local_size(0));
-    let (warps, own_counters) = (threads / warp::size(), warp::index() * DIGITS);
+    let (size, has_warps) = (team_size(warp::size()), warp::size() > 1);
+    let (team, member) = if has_warps { (warp::index(), warp::lane()) } else { (rank / size, rank % size) };
+    let (teams, own_counters) = (threads / size, team * DIGITS);
 
-    // Each warp takes `ITEMS` consecutive rows of keys, with one key for each lane in a row. Padding sorts to
+    // Each team takes `ITEMS` consecutive rows of keys, with one key for each member in a row. Padding sorts to
     // the very end.
     let start = number * threads * ITEMS;
-    let first = start + warp::index() * warp::size() * ITEMS + warp::lane();
-    let own_keys = load::<K, ITEMS>(keys, first, warp::size(), K::LAST);
+    let first = start + team * size * ITEMS + member;
+    let own_keys = load::<K, ITEMS>(keys, first, size, K::LAST);
     let Some(&padding) = values.first() else { return };
-    let own_values = load::<V, ITEMS>(values, first, warp::size(), padding);
-    for row in 0..warps * DIGITS / threads {
+    let own_values = load::<V, ITEMS>(values, first, size, padding);
+    for row in 0..teams * DIGITS / threads {
         counters[row * threads + rank].store(0);
     }
     barrier!();
@@ -47,21 +57,21 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     }
     barrier!();
 
-    // Scan the counts. The counter for a warp and a digit becomes the tile index of that warp's first such
+    // Scan the counts. The counter for a team and a digit becomes the tile index of that team's first such
     // key.
     let mut earlier_rows = 0;
     for row in 0..DIGITS / threads {
         let digit = row * threads + rank;
-        let counts: [u32; MOST_WARPS] =
-            std::array::from_fn(|warp| if warp < warps { counters[warp * DIGITS + digit].load() } else { 0 });
+        let counts: [u32; MOST_TEAMS] =
+            std::array::from_fn(|team| if team < teams { counters[team * DIGITS + digit].load() } else { 0 });
         let count = counts.into_iter().sum();
         announce(digit, count);
         let (before, total) = block::exclusive_scan_and_total(count, 0, |a, b| a + b);
         let mut place = earlier_rows + before;
         starts[digit] = place;
-        for (warp, count) in counts.into_iter().enumerate() {
-            if warp < warps {
-                counters[warp * DIGITS + digit].store(place);
+        for (team, count) in counts.into_iter().enumerate() {
+            if team < teams {
+                counters[team * DIGITS + digit].store(place);
             }
             place += count;
         }
@@ -71,13 +81,9 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
 
     for j in 0..ITEMS {
         let digit = own_keys[j].digit(shift);
-        let (leader, peers_before) = match_digit(digit, shift);
-        // The last lane with a digit reserves places for all the lanes that have it.
-        let mut taken = 0;
-        if warp::lane() == leader as usize {
-            taken = counters[own_counters + digit as usize].fetch_add(peers_before + 1);
-        }
-        let place = (warp::shuffle(taken, leader as usize) + peers_before) as usize;
+        let next = &counters[own_counters + digit as usize];
+        let place =
+            if has_warps { take_in_warp(next, digit, shift) } else { take_in_team(next, member) } as usize;
         // SAFETY: The places are a permutation of `0..threads * ITEMS`, which is at most `TILE`.
         unsafe {
             *tile_keys[..].get_unchecked_mut(place) = own_keys[j];
@@ -89,7 +95,7 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
     // From here on, `starts[digit]` is the offset from a key's index in the tile to its index in the output.
     for row in 0..DIGITS / threads {
         let digit = row * threads + rank;
-        let count = counters[(warps - 1) * DIGITS + digit].load() - starts[digit];
+        let count = counters[(teams - 1) * DIGITS + digit].load() - starts[digit];
         starts[digit] = locate(digit, count).wrapping_sub(starts[digit]);
     }
     barrier!();
@@ -111,6 +117,31 @@ pub unsafe fn scatter_tile<K: Key, V: DeviceType, const ITEMS: usize, const TILE
             write_out(i);
         }
     }
+}
+
+/// Advances the counter `next` once for each lane that has its digit, and gives this lane's turn.
+#[device(inline = always)]
+fn take_in_warp(next: &Atomic<u32>, digit: u32, shift: u32) -> u32 {
+    let (leader, peers_before) = match_digit(digit, shift);
+    // The last lane with a digit reserves places for all the lanes that have it.
+    let mut taken = 0;
+    if warp::lane() == leader as usize {
+        taken = next.fetch_add(peers_before + 1);
+    }
+    warp::shuffle(taken, leader as usize) + peers_before
+}
+
+/// The same without warps. The members find each other by the bits that they set in their counter's upper half.
+#[device(inline = always)]
+fn take_in_team(next: &Atomic<u32>, member: usize) -> u32 {
+    let own_bit = 1_u32 << (WITHOUT_WARPS + member);
+    next.fetch_add(own_bit);
+    barrier!();
+    let word = next.load();
+    barrier!();
+    // Additions commute, so the next row need not wait for this one.
+    next.fetch_add(1_u32.wrapping_sub(own_bit));
+    word % (1 << WITHOUT_WARPS) + ((word & (own_bit - 1)) >> WITHOUT_WARPS).count_ones()
 }
 
 /// The last lane that has this lane's digit, and how many lanes before this one have it.

@@ -1,5 +1,5 @@
-//! A pass in which each thread sorts a long run of keys alone, for devices whose warps are slow or
-//! missing.
+//! A pass in which each thread sorts a long run of keys alone, for `cpu`, and for warps whose size is no
+//! power of two.
 
 use isokern::prelude::*;
 use isokern::{Kernel, Result};

@@ -1,4 +1,4 @@
-//! The passes of a sort on a device with warps.
+//! The passes of a sort on a GPU.
 //!
 //! Where blocks may wait for each other this is Adinets and Merrill's Onesweep: one launch counts
 //! the digits of every byte, and each pass reads the keys once. Elsewhere a pass first counts the
@@ -8,7 +8,7 @@ use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
 use super::key::{DIGIT_BITS, DIGITS};
-use super::scatter::{MOST_WARPS, scatter_tile};
+use super::scatter::{MOST_TEAMS, scatter_tile, team_size};
 use super::{Key, NoValue, Pairs, alternate};
 use crate::primitives::chain::Carry;
 use crate::primitives::tile::{THREADS, load, with_tile};
@@ -42,7 +42,7 @@ pub fn sort<K: Key, V: DeviceType>(
 ) -> Result<()> {
     let device = stream.device();
     let device = device.info();
-    let threads = THREADS.min(MOST_WARPS * device.warp_size as usize);
+    let threads = THREADS.min(MOST_TEAMS * team_size(device.warp_size as usize));
     if device.limits.shared_bytes < ROOMY_SHARED_BYTES {
         return with_tile!(portable_sort, size_of::<K>() + size_of::<V>(), {
             sort_counting_tiles::<K, V, ITEMS, TILE>(stream, threads, pairs, bytes)
