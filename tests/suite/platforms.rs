@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 
-use isokern::__private::{REVIEWER, review};
+use isokern::__private::{REVIEWER, repairs, review};
 use isokern::prelude::*;
 use isokern_compiler::back::{self, Coarsening, Dialect, Dispatch, Features, Quirks, Source, Target};
 use isokern_compiler::passes::{self, Variant};
@@ -87,6 +87,7 @@ fn shaders(kernel: ir::Kernel, threads: u32) -> Result<Vec<(Platform, Source)>, 
             warp_size: 1,
             features: platform.features(),
             quirks: Quirks::default(),
+            repairs: repairs(true)?,
             aligned: is_large,
             coarsening: Coarsening::of([1 << 24, 1, 1], block, None).filter(|_| is_large),
             dispatch: Dispatch::WGSL,

@@ -516,3 +516,26 @@ fn a_local_is_indexed_by_the_low_bit_of_a_wide_number(device: &Device) -> isoker
     }
     assert_as_on_the_host!(device, replace_one)
 }
+
+#[isokern::test]
+fn a_difference_from_the_greatest_i32_is_widened_as_it_is(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn room_left(x: &[u64], i: usize) -> u64 {
+        i32::MAX.wrapping_sub((x[i] as u16 | 1).into()).wrapping_add(1) as i64 as u64
+    }
+    assert_as_on_the_host!(device, room_left)
+}
+
+#[isokern::test]
+fn a_difference_of_doubles_may_be_infinite_or_nan(device: &Device) -> isokern::Result<()> {
+    #[device]
+    fn classify(x: &[u64], i: usize) -> u64 {
+        let pick = |word: u64| [1.5, f64::MAX, f64::MIN, f64::INFINITY][word as usize % 4];
+        let difference = pick(x[i]) - pick(x[i] >> 8);
+        u64::from(difference.is_finite()) + 2 * u64::from(difference.is_nan())
+    }
+    if !support::has_f64(device) {
+        return Ok(());
+    }
+    assert_as_on_the_host!(device, classify)
+}

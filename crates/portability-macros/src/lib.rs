@@ -89,7 +89,7 @@ pub fn namesakes(input: TokenStream) -> TokenStream {
 /// An enum's fields are `DeviceType`s. Threads that race for such an element may leave one's tag with
 /// another's fields. If those bits are no value, reading them from a GPU is an `invalid-value` error, and
 /// `cpu` zeroes them.
-#[proc_macro_derive(DeviceType, attributes(isokern_derives, isokern_validates))]
+#[proc_macro_derive(DeviceType, attributes(isokern_derives))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     item::device_type(item.into()).into()
 }

@@ -6,6 +6,7 @@ pub use isokern_compiler::front::Fixed;
 pub use isokern_compiler::syntax;
 pub use isokern_macros::namesakes;
 
+pub use crate::backend::repairs::repairs;
 pub use crate::base::line::render;
 pub use crate::base::log::launch_would_log;
 pub use crate::debug::testing::on_backend;

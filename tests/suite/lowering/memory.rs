@@ -175,3 +175,42 @@ fn an_array_crosses_lanes_whole(device: &Device) -> isokern::Result<()> {
     }
     Ok(())
 }
+
+#[isokern::test]
+fn a_thread_reads_back_the_floats_that_it_has_added(device: &Device) -> isokern::Result<()> {
+    #[kernel]
+    fn add_and_read(sums: &[Atomic<f32>], seen: &mut Global<[f32; 3]>) {
+        let (i, sum) = (get_global_id(0), &sums[get_global_id(0)]);
+        sum.store(i as f32);
+        seen[i] = [sum.fetch_add(0.5), sum.load(), sum.fetch_sub(2.0)];
+    }
+    let (mut sums, mut seen) = (device.zeros(64)?, device.zeros(64)?);
+    add_and_read::launch(device, Grid::new(2, 32), &mut sums, &mut seen)?;
+    let each = (0..64).map(|i| i as f32);
+    assert_eq!(seen.to_vec()?, Vec::from_iter(each.clone().map(|x| [x, x + 0.5, x + 0.5])));
+    assert_eq!(sums.to_vec()?, Vec::from_iter(each.map(|x| x - 1.5)));
+    Ok(())
+}
+
+#[isokern::test]
+fn narrow_elements_keep_their_signs_in_ranges_that_start_anywhere(device: &Device) -> isokern::Result<()> {
+    #[kernel]
+    fn widen(bytes: &[i8], halves: &mut Global<i16>, flags: &mut Global<bool>) {
+        let i = get_global_id(0);
+        halves[i] = halves[i] / 2 + i16::from(bytes[i]);
+        flags[i] = true;
+    }
+    let bytes = device.upload(&Vec::from_iter((0..40).map(|i| 6 * (i - 20_i8))))?;
+    let (mut halves, mut flags) = (device.upload(&[-1000_i16; 40])?, device.zeros(40)?);
+    widen::launch(
+        device,
+        Grid::new(1, 33),
+        &*bytes.slice(3..)?,
+        &mut *halves.slice_mut(1..)?,
+        &mut *flags.slice_mut(5..)?,
+    )?;
+    let expected = (0..40).map(|i| if (1..34).contains(&i) { 6 * (i + 2 - 20) - 500 } else { -1000 });
+    assert_eq!(halves.to_vec()?, Vec::from_iter(expected));
+    assert_eq!(flags.to_vec()?, Vec::from_iter((0..40).map(|i| (5..38).contains(&i))));
+    Ok(())
+}

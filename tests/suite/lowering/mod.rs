@@ -5,6 +5,7 @@ mod control;
 mod fast_math;
 mod functions;
 mod memory;
+mod rounding;
 mod source;
 mod speed;
 mod unrolling;

@@ -16,7 +16,8 @@ mod target;
 
 pub use quirks::Quirks;
 pub use target::{
-    Binding, Coarsening, Dialect, Dispatch, Features, Source, Target, WGSL_SUBGROUPS, WIDEST_ACCESS,
+    Binding, Coarsening, Dialect, Dispatch, Features, Source, Target, WGSL_NARROW, WGSL_SUBGROUPS,
+    WIDEST_ACCESS,
 };
 
 use crate::ir::Kernel;

@@ -9,7 +9,7 @@
 pub struct Quirks {
     /// 64-bit integers go wrong, above all near a division. They are computed as pairs of words.
     pub miscompiles_int64: bool,
-    /// The result of a 16-bit byte swap is lost across a call of one of the driver's subroutines.
+    /// The result of a 16-bit byte swap is lost across a call of one of the driver's subroutines for `f64`.
     pub loses_byte_swaps: bool,
     /// The absolute value of an integer is taken to be never negative, though it wraps for `MIN`. A difference from
     /// `i32::MAX` may be widened wrongly too.
@@ -22,6 +22,11 @@ pub struct Quirks {
     pub misunrolls_odd_counts: bool,
     /// `floor` and its kin of an `f64` lose the sign of a zero, and leave numbers above 2²⁴ as they are.
     pub misrounds_f64: bool,
+    /// `fma` flushes subnormal `f32`s, though a product and a sum that the driver fuses keep them. So in `precise`, the
+    /// backend lets it do that.
+    pub flushes_in_fma: bool,
+    /// A test of a float's bits may become a comparison of floats, which then flushes a subnormal.
+    pub tests_bits_as_floats: bool,
     /// `u32 as f32` rounds twice from 2³¹ up.
     pub misrounds_u32: bool,
     /// A thread's loops silently end after a fixed number of iterations in all.

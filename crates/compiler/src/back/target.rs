@@ -1,7 +1,7 @@
 //! What source is generated for, and what comes back.
 
 use super::Quirks;
-use crate::ir::Site;
+use crate::ir::{Kernel, Site};
 
 /// The most bytes that a GPU loads or stores at once.
 pub const WIDEST_ACCESS: u64 = 16;
@@ -9,6 +9,10 @@ pub const WIDEST_ACCESS: u64 = 16;
 /// The directives of a WGSL shader that uses subgroups. All the lanes of a subgroup reach each of its operations, which
 /// WGSL's analysis cannot tell where other subgroups skip it.
 pub const WGSL_SUBGROUPS: &str = "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n";
+
+/// WGSL has no type of under 32 bits. An `array<u32>` whose name has one of these endings stands for an array of integers
+/// with so many bits, which a load extends and a store truncates.
+pub const WGSL_NARROW: [(&str, u32); 2] = [("_in_8_bits", 8), ("_in_16_bits", 16)];
 
 /// A shading language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,16 +38,34 @@ pub struct Features {
     pub fence: bool,
     /// How many bytes a WGSL `var<immediate>` may hold; 0 if there is none.
     pub immediate_bytes: u32,
+    /// WGSL only: outside `fast`, the driver rounds each float operation as written, and keeps NaN, infinity and -0.
+    pub exact_floats: bool,
+    /// WGSL only: outside `fast`, it flushes no subnormal to zero.
+    pub subnormals: bool,
+    /// WGSL only: `atomic<f32>` in buffers, which may then be bound twice.
+    pub float_atomics: bool,
+    /// WGSL only: the backend honours [`WGSL_NARROW`].
+    pub narrow_buffers: bool,
 }
 
 impl Features {
     /// Those of every CUDA and HIP device.
-    pub const NATIVE: Self =
-        Self { f64: true, int64: true, atomic64: true, subgroups: true, fence: true, immediate_bytes: 0 };
+    pub const NATIVE: Self = Self {
+        f64: true,
+        int64: true,
+        atomic64: true,
+        subgroups: true,
+        fence: true,
+        immediate_bytes: 0,
+        exact_floats: false,
+        subnormals: false,
+        float_atomics: false,
+        narrow_buffers: false,
+    };
 }
 
 /// What source is generated for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Target {
     /// The language.
     pub dialect: Dialect,
@@ -57,6 +79,9 @@ pub struct Target {
     pub features: Features,
     /// What its driver gets wrong.
     pub quirks: Quirks,
+    /// Where its float `/` and `sqrt` are not correctly rounded, the functions to call in their place, for each type. The
+    /// one with two parameters divides. They touch no memory, and have no loop, check or call.
+    pub repairs: &'static [Kernel],
     /// Whether each buffer starts at a multiple of [`WIDEST_ACCESS`] bytes.
     pub aligned: bool,
     /// Lets one launched block do the work of several.

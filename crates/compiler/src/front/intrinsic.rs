@@ -22,8 +22,8 @@ impl Query {
                 MathMode::Fast,
             ) => true,
             (Self::HasFunction(..), _) => hardware.has_math_library,
-            (Self::DividesExactly, _) => hardware.divides_exactly || math == MathMode::Fast,
             (Self::Fuses, _) => hardware.fuses || math == MathMode::Fast,
+            (Self::FmaFlushes, _) => hardware.fma_flushes && math != MathMode::Fast,
             (Self::ReducesAngles, _) => hardware.reduces_angles || math == MathMode::Fast,
             (Self::IsStrict, _) => math == MathMode::Strict,
         }

@@ -46,10 +46,10 @@ pub use outline::Outline;
 pub struct Hardware {
     /// Whether its transcendental functions meet OpenCL's bounds. WGSL's do not.
     pub has_math_library: bool,
-    /// Whether `/` and `sqrt` are correctly rounded.
-    pub divides_exactly: bool,
     /// Whether `fma` rounds once.
     pub fuses: bool,
+    /// Whether it flushes subnormal `f32`s, though the other operations keep them.
+    pub fma_flushes: bool,
     /// Whether its `sin`, `cos` and `tan` stay within their bounds for the largest angles too.
     pub reduces_angles: bool,
 }
@@ -59,8 +59,8 @@ impl Hardware {
     /// mingw's `sin`, `cos`, `ln_1p` and `powf` miss their bounds at ordinary arguments, so none of it is used.
     pub const HOST: Self = Self {
         has_math_library: !cfg!(all(windows, target_env = "gnu")),
-        divides_exactly: true,
         fuses: true,
+        fma_flushes: false,
         reduces_angles: false,
     };
 }

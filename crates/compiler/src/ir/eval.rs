@@ -183,6 +183,7 @@ pub fn math(function: MathFn, a: Constant, b: Constant) -> Constant {
         MathFn::Log10 => a.log10(),
         MathFn::Ln1p => a.ln_1p(),
         MathFn::Cbrt => a.cbrt(),
+        MathFn::InverseSqrt => a.sqrt().recip(),
         MathFn::Atan2 => a.atan2(b),
         MathFn::Powf => a.powf(b),
         MathFn::Hypot => a.hypot(b),

@@ -33,11 +33,11 @@ pub fn link(mut kernel: Kernel) -> Kernel {
     for (mut function, given) in functions.into_iter().zip(given) {
         ids.push(FunctionId(kernel.functions.len() as u32));
         if given.is_some() {
-            renumber(&mut function.body, &ids);
+            renumber_calls(&mut function.body, &ids);
             kernel.functions.push(function);
         }
     }
-    renumber(&mut kernel.body, &ids);
+    renumber_calls(&mut kernel.body, &ids);
     kernel
 }
 
@@ -48,7 +48,8 @@ fn note_calls(body: &Block, given: &mut [Option<Vec<RegionId>>]) {
     });
 }
 
-fn renumber(body: &mut Block, ids: &[FunctionId]) {
+/// Makes each call of function `n` a call of `ids[n]`.
+pub fn renumber_calls(body: &mut Block, ids: &[FunctionId]) {
     walk::each_mut(body, &mut |statement| match statement {
         Statement::Call(call) => call.function = ids[call.function.0 as usize],
         Statement::Let(_, Expr::Returned(function, _)) => *function = ids[function.0 as usize],

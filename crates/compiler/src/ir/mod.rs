@@ -115,7 +115,7 @@ pub use attendance::{Attendance, Missing};
 pub use builder::Builder;
 pub use function::{Call, Effects, Interface};
 pub use kernel::{FunctionId, Kernel, LabelId, Region, RegionId, SiteId, Space, ValueId, VariableId};
-pub(crate) use link::link;
+pub(crate) use link::{link, renumber_calls};
 pub use operation::{AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, MathMode, UnaryOp, WarpOp};
 pub use scalar::{Constant, Scalar};
 pub use shape::Shape;

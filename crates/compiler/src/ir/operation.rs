@@ -33,7 +33,7 @@ pub enum UnaryOp {
     Ceil,
     Trunc,
     RoundTiesEven,
-    /// The hardware's square root. The front end avoids it where it is not good enough.
+    /// Correctly rounded, except in `Fast`.
     Sqrt,
 }
 
@@ -45,7 +45,7 @@ pub enum BinaryOp {
     Sub,
     Mul,
     /// `MIN / -1` wraps. An integer divisor of 0 gives any value, and must not trap.
-    /// On floats this is the hardware's division, which the front end avoids where it is not good enough.
+    /// On floats it is correctly rounded, except in `Fast`.
     Div,
     /// Integers only, with the sign of the dividend. The limits are those of `Div`.
     Rem,
@@ -98,6 +98,8 @@ pub enum MathFn {
     Log10,
     Ln1p,
     Cbrt,
+    /// Only a guess, for the routine that repairs `Sqrt`.
+    InverseSqrt,
     /// This and those below take two arguments.
     Atan2,
     Powf,

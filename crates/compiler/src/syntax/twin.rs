@@ -147,8 +147,8 @@ pub enum Index {
 #[derive(Clone, Copy, Debug, Hash)]
 pub enum Query {
     HasFunction(MathFn, Scalar),
-    DividesExactly,
     Fuses,
+    FmaFlushes,
     ReducesAngles,
     IsStrict,
 }

@@ -17,6 +17,7 @@ mod driver;
 mod generated;
 mod host_memory;
 pub(crate) mod inspect;
+pub(crate) mod repairs;
 mod serial;
 mod synchronous;
 #[cfg(feature = "wgpu")]

@@ -29,7 +29,7 @@ pub(super) enum Form<'a> {
 
 /// What a typical GPU computes by itself through WGSL.
 pub(super) const WGSL_HARDWARE: Hardware =
-    Hardware { has_math_library: false, divides_exactly: false, fuses: true, reduces_angles: true };
+    Hardware { has_math_library: false, fuses: true, fma_flushes: false, reduces_angles: true };
 
 /// Enough to fill any GPU.
 const TYPICAL_THREADS: u32 = 1 << 24;
@@ -126,6 +126,7 @@ impl Kernel {
             warp_size,
             features,
             quirks,
+            repairs: &[],
             aligned: is_typical,
             coarsening: Coarsening::of(groups, block, None).filter(|_| is_typical),
             dispatch: if dialect == Dialect::Wgsl { Dispatch::WGSL } else { Dispatch::default() },
@@ -133,6 +134,9 @@ impl Kernel {
         compile_stage(self.name(), || {
             let mut expanded = self.expand(fixed, &Options { math, hardware, ..Options::default() })?;
             let is_wgsl = dialect == Dialect::Wgsl;
+            if is_wgsl {
+                target.repairs = backend::repairs::repairs(hardware.fuses)?;
+            }
             if is_wgsl && expanded.anywhere(|it| matches!(it, Statement::Barrier(Scope::Warp, _))) {
                 // Standard WGSL has no such barrier, and a warp of one lane needs none.
                 target.warp_size = 1;

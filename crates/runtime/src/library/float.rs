@@ -15,7 +15,7 @@ macro_rules! function_names {
     )*};
 }
 
-function_names!(Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Exp Exp2 ExpM1 Ln Log2 Log10 Ln1p Cbrt Atan2 Powf Hypot Fmod);
+function_names!(Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Exp Exp2 ExpM1 Ln Log2 Log10 Ln1p Cbrt InverseSqrt Atan2 Powf Hypot Fmod);
 
 macro_rules! floats {
     ($($module:ident: $real:ident, $bits:ident, $signed:ident, $scalar:ident, $word:ident;)*) => {$(
@@ -54,18 +54,12 @@ macro_rules! floats {
             const LEAST_NORMAL: $bits = <$real>::MIN_POSITIVE.to_bits();
 
             #[device(__builtin)]
-            fn divide(a: $real, b: $real) -> $real {
-                if hardware::divides_exactly() { hardware::divide(a, b) } else { routine::divide(a, b) }
-            }
-
-            #[device(__builtin)]
             fn remainder(a: $real, b: $real) -> $real {
                 if has::<Fmod, $real>() { call::<Fmod, _>(a, b) } else { routine::fmod(a, b) }
             }
 
             impl Float for $real {
                 fn offer_operators() {
-                    offer::<$real, $real>(&["div", "div_assign"], describe_call(|| divide::__call(0.0, 0.0, Outside)));
                     offer::<$real, $real>(&["rem", "rem_assign"], describe_call(|| remainder::__call(0.0, 0.0, Outside)));
                 }
             }
@@ -126,11 +120,15 @@ macro_rules! floats {
                 }
 
                 fn sqrt(self) -> $real {
-                    if hardware::divides_exactly() { hardware::sqrt(self) } else { routine::sqrt(self) }
+                    hardware::sqrt(self)
                 }
 
                 fn mul_add(self, a: $real, b: $real) -> $real {
-                    if hardware::fuses() { hardware::fma(self, a, b) } else { routine::soft_fma(self, a, b) }
+                    if hardware::fuses() && !hardware::fma_flushes() {
+                        hardware::fma(self, a, b)
+                    } else {
+                        routine::mul_add(self, a, b)
+                    }
                 }
 
                 /// The same products, in the same order, as Rust's runtime library makes.

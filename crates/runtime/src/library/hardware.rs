@@ -100,18 +100,18 @@ pub fn call<F: Function, T: Reflect>(a: T, b: T) -> T {
     from_bits(eval::math(F::WHICH, constant(a), constant(b)).bits)
 }
 
-/// Whether [`divide`] and [`sqrt`] are good enough for the math mode.
-#[device(__builtin)]
-#[twin(Intrinsic::Query(Query::DividesExactly))]
-pub fn divides_exactly() -> bool {
-    true
-}
-
 /// Whether [`fma`] is good enough for the math mode.
 #[device(__builtin)]
 #[twin(Intrinsic::Query(Query::Fuses))]
 pub fn fuses() -> bool {
     true
+}
+
+/// Whether [`fma`] flushes subnormal `f32`s, though the other operations keep them.
+#[device(__builtin)]
+#[twin(Intrinsic::Query(Query::FmaFlushes))]
+pub fn fma_flushes() -> bool {
+    false
 }
 
 /// Whether the target's own `sin`, `cos` and `tan` are good enough for huge angles too.

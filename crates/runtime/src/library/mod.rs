@@ -22,7 +22,7 @@ mod integer;
 mod iterator;
 mod lacking;
 #[allow(dead_code, reason = "only siblings call the routines")]
-mod math;
+pub(crate) mod math;
 pub(crate) mod matrix;
 pub mod operators;
 mod option;

@@ -27,6 +27,11 @@ pub trait Spelling {
     /// A constant as an expression.
     fn constant(&self, constant: Constant) -> String;
 
+    /// The type that holds a value of `ty` between its load or store and a cast.
+    fn in_register(&self, ty: Scalar) -> Scalar {
+        ty
+    }
+
     /// Whether cubecl's own literal for a constant is valid.
     fn is_literal(&self, constant: Constant) -> bool;
 
@@ -171,7 +176,7 @@ impl Translator<'_> {
 
     fn fresh(&mut self, ty: Scalar) -> Variable {
         self.numbers += 1;
-        Variable::new(VariableKind::LocalConst { id: self.numbers }, cube_type(ty))
+        Variable::new(VariableKind::LocalConst { id: self.numbers }, cube_type(self.spelling.in_register(ty)))
     }
 
     fn variable(&mut self, variable: VariableId) -> String {
@@ -182,7 +187,9 @@ impl Translator<'_> {
     fn operand(&mut self, operand: Operand) -> Variable {
         match operand {
             Operand::Value(value) => self.values[&value],
-            Operand::Constant(constant) if self.spelling.is_literal(constant) => literal(constant),
+            Operand::Constant(constant) if self.spelling.is_literal(constant) => {
+                literal(Constant::new(self.spelling.in_register(constant.ty), constant.bits))
+            }
             Operand::Constant(constant) => self.named(constant),
         }
     }
@@ -219,7 +226,10 @@ impl Translator<'_> {
             }
             _ => unreachable!("`memory` leaves one term"),
         };
-        let array = Variable::new(VariableKind::GlobalOutputArray(number as u32), cube_type(ty));
+        let array = Variable::new(
+            VariableKind::GlobalOutputArray(number as u32),
+            cube_type(self.spelling.in_register(ty)),
+        );
         (format!("{}[{text}]", self.arrays.all[number].name), Some([array, index]))
     }
 

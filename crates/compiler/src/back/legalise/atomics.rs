@@ -1,4 +1,4 @@
-//! Lowers atomics to those that the target has: any on unsigned integers, signed `Min` and `Max`, and in C++
+//! Lowers atomics to those that the target has: any on unsigned integers, signed `Min` and `Max`, and on most
 //! the addition of floats. The rest become bitcasts or compare-exchange loops.
 //!
 //! ```text
@@ -27,7 +27,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
         }
     });
     let may_compare_unsigned = context.is_wgsl() && context.has_functions;
-    let adds_floats = !context.is_wgsl() && kernel.math != MathMode::Strict;
+    let adds_floats = kernel.math != MathMode::Strict;
     let may_flush = kernel.math == MathMode::Fast;
 
     rewrite_exprs(kernel, |b, ty, expr| {
@@ -39,10 +39,11 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
         let arithmetic = match op {
             AtomicOp::Add if ty.is_float() => {
                 let is_shared = address.known_region().is_some_and(|it| b.kernel[it].space == Space::Shared);
-                Some((
-                    BinaryOp::Add,
-                    adds_floats && (is_shared || !context.target.dispatch.may_be_fine_grained),
-                ))
+                let has_instruction = match context.is_wgsl() {
+                    true => context.target.features.float_atomics && ty == Scalar::F32 && !is_shared,
+                    false => is_shared || !context.target.dispatch.may_be_fine_grained,
+                };
+                Some((BinaryOp::Add, adds_floats && has_instruction))
             }
             AtomicOp::Min | AtomicOp::Max if ty != ty.unsigned() => Some((
                 if op == AtomicOp::Min { BinaryOp::Min } else { BinaryOp::Max },

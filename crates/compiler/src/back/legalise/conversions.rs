@@ -8,7 +8,7 @@
 use super::Context;
 use super::rewrite::{Shorthand, constant, rewrite_exprs};
 use crate::back::Dialect;
-use crate::ir::{Builder, Constant, Expr, Kernel, Operand, Scalar, UnaryOp, eval};
+use crate::ir::{Builder, Constant, Expr, Kernel, Operand, Scalar, Statement, UnaryOp, eval};
 
 const WORD: f64 = (1_u64 << 32) as f64;
 
@@ -33,6 +33,9 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
                 Some(b.select(is_positive, converted, 0_u64.into()))
             }
             (Scalar::F32, Scalar::U32) if context.is_wgsl() => Some(saturate_by_bits(b, a)),
+            _ if from.is_float() && to.is_wide() && context.is_wgsl() => {
+                Some(mostly_a_word(b, context, a, to))
+            }
             _ if from.is_float() && to.is_integer() => Some(saturate(b, context, a, to)),
             (Scalar::U64, _) if to.is_float() && context.is_wgsl() => Some(to_float(b, context, a, to)),
             (Scalar::U32, Scalar::F32) => Some(word_to_f32(b, context, a)),
@@ -71,6 +74,24 @@ fn saturate(b: &mut Builder, context: &Context, a: Operand, to: Scalar) -> Opera
     }
     let is_high = b.at_most(ceiling, a);
     b.select(is_high, constant(to, greatest as u64), result)
+}
+
+/// A saturating cast to 64 bits, which takes one conversion for the usual index, and three otherwise.
+fn mostly_a_word(b: &mut Builder, context: &Context, a: Operand, to: Scalar) -> Operand {
+    let (from, result) = (b.type_of(a), b.kernel.add_variable(to));
+    let (above, below) = (b.less(float(from, -1.0), a), b.less(a, float(from, WORD)));
+    let short = b.nested(|b| {
+        let word = b.cast(a, Scalar::U32);
+        let wide = b.cast(word, to);
+        b.set(result, wide);
+    });
+    let long = b.nested(|b| {
+        let wide = saturate(b, context, a, to);
+        b.set(result, wide);
+    });
+    let fits = b.and(above, below);
+    b.push(Statement::If(fits, short, long));
+    b.get(result)
 }
 
 /// A saturating cast of `F32` to `U32`. Ordered by their bits, the floats that fit come first, then those

@@ -1,5 +1,6 @@
 //! Keeps a Vulkan driver from rewriting float arithmetic, which it may otherwise fuse, reorder, and fold as
-//! if there were no NaN, infinity or -0.
+//! if there were no NaN, infinity or -0. One with `exact_floats` has been told not to, and obeys. It needs
+//! care only where it would flush a subnormal that is compared or merely passed on.
 //!
 //! To hide a value is to OR its bits with a zero from the argument block, which the driver cannot see
 //! through, in both words of an `f64`. XOR would not do: two of them cancel wherever the driver removes the operation between them.
@@ -17,7 +18,7 @@ use crate::ir::{
     UnaryOp,
 };
 
-/// Hides each float result, and compares floats by their bits.
+/// Hides each float result, and compares floats by their bits, as far as the driver needs that.
 pub fn hide_results(kernel: Kernel, context: &Context) -> Kernel {
     let (mut b, body) = reopen(kernel);
     let mut pass = Pass::new(&mut b, context);
@@ -44,8 +45,8 @@ pub fn hide_constants(kernel: Kernel, context: &Context) -> Kernel {
     let (mut b, body) = reopen(kernel);
     let pass = Pass::new(&mut b, context);
     // A zero that is stored is hidden too, since the driver forwards stores to loads.
-    let is_special =
-        |c: Constant| c.ty.is_float() && !is_normal(c) && (c.bits != 0 || pass.mode != MathMode::Fast);
+    let hides_zero = pass.mode != MathMode::Fast && !pass.is_exact;
+    let is_special = |c: Constant| c.ty.is_float() && !is_normal(c) && (c.bits != 0 || hides_zero);
     rewrite(b, body, |b, mut statement| {
         statement.operands_mut(&mut |operand| {
             if operand.constant().is_some_and(is_special) {
@@ -53,6 +54,24 @@ pub fn hide_constants(kernel: Kernel, context: &Context) -> Kernel {
             }
         });
         b.keep(statement)
+    })
+}
+
+/// Hides the integer on either side of a bitcast, so that the driver cannot test it by comparing the float.
+pub fn hide_bits(kernel: Kernel, context: &Context) -> Kernel {
+    let (mut b, body) = reopen(kernel);
+    let zero = context.argument(&mut b, Signature::OPAQUE_ZERO);
+    let hide = |b: &mut Builder, a: Operand| {
+        let zero = if b.type_of(a).size() == 8 { b.join([zero; 2]) } else { zero };
+        if b.type_of(a).is_float() { a } else { on_bits(b, BinaryOp::Or, a, zero) }
+    };
+    rewrite(b, body, |b, statement| match statement {
+        Statement::Let(value, Expr::Bitcast(a)) if b.type_of(a).is_float() != b.kernel[value].is_float() => {
+            let a = hide(b, a);
+            let result = b.bitcast(a, b.kernel[value]);
+            Some(hide(b, result))
+        }
+        other => b.keep(other),
     })
 }
 
@@ -70,6 +89,8 @@ fn sign_bit(ty: Scalar) -> u64 {
 
 struct Pass {
     mode: MathMode,
+    is_exact: bool,
+    keeps_subnormals: bool,
     zero: Operand,
     /// The results of additions that are not hidden yet. Only `fast` has any.
     sums: HashSet<Operand>,
@@ -80,10 +101,22 @@ struct Pass {
 impl Pass {
     fn new(b: &mut Builder, context: &Context) -> Self {
         let zero = context.argument(b, Signature::OPAQUE_ZERO);
-        Self { mode: b.kernel.math, zero, sums: HashSet::new(), flipped: HashSet::new() }
+        let (mode, has) = (b.kernel.math, context.target.features);
+        let is_exact = has.exact_floats && mode != MathMode::Fast;
+        Self {
+            mode,
+            is_exact,
+            keeps_subnormals: has.subnormals,
+            zero,
+            sums: HashSet::new(),
+            flipped: HashSet::new(),
+        }
     }
 
     fn hide(&self, b: &mut Builder, a: Operand) -> Operand {
+        if self.is_exact {
+            return a;
+        }
         let zero = if b.type_of(a) == Scalar::F64 { b.join([self.zero; 2]) } else { self.zero };
         on_bits(b, BinaryOp::Or, a, zero)
     }
@@ -118,6 +151,7 @@ impl Pass {
                 return b.compute(ty, Expr::Math(function, operands));
             }
             _ if self.mode == MathMode::Fast => return self.compute_fast(b, ty, expr),
+            _ if self.is_exact && self.keeps_subnormals => return b.compute(ty, expr),
             // A driver recognises a flipped sign bit as a negation, and folds `x + -x`.
             Expr::Unary(UnaryOp::Neg, a) => {
                 let negated = flip(b, a, constant(ty.unsigned(), sign_bit(ty)));
@@ -128,6 +162,7 @@ impl Pass {
                 return on_bits(b, BinaryOp::And, a, constant(ty.unsigned(), !sign_bit(ty)));
             }
             Expr::Binary(op @ (BinaryOp::Min | BinaryOp::Max), x, y) => return extreme(b, op, x, y),
+            _ if self.is_exact => expr,
             // A driver folds `x - x`, `x / x` and `x * -1 + x`, multiplies by a constant's reciprocal,
             // and rounds a product of constants.
             Expr::Binary(op, x, y) if self.needs_disguise(op, x, y) => {
@@ -166,7 +201,10 @@ impl Pass {
             return b.not(is_equal);
         }
         // NVIDIA's driver turns `if x < y { x } else { y }` into a minimum, which loses a NaN.
-        if self.mode == MathMode::Fast && x != y {
+        let ignores_subnormals = x.constant().or(y.constant()).is_some_and(is_normal);
+        if self.mode == MathMode::Fast && x != y
+            || self.is_exact && (self.keeps_subnormals || ignores_subnormals)
+        {
             return b.compare(op, x, y);
         }
         if let Some(holds) = compare_with_positive(b, op, x, y) {

@@ -38,7 +38,10 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
         // Widen first, and then change the signedness: the source's type decides between sign and zero
         // extension.
         Expr::Cast(a)
-            if context.is_wgsl() && b.type_of(a).is_integer() && b.type_of(a).size() < ty.size() =>
+            if context.is_wgsl()
+                && b.type_of(a).is_integer()
+                && b.type_of(a).size() < ty.size()
+                && ty.is_wide() =>
         {
             let wide = b.cast(a, if b.type_of(a).is_signed() { Scalar::I64 } else { Scalar::U64 });
             Some(b.cast(wide, ty))

@@ -1,7 +1,8 @@
 //! Turns byte addresses into indices of typed arrays.
 //!
 //! C++ views a region as an array of each type that is accessed in it. In WGSL a region is one
-//! array, whose words are cut up or joined as needed, and are all atomic if any access needs that.
+//! array, whose words are cut up or joined as needed, and are all atomic if any access needs that. Only an atomic
+//! addition of floats has a view of its own.
 //!
 //! ```text
 //! x: u16 = load(r + 16 * i + 14)    ⇒    x = (r[4 * i + 3] >> 16) as u16      on WGSL
@@ -82,6 +83,9 @@ fn lower(
         };
         match &statement {
             Statement::Store(_, value, _) => place.store(b, *value),
+            Statement::Let(_, Expr::Atomic(op, _, operands, _)) if ty.is_float() && context.is_wgsl() => {
+                return Some(b.atomic(ty, *op, place.word, operands, site));
+            }
             Statement::Let(_, Expr::Atomic(op, _, operands, _)) => {
                 let operands: Vec<_> = operands.iter().map(|&value| b.bitcast(value, place.ty)).collect();
                 let old = b.atomic(place.ty, *op, place.word, &operands, site);
@@ -167,9 +171,9 @@ fn choose_words(
     let features = context.target.features;
     let is_whole = first.size() == 4
         || first.size() == 8 && features.int64 && (first != Scalar::F64 || features.f64) && !is_atomic;
-    let ty = if let Some(&atomic) = usage.atomic_types.first() {
+    let mut ty = if let Some(&atomic) = usage.atomic_types.first() {
         is_atomic = true;
-        usage.compared.unwrap_or(atomic)
+        usage.compared.unwrap_or(atomic.unsigned())
     } else if matches!(region.space, Space::Arguments | Space::Lent)
         || usage.is_lent
         || !is_whole
@@ -181,15 +185,19 @@ fn choose_words(
     } else {
         first
     };
-    // A narrow store modifies part of a word, and another thread may be writing the rest.
-    is_atomic |= is_written_by_others && usage.stored.iter().any(|&size| size < ty.size());
-
     // Only for read-only buffers: in WGSL, a store to one component may write the whole vector.
     let is_grouped = buffer.is_some()
         && !is_written_by_others
         && !is_atomic
         && ty.size() == 4
-        && (region.size | region.align | usage.strides).is_multiple_of(WIDEST_ACCESS);
+        && (region.align | usage.strides).is_multiple_of(WIDEST_ACCESS);
+
+    let is_narrow = first.size() < 4 && usage.types.iter().all(|other| other.size() == first.size());
+    if is_narrow && features.narrow_buffers && buffer.is_some() && !is_atomic && !is_grouped {
+        ty = first.unsigned();
+    }
+    // A narrow store modifies part of a word, and another thread may be writing the rest.
+    is_atomic |= is_written_by_others && usage.stored.iter().any(|&size| size < ty.size());
 
     let start = match buffer.map(|(parameter, _)| parameter.offset + 8) {
         // The mask shows the driver an alignment that lets it merge accesses.

@@ -16,6 +16,7 @@ mod divisions;
 mod exits;
 mod features;
 mod floats;
+mod fuse;
 mod integers;
 mod jumps;
 mod long_division;
@@ -27,6 +28,7 @@ mod negations;
 mod nesting;
 mod overlays;
 mod pairs;
+mod repairs;
 mod reports;
 mod rewrite;
 mod rounding;
@@ -43,8 +45,8 @@ use self::calls::each_body;
 use super::{Binding, Dialect, Target, WIDEST_ACCESS};
 use crate::Error;
 use crate::ir::{
-    Access, Address, Builder, Event, Kernel, Location, Operand, Region, RegionId, Scalar, Site, SiteId,
-    Space, VariableId,
+    Access, Address, Builder, Event, Kernel, Location, MathMode, Operand, Region, RegionId, Scalar, Site,
+    SiteId, Space, VariableId,
 };
 use crate::passes::checks;
 
@@ -174,7 +176,9 @@ pub fn run(mut kernel: Kernel, target: &Target) -> Result<Legal, Error> {
         kernel = tables::run(kernel, context);
     }
     kernel = memory::run(kernel, context)?;
-    kernel = each_body(kernel, |body| Ok(after_memory(body, context)))?;
+    kernel = repairs::run(kernel, context)?;
+    let has_doubles = kernel.bodies().any(|body| body.values.contains(&Scalar::F64));
+    kernel = each_body(kernel, |body| Ok(after_memory(body, context, has_doubles)))?;
     nesting::check(&kernel, context)?;
 
     let &Context { is_flat, arguments, vote_site, records, alarm, tables, .. } = context;
@@ -206,11 +210,18 @@ fn before_memory(
         kernel = coarsened.finish(kernel, context);
     }
     kernel = builtins::run(kernel, context);
-    Ok(if context.is_wgsl() { kernel } else { wide_stores::run(wide_loads::run(overlays::run(kernel))) })
+    Ok(if context.is_wgsl() {
+        wide_loads::run(kernel)
+    } else {
+        wide_stores::run(wide_loads::run(overlays::run(kernel)))
+    })
 }
 
-fn after_memory(mut kernel: Kernel, context: &Context) -> Kernel {
+fn after_memory(mut kernel: Kernel, context: &Context, has_doubles: bool) -> Kernel {
     let quirks = context.target.quirks;
+    if context.is_wgsl() && kernel.math == MathMode::Precise && !quirks.flushes_in_fma {
+        kernel = fuse::run(kernel);
+    }
     kernel = conversions::run(kernel, context);
     kernel = bits::run(kernel, context);
     kernel = narrow::run(kernel);
@@ -223,10 +234,13 @@ fn after_memory(mut kernel: Kernel, context: &Context) -> Kernel {
     if context.is_wgsl() {
         kernel = floats::hide_results(kernel, context);
     }
+    if quirks.tests_bits_as_floats {
+        kernel = floats::hide_bits(kernel, context);
+    }
     if computes_in_words(&context.target) {
         kernel = pairs::run(kernel, context);
     }
-    if quirks.loses_byte_swaps {
+    if quirks.loses_byte_swaps && has_doubles {
         kernel = bytes::run(kernel, context);
     }
     kernel = integers::run(kernel, context);

@@ -1,4 +1,4 @@
-//! Promotes 8- and 16-bit integers to 32 bits, sign- or zero-extended by their type. Only C++'s loads and
+//! Promotes 8- and 16-bit integers to 32 bits, sign- or zero-extended by their type. Only loads and
 //! stores stay narrow.
 //!
 //! ```text

@@ -1,6 +1,6 @@
 //! Computes 64-bit integers in pairs of words, on a target that lacks them or miscompiles them. A 64-bit
-//! value remains only at a memory access or a bitcast of an `f64`, and a target that lacks them has no such
-//! code left.
+//! value remains only at a memory access, a bitcast of an `f64` or a product of two words, and a target that lacks
+//! them has no such code left.
 //!
 //! ```text
 //! c: u64 = a + b    ⇒    c.low = a.low + b.low;  c.high = a.high + b.high + (c.low < a.low)
@@ -9,7 +9,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Context;
-use super::bits::mul_high;
+use super::bits::product;
 use super::rewrite::{Shorthand, reopen, rewrite};
 use crate::ir::{
     BinaryOp, Builder, CompareOp, Expr, Kernel, Operand, Scalar, Signature, Statement, UnaryOp, ValueId,
@@ -33,7 +33,7 @@ pub fn run(kernel: Kernel, context: &Context) -> Kernel {
     let mut pairs = Pairs::default();
     rewrite(b, body, |b, mut statement| match statement {
         Statement::Let(value, expr) if b.kernel[value].is_wide() && !pairs.stays_whole(&expr) => {
-            let pair = pairs.compute(b, b.kernel[value].is_signed(), expr);
+            let pair = pairs.compute(b, context, b.kernel[value].is_signed(), expr);
             pairs.values.insert(value, pair);
             None
         }
@@ -100,7 +100,7 @@ impl Pairs {
             .or_insert_with(|| [(); 2].map(|()| b.kernel.add_variable(Scalar::U32)))
     }
 
-    fn compute(&mut self, b: &mut Builder, is_signed: bool, expr: Expr) -> Pair {
+    fn compute(&mut self, b: &mut Builder, context: &Context, is_signed: bool, expr: Expr) -> Pair {
         match expr {
             Expr::Get(variable) => self.variable(b, variable).map(|half| b.get(half)),
             Expr::Select(condition, x, y) => select(b, condition, self.of(x), self.of(y)),
@@ -111,12 +111,12 @@ impl Pairs {
             }
             Expr::Unary(UnaryOp::Not, a) => self.of(a).map(|word| b.not(word)),
             Expr::Unary(UnaryOp::Neg, a) => {
-                binary(b, BinaryOp::Sub, is_signed, [0_u32.into(); 2], self.of(a))
+                binary(b, context, BinaryOp::Sub, is_signed, [0_u32.into(); 2], self.of(a))
             }
             Expr::Binary(op @ (BinaryOp::Shl | BinaryOp::Shr), a, count) => {
                 shift(b, op, is_signed, self.of(a), count)
             }
-            Expr::Binary(op, x, y) => binary(b, op, is_signed, self.of(x), self.of(y)),
+            Expr::Binary(op, x, y) => binary(b, context, op, is_signed, self.of(x), self.of(y)),
             // A second operand, which only this pass adds, picks one word of the ballot.
             Expr::Warp(WarpOp::Ballot, vote, site) => [0_u32, 1].map(|word| {
                 b.compute(Scalar::U32, Expr::Warp(WarpOp::Ballot, vec![vote[0], word.into()], site))
@@ -141,7 +141,7 @@ fn compare(b: &mut Builder, op: CompareOp, is_signed: bool, x: Pair, y: Pair) ->
     b.select(is_tied, by_low, by_high)
 }
 
-fn binary(b: &mut Builder, op: BinaryOp, is_signed: bool, x: Pair, y: Pair) -> Pair {
+fn binary(b: &mut Builder, context: &Context, op: BinaryOp, is_signed: bool, x: Pair, y: Pair) -> Pair {
     match op {
         BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => [0, 1].map(|i| b.binary(op, x[i], y[i])),
         BinaryOp::Add | BinaryOp::Sub => {
@@ -152,8 +152,8 @@ fn binary(b: &mut Builder, op: BinaryOp, is_signed: bool, x: Pair, y: Pair) -> P
         }
         BinaryOp::Mul => {
             let (first, second) = (b.mul(x[0], y[1]), b.mul(x[1], y[0]));
-            let (crossed, carry) = (b.add(first, second), mul_high(b, x[0], y[0]));
-            [b.mul(x[0], y[0]), b.add(crossed, carry)]
+            let (crossed, [low, carry]) = (b.add(first, second), product(b, context, x[0], y[0]));
+            [low, b.add(crossed, carry)]
         }
         BinaryOp::Min | BinaryOp::Max => {
             let is_less = compare(b, CompareOp::Lt, is_signed, x, y);

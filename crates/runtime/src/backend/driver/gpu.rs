@@ -204,6 +204,7 @@ impl Context for Gpu {
             warp_size: self.info.warp_size,
             features: back::Features::NATIVE,
             quirks: self.quirks,
+            repairs: &[],
             aligned: true,
             coarsening: None,
             dispatch: Dispatch::default(),

@@ -3,13 +3,15 @@
 use std::collections::{HashMap, VecDeque};
 use std::num::NonZeroU64;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Weak;
 
 use isokern_compiler::back::{Binding, records};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use wgpu::util::StagingBelt;
 
-use super::gpu::{Link, Storage};
+use super::event::Timer;
+use super::link::{Link, Storage};
 use super::pipeline::Pipeline;
 use super::receipts::{Commands, Submission};
 use crate::backend::serial::Serials;
@@ -50,6 +52,8 @@ pub(super) struct Batch {
     /// Whether a kernel may have written the records since they were emptied.
     pub may_have_records: bool,
     pub serials: Serials,
+    /// The latest timers that have been written, and not fetched.
+    pub unread_timers: VecDeque<Weak<Timer>>,
     /// What the records held, until the host takes it.
     pub reports: Vec<Report>,
     /// Submissions are numbered from 1. These are the latest, oldest first; all before have finished.
@@ -71,6 +75,7 @@ impl Batch {
             records: None,
             may_have_records: false,
             serials: Serials::default(),
+            unread_timers: VecDeque::new(),
             reports: Vec::new(),
             in_flight: VecDeque::new(),
             submitted: 0,

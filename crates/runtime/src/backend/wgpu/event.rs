@@ -1,6 +1,6 @@
 //! Events, which are points among a stream's submissions, with a timestamp if they are timed.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use wgpu::BufferUsages;
@@ -18,8 +18,16 @@ pub(super) struct WgpuEvent {
 
 enum Clock {
     Host(Instant),
-    Device { timer: wgpu::QuerySet, ticks: OnceLock<u64> },
+    Device(Arc<Timer>),
 }
+
+pub(super) struct Timer {
+    query: wgpu::QuerySet,
+    ticks: OnceLock<u64>,
+}
+
+/// So many timers are fetched along with the one that is asked for.
+const MOST_UNREAD: usize = 255;
 
 impl WgpuEvent {
     /// Submits nothing, so that a timed launch shares a submission with the events around it.
@@ -34,9 +42,14 @@ impl WgpuEvent {
                 })
             };
             let kept = gpu.timers.lock().pop();
-            let timer = kept.map_or_else(create, Ok)?;
-            stream.batch.lock().commands()?.write_timestamp(&timer);
-            Clock::Device { timer, ticks: OnceLock::new() }
+            let timer = Arc::new(Timer { query: kept.map_or_else(create, Ok)?, ticks: OnceLock::new() });
+            let mut batch = stream.batch.lock();
+            batch.commands()?.write_timestamp(&timer.query);
+            if batch.unread_timers.len() == MOST_UNREAD {
+                batch.unread_timers.pop_front();
+            }
+            batch.unread_timers.push_back(Arc::downgrade(&timer));
+            Clock::Device(timer)
         } else {
             if timed {
                 stream.synchronize()?;
@@ -52,18 +65,33 @@ impl WgpuEvent {
         self.stream.batch.lock().submit_through(self.submission)
     }
 
-    fn ticks(&self, timer: &wgpu::QuerySet, ticks: &OnceLock<u64>) -> Result<u64> {
-        if let Some(&ticks) = ticks.get() {
+    /// Fetches the stream's other timers too, since each trip to the device waits for all its work.
+    fn ticks(&self, timer: &Arc<Timer>) -> Result<u64> {
+        const STRIDE: u64 = wgpu::QUERY_RESOLVE_BUFFER_ALIGNMENT;
+        if let Some(&ticks) = timer.ticks.get() {
             return Ok(ticks);
         }
-        let gpu = self.stream.gpu;
-        let resolved = gpu.link.buffer(8, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)?;
-        let mut batch = self.stream.batch.lock();
-        batch.encoder()?.resolve_query_set(timer, 0..1, &resolved, 0);
-        let (landing, submission) = self.stream.request(&mut batch, &resolved, 0, 8)?;
+        let (gpu, mut batch) = (self.stream.gpu, self.stream.batch.lock());
+        let others =
+            batch.unread_timers.drain(..).filter_map(|it| it.upgrade()).filter(|it| !Arc::ptr_eq(it, timer));
+        let timers = Vec::from_iter([timer.clone()].into_iter().chain(others));
+        let len = timers.len() as u64 * STRIDE;
+        let resolved = gpu.link.buffer(len, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)?;
+        let encoder = batch.encoder()?;
+        (0..)
+            .zip(&timers)
+            .for_each(|(place, it)| encoder.resolve_query_set(&it.query, 0..1, &resolved, place * STRIDE));
+        let (landing, submission) = self.stream.request(&mut batch, &resolved, 0, len)?;
         drop(batch);
-        let value = gpu.staging.collect(&gpu.link, landing, 8, submission, bytemuck::pod_read_unaligned)?;
-        Ok(*ticks.get_or_init(|| value))
+        gpu.staging.collect(&gpu.link, landing, len, submission, |bytes| {
+            let ticks_at = |place: usize| {
+                *timers[place]
+                    .ticks
+                    .get_or_init(|| bytemuck::pod_read_unaligned(&bytes[place * STRIDE as usize..][..8]))
+            };
+            (1..timers.len()).for_each(|place| _ = ticks_at(place));
+            ticks_at(0)
+        })
     }
 }
 
@@ -76,8 +104,8 @@ impl Event for WgpuEvent {
         let start = own::<Self>(start);
         match (&start.clock, &self.clock) {
             (Clock::Host(start), Clock::Host(end)) => Ok(end.saturating_duration_since(*start)),
-            (Clock::Device { timer: first, ticks: then }, Clock::Device { timer, ticks }) => {
-                let ticks = self.ticks(timer, ticks)?.saturating_sub(start.ticks(first, then)?);
+            (Clock::Device(first), Clock::Device(timer)) => {
+                let ticks = self.ticks(timer)?.saturating_sub(start.ticks(first)?);
                 let period = f64::from(self.stream.gpu.link.queue.get_timestamp_period());
                 Ok(Duration::from_nanos((ticks as f64 * period) as u64))
             }
@@ -89,10 +117,10 @@ impl Event for WgpuEvent {
 impl Drop for WgpuEvent {
     fn drop(&mut self) {
         // A timer that was never read may still be waiting to be written.
-        if let Clock::Device { timer, ticks } = &self.clock
-            && ticks.get().is_some()
+        if let Clock::Device(timer) = &self.clock
+            && timer.ticks.get().is_some()
         {
-            self.stream.gpu.timers.lock().push(timer.clone());
+            self.stream.gpu.timers.lock().push(timer.query.clone());
         }
     }
 }

@@ -1,33 +1,28 @@
-//! One adapter's device and queue, and the errors that come from them.
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+//! What an adapter can do, and what kernels are compiled for there.
 
 use isokern_compiler::back::{self, Dialect, Dispatch, Quirks};
 use isokern_compiler::front::{Fixed, Hardware};
-use wgpu::{BufferUsages, ErrorFilter, Features as Wgpu};
+use isokern_compiler::ir;
+use wgpu::Features as Wgpu;
 
+use super::link::{Link, Storage};
 use super::pipeline::Pipeline;
-use super::receipts::{Commands, Receipts, Submission};
 use super::staging::Staging;
 use super::stream::WgpuStream;
 use super::{fast_math, is_hardware, probe, quirks};
 use crate::backend::generated::Generated;
 use crate::backend::host_memory::{CAPACITY, Reservation};
-use crate::backend::{ALIGNMENT, Context, Launch, Memory, Program, ProgramOptions, Stream, own};
-use crate::base::{Lock, OnceMap, refuse};
-use crate::{
-    Backend, DeviceInfo, DeviceOptions, Error, Features, Inspection, Kernel, Limits, Reason, Result,
+use crate::backend::repairs::repairs;
+use crate::backend::{
+    ALIGNMENT, Context, Launch, Memory, Program, ProgramOptions, Stream, compile_stage, own,
 };
+use crate::base::{Lock, OnceMap, refuse};
+use crate::{Backend, DeviceInfo, DeviceOptions, Features, Inspection, Kernel, Limits, Result};
 
 /// The argument block and the records each take one of a kernel's storage bindings.
 const OWN_BINDINGS: u32 = 2;
 /// Generated code counts a buffer's bytes in 32 bits.
 const MOST_BYTES: u64 = u32::MAX as u64;
-/// The pause between two looks at a submission, where wgpu cannot wait for it.
-const PAUSE: Duration = Duration::from_micros(50);
 
 pub(super) struct Gpu {
     pub link: Link,
@@ -39,165 +34,11 @@ pub(super) struct Gpu {
     pub groups_per_dispatch: u32,
     pub adapter: wgpu::Adapter,
     pub quirks: Quirks,
+    exact_floats: bool,
+    repairs: &'static [ir::Kernel],
     immediate_bytes: u32,
     /// How many buffers a shader may bind.
     slots: u32,
-}
-
-/// The device and its queue.
-pub(super) struct Link {
-    pub device: wgpu::Device,
-    pub queue: wgpu::Queue,
-    receipts: Receipts,
-    /// Whether parts of a submission can fail by themselves, after which wgpu's own wait may never end.
-    is_like_metal: bool,
-    lost: Arc<OnceLock<Error>>,
-}
-
-const NOT_RUN: &str =
-    "its driver has dropped queued work, as a watchdog does when a kernel takes some seconds";
-
-fn lost(cause: impl std::fmt::Display) -> Error {
-    Error::new(Reason::DeviceLost, format!("the wgpu device is lost: {cause}"))
-}
-
-impl Link {
-    pub fn open(adapter: &wgpu::Adapter, is_like_metal: bool) -> Result<Self> {
-        let mut wanted = Wgpu::SHADER_F64
-            | Wgpu::SHADER_INT64
-            | Wgpu::SHADER_INT64_ATOMIC_ALL_OPS
-            | Wgpu::SHADER_INT64_ATOMIC_MIN_MAX
-            | Wgpu::SUBGROUP
-            | Wgpu::SUBGROUP_BARRIER
-            | Wgpu::IMMEDIATES
-            | Wgpu::PIPELINE_CACHE
-            | Wgpu::TIMESTAMP_QUERY;
-        wanted.set(Wgpu::PASSTHROUGH_SHADERS, adapter.get_info().backend == wgpu::Backend::Vulkan);
-        // So that the tests can reach what the poorest driver gets.
-        if std::env::var_os("ISOKERN_TEST_BARE_WGPU").is_some() {
-            wanted = Wgpu::empty();
-        }
-        let descriptor = wgpu::DeviceDescriptor {
-            label: Some("isokern"),
-            required_features: adapter.features() & wanted,
-            required_limits: adapter.limits(),
-            ..Default::default()
-        };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
-            Error::new(Reason::DriverError, format!("{} does not open: {error}", adapter.get_info().name))
-        })?;
-        let loss = Arc::<OnceLock<_>>::default();
-        let (on_loss, on_error) = (loss.clone(), loss.clone());
-        device.set_device_lost_callback(move |_, message| drop(on_loss.set(lost(message))));
-        // Nobody knows what work such an error has cost, so no later result can be trusted.
-        device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(lost(error)))));
-        let receipts = catch_unwind(AssertUnwindSafe(|| Receipts::new(&device, is_like_metal)))
-            .map_err(|_| lost("it could not make its first buffers"))?;
-        Ok(Self { device, queue, receipts, is_like_metal, lost: loss })
-    }
-
-    pub fn check_alive(&self) -> Result<()> {
-        self.lost.get().cloned().map_or(Ok(()), Err)
-    }
-
-    /// Gives up on the device, because queued work may not have run.
-    pub fn lose(&self, cause: impl std::fmt::Display) -> Error {
-        self.lost.get_or_init(|| lost(cause)).clone()
-    }
-
-    /// Makes calls into wgpu, and turns its errors and panics into ours. `action` completes "could not …".
-    pub fn call<T>(
-        &self,
-        action: impl std::fmt::Display,
-        refusal: Reason,
-        calls: impl FnOnce() -> T,
-    ) -> Result<T> {
-        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
-        let result = catch_unwind(AssertUnwindSafe(calls));
-        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
-        let error = errors.fold(None, Option::or);
-        self.check_alive()?;
-        let failure = |reason, cause: &dyn std::fmt::Display| {
-            Err(Error::new(reason, format!("wgpu could not {action}: {cause}")))
-        };
-        match (result, error) {
-            (_, Some(wgpu::Error::OutOfMemory { .. })) => failure(Reason::OutOfMemory, &"out of memory"),
-            (_, Some(error)) => failure(refusal, &error),
-            (Err(_), None) => failure(refusal, &"it panicked"),
-            (Ok(value), None) => Ok(value),
-        }
-    }
-
-    pub fn buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
-        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-        self.call(format_args!("allocate {size} bytes"), Reason::DriverError, || {
-            self.device.create_buffer(&descriptor)
-        })
-    }
-
-    /// A buffer that kernels and copies can use.
-    pub fn storage(&self, size: u64) -> Result<Storage> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let buffer =
-            self.buffer(size, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?;
-        Ok(Storage { id: NEXT_ID.fetch_add(1, Relaxed), buffer })
-    }
-
-    pub fn commands(&self) -> Commands {
-        self.receipts.commands(&self.device)
-    }
-
-    /// Submits what `finish` gives, which may call wgpu too.
-    pub fn submit(&self, finish: impl FnOnce() -> Commands) -> Result<Submission> {
-        let submit = || (self.receipts.submit(&self.device, &self.queue, finish()), self.receipts.check());
-        match self.call("submit work", Reason::DriverError, submit) {
-            Ok((submission, true)) => Ok(submission),
-            Ok((_, false)) => Err(self.lose(NOT_RUN)),
-            Err(error) => Err(self.lose(error.message())),
-        }
-    }
-
-    /// As of the last submission or poll.
-    pub fn has_run(&self, submission: &Submission) -> bool {
-        self.receipts.has_run(submission)
-    }
-
-    /// Blocks until a submission has run, and runs the callbacks that are due. It sets no time limit, since a kernel
-    /// may be slow: a Vulkan or Direct3D wait ends when the device is lost, and a poll sees Metal's work end either way.
-    pub fn wait(&self, submission: &Submission) -> Result<()> {
-        if self.receipts.has_run_soon(submission, || self.poll(wgpu::PollType::Poll))? {
-            return Ok(());
-        }
-        let submission_index = Some(submission.index.clone());
-        self.poll(if self.is_like_metal {
-            wgpu::PollType::Poll
-        } else {
-            wgpu::PollType::Wait { submission_index, timeout: None }
-        })?;
-        // Elsewhere than on Metal, only another thread's poll that has yet to run its callbacks leads here.
-        while !self.has_run(submission) {
-            std::thread::sleep(PAUSE);
-            self.poll(wgpu::PollType::Poll)?;
-        }
-        Ok(())
-    }
-
-    pub fn poll(&self, how: wgpu::PollType) -> Result<()> {
-        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how).map(|_| self.receipts.check()))) {
-            Ok(Ok(true)) => self.check_alive(),
-            Ok(Ok(false)) => Err(self.lose(NOT_RUN)),
-            Ok(Err(error)) => Err(self.lose(error)),
-            Err(_) => Err(self.lose("waiting for it failed")),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Storage {
-    /// Never used again, so it can stand for the buffer in a cache.
-    pub id: u64,
-    pub buffer: wgpu::Buffer,
 }
 
 pub(super) struct Allocation {
@@ -231,8 +72,12 @@ impl Gpu {
         let found = if is_probed { probe::run(&link)? } else { probe::Findings::FLAWLESS };
         let quirks = quirks::of(&about, &found);
         // Code is generated for one width, and some drivers choose it anew for each shader.
-        let widths = (about.subgroup_min_size, about.subgroup_max_size);
-        let warp_size = found.subgroup_size.filter(|&size| !is_hardware(adapter) || widths == (size, size));
+        let is_fixed = |&size: &u32| {
+            link.extras.subgroup_width == Some(size)
+                || (about.subgroup_min_size, about.subgroup_max_size) == (size, size)
+                || !is_hardware(adapter)
+        };
+        let warp_size = found.subgroup_size.filter(is_fixed);
         let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(MOST_BYTES);
         // On Metal the buffers' lengths take one of their slots.
         let slots = (limits.max_storage_buffers_per_shader_stage.min(limits.max_bindings_per_bind_group))
@@ -266,6 +111,7 @@ impl Gpu {
                 atomic64: features.contains(Wgpu::SHADER_INT64 | Wgpu::SHADER_INT64_ATOMIC_ALL_OPS),
                 warps: warp_size.is_some(),
                 fence: false,
+                // NVIDIA's cards have it in fact, but the primitives that rely on it are slower there through Vulkan.
                 forward_progress: false,
                 subnormals: found.keeps_subnormals,
                 native_fma: found.fuses,
@@ -273,7 +119,10 @@ impl Gpu {
                 device_timer: features.contains(Wgpu::TIMESTAMP_QUERY),
             },
         };
+        let Features { f64, native_fma, native_division, .. } = info.features;
         let mut gpu = Self {
+            exact_floats: link.extras.float_controls.are_exact(f64),
+            repairs: if native_division { &[] } else { compile_stage("division", || repairs(native_fma))? },
             link,
             adapter: adapter.clone(),
             info,
@@ -285,8 +134,12 @@ impl Gpu {
             groups_per_dispatch: limits.max_compute_workgroups_per_dimension,
             immediate_bytes: if features.contains(Wgpu::IMMEDIATES) { limits.max_immediate_size } else { 0 },
         };
-        let (hardware, target) = gpu.compiles_for();
-        gpu.quirks.forces_fast_math = is_probed && fast_math::is_forced(&gpu.link, hardware, target)?;
+        let is_disobeyed = |gpu: &Self| {
+            let (hardware, target) = gpu.compiles_for();
+            if is_probed { fast_math::changes_results(&gpu.link, hardware, target) } else { Ok(false) }
+        };
+        gpu.exact_floats = gpu.exact_floats && !is_disobeyed(&gpu)?;
+        gpu.quirks.forces_fast_math = !gpu.exact_floats && is_disobeyed(&gpu)?;
         Ok(gpu)
     }
 
@@ -305,12 +158,11 @@ impl Gpu {
     }
 
     fn compiles_for(&self) -> (Hardware, back::Target) {
-        let Features { f64, int64, atomic64, warps, fence, native_fma, native_division, .. } =
-            self.info.features;
+        let Features { f64, int64, atomic64, warps, fence, native_fma, subnormals, .. } = self.info.features;
         let hardware = Hardware {
             has_math_library: false,
-            divides_exactly: native_division,
             fuses: native_fma,
+            fma_flushes: self.quirks.flushes_in_fma,
             reduces_angles: false,
         };
         let features = back::Features {
@@ -320,6 +172,10 @@ impl Gpu {
             subgroups: warps,
             fence,
             immediate_bytes: self.immediate_bytes,
+            exact_floats: self.exact_floats,
+            subnormals,
+            float_atomics: self.link.device.features().contains(Wgpu::SHADER_FLOAT32_ATOMIC),
+            narrow_buffers: self.link.extras.narrow_buffers,
         };
         let warp_size = self.info.warp_size;
         let target = back::Target {
@@ -329,6 +185,7 @@ impl Gpu {
             warp_size,
             features,
             quirks: self.quirks,
+            repairs: self.repairs,
             aligned: true,
             coarsening: None,
             dispatch: Dispatch::WGSL,

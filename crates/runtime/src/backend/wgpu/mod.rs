@@ -7,6 +7,7 @@ mod batch;
 mod event;
 mod fast_math;
 mod gpu;
+mod link;
 mod pipeline;
 mod pipeline_cache;
 mod probe;
@@ -16,6 +17,8 @@ mod spirv;
 mod staging;
 mod stream;
 mod transfer;
+#[cfg(any(windows, target_os = "linux"))]
+mod vulkan;
 
 use std::panic::catch_unwind;
 use std::sync::LazyLock;

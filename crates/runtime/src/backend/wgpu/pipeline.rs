@@ -4,8 +4,9 @@ use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use isokern_compiler::back::{Binding, WGSL_SUBGROUPS};
+use isokern_compiler::ir::MathMode;
 
-use super::gpu::Link;
+use super::link::Link;
 use super::pipeline_cache::with_cache;
 use super::spirv;
 use crate::backend::compile_stage;
@@ -31,17 +32,19 @@ pub(super) struct Shader<'a> {
     pub tables: &'a [u8],
     pub argument_bytes: u32,
     pub has_immediates: bool,
+    pub math: MathMode,
 }
 
 /// # Safety
 /// As for [`Pipeline::new`].
-unsafe fn module(device: &wgpu::Device, name: &str, text: &str) -> wgpu::ShaderModule {
-    let (label, features) = (Some(name), device.features());
+unsafe fn module(link: &Link, Shader { name, text, math, .. }: Shader<'_>) -> wgpu::ShaderModule {
+    let (device, label) = (&link.device, Some(name));
+    let features = device.features();
     // naga has subgroups, and refuses the directive that asks for them.
     let text = &text.replacen(WGSL_SUBGROUPS, "", 1);
     // wgpu is left to say what is wrong with an invalid text.
     if features.contains(wgpu::Features::PASSTHROUGH_SHADERS)
-        && let Some(words) = spirv::translate(text, features)
+        && let Some(words) = spirv::translate(text, features, &link.extras.float_controls, math)
     {
         let spirv = Some(words.into());
         let source = wgpu::ShaderModuleDescriptorPassthrough { label, spirv, ..Default::default() };
@@ -59,7 +62,7 @@ impl Pipeline {
     /// bindings than those listed.
     pub unsafe fn new(link: &Link, shader: Shader<'_>) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let Shader { name, text, entry, bindings, tables, argument_bytes, has_immediates } = shader;
+        let Shader { name, text, entry, bindings, tables, argument_bytes, has_immediates, .. } = shader;
         let (device, label) = (&link.device, Some(name));
         let describe = |(binding, &kind)| {
             let is_arguments = kind == Binding::Arguments;
@@ -76,7 +79,7 @@ impl Pipeline {
         let entries: Vec<_> = (0..).zip(bindings).map(describe).collect();
         let build = || {
             // SAFETY: the caller's promise.
-            let module = unsafe { module(device, name, text) };
+            let module = unsafe { module(link, shader) };
             let layout = device
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
             let descriptor = wgpu::ComputePipelineDescriptor {
@@ -107,6 +110,13 @@ impl Pipeline {
                     .inspect(|buffer| link.queue.write_buffer(buffer, 0, tables)),
                 has_immediates,
             }
+        };
+        #[cfg(any(windows, target_os = "linux"))]
+        let build = || {
+            super::vulkan::subgroups::with_width(
+                link.extras.subgroup_width.filter(|_| text.contains(WGSL_SUBGROUPS)),
+                build,
+            )
         };
         compile_stage(name, || {
             Ok(link.call(format_args!("compile kernel `{name}`"), Reason::CompileFailed, build))

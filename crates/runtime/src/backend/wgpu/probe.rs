@@ -1,10 +1,11 @@
 //! Finds out how a driver computes, which WGSL leaves open and no query tells.
 
-use isokern_compiler::back::Binding;
+use isokern_compiler::back::{Binding, WGSL_SUBGROUPS};
+use isokern_compiler::ir::MathMode;
 use isokern_compiler::ir::exact::Exact;
 use wgpu::Features;
 
-use super::gpu::Link;
+use super::link::Link;
 use super::pipeline::{Pipeline, Shader};
 use super::staging::Staging;
 use crate::Result;
@@ -18,6 +19,8 @@ pub(super) struct Findings {
     pub divides_exactly: bool,
     pub fuses: bool,
     pub keeps_subnormals: bool,
+    /// Whether `fma` of `f32`s is an exception to that.
+    pub flushes_in_fma: bool,
     pub converts_exactly: bool,
     pub loop_iterations: Option<u64>,
     pub subgroup_size: Option<u32>,
@@ -28,6 +31,7 @@ impl Findings {
         divides_exactly: true,
         fuses: true,
         keeps_subnormals: true,
+        flushes_in_fma: false,
         converts_exactly: true,
         loop_iterations: None,
         subgroup_size: None,
@@ -38,15 +42,30 @@ const ARITHMETIC: &str = "
     @group(0) @binding(0) var<storage, read_write> data: array<REAL>;
     @compute @workgroup_size(64)
     fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-        let at = 4u * id.x;
+        let at = 3u * id.x;
         let a = data[at];
         let b = data[at + 1u];
         let c = data[at + 2u];
-        let d = data[at + 3u];
         data[at] = a / b;
         data[at + 1u] = sqrt(a);
         data[at + 2u] = fma(a, b, c);
-        data[at + 3u] = d * b;
+    }";
+
+/// Each result is the subnormal operand, or 1.
+const SUBNORMAL: &str = "
+    @group(0) @binding(0) var<storage, read_write> data: array<REAL>;
+    @compute @workgroup_size(1)
+    fn main() {
+        let tiny = data[0];
+        let zero = data[1];
+        let one = data[2];
+        data[0] = fma(tiny, one, zero);
+        data[1] = tiny * one;
+        data[2] = tiny + zero;
+        data[3] = max(tiny, zero);
+        data[4] = abs(zero - tiny);
+        data[5] = ceil(tiny);
+        data[6] = select(zero, one, zero < tiny);
     }";
 
 const CONVERSION: &str = "
@@ -73,33 +92,48 @@ const LOOP: &str = "
         data[1] = noise;
     }";
 
+/// In a block that is no multiple of the width.
 const SUBGROUP: &str = "
-    @group(0) @binding(0) var<storage, read_write> data: array<u32>;
-    @compute @workgroup_size(128)
-    fn main(@builtin(local_invocation_index) thread: u32) {
-        let lanes = subgroupAdd(1u);
-        if thread == 0u {
-            data[0] = lanes;
-        }
+    @group(0) @binding(0) var<storage, read_write> data: array<vec2<u32>>;
+    @compute @workgroup_size(100)
+    fn main(@builtin(local_invocation_index) thread: u32, @builtin(subgroup_invocation_id) lane: u32) {
+        data[thread] = vec2(subgroupAdd(1u), lane);
     }";
 
-/// Whether `/` and `sqrt` are exact, whether `fma` is, and whether subnormals survive, for one type.
+/// The width of a subgroup, if each holds consecutive threads, in order, and only the last is partial.
+fn subgroup_size(link: &Link) -> Result<Option<u32>> {
+    const THREADS: u32 = 100;
+    let found = compute(link, &format!("{WGSL_SUBGROUPS}{SUBGROUP}"), &[[0_u32; 2]; THREADS as usize], 1)?;
+    let width = found[0][0];
+    let expected = |thread: u32| [width.min(THREADS - thread / width * width), thread % width];
+    Ok(((1..=64).contains(&width) && (0..THREADS).map(expected).eq(found)).then_some(width))
+}
+
+/// Whether `/` and `sqrt` are exact, whether `fma` is, and whether subnormals survive other operations and `fma`, for one type.
 macro_rules! arithmetic {
     ($link:expr, $real:ident) => {{
         // Multiples of an irrational number have well-mixed digits.
         let sample = |i: usize| (1.0 + (i as f64 * std::f64::consts::SQRT_2).fract()) as $real;
         let row = |i| {
             let (a, b) = (sample(2 * i + 1), sample(2 * i * i + 2));
-            [a, b, -(a * b), $real::MIN_POSITIVE / 16.0]
+            [a, b, -(a * b)]
         };
         let inputs: Vec<_> = (0..SAMPLES).map(row).collect();
         let outputs =
             compute($link, &ARITHMETIC.replace("REAL", stringify!($real)), &inputs, SAMPLES as u32 / 64)?;
+        let tiny = $real::MIN_POSITIVE / 16.0;
+        let kept = compute(
+            $link,
+            &SUBNORMAL.replace("REAL", stringify!($real)),
+            &[tiny, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0],
+            1,
+        )?;
         let rows = || inputs.iter().zip(&outputs);
         [
             rows().all(|(&[a, b, ..], out)| out[0] == a / b && out[1] == a.sqrt()),
-            rows().all(|(&[a, b, c, _], out)| out[2] == a.exact_mul_add(b, c)),
-            rows().all(|(&[_, b, _, d], out)| out[3] == d * b),
+            rows().all(|(&[a, b, c], out)| out[2] == a.exact_mul_add(b, c)),
+            kept[1..] == [tiny, tiny, tiny, tiny, 1.0, 1.0],
+            kept[0] == tiny,
         ]
     }};
 }
@@ -107,19 +141,22 @@ macro_rules! arithmetic {
 pub(super) fn run(link: &Link) -> Result<Findings> {
     let has = |features| link.device.features().contains(features);
     let single = arithmetic!(link, f32);
-    let double = if has(Features::SHADER_F64) { arithmetic!(link, f64) } else { [true; 3] };
+    let double = if has(Features::SHADER_F64) { arithmetic!(link, f64) } else { [true; 4] };
     let words = Vec::from_iter((0..SAMPLES as u32).map(|i| u32::MAX - i));
     let converted = compute(link, CONVERSION, &words, SAMPLES as u32 / 64)?;
     let counted = compute(link, LOOP, &[LOOP_ITERATIONS, 0], 1)?[0];
     let has_subgroups = has(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
-    let lanes = if has_subgroups { compute(link, SUBGROUP, &[0_u32; 2], 1)?[0] } else { 0 };
+    // Such a driver must be left to fuse in `precise`, which takes a flag.
+    let keeps_subnormals =
+        single[2] && double[2] && double[3] && (single[3] || link.extras.float_controls.has_flags);
     Ok(Findings {
         divides_exactly: single[0] && double[0],
         fuses: single[1] && double[1],
-        keeps_subnormals: single[2] && double[2],
+        keeps_subnormals,
+        flushes_in_fma: keeps_subnormals && !single[3],
         converts_exactly: words.iter().map(|&word| (word as f32).to_bits()).eq(converted),
         loop_iterations: (counted < LOOP_ITERATIONS).then_some(counted.into()),
-        subgroup_size: (1..=64).contains(&lanes).then_some(lanes),
+        subgroup_size: if has_subgroups { subgroup_size(link)? } else { None },
     })
 }
 
@@ -134,6 +171,7 @@ fn compute<T: bytemuck::Pod>(link: &Link, text: &str, data: &[T], groups: u32) -
         tables: &[],
         argument_bytes: 0,
         has_immediates: false,
+        math: MathMode::Strict,
     };
     run_shader(link, shader, data, groups)
 }

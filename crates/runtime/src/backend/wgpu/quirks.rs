@@ -15,6 +15,8 @@ pub(super) fn of(adapter: &wgpu::AdapterInfo, found: &Findings) -> Quirks {
         loses_values_at_loop_exits: caps_loops,
         caps_nesting: is_lavapipe,
         misrounds_f64: is_lavapipe,
+        flushes_in_fma: found.flushes_in_fma,
+        tests_bits_as_floats: is_lavapipe && !found.keeps_subnormals,
         misrounds_u32: !found.converts_exactly,
         ..Quirks::default()
     };

@@ -147,7 +147,7 @@ pub(super) struct Receipts {
     /// So many submissions are proven to have run.
     confirmed: AtomicU64,
     /// False for a software adapter, which needs the core that would poll.
-    waits_eagerly: bool,
+    pub waits_eagerly: bool,
 }
 
 impl Receipts {
@@ -235,7 +235,8 @@ mod tests {
     use std::cell::Cell;
 
     use super::super::ADAPTERS;
-    use super::super::gpu::{Gpu, Link};
+    use super::super::gpu::Gpu;
+    use super::super::link::Link;
     use super::super::stream::WgpuStream;
     use crate::__private::on_backend;
     use crate::backend::{Context, Pattern, Span, Stream};

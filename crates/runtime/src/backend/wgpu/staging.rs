@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::gpu::Link;
+use super::link::Link;
 use super::receipts::Submission;
 use crate::base::Lock;
 use crate::{Reason, Result};

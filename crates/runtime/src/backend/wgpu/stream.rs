@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use isokern_compiler::back::{Binding, Dispatch, records};
+use isokern_compiler::ir::MathMode;
 use smallvec::SmallVec;
 
 use super::batch::Batch;
 use super::event::WgpuEvent;
-use super::gpu::{Gpu, Link};
+use super::gpu::Gpu;
+use super::link::Link;
 use super::pipeline::{Pipeline, Shader};
 use super::transfer::storage;
 use crate::backend::generated::{self, Generated, Listing};
@@ -35,7 +37,13 @@ impl WgpuStream {
         Self { gpu, batch: Arc::new(Lock::new(Batch::new(&gpu.link))) }
     }
 
-    fn compile(&self, name: &str, listing: &Listing, argument_bytes: usize) -> Result<Pipeline> {
+    fn compile(
+        &self,
+        name: &str,
+        listing: &Listing,
+        argument_bytes: usize,
+        math: MathMode,
+    ) -> Result<Pipeline> {
         let (start, id) = (Instant::now(), &self.gpu.info.id);
         self.gpu.check_slots(name, listing.bindings.len(), listing.arguments_inline)?;
         let shader = Shader {
@@ -46,6 +54,7 @@ impl WgpuStream {
             tables: &listing.tables,
             argument_bytes: argument_bytes as u32,
             has_immediates: listing.arguments_inline,
+            math,
         };
         // Which arrays count is up to the driver's optimiser, so a spare device takes the risk.
         if self.gpu.quirks.caps_local_arrays && listing.local_bytes > SAFE_LOCAL_BYTES {
@@ -69,7 +78,7 @@ impl WgpuStream {
     }
 
     /// Waits for the gathered work if it may have left records, and moves them to the host.
-    fn drain(&self, batch: &mut Batch) -> Result<()> {
+    pub fn drain(&self, batch: &mut Batch) -> Result<()> {
         let Some(buffer) = batch.used_records() else { return Ok(()) };
         let contents = records::Contents::fetch(|bytes| {
             let len = bytes.end - bytes.start;
@@ -99,7 +108,9 @@ impl Stream for WgpuStream {
         let (name, argument_bytes) = (launch.name, launch.arguments.len());
         let program = own::<Generated<Pipeline>>(launch.program);
         let pipeline = &program
-            .module(&mut launch, Dispatch::WGSL, |listing| self.compile(name, listing, argument_bytes))?
+            .module(&mut launch, Dispatch::WGSL, |listing| {
+                self.compile(name, listing, argument_bytes, program.math())
+            })?
             .compiled;
 
         let mut batch = self.batch.lock();

@@ -5,7 +5,8 @@ use std::num::NonZeroU64;
 use isokern_compiler::back::Binding;
 
 use super::batch::{Batch, SMALL_UPLOAD_BYTES};
-use super::gpu::{Allocation, Storage};
+use super::gpu::Allocation;
+use super::link::Storage;
 use super::pipeline::{Pipeline, Shader};
 use super::receipts::Submission;
 use super::staging::CHUNK_BYTES;
@@ -68,11 +69,14 @@ impl WgpuStream {
         let (link, staging, end) = (&self.gpu.link, &self.gpu.staging, from.offset + from.len);
         let mut requests = (from.offset & !3..end).step_by(CHUNK_BYTES as usize).map(|offset| {
             let len = CHUNK_BYTES.min(end - offset).next_multiple_of(4);
-            Ok::<_, crate::Error>((
-                offset,
-                len,
-                self.request(&mut self.batch.lock(), &storage(from).buffer, offset, len)?,
-            ))
+            let mut batch = self.batch.lock();
+            let landing = self.copy_out(&mut batch, &storage(from).buffer, offset, len)?;
+            let number = batch.latest();
+            // The host asks for the faults next, so they come along with the last chunk.
+            if offset + len >= end {
+                self.drain(&mut batch)?;
+            }
+            Ok::<_, crate::Error>((offset, len, (landing, batch.submit_through(number)?)))
         });
         let mut next = requests.next().transpose()?;
         while let Some((offset, len, (landing, submission))) = next {
@@ -98,9 +102,19 @@ impl WgpuStream {
         offset: u64,
         len: u64,
     ) -> Result<(wgpu::Buffer, Option<Submission>)> {
+        Ok((self.copy_out(batch, from, offset, len)?, batch.submit_through(batch.latest())?))
+    }
+
+    fn copy_out(
+        &self,
+        batch: &mut Batch,
+        from: &wgpu::Buffer,
+        offset: u64,
+        len: u64,
+    ) -> Result<wgpu::Buffer> {
         let landing = self.gpu.staging.landing(&self.gpu.link, len)?;
         batch.encoder()?.copy_buffer_to_buffer(from, offset, &landing, 0, len);
-        Ok((landing, batch.submit_through(batch.latest())?))
+        Ok(landing)
     }
 
     pub(super) fn fill_span(&self, to: Span<'_>, pattern: Pattern) -> Result<()> {
@@ -153,6 +167,7 @@ impl WgpuStream {
                 tables: &[],
                 argument_bytes: size_of_val(&job) as u32,
                 has_immediates: false,
+                math: Default::default(),
             };
             // SAFETY: it stays within the spans of its job, rounded to words.
             Ok((unsafe { Pipeline::new(&self.gpu.link, shader)? }, self.gpu.link.storage(4)?))

@@ -66,9 +66,19 @@ macro_rules! tests_of {
             fn repairs_are_exact_from_poor_guesses() {
                 let mut word = words();
                 let mut spoil = |x: $real| x * (1.0 + ((word() % 33) as $real - 16.0) / 8_388_608.0);
+                let mut usual = 0;
                 for sample @ [a, b, _] in samples() {
                     let guess = spoil(1.0 / repairs::mantissa_of(b));
                     assert_same(repairs::divide_from_guess(a, b, guess), a / b, "/", sample);
+                    for b in [b, a.next_up(), 3.0] {
+                        let (quotient, is_right) =
+                            repairs::usual_quotient(a, b, spoil((1.0 / b as f32) as $real));
+                        assert_same(if is_right { quotient } else { a / b }, a / b, "usual /", [a, b, b]);
+                        usual += usize::from(is_right);
+                    }
+                    let (root, is_right) = repairs::usual_root(a, spoil((a as f32).sqrt().recip() as $real));
+                    assert_same(if is_right { root } else { a.sqrt() }, a.sqrt(), "usual sqrt", sample);
+                    usual += usize::from(is_right);
                     assert_same(remainder::fmod_from_guess(a, b, guess), a % b, "%", sample);
                     let root = spoil(repairs::radicand(a).sqrt());
                     assert_same(
@@ -78,13 +88,14 @@ macro_rules! tests_of {
                         sample,
                     );
                 }
+                assert!(usual > SAMPLES, "only {usual} results took the usual way");
             }
 
             #[test]
             fn soft_fma_rounds_once() {
                 for [a, b, c] in samples() {
                     for c in [c, -a * b, a * b * $real::EPSILON, (-a * b).next_up()] {
-                        assert_same(soft_fma(a, b, c), a.mul_add(b, c), "mul_add", [a, b, c]);
+                        assert_same(fused::soft_fma(a, b, c), a.mul_add(b, c), "mul_add", [a, b, c]);
                     }
                 }
             }
@@ -122,7 +133,9 @@ macro_rules! tests_of {
                     ];
                     let binary: [fn($real, $real) -> $real; 5] = [atan2, powf, hypot, fmod, divide];
                     for sample @ [a, b, c] in samples().step_by(4) {
-                        let all = || (unary.map(|f| f(a)), binary.map(|f| f(a, b)), soft_fma(a, b, c));
+                        let flushed = flushing(|| black_box(a).mul_add(b, c));
+                        assert_same(fused::unflushed(a, b, c, flushed), a.mul_add(b, c), "mul_add", sample);
+                        let all = || (unary.map(|f| f(a)), binary.map(|f| f(a, b)), fused::soft_fma(a, b, c));
                         let list =
                             |(u, b, t): ([$real; 24], [$real; 5], $real)| u.into_iter().chain(b).chain([t]);
                         for (index, (flushed, plain)) in list(flushing(all)).zip(list(all())).enumerate() {

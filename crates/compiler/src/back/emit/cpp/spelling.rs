@@ -297,6 +297,7 @@ fn math_name(function: MathFn) -> &'static str {
         MathFn::Log10 => "log10",
         MathFn::Ln1p => "log1p",
         MathFn::Cbrt => "cbrt",
+        MathFn::InverseSqrt => "rsqrt",
         MathFn::Atan2 => "atan2",
         MathFn::Powf => "pow",
         MathFn::Hypot => "hypot",

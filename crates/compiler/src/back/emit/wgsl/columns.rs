@@ -18,7 +18,7 @@ pub fn share_names(kernel: &Kernel, arrays: &mut Arrays) {
             && let Some((parameter, buffer)) = kernel.signature.buffers().nth(number as usize)
             && let Some(allocation) = parameter.allocation
         {
-            let kind = (allocation, element_type(array), buffer.access == Access::Read);
+            let kind = (allocation, element_type(array), array.ty.size(), buffer.access == Access::Read);
             let name = || format!("columns_{}_of_{number}", array.ty.name());
             array.name = names.entry(kind).or_insert_with(name).clone();
         }

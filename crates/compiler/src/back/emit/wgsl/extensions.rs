@@ -18,6 +18,7 @@ pub fn declarations(legal: &Legal) -> String {
         ("f64", computes(|ty, _| ty == Scalar::F64)),
         ("64-bit integers", computes(|ty, _| ty.is_wide())),
         ("64-bit atomics", computes(|ty, expr| ty.is_wide() && matches!(expr, Expr::Atomic(..)))),
+        ("atomic floats", computes(|ty, expr| ty.is_float() && matches!(expr, Expr::Atomic(..)))),
         ("subgroupBarrier", kernel.anywhere(|it| matches!(it, Statement::Barrier(Scope::Warp, _)))),
         ("deep nesting", legal.depth() > STANDARD_DEPTH),
     ];

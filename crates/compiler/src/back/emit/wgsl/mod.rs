@@ -15,7 +15,7 @@ use super::arrays::{Array, Arrays};
 use super::{functions, text, translate};
 use crate::Error;
 use crate::back::legalise::Legal;
-use crate::back::{Binding, Source, Target};
+use crate::back::{Binding, Source, Target, WGSL_NARROW};
 use crate::ir::{FunctionId, Kernel, Scalar, Space};
 
 /// The name and the type of each builtin that a body needs.
@@ -33,6 +33,9 @@ pub fn source(legal: &Legal, target: &Target) -> Result<Source, Error> {
     let mut arrays = Arrays::of(kernel);
     function::dereference_lent(kernel, &mut arrays);
     columns::share_names(kernel, &mut arrays);
+    for array in &mut arrays.all {
+        array.name.extend(WGSL_NARROW.iter().filter(|it| it.1 == array.ty.bits()).map(|it| it.0));
+    }
     // Vulkan requires an index into immediates (push constants) to be uniform over the dispatch.
     let arguments_inline = kernel.signature.size() <= target.features.immediate_bytes.into()
         && !arrays.all.iter().any(|array| array.region == legal.arguments && array.is_indexed);
@@ -144,6 +147,7 @@ fn element_type(array: &Array) -> String {
     match array {
         Array { is_atomic: true, .. } => format!("atomic<{ty}>"),
         Array { is_grouped: true, .. } => format!("vec4<{ty}>"),
+        _ if array.ty.size() < 4 => "u32".into(),
         _ => ty.into(),
     }
 }

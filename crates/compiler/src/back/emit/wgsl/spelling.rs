@@ -37,6 +37,10 @@ impl Spelling for Wgsl<'_> {
         }
     }
 
+    fn in_register(&self, ty: Scalar) -> Scalar {
+        if matches!(ty, Scalar::U8 | Scalar::U16) { Scalar::U32 } else { ty }
+    }
+
     fn is_literal(&self, constant: Constant) -> bool {
         constant.ty.is_float() || constant.integer().abs() < 1 << 63
     }
@@ -132,9 +136,10 @@ impl Spelling for Wgsl<'_> {
 }
 
 fn math_name(function: MathFn) -> Option<String> {
-    use MathFn::{Cbrt, ExpM1, Fmod, Hypot, Ln, Ln1p, Log10, Powf};
+    use MathFn::{Cbrt, ExpM1, Fmod, Hypot, InverseSqrt, Ln, Ln1p, Log10, Powf};
     match function {
         Ln => Some("log".into()),
+        InverseSqrt => Some("inverseSqrt".into()),
         ExpM1 | Log10 | Ln1p | Cbrt | Powf | Hypot | Fmod => None,
         same => Some(format!("{same:?}").to_lowercase()),
     }

@@ -130,8 +130,13 @@ fn wgsl_keeps_each_result_and_computes_integers_in_words() {
         let legal = agree(ty, math, nvidia);
         assert!(!computes(&legal, |ty, _| ty.is_integer() && ty.size() < 4));
         assert!(!computes(&legal, |ty, expr| matches!(ty, U64 | I64)
-            && matches!(expr, Expr::Binary(Add | Sub | Mul | Div | Rem, ..))));
+            && matches!(expr, Expr::Binary(Add | Sub | Div | Rem, ..))));
         agree(ty, math, Target { quirks: Quirks::default(), ..nvidia });
+        for subnormals in [false, true] {
+            let features =
+                Features { exact_floats: true, subnormals, narrow_buffers: true, ..Features::NATIVE };
+            agree(ty, math, Target { features, ..nvidia });
+        }
     }
 }
 

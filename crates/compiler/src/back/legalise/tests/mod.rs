@@ -65,6 +65,7 @@ fn target(dialect: Dialect, features: Features, threads: u32) -> Target {
         warp_size: 32,
         features,
         quirks,
+        repairs: &[],
         aligned: true,
         coarsening: None,
         dispatch: if dialect == Dialect::Wgsl { crate::back::Dispatch::WGSL } else { Default::default() },

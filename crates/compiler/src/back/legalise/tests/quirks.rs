@@ -34,6 +34,7 @@ fn each_workaround_follows_its_own_flag() {
         Quirks { loses_byte_swaps: true, ..none },
         Quirks { assumes_abs_never_wraps: true, ..none },
         Quirks { misrounds_f64: true, ..none },
+        Quirks { tests_bits_as_floats: true, ..none },
         Quirks { misrounds_u32: true, ..none },
     ] {
         assert!(lines(quirks) > lines(none), "{quirks:?}");

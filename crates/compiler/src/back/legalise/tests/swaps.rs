@@ -10,6 +10,8 @@ fn a_swap_shows_no_constant_that_raises_a_byte() {
         for merge in [BinaryOp::Or, BinaryOp::Xor, BinaryOp::Add] {
             let mut b = start();
             let word = Address::of(add_buffer(&mut b.kernel, 4));
+            // Only a kernel with an `f64` is at risk.
+            b.kernel.add_value(Scalar::F64);
             let half = b.load(Scalar::U32, word.clone(), SITE);
             let half = b.cast(half, Scalar::U16);
             let (high, low) = (b.binary(raise, half, by), b.shr(half, 8_u32));

@@ -4,12 +4,13 @@ use super::Real;
 use super::bits::{flip, is_below, is_nan, is_tiny, magnitude, mantissa, scale, sign, unpack};
 use super::coefficients::{ERFC_LIMIT, ERFC_PIVOT, TWO_OVER_SQRT_PI, erf_tail, erfc_factor, exp_tail};
 use super::exponential::reduce;
+use super::fused::Fused;
 use crate::device;
 
 /// For `|x|` up to a half.
 #[device(inline)]
 fn erf_near_zero(x: Real) -> Real {
-    erf_tail(x * x).mul_add(x, x)
+    erf_tail(x * x).fused(x, x)
 }
 
 /// `erfc(|x|)`, for `|x|` from a half. Shepherd and Laframboise's change of variable lets one polynomial serve.
@@ -20,8 +21,8 @@ fn erfc_far_out(x: Real) -> Real {
     // The exponential would magnify the rounding of the square, so that is added back.
     let square = a * a;
     let (k, high, low) = reduce(-square);
-    let r = high + (low - a.mul_add(a, -square));
-    scale((exp_tail(r).mul_add(r, 1.0) * r).mul_add(factor, factor), k)
+    let r = high + (low - a.fused(a, -square));
+    scale((exp_tail(r).fused(r, 1.0) * r).fused(factor, factor), k)
 }
 
 #[device]

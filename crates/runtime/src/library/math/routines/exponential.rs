@@ -6,6 +6,7 @@ use super::bits::{
     rounded_integer, scale, scale_normal, sign,
 };
 use super::coefficients::{LN_2, LOG2_E, SHORT_LN_2, SHORT_LN_2_LOW, exp_tail, exp2_tail};
+use super::fused::Fused;
 use crate::device;
 
 /// Within this exponent of two, a result is normal.
@@ -16,9 +17,9 @@ const FULL_RANGE: Real = (BIAS + FRACTION_BITS as i32 + 2) as Real;
 /// `x` as `k ln 2 + high + low`, where `high` is exact and `|high + low| ≤ ln 2 / 2`.
 #[device(inline)]
 pub fn reduce(x: Real) -> (i32, Real, Real) {
-    let sum = x.mul_add(LOG2_E, ROUNDER);
+    let sum = x.fused(LOG2_E, ROUNDER);
     let k = sum - ROUNDER;
-    (rounded_integer(sum) as i32, k.mul_add(-SHORT_LN_2, x), k * -SHORT_LN_2_LOW)
+    (rounded_integer(sum) as i32, k.fused(-SHORT_LN_2, x), k * -SHORT_LN_2_LOW)
 }
 
 /// `value * 2^k`, which is the exponential of `x` in the base whose power `doubling` is 2.
@@ -39,14 +40,14 @@ pub fn assemble(value: Real, k: i32, x: Real, doubling: Real) -> Real {
 pub fn exp(x: Real) -> Real {
     let (k, high, low) = reduce(x);
     let r = high + low;
-    assemble(exp_tail(r).mul_add(r, 1.0).mul_add(r, 1.0), k, x, LN_2)
+    assemble(exp_tail(r).fused(r, 1.0).fused(r, 1.0), k, x, LN_2)
 }
 
 #[device]
 pub fn exp2(x: Real) -> Real {
     let sum = x + ROUNDER;
     let r = x - (sum - ROUNDER);
-    assemble(exp2_tail(r).mul_add(r, 1.0), rounded_integer(sum) as i32, x, 1.0)
+    assemble(exp2_tail(r).fused(r, 1.0), rounded_integer(sum) as i32, x, 1.0)
 }
 
 #[device]
@@ -64,8 +65,8 @@ pub fn exp_m1(x: Real) -> Real {
 pub fn exp_m1_in_range(x: Real) -> Real {
     let (k, high, low) = reduce(x);
     let r = high + low;
-    let excess = high + (r * r).mul_add(exp_tail(r), low);
+    let excess = high + (r * r).fused(exp_tail(r), low);
     // Half the power is finite even where the power is not.
     let half_power = power_of_two(k - 1);
-    2.0 * half_power.mul_add(excess, half_power - 0.5)
+    2.0 * half_power.fused(excess, half_power - 0.5)
 }

@@ -3,6 +3,7 @@
 use super::Real;
 use super::bits::{INFINITY, is_below, is_nan, is_tiny, magnitude, sign};
 use super::coefficients::{HALF_PI, STIRLING_CONSTANT, ln_gamma_near_1, ln_gamma_near_2, stirling_tail};
+use super::fused::Fused;
 use super::{ln, sin};
 use crate::device;
 
@@ -44,14 +45,14 @@ fn by_recurrence(n: i32, z: Real) -> Real {
     if n == 1 && magnitude(z) == 0 {
         0.0
     } else if n < 2 {
-        z.mul_add(ln_gamma_near_1(z), -steps)
+        z.fused(ln_gamma_near_1(z), -steps)
     } else {
-        z.mul_add(ln_gamma_near_2(z), steps)
+        z.fused(ln_gamma_near_2(z), steps)
     }
 }
 
 #[device(inline)]
 fn stirling(x: Real) -> Real {
     let inverse = 1.0 / x;
-    (x - 0.5).mul_add(ln(x) - 1.0, inverse.mul_add(stirling_tail(inverse * inverse), STIRLING_CONSTANT))
+    (x - 0.5).fused(ln(x) - 1.0, inverse.fused(stirling_tail(inverse * inverse), STIRLING_CONSTANT))
 }

@@ -7,6 +7,7 @@ use super::bits::{
 };
 use super::coefficients::{LN_2, cosh_tail, sinh_tail};
 use super::exponential::{exp_m1_in_range, reduce};
+use super::fused::Fused;
 use super::logarithm::ln_1p_in_range;
 use crate::device;
 
@@ -20,15 +21,15 @@ fn sinh_cosh(x: Real) -> (Real, Real) {
     let (k, high, low) = reduce(Real::from_bits(magnitude(x).min(OVERFLOWED.to_bits())));
     let r = high + low;
     let square = r * r;
-    let sinh_r = high + (r * square).mul_add(sinh_tail(square), low);
+    let sinh_r = high + (r * square).fused(sinh_tail(square), low);
     let cosh_r_m1 = square * cosh_tail(square);
 
     // Halves of the sinh and cosh of `k ln 2`, which are finite wherever the result is.
     let (rising, falling) = (power_of_two(k - 2), power_of_two((-k).max(-2 * FRACTION_BITS as i32) - 2));
     let (sinh_k, cosh_k) = (rising - falling, rising + falling);
     (
-        2.0 * sinh_k.mul_add(cosh_r_m1, cosh_k.mul_add(sinh_r, sinh_k)),
-        2.0 * (cosh_k + sinh_k.mul_add(sinh_r, cosh_k * cosh_r_m1)),
+        2.0 * sinh_k.fused(cosh_r_m1, cosh_k.fused(sinh_r, sinh_k)),
+        2.0 * (cosh_k + sinh_k.fused(sinh_r, cosh_k * cosh_r_m1)),
     )
 }
 
@@ -59,7 +60,7 @@ pub fn asinh(x: Real) -> Real {
     }
     let a = Real::from_bits(magnitude(x));
     let (excess, doublings) =
-        if is_below(x, LARGE) { (a.mul_add(a / (1.0 + a.mul_add(a, 1.0).sqrt()), a), 0) } else { (a, 1) };
+        if is_below(x, LARGE) { (a.fused(a / (1.0 + a.fused(a, 1.0).sqrt()), a), 0) } else { (a, 1) };
     flip(ln_1p_in_range(excess, doublings), sign(x))
 }
 
@@ -70,7 +71,7 @@ pub fn acosh(x: Real) -> Real {
         return Real::from_bits(if bits == INFINITY { INFINITY } else { NAN });
     }
     let (excess, doublings) =
-        if is_below(x, LARGE) { ((x - 1.0) + x.mul_add(x, -1.0).sqrt(), 0) } else { (x, 1) };
+        if is_below(x, LARGE) { ((x - 1.0) + x.fused(x, -1.0).sqrt(), 0) } else { (x, 1) };
     ln_1p_in_range(excess, doublings)
 }
 

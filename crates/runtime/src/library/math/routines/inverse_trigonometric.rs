@@ -6,6 +6,7 @@ use super::bits::{
     unpack,
 };
 use super::coefficients::{HALF_PI, HALF_PI_LOW, asin_tail, atan_tail};
+use super::fused::Fused;
 use crate::device;
 
 /// `quarters * π / 2 + angle`.
@@ -24,7 +25,7 @@ fn reduced_asin(x: Real) -> Real {
         let square = 0.5 - 0.5 * a;
         (square.sqrt(), square)
     };
-    if magnitude(x) > ONE { Real::from_bits(NAN) } else { (square * asin_tail(square)).mul_add(sine, sine) }
+    if magnitude(x) > ONE { Real::from_bits(NAN) } else { (square * asin_tail(square)).fused(sine, sine) }
 }
 
 #[device]
@@ -50,7 +51,7 @@ pub fn acos(x: Real) -> Real {
 #[device(inline)]
 fn reduced_atan(t: Real) -> Real {
     let square = t * t;
-    if is_tiny(t) { t } else { (square * atan_tail(square)).mul_add(t, t) }
+    if is_tiny(t) { t } else { (square * atan_tail(square)).fused(t, t) }
 }
 
 #[device]

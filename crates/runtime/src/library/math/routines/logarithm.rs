@@ -7,6 +7,7 @@ use super::bits::{
 use super::coefficients::{
     LN_2, LOG2_E, LOG10_2, LOG10_2_LOW, LOG10_E, SHORT_LN_2, SHORT_LN_2_LOW, SQRT_HALF, ln_tail,
 };
+use super::fused::Fused;
 use super::{Bits, Real, SignedBits};
 use crate::device;
 
@@ -32,34 +33,35 @@ pub fn reduce(bits: Bits) -> (Real, i32) {
 #[device(inline)]
 fn split(x: Real) -> (Real, Real) {
     let bits = x.to_bits();
-    let (m, k) = reduce(bits);
-    let rest = if is_positive_finite(bits) {
-        let f = m - 1.0;
-        (f * ln_tail(f)).mul_add(f, f)
+    let (m, k) = if bits.wrapping_sub(UNIT) < INFINITY - UNIT {
+        reduce_normal(bits)
+    } else if is_positive_finite(bits) {
+        reduce(bits)
     } else if magnitude(x) == 0 {
-        Real::from_bits(INFINITY | SIGN)
+        return (0.0, Real::from_bits(INFINITY | SIGN));
     } else {
-        Real::from_bits(if bits == INFINITY { INFINITY } else { NAN })
+        return (0.0, Real::from_bits(if bits == INFINITY { INFINITY } else { NAN }));
     };
-    (k as Real, rest)
+    let f = m - 1.0;
+    (k as Real, (f * ln_tail(f)).fused(f, f))
 }
 
 #[device]
 pub fn ln(x: Real) -> Real {
     let (k, rest) = split(x);
-    k.mul_add(LN_2, rest)
+    k.fused(LN_2, rest)
 }
 
 #[device]
 pub fn log2(x: Real) -> Real {
     let (k, rest) = split(x);
-    rest.mul_add(LOG2_E, k)
+    rest.fused(LOG2_E, k)
 }
 
 #[device]
 pub fn log10(x: Real) -> Real {
     let (k, rest) = split(x);
-    k.mul_add(LOG10_2, rest.mul_add(LOG10_E, k * LOG10_2_LOW))
+    k.fused(LOG10_2, rest.fused(LOG10_E, k * LOG10_2_LOW))
 }
 
 #[device]
@@ -81,5 +83,5 @@ pub fn ln_1p_in_range(x: Real, doublings: i32) -> Real {
     // `(1 + x) / 2^k - 1`, without rounding `1 + x`.
     let f = scale_normal(x, -k) + (power_of_two((-k).max(-2 * FRACTION_BITS as i32)) - 1.0);
     let k = (k + doublings) as Real;
-    k.mul_add(SHORT_LN_2, f + (f * ln_tail(f)).mul_add(f, k * SHORT_LN_2_LOW))
+    k.fused(SHORT_LN_2, f + (f * ln_tail(f)).fused(f, k * SHORT_LN_2_LOW))
 }

@@ -1,6 +1,7 @@
 //! The step from which the generated polynomials are built.
 
 use super::Real;
+use super::fused::Fused;
 use crate::device;
 use crate::library::hardware;
 
@@ -8,9 +9,5 @@ use crate::library::hardware;
 /// fusing on hardware that cannot.
 #[device(inline)]
 pub fn horner(sum: Real, x: Real, coefficient: Real) -> Real {
-    if hardware::fuses() || hardware::is_strict() {
-        sum.mul_add(x, coefficient)
-    } else {
-        sum * x + coefficient
-    }
+    if hardware::fuses() || hardware::is_strict() { sum.fused(x, coefficient) } else { sum * x + coefficient }
 }

@@ -8,6 +8,7 @@ use super::bits::{
 use super::coefficients::{
     LN_2, SHORT_LN_2, SHORT_LN_2_LOW, TWO_THIRDS, TWO_THIRDS_LOW, atanh_tail, exp_tail,
 };
+use super::fused::Fused;
 use super::{Bits, Real, exponential, logarithm};
 use crate::device;
 
@@ -17,9 +18,9 @@ type Pair = (Real, Real);
 /// `a * b + c`, where `c` is zero or within a factor of two of the result.
 #[device(inline)]
 fn multiply_add(a: Pair, b: Pair, c: Pair) -> Pair {
-    let high = a.0.mul_add(b.0, c.0);
-    let error = a.0.mul_add(b.0, c.0 - high);
-    (high, a.0.mul_add(b.1, a.1.mul_add(b.0, error + c.1)))
+    let high = a.0.fused(b.0, c.0);
+    let error = a.0.fused(b.0, c.0 - high);
+    (high, a.0.fused(b.1, a.1.fused(b.0, error + c.1)))
 }
 
 /// The logarithm of a finite magnitude, by `ln m = 2 atanh(s)` with `s = (m - 1) / (m + 1)`.
@@ -29,13 +30,13 @@ fn ln_pair(bits: Bits) -> Pair {
     let (f, k) = (m - 1.0, k as Real);
     let reciprocal = 1.0 / (m + 1.0);
     let s = f * reciprocal;
-    let s_low = s.mul_add(-f, s.mul_add(-2.0, f)) * reciprocal;
+    let s_low = s.fused(-f, s.fused(-2.0, f)) * reciprocal;
     let square = s * s;
-    let square_low = s.mul_add(2.0 * s_low, s.mul_add(s, -square));
+    let square_low = s.fused(2.0 * s_low, s.fused(s, -square));
 
     let tail = atanh_tail(square);
-    let series = square.mul_add(tail, TWO_THIRDS);
-    let series_low = square.mul_add(tail, TWO_THIRDS - series) + TWO_THIRDS_LOW;
+    let series = square.fused(tail, TWO_THIRDS);
+    let series_low = square.fused(tail, TWO_THIRDS - series) + TWO_THIRDS_LOW;
     let series = multiply_add((square, square_low), (series, series_low), (2.0, 0.0));
     let (high, low) = multiply_add((s, s_low), series, (k * SHORT_LN_2, k * SHORT_LN_2_LOW));
     let sum = high + low;
@@ -47,14 +48,14 @@ fn ln_pair(bits: Bits) -> Pair {
 fn positive_power(x: Bits, y: Real) -> Real {
     let (ln_high, ln_low) = ln_pair(x);
     let exponent = y * ln_high;
-    let exponent_low = y.mul_add(ln_low, y.mul_add(ln_high, -exponent));
+    let exponent_low = y.fused(ln_low, y.fused(ln_high, -exponent));
 
     let (k, high, low) = exponential::reduce(exponent);
     let low = low + exponent_low;
     let r = high + low;
     // Only the last sum rounds by much, so that a power that is a float comes out exactly.
     let head = 1.0 + high;
-    let rest = (r * r).mul_add(exp_tail(r), ((1.0 - head) + high) + low);
+    let rest = (r * r).fused(exp_tail(r), ((1.0 - head) + high) + low);
     exponential::assemble(head + rest, k, exponent, LN_2)
 }
 

@@ -1,16 +1,25 @@
-//! Correctly rounded `/`, `sqrt` and `mul_add`, for hardware that lacks them.
+//! Correctly rounded `/` and `sqrt`, for hardware that lacks them.
 //!
-//! The hardware's result serves only as a guess. The exact remainder of a good guess is small, so
-//! wrapping integer arithmetic finds it, and it decides the last bits. The guess may be off by 16
-//! ulp of an `f32`.
+//! The hardware's result serves only as a guess, which may be off by 16 ulp of an `f32`. In the usual range, a fused
+//! operation gives the remainder of the guess, and that gives a correction. If the correction rounds alike when it is
+//! taken a little smaller and a little larger, the result is right.
+//!
+//! Otherwise, wrapping integer arithmetic finds the exact remainder, which is small, and that decides the last bits.
 
 use super::bits::{
     EXPONENT_BITS, FRACTION, FRACTION_BITS, INFINITY, IS_DOUBLE, NAN, ONE, ROUNDER, SIGN, UNIT, WIDTH,
     is_positive_finite, magnitude, mantissa, pack, power_of_two, rounded_integer, scale_normal, sign, unpack,
 };
-use super::{Bits, Real, SignedBits, wide};
+use super::fused::Fused;
+use super::{Bits, Real, SignedBits};
 use crate::device;
+use crate::library::float::InverseSqrt;
 use crate::library::hardware;
+
+/// The share by which a correction may be wrong. About twice that share of all operands is left to integers.
+const MARGIN: Real = 1.0 / 65_536.0;
+/// From here up, a remainder that underflows is too small to change the result.
+const LEAST: Real = Real::MIN_POSITIVE * (8 * UNIT) as Real;
 
 /// Guesses are made in `f32`. For `f64`, NVIDIA's Vulkan driver calls a subroutine, and can lose values
 /// across the call.
@@ -47,9 +56,39 @@ pub fn mantissa_of(x: Real) -> Real {
     mantissa(unpack(magnitude(x)).0)
 }
 
-#[device]
+/// A guess at `1 / x`. A driver's own division would spend more on the subnormals, which do not matter here.
+#[device(inline)]
+fn quick_reciprocal(x: Real) -> Real {
+    let root = hardware::call::<InverseSqrt, _>((x as f32).abs(), 0.0);
+    // Where `fma` would read it as zero, it must be zero.
+    hardware::fma(root.copysign(x as f32), root, -0.0) as Real
+}
+
+/// `guess + remainder * factor * scale`, and whether the factor's error cannot change it. That is false for a NaN.
+#[device(inline)]
+fn corrected(guess: Real, remainder: Real, factor: Real, scale: Real) -> (Real, bool) {
+    let low = remainder.fused(factor * (scale - scale * MARGIN), guess);
+    (low, low == remainder.fused(factor * (scale + scale * MARGIN), guess))
+}
+
+#[device(inline = never)]
 pub fn divide(a: Real, b: Real) -> Real {
-    divide_from_guess(a, b, guess_reciprocal(mantissa_of(b)))
+    let (quotient, is_right) = usual_quotient(a, b, quick_reciprocal(b));
+    if hardware::fuses() && is_right {
+        quotient
+    } else {
+        divide_from_guess(a, b, guess_reciprocal(mantissa_of(b)))
+    }
+}
+
+/// `a / b` and whether that is correctly rounded, given a guess at `1 / b`.
+#[device(inline)]
+pub fn usual_quotient(a: Real, b: Real, guess: Real) -> (Real, bool) {
+    let reciprocal = refine_reciprocal(b, guess);
+    let rough = a * reciprocal;
+    let (quotient, is_certain) = corrected(rough, rough.fused(-b, a), reciprocal, 1.0);
+    // Zero is too common to be left out, and its correction may have changed its sign.
+    (quotient.copysign(rough), is_certain & ((a.abs() >= LEAST) & (rough.abs() >= LEAST) | (a == 0.0)))
 }
 
 /// `a / b`, given a guess at the reciprocal of the mantissa of `b`.
@@ -91,10 +130,28 @@ pub fn radicand(x: Real) -> Real {
     scale_normal(mantissa(significand), exponent & 1)
 }
 
-#[device]
+#[device(inline = never)]
 pub fn sqrt(x: Real) -> Real {
-    let guess = hardware::sqrt(radicand(x) as f32) as Real;
-    sqrt_from_guess(x, guess, guess_reciprocal(guess))
+    let (root, is_right) = usual_root(x, hardware::call::<InverseSqrt, _>(x as f32, 0.0) as Real);
+    if hardware::fuses() && is_right {
+        root
+    } else if magnitude(x) == 0 {
+        x
+    } else {
+        let guess = hardware::sqrt(radicand(x) as f32) as Real;
+        sqrt_from_guess(x, guess, guess_reciprocal(guess))
+    }
+}
+
+/// `sqrt(x)` and whether that is correctly rounded, given a guess at its reciprocal.
+#[device(inline)]
+pub fn usual_root(x: Real, guess: Real) -> (Real, bool) {
+    let error = 1.0 - x * guess * guess;
+    let reciprocal = if IS_DOUBLE { guess + guess * error * (0.5 + 0.375 * error) } else { guess };
+    let rough = x * reciprocal;
+    let (root, is_certain) = corrected(rough, rough.fused(-rough, x), reciprocal, 0.5);
+    // An `f64` beyond the range of `f32` gets a guess of zero.
+    (root, is_certain & (x >= LEAST) & (!IS_DOUBLE || rough > 0.0))
 }
 
 /// `sqrt(x)`, given guesses at the root of its [`radicand`] and at the reciprocal of that root.
@@ -123,52 +180,4 @@ pub fn sqrt_from_guess(x: Real, guess: Real, reciprocal: Real) -> Real {
     } else {
         x
     }
-}
-
-/// `a * b + c`, rounded once.
-#[device]
-pub fn soft_fma(a: Real, b: Real, c: Real) -> Real {
-    let (a_bits, b_bits, c_bits) = (magnitude(a), magnitude(b), magnitude(c));
-    let (small, large) = (a_bits.min(b_bits), a_bits.max(b_bits));
-    let product_sign = sign(a) ^ sign(b);
-    let subtracts = product_sign != sign(c);
-
-    let bits = if large >= INFINITY {
-        let is_invalid = small == 0 || large.max(c_bits) > INFINITY || (c_bits == INFINITY && subtracts);
-        if is_invalid { NAN } else { INFINITY | product_sign }
-    } else if small == 0 || c_bits >= INFINITY {
-        if c_bits == 0 && subtracts { 0 } else { c.to_bits() }
-    } else {
-        finite_fma(a_bits, b_bits, c_bits, subtracts, product_sign)
-    };
-    Real::from_bits(bits)
-}
-
-/// The bits of `±(a * b ± c)`, from finite magnitudes of which only `c` may be zero.
-#[device(inline)]
-fn finite_fma(a: Bits, b: Bits, c: Bits, subtracts: bool, product_sign: Bits) -> Bits {
-    let (a_significand, a_exponent) = unpack(a);
-    let (b_significand, b_exponent) = unpack(b);
-    let (c_significand, c_exponent) = unpack(c);
-
-    // Both terms have their bit of weight 1 in the third place, under a sign and a carry. Each ends
-    // in zeros, so that alignment loses bits only where the terms are too far apart to cancel.
-    let product = wide::product(a_significand << (EXPONENT_BITS - 1), b_significand << (EXPONENT_BITS - 1));
-    let product_exponent = a_exponent + b_exponent + 1;
-    let addend = wide::join(c_significand << (EXPONENT_BITS - 2), 0);
-    let (addend, c_exponent) =
-        if c == 0 { (wide::join(0, 0), product_exponent) } else { (addend, c_exponent) };
-
-    let gap = product_exponent - c_exponent;
-    let (major, minor) = if gap >= 0 { (product, addend) } else { (addend, product) };
-    let minor = wide::shift_right_sticky(minor, gap.max(-gap) as u32);
-    let sum = wide::wrapping_add(major, if subtracts { wide::wrapping_neg(minor) } else { minor });
-    let borrow = wide::words(sum).0 & SIGN;
-    let (sum, shift) = wide::normalise(if borrow != 0 { wide::wrapping_neg(sum) } else { sum });
-
-    let (high, low) = wide::words(sum);
-    let digits = (high >> 1) | ((high & 1) | low != 0) as Bits;
-    let major_sign = if gap < 0 && subtracts { product_sign ^ SIGN } else { product_sign };
-    let bits = pack(digits, product_exponent.max(c_exponent) + 2 - shift as i32);
-    if high == 0 { 0 } else { bits | (major_sign ^ borrow) }
 }

@@ -6,6 +6,7 @@ use super::bits::{
     mantissa, scale, scale_normal, sign, unpack,
 };
 use super::coefficients::{CBRT_HALF, CBRT_QUARTER, inverse_cbrt};
+use super::fused::Fused;
 use crate::device;
 
 #[device]
@@ -26,16 +27,16 @@ pub fn cbrt(x: Real) -> Real {
     };
     let mut inverse = inverse_cbrt(m) * factor;
     if IS_DOUBLE {
-        let error = (cube * inverse).mul_add(-inverse * inverse, 1.0);
-        inverse = (inverse * THIRD).mul_add(error, inverse);
+        let error = (cube * inverse).fused(-inverse * inverse, 1.0);
+        inverse = (inverse * THIRD).fused(error, inverse);
     }
 
     // One Newton step on the root itself, from an exact remainder.
     let slope = inverse * inverse;
     let root = cube * slope;
     let square = root * root;
-    let remainder = root.mul_add(root.mul_add(-root, square), square.mul_add(-root, cube));
-    let root = (slope * THIRD).mul_add(remainder, root);
+    let remainder = root.fused(root.fused(-root, square), square.fused(-root, cube));
+    let root = (slope * THIRD).fused(remainder, root);
     if is_positive_finite(magnitude(x)) { flip(scale_normal(root, thirds), sign(x)) } else { x }
 }
 
@@ -51,7 +52,7 @@ pub fn hypot(x: Real, y: Real) -> Real {
         let gap = (b_exponent - a_exponent).max(-(FRACTION_BITS as i32));
         (mantissa(a), scale_normal(mantissa(b), gap), a_exponent)
     };
-    let root = a.mul_add(a, b * b).sqrt();
+    let root = a.fused(a, b * b).sqrt();
     if is_moderate {
         root
     } else if large >= INFINITY {

@@ -2,12 +2,13 @@
 
 use super::bits::{
     BIAS, FRACTION, FRACTION_BITS, INFINITY, NAN, ROUNDER, SIGN, UNIT, WIDTH, flip, is_below, is_tiny,
-    magnitude, rounded_integer, scale_normal, sign,
+    magnitude, scale_normal, sign,
 };
 use super::coefficients::{
     HALF_PI, HALF_PI_LOW, HALF_PI_LOWEST, QUARTER_PI_FIXED, TWO_OVER_PI, TWO_OVER_PI_FIXED, cos_tail,
     sin_tail,
 };
+use super::fused::Fused;
 use super::{Bits, Real, wide};
 use crate::device;
 
@@ -19,10 +20,10 @@ const HUGE: Real = (UNIT >> 6) as Real;
 #[device(inline)]
 fn reduce(x: Real) -> (u32, Real) {
     if is_below(x, HUGE) {
-        let sum = x.mul_add(TWO_OVER_PI, ROUNDER);
+        let sum = x.fused(TWO_OVER_PI, ROUNDER);
         let n = sum - ROUNDER;
-        let angle = n.mul_add(-HALF_PI_LOWEST, n.mul_add(-HALF_PI_LOW, n.mul_add(-HALF_PI, x)));
-        (rounded_integer(sum) as u32, angle)
+        let angle = n.fused(-HALF_PI_LOWEST, n.fused(-HALF_PI_LOW, n.fused(-HALF_PI, x)));
+        (sum.to_bits() as u32, angle)
     } else if magnitude(x) < INFINITY {
         let (quarters, angle) = reduce_huge(magnitude(x));
         (if sign(x) == 0 { quarters } else { quarters.wrapping_neg() }, flip(angle, sign(x)))
@@ -66,7 +67,7 @@ fn word_of_two_over_pi(start: u32) -> Bits {
 #[device(inline)]
 fn reduced_sin_cos(angle: Real) -> (Real, Real) {
     let square = angle * angle;
-    ((square * sin_tail(square)).mul_add(angle, angle), cos_tail(square).mul_add(square, 1.0))
+    ((square * sin_tail(square)).fused(angle, angle), cos_tail(square).fused(square, 1.0))
 }
 
 /// The sine of an angle `quarters` of a turn beyond the one with this sine and cosine.
