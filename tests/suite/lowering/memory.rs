@@ -205,9 +205,9 @@ fn narrow_elements_keep_their_signs_in_ranges_that_start_anywhere(device: &Devic
     widen::launch(
         device,
         Grid::new(1, 33),
-        &*bytes.slice(3..)?,
-        &mut *halves.slice_mut(1..)?,
-        &mut *flags.slice_mut(5..)?,
+        &bytes.slice(3..)?,
+        &mut halves.slice_mut(1..)?,
+        &mut flags.slice_mut(5..)?,
     )?;
     let expected = (0..40).map(|i| if (1..34).contains(&i) { 6 * (i + 2 - 20) - 500 } else { -1000 });
     assert_eq!(halves.to_vec()?, Vec::from_iter(expected));
