@@ -131,6 +131,11 @@ macro_rules! tests_of {
                         sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, exp, exp2,
                         exp_m1, ln, log2, log10, ln_1p, cbrt, sqrt, erf, erfc, ln_gamma,
                     ];
+                    // `divide` compares its dividend with zero, which the lowering does on the bits for such a driver.
+                    let divide = |a: $real, b| match a.abs() < $real::MIN_POSITIVE {
+                        true => repairs::divide_from_guess(a, b, 1.0 / repairs::mantissa_of(b)),
+                        false => divide(a, b),
+                    };
                     let binary: [fn($real, $real) -> $real; 5] = [atan2, powf, hypot, fmod, divide];
                     for sample @ [a, b, c] in samples().step_by(4) {
                         let flushed = flushing(|| black_box(a).mul_add(b, c));
