@@ -24,7 +24,7 @@ std::string translate(const std::string& option) {
     if (option.rfind(ARCHITECTURE, 0) == 0) return "--gpu-architecture=" + option.substr(ARCHITECTURE.size());
     if (option == "-ffp-contract=off") return "--fmad=false";
     if (option == "-fapprox-func") return "--use_fast_math";
-    if (option == "-O3" || option == "-munsafe-fp-atomics") return "";
+    if (option == "-O3" || option == "-munsafe-fp-atomics" || option == "-fno-finite-loops") return "";
     if (option == "-fno-hip-fp32-correctly-rounded-divide-sqrt") return "";
     return option;
 }

@@ -74,7 +74,11 @@ fn an_overflow_says_how_much_room_was_needed(device: &Device) -> Result<()> {
         SquaringBuffers { numbers: AppendBuffer::new(device, 0)?, squares: AppendBuffer::new(device, 9)? };
     keep_multiples::launch(device, grid, &step, 100, &mut work.numbers)?;
     square::launch(device, work.numbers.grid(), &mut work)?;
-    assert_fails(device.sync(), Reason::KernelFault, "needs room for 34 items, and has room for 0");
+    let outcome = device.sync();
+    let line = outcome.as_ref().err().and_then(|error| error.fault()).map_or(1, |fault| fault.line as usize);
+    assert_fails(outcome, Reason::KernelFault, "needs room for 34 items, and has room for 0");
+    let source = include_str!("append.rs").lines().nth(line - 1);
+    assert_eq!(source.map(str::trim), Some("if i < work.numbers.len() {"));
     assert_fails(AppendBuffer::<u8>::new(device, 1 << 31), Reason::BufferTooLarge, "2^31");
     Ok(())
 }

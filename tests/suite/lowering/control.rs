@@ -185,6 +185,63 @@ fn a_long_loop_is_never_cut_short_in_silence() -> isokern::Result<()> {
 }
 
 #[isokern::test]
+fn a_loop_that_never_ends_is_not_left_out(device: &Device) -> isokern::Result<()> {
+    #[kernel]
+    fn fall_to_one(mut number: u32, out: &mut Global<u32>) {
+        while number != 1 {
+            number = if number.is_multiple_of(2) { number / 2 } else { 3 * number + 1 };
+        }
+        out[0] = number;
+    }
+
+    let mut out = device.zeros(1)?;
+    fall_to_one::launch(device, Grid::new(1, 1), 27, &mut out)?;
+    assert_eq!(out.to_vec()?, [1]);
+    // From 0 it never gets there, and any other device would hang.
+    if device.info().limits.loop_iterations.is_some() {
+        fall_to_one::launch(device, Grid::new(1, 1), 0, &mut out)?;
+        assert_eq!(out.to_vec().unwrap_err().reason(), isokern::Reason::KernelFault);
+    }
+    Ok(())
+}
+
+#[test]
+#[cfg(feature = "cuda")]
+fn only_a_loop_that_may_never_end_seems_to_write_to_the_records() -> isokern::Result<()> {
+    macro_rules! writes_to_the_records {
+        (|$x:ident| $body:expr) => {{
+            #[kernel]
+            fn search(mut $x: f32, out: &mut Global<f32>) {
+                $body;
+                if !out.is_empty() {
+                    out[0] = $x;
+                }
+            }
+            search::kernel().emit(isokern::Target::Cuda)?.contains("records")
+        }};
+    }
+    assert!(writes_to_the_records!(|x| while x < 1.0 {
+        x += 1e-9
+    }));
+    assert!(writes_to_the_records!(|x| for i in 0_u64.. {
+        if (i as f32).sqrt() == x {
+            break;
+        }
+    }));
+    assert!(writes_to_the_records!(|x| for step in std::iter::repeat(0.5) {
+        x += step;
+        if x > 9.0 {
+            break;
+        }
+    }));
+    assert!(!writes_to_the_records!(|x| x = x.powi(x as i32)));
+    assert!(!writes_to_the_records!(|x| for (_, i) in (0..x as u32).zip(0_u64..) {
+        x += i as f32
+    }));
+    Ok(())
+}
+
+#[isokern::test]
 fn deep_nesting_is_right_or_refused(device: &Device) -> isokern::Result<()> {
     /// Five levels for each `+`.
     macro_rules! launch_nested {

@@ -3,7 +3,8 @@
 use super::state::{Expander, Flow, Stop};
 use super::value::{Memory, Value};
 use crate::ir::{
-    self, BinaryOp, Block, CompareOp, LabelId, Operand, Space, Statement, UnaryOp, Unrolling, VariableId,
+    self, BinaryOp, Block, CompareOp, LabelId, LoopNotes, Operand, Space, Statement, UnaryOp, Unrolling,
+    VariableId,
 };
 use crate::syntax::{Arm, Expr, Label};
 
@@ -17,7 +18,7 @@ pub(super) struct Exit {
     label: LabelId,
     result: Merge,
     is_loop: bool,
-    unrolling: Option<Unrolling>,
+    notes: LoopNotes,
     /// Counts a loop's iterations, if anything inside has asked.
     iteration: Option<VariableId>,
     /// For a `for` that is a block around a generator's loops: the block that `continue` leaves.
@@ -225,7 +226,7 @@ impl Expander {
             label,
             result: Merge::default(),
             is_loop: false,
-            unrolling: None,
+            notes: LoopNotes::default(),
             iteration: None,
             trip: None,
         });
@@ -270,22 +271,26 @@ impl Expander {
             });
             block.splice(..0, count);
         }
-        if let Some(unrolling) = exit.unrolling {
-            site = self.ir.kernel.with_unrolling(site, unrolling);
+        if exit.notes != LoopNotes::default() {
+            site = self.ir.kernel.with_loop_notes(site, exit.notes);
         }
         self.ir.push(Statement::Loop(exit.label, block, site));
         self.merged(exit.result)
+    }
+
+    pub fn note_if_endless(&mut self, exit: ExitId, may_be_endless: bool) {
+        self.exits[exit].notes.may_be_endless = may_be_endless;
     }
 
     /// Marks the loops that the source's loop has become. There are several for a `flatten` or a `chain`.
     pub fn ask_to_unroll(&mut self, label: Label, copies: Option<u64>) {
         let first = self.exit_of(label);
         let unrolling = copies.map_or(Unrolling::Fully, |copies| Unrolling::By(copies as u32));
-        self.exits[first..].iter_mut().for_each(|exit| exit.unrolling = Some(unrolling));
+        self.exits[first..].iter_mut().for_each(|exit| exit.notes.unrolling = Some(unrolling));
     }
 
     pub fn keep_loop(&mut self, exit: ExitId) {
-        self.exits[exit].unrolling = Some(Unrolling::NEVER);
+        self.exits[exit].notes.unrolling = Some(Unrolling::NEVER);
     }
 
     /// `for i in 0..count`, in `U64`.

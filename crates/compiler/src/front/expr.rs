@@ -46,6 +46,8 @@ impl Expander {
                 if operator.is_some_and(|fact| matches!(self.fact(fact), Fact::Holds(true))) {
                     self.require_before_operator(*callee, name, *line)?;
                 }
+                // The receiver's `Deref` may fault.
+                self.at(*line);
                 let receiver = self.receiver(receiver, *callee, name)?;
                 self.call_site(*callee, Some(receiver), arguments, *line)
             }
@@ -79,7 +81,12 @@ impl Expander {
             Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
             Expr::Loop { label, body, line } => {
                 self.at(*line);
-                self.repeatedly(Some(*label), |this, _| this.value(body).map(drop))
+                // The library's loops all end, but for those of a generator such as `repeat`.
+                let is_in_library = self.frames.last().is_some_and(|frame| frame.library_call.is_some());
+                self.repeatedly(Some(*label), |this, exit| {
+                    this.note_if_endless(exit, !is_in_library || !this.sinks.is_empty());
+                    this.value(body).map(drop)
+                })
             }
             Expr::For { label, pattern, items, body, line } => {
                 let items = self.value(items)?;

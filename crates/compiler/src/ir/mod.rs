@@ -99,13 +99,13 @@ pub mod exact;
 mod function;
 mod kernel;
 mod link;
+mod loop_notes;
 mod operation;
 mod scalar;
 mod shape;
 mod signature;
 mod site;
 mod statement;
-mod unrolling;
 mod validate;
 pub(crate) mod walk;
 
@@ -116,13 +116,13 @@ pub use builder::Builder;
 pub use function::{Call, Effects, Interface};
 pub use kernel::{FunctionId, Kernel, LabelId, Region, RegionId, SiteId, Space, ValueId, VariableId};
 pub(crate) use link::{link, renumber_calls};
+pub use loop_notes::{LoopNotes, Unrolling};
 pub use operation::{AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, MathMode, UnaryOp, WarpOp};
 pub use scalar::{Constant, Scalar};
 pub use shape::Shape;
 pub use signature::{Access, Argument, BufferParameter, Need, Parameter, ParameterKind, Signature};
 pub use site::{Event, Finding, Location, Message, Site};
 pub use statement::{Block, Expr, Operand, Scope, Statement};
-pub use unrolling::Unrolling;
 pub use validate::validate;
 
 /// A block's other threads may wait in a loop for what a faulted one would have written. So a block with a

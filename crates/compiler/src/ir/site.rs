@@ -61,8 +61,8 @@ pub enum Event {
     None,
     /// Nothing: a barrier or a warp operation lies in the library's function of this name.
     LibraryCall(&'static str),
-    /// Nothing: the site is that of a loop under `#[unroll]`.
-    Unroll(super::Unrolling),
+    /// Nothing: the site is that of a loop, of which the source tells this.
+    Loop(super::LoopNotes),
     /// The check is `index < length`, and those two `U64` are its arguments.
     IndexOutOfBounds {
         /// The indexed expression, as the user wrote it.
@@ -115,7 +115,7 @@ impl Event {
         match self {
             Self::None
             | Self::LibraryCall(_)
-            | Self::Unroll(_)
+            | Self::Loop(_)
             | Self::Relayed
             | Self::WarpLine { .. }
             | Self::LongLine(_)

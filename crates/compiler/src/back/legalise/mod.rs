@@ -13,6 +13,7 @@ mod calls;
 mod coarsen;
 mod conversions;
 mod divisions;
+mod endless;
 mod exits;
 mod features;
 mod floats;
@@ -193,6 +194,7 @@ fn before_memory(
     fault_code: &mut Option<VariableId>,
 ) -> Result<Kernel, Error> {
     kernel = nesting::run(kernel);
+    kernel = endless::run(kernel, context);
     kernel = atomics::run(kernel, context);
     if computes_in_words(&context.target) {
         kernel = long_division::run(kernel, context);

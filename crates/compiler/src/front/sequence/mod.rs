@@ -114,6 +114,16 @@ impl Sequence {
         test(self) || self.inputs().any(|input| input.any(test))
     }
 
+    /// Whether it takes its items from a range with no end, and nothing cuts it short.
+    fn is_unbounded(&self) -> bool {
+        match self {
+            Self::Range { end, .. } => end.is_none(),
+            Self::Take(..) => false,
+            Self::Zip(..) => self.inputs().all(|input| input.is_unbounded()),
+            _ => self.inputs().any(|input| input.is_unbounded()),
+        }
+    }
+
     /// Whether making an item has an effect, as far as `find_effects` has looked.
     fn has_effects(&self) -> bool {
         self.any(&|it| matches!(it, Self::Map(_, mapping) if mapping.has_effects.get() == Some(&true)))
@@ -333,7 +343,8 @@ impl Expander {
                     positions,
                     None,
                     ending,
-                    &mut |this, position, _| {
+                    &mut |this, position, exit| {
+                        this.note_if_endless(exit, sequence.is_unbounded());
                         this.item(&sequence, position, End::Front).and_then(|item| sink(this, item))
                     },
                 )

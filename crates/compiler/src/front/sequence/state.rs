@@ -105,6 +105,7 @@ impl Expander {
         }
         let ends = cursor.ends();
         let trip = |this: &mut Self, exit| {
+            this.note_if_endless(exit, cursor.items.as_ref().is_some_and(|items| items.is_unbounded()));
             let [start, stop] =
                 [&ends[0], &ends[1]].map(|end| this.load(end).and_then(|end| this.scalar(end)));
             let (start, stop) = (start?, stop?);
@@ -209,6 +210,7 @@ impl Expander {
         };
         self.require_provided_methods(next, &iterator.ty)?;
         let trip = |this: &mut Self, exit| {
+            this.note_if_endless(exit, true);
             let reference = this.borrow(PointerKind::MutableReference, iterator.clone());
             let option = Place::Value(this.call(next, vec![reference])?);
             let is_some = this.tag(&option)?;

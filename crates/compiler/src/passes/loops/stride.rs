@@ -9,7 +9,9 @@
 
 use super::{Counted, compute, definition};
 use crate::back::WIDEST_ACCESS;
-use crate::ir::{BinaryOp, Block, Expr, Kernel, Operand, Scalar, Space, Statement, Term, Unrolling, walk};
+use crate::ir::{
+    BinaryOp, Block, Expr, Kernel, LoopNotes, Operand, Scalar, Space, Statement, Term, Unrolling, walk,
+};
 
 const MAX_STATEMENTS: usize = 40;
 const MAX_STATEMENTS_ON_REQUEST: usize = 8_000;
@@ -30,7 +32,8 @@ pub fn run(kernel: &mut Kernel, counted: &mut Counted, before: &mut Block) -> bo
             if copies as usize * walk::size(&counted.rest) <= MAX_STATEMENTS_ON_REQUEST =>
         {
             // The GPU's compiler must not unroll either loop again.
-            counted.site = kernel.with_unrolling(counted.site, Unrolling::NEVER);
+            let notes = LoopNotes { unrolling: Some(Unrolling::NEVER), ..kernel.loop_notes(counted.site) };
+            counted.site = kernel.with_loop_notes(counted.site, notes);
             vec![copies.into()]
         }
         Some(_) => return false,

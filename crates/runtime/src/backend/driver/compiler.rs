@@ -69,7 +69,9 @@ impl Compiler {
     fn options(&self, architecture: &str, math: MathMode) -> Vec<String> {
         let target = format!("{}={architecture}", self.vendor.pick("--gpu-architecture", "--offload-arch"));
         // Where AMD's instruction for a float's atomic addition would be wrong, the source has a loop in its place.
-        let always: &[_] = self.vendor.pick(&["--std=c++17"], &["-std=c++17", "-O3", "-munsafe-fp-atomics"]);
+        // C++ may assume that a loop ends, and Rust may not.
+        let for_hip = &["-std=c++17", "-O3", "-munsafe-fp-atomics", "-fno-finite-loops"];
+        let always: &[_] = self.vendor.pick(&["--std=c++17"], for_hip);
         let floats: &[_] = match (self.vendor, math) {
             (Vendor::Cuda, MathMode::Strict) => &["--fmad=false"],
             (Vendor::Cuda, MathMode::Fast) => &["--use_fast_math"],

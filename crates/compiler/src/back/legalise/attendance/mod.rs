@@ -18,7 +18,7 @@
 //! y                           if state == RUNNING { y }
 //! ```
 
-mod trips;
+pub(super) mod trips;
 mod votes;
 
 use std::collections::{HashMap, HashSet};

@@ -43,6 +43,10 @@ fn most_trips(body: &[Statement]) -> Option<u64> {
         skips |= assignments == 0 && matches!(statement, Statement::Continue(_));
     });
     // A signed counter is taken to start near 0.
-    let counts = assignments == 1 && !skips && matches!(exit, [Statement::Break(_)]) && end.ty.size() >= 4;
+    let counts = assignments == 1
+        && !skips
+        && matches!(exit, [Statement::Break(_)])
+        && end.ty.is_integer()
+        && end.ty.size() >= 4;
     (counts && (1..1 << 30).contains(&least_step) && end.bits < 1 << 30).then(|| end.bits / least_step)
 }

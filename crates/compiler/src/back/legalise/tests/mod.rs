@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod control;
+mod endless;
 mod factors;
 mod generator;
 mod loads;
