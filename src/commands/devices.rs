@@ -54,7 +54,6 @@ fn describe(info: &DeviceInfo) -> String {
         ("grid", Some(extents(limits.grid_size))),
         ("buffers a launch", Some(limits.buffers_per_launch.to_string())),
         ("loop iterations", limits.loop_iterations.map(|limit| format!("{limit} a thread"))),
-        ("subnormals", Some(if info.features.subnormals { "kept" } else { "flushed to zero" }.to_owned())),
         ("features", Some(info.features.names().join(", "))),
     ];
     let lines = facts.into_iter().filter_map(|(name, value)| {

@@ -143,7 +143,7 @@ fn length_scale(points: &[Point], rule: Rule) -> f64 {
     power_of_two_below((1e18 / longest).min(1e38 / furthest))
 }
 
-/// A power of two that keeps densities from overflowing, and from becoming subnormal, which some devices flush.
+/// A power of two that keeps densities from overflowing, and from becoming subnormal, where they would lose digits.
 fn weight_scale(points: &[Point]) -> f64 {
     let heaviest = largest(points, |point| point.weight.abs());
     if heaviest == 0.0 || (1e-20..1e30).contains(&heaviest) {

@@ -85,12 +85,15 @@ macro_rules! cases {
             }
 
             #[device]
-            fn results([a, b, c]: [$real; 3]) -> [$real; 6] {
-                [a / b, a.sqrt(), a / 3.0, a / 0.25, a / $real::MAX, a.mul_add(b, c)]
+            fn results([a, b, c]: [$real; 3]) -> [$real; 14] {
+                [
+                    a.mul_add(b, c), a / b, a.sqrt(), a / 3.0, a / 0.25, a / $real::MAX, a + b, a - b, a * b,
+                    a.floor(), a.ceil(), a.trunc(), a.round_ties_even(), a as f32 as $real,
+                ]
             }
 
             #[kernel]
-            fn each(inputs: &[[$real; 3]], outputs: &mut Global<[$real; 6]>) {
+            fn each(inputs: &[[$real; 3]], outputs: &mut Global<[$real; 14]>) {
                 let i = get_global_id(0);
                 if i < inputs.len() {
                     outputs[i] = results(inputs[i]);
@@ -109,6 +112,11 @@ macro_rules! cases {
                     let mut any = || $real::from_bits(random.next_u64() as _);
                     let mut scaled = |x: $real| x * $real::from_bits(any().to_bits() >> (digits - 1) << (digits - 1));
                     inputs.extend([[a, b, -a * b], [scaled(a), scaled(b), any()]]);
+                    // Their sums, products and narrowed values lie around the subnormals.
+                    let fraction = (random.next_u32() >> (random.next_u32() % 32)) as $real / (1 << 30) as $real;
+                    let tiny = fraction * $real::MIN_POSITIVE;
+                    inputs.extend([[tiny, -b * $real::MIN_POSITIVE, 0.0], [tiny, a, -tiny]]);
+                    inputs.push([a * fraction * f32::MIN_POSITIVE as $real, b, 0.0]);
                 }
                 for (i, (&a, &b)) in edges.iter().flat_map(|a| edges.iter().map(move |b| (a, b))).enumerate() {
                     inputs.extend([[a, b, 0.0], [a, b, edges[i * 7 / 5 % edges.len()]]]);
@@ -117,10 +125,9 @@ macro_rules! cases {
                 each::launch(device, Grid::covering(inputs.len()), &device.upload(&inputs)?, &mut outputs)?;
                 for (found, input @ [a, b, c]) in outputs.to_vec()?.into_iter().zip(inputs) {
                     // The host's own `mul_add` is not right on every platform.
-                    let (mut wanted, fused) = (results(input), a.exact_mul_add(b, c));
-                    let may_flush = input.iter().chain([&fused]).any(|x| x.abs() <= $real::MIN_POSITIVE);
-                    wanted[5] = if may_flush && !device.info().features.subnormals { found[5] } else { fused };
-                    let bits = |row: [$real; 6]| row.map(|x| (!x.is_nan()).then_some(x.to_bits()));
+                    let mut wanted = results(input);
+                    wanted[0] = a.exact_mul_add(b, c);
+                    let bits = |row: [$real; 14]| row.map(|x| (!x.is_nan()).then_some(x.to_bits()));
                     assert!(bits(found) == bits(wanted), "{input:?} gives {found:?}, not {wanted:?}");
                 }
                 Ok(())
@@ -136,7 +143,7 @@ macro_rules! cases {
                 if stringify!($real) == "f64" && !support::has_f64(device) {
                     return Ok(());
                 }
-                let tiny = if device.info().features.subnormals { $real::MIN_POSITIVE / 64.0 } else { 0.0 };
+                let tiny = $real::MIN_POSITIVE / 64.0;
                 let inputs = [[0.1, 0.3, -0.03, 0.0], [3.3, -0.7, 2.31, 0.0], [tiny, 3.0, tiny, 0.0], [0.0, -1.0, -0.0, 0.0]];
                 let mut rows = device.upload(&inputs)?;
                 combine::launch(device, Grid::new(1, inputs.len()), &mut rows)?;

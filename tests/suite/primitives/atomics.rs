@@ -118,7 +118,7 @@ fn float_additions_keep_subnormals() -> Result<()> {
     let least = f32::MIN_POSITIVE;
     let sums = [0.0, least / 4.0, 1.5 * least, -0.0, least / 2.0, -least / 2.0];
     let values = [least / 8.0, 0.0, -least, 0.0, 4.0 * least, least * (1 << 26) as f32];
-    for device in devices().into_iter().filter(|device| device.info().features.subnormals) {
+    for device in devices() {
         let mut found = device.upload(&sums)?;
         add::launch(&device, Grid::new(1, sums.len()), &device.upload(&values)?, &mut found)?;
         let expected = Vec::from_iter(sums.iter().zip(values).map(|(sum, value)| sum + value));

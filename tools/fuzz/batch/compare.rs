@@ -110,19 +110,18 @@ fn on_each<'a>(
 fn compare_with_the_host(seed: u64, program: &Independent, devices: &[(&str, &Device)]) {
     println!("{RUNNING}p{seed} on the host");
     let inputs = Inputs::new(seed);
-    let (on_host, met_subnormals) = inputs.run_on_host(program);
+    let on_host = inputs.run_on_host(program);
     if on_host.fault.is_some() {
         println!("{FAULTS}");
     }
-    let mut reference = (!program.is_transcendental).then_some(("the host", on_host, true));
+    let mut reference = (!program.is_transcendental).then_some(("the host", on_host));
     on_each(seed, devices, |name, device| {
-        let (answer, keeps_subnormals) = (inputs.run_on(device, program)?, device.info().features.subnormals);
-        let Some((source, wanted, source_keeps_subnormals)) = &reference else {
-            reference = Some((name, answer, keeps_subnormals));
+        let answer = inputs.run_on(device, program)?;
+        let Some((source, wanted)) = &reference else {
+            reference = Some((name, answer));
             return Ok(None);
         };
-        let counts = |thread: usize| !met_subnormals[thread] || keeps_subnormals && *source_keeps_subnormals;
-        Ok(answer.difference(wanted, counts).map(|difference| format!("{difference} on {source}")))
+        Ok(answer.difference(wanted).map(|difference| format!("{difference} on {source}")))
     });
 }
 
@@ -158,28 +157,25 @@ impl Inputs {
         }
     }
 
-    /// Also returns, for each thread, whether it met a subnormal number.
-    fn run_on_host(&self, case: &Independent) -> (Answer, Vec<bool>) {
+    fn run_on_host(&self, case: &Independent) -> Answer {
         let usual_hook = panic::take_hook();
         panic::set_hook(Box::new(|panic| {
             let line = panic.location().filter(|at| at.file().starts_with("plain")).map(|at| at.line());
             PANIC.set(Some((line, panic.payload_as_str().unwrap_or_default().into())));
         }));
-        let (mut answer, mut met_subnormals) = (Answer { outputs: Vec::new(), fault: None }, Vec::new());
+        let mut answer = Answer { outputs: Vec::new(), fault: None };
         for thread in 0..ALL_THREADS {
             let own = thread * INPUTS..(thread + 1) * INPUTS;
             let run = || {
                 (case.plain)(&self.ints[own.clone()], &self.singles[own.clone()], &self.doubles[own.clone()])
             };
-            take_subnormal_flags();
             answer.outputs.extend(panic::catch_unwind(run).unwrap_or_default());
-            met_subnormals.push(take_subnormal_flags());
             if let Some((line, message)) = PANIC.take() {
                 answer.fault.get_or_insert(Fault { thread, line, message });
             }
         }
         panic::set_hook(usual_hook);
-        (answer, met_subnormals)
+        answer
     }
 
     fn run_on(&self, device: &Device, case: &Independent) -> isokern::Result<Answer> {
@@ -202,43 +198,21 @@ impl Inputs {
 }
 
 impl Answer {
-    /// The first difference in a thread that `counts`.
-    fn difference(&self, wanted: &Self, counts: impl Fn(usize) -> bool) -> Option<String> {
+    fn difference(&self, wanted: &Self) -> Option<String> {
         let faults_agree = match (&self.fault, &wanted.fault) {
             (Some(found), Some(wanted)) if found.thread == wanted.thread => {
                 wanted.line.is_none_or(|line| found.line == Some(line))
             }
-            _ => false,
+            (found, wanted) => found.is_none() && wanted.is_none(),
         };
-        let first_fault = self.fault.iter().chain(&wanted.fault).map(|fault| fault.thread).min();
-        if !faults_agree && first_fault.is_some_and(&counts) {
+        if !faults_agree {
             return Some(format!("the fault is {:?}, but {:?}", self.fault, wanted.fault));
         }
-        let at = (0..self.outputs.len())
-            .find(|&at| self.outputs[at] != wanted.outputs[at] && counts(at / OUTPUTS))?;
+        let at = (0..self.outputs.len()).find(|&at| self.outputs[at] != wanted.outputs[at])?;
         let (thread, output) = (at / OUTPUTS, at % OUTPUTS);
         Some(format!(
             "output {output} of thread {thread} is {:#x}, but {:#x}",
             self.outputs[at], wanted.outputs[at]
         ))
     }
-}
-
-/// Whether an operation has read a subnormal number or underflowed since the last call.
-#[cfg(target_arch = "x86_64")]
-fn take_subnormal_flags() -> bool {
-    const FLAGS: u32 = 0b1_0010;
-    let mut status = 0_u32;
-    // SAFETY: this writes `status` only, and clears sticky exception flags, which Rust code may not rely on.
-    unsafe {
-        std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut status);
-        std::arch::asm!("ldmxcsr [{}]", in(reg) &(status & !FLAGS));
-    }
-    status & FLAGS != 0
-}
-
-/// The flags are not read on other processors, so there a device that flushes subnormals shows differences.
-#[cfg(not(target_arch = "x86_64"))]
-fn take_subnormal_flags() -> bool {
-    false
 }

@@ -23,7 +23,7 @@ impl Query {
             ) => true,
             (Self::HasFunction(..), _) => hardware.has_math_library,
             (Self::Fuses, _) => hardware.fuses || math == MathMode::Fast,
-            (Self::FmaFlushes, _) => hardware.fma_flushes && math != MathMode::Fast,
+            (Self::FmaFlushes(ty), _) => hardware.fma_flushes.contains(&ty) && math != MathMode::Fast,
             (Self::ReducesAngles, _) => hardware.reduces_angles || math == MathMode::Fast,
             (Self::IsStrict, _) => math == MathMode::Strict,
         }

@@ -36,7 +36,7 @@ mod wide;
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Kernel, Location, MathMode};
+use crate::ir::{Kernel, Location, MathMode, Scalar};
 use crate::syntax::Describe;
 use crate::{Error, on_deep_stack};
 pub use outline::Outline;
@@ -48,8 +48,8 @@ pub struct Hardware {
     pub has_math_library: bool,
     /// Whether `fma` rounds once.
     pub fuses: bool,
-    /// Whether it flushes subnormal `f32`s, though the other operations keep them.
-    pub fma_flushes: bool,
+    /// The types whose subnormals it flushes.
+    pub fma_flushes: &'static [Scalar],
     /// Whether its `sin`, `cos` and `tan` stay within their bounds for the largest angles too.
     pub reduces_angles: bool,
 }
@@ -60,7 +60,7 @@ impl Hardware {
     pub const HOST: Self = Self {
         has_math_library: !cfg!(all(windows, target_env = "gnu")),
         fuses: true,
-        fma_flushes: false,
+        fma_flushes: &[],
         reduces_angles: false,
     };
 }

@@ -148,7 +148,7 @@ pub enum Index {
 pub enum Query {
     HasFunction(MathFn, Scalar),
     Fuses,
-    FmaFlushes,
+    FmaFlushes(Scalar),
     ReducesAngles,
     IsStrict,
 }

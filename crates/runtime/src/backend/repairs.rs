@@ -1,4 +1,4 @@
-//! The library's correctly rounded `/` and `sqrt`, as functions of the IR for the lowering to call.
+//! The library's routines for float operations that a driver gets wrong, as functions of the IR for the lowering to call.
 
 use std::sync::LazyLock;
 
@@ -6,13 +6,22 @@ use isokern_compiler::front::{self, Hardware, Options};
 use isokern_compiler::passes::{self, Variant};
 use isokern_compiler::{Error, ir, on_deep_stack};
 
-use crate::library::math::{double, single};
-use crate::{Global, kernel};
+use crate::library::math::{double, f32_to_f64, f64_to_f32, single};
+use crate::{Global, Kernel, kernel};
 
 #[kernel]
-fn call_each(x: &mut Global<f32>, y: &mut Global<f64>) {
+fn for_inexact_rounding(x: &mut Global<f32>, y: &mut Global<f64>) {
     x[0] = single::sqrt(single::divide(x[0], x[1]));
     y[0] = double::sqrt(double::divide(y[0], y[1]));
+}
+
+/// A kernel in `strict` calls these too, and needs as much care against the driver's folding in them as in itself.
+#[kernel(math = strict)]
+fn for_flushed_subnormals(x: &mut Global<f32>, y: &mut Global<f64>) {
+    use double::subnormals as wide;
+    use single::subnormals as narrow;
+    x[0] = narrow::floor(narrow::ceil(narrow::multiply(narrow::add(x[0], x[1]), f64_to_f32(y[2]))));
+    y[0] = wide::floor(wide::ceil(wide::multiply(wide::add(y[0], y[1]), f32_to_f64(x[2]))));
 }
 
 /// Those for hardware whose `fma` rounds once, or twice.
@@ -26,9 +35,14 @@ pub fn repairs(fuses: bool) -> Result<&'static [ir::Kernel], Error> {
 }
 
 fn expand(fuses: bool) -> Result<Vec<ir::Kernel>, Error> {
-    let options = Options { hardware: Hardware { fuses, ..Hardware::default() }, ..Options::default() };
-    on_deep_stack(|| {
-        let plan = passes::optimise(front::expand(call_each::kernel().describe, &[], &options)?.kernel);
+    let hardware = Hardware { fuses, ..Hardware::default() };
+    let functions = |caller: Kernel| {
+        let options = Options { hardware, math: caller.math().unwrap_or_default(), ..Options::default() };
+        let plan = passes::optimise(front::expand(caller.describe, &[], &options)?.kernel);
         Ok(plan.specialise(Variant::GENERAL, [1; 3]).functions)
+    };
+    on_deep_stack(|| {
+        Ok([functions(for_inexact_rounding::kernel())?, functions(for_flushed_subnormals::kernel())?]
+            .concat())
     })
 }

@@ -195,7 +195,7 @@ features! {
     fence,
     /// A block that has started keeps running while another waits for it.
     forward_progress,
-    /// Subnormal `f32` values are kept, not flushed to zero.
+    /// The hardware keeps subnormal floats. Without this they are kept in software, except in `fast`.
     subnormals,
     /// The hardware's `mul_add` rounds once. Without this it is computed in software.
     native_fma,

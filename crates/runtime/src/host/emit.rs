@@ -3,7 +3,7 @@
 use isokern_compiler::Error;
 use isokern_compiler::back::{self, Coarsening, Dialect, Dispatch, Features, Quirks};
 use isokern_compiler::front::{Fixed, Hardware, Options};
-use isokern_compiler::ir::{MathMode, Scope, Statement};
+use isokern_compiler::ir::{MathMode, Scalar, Scope, Statement};
 use isokern_compiler::passes::{self, Variant};
 
 use super::launch::DEFAULT_BLOCK;
@@ -28,8 +28,12 @@ pub(super) enum Form<'a> {
 }
 
 /// What a typical GPU computes by itself through WGSL.
-pub(super) const WGSL_HARDWARE: Hardware =
-    Hardware { has_math_library: false, fuses: true, fma_flushes: false, reduces_angles: true };
+pub(super) const WGSL_HARDWARE: Hardware = Hardware {
+    has_math_library: false,
+    fuses: true,
+    fma_flushes: &[Scalar::F32, Scalar::F64],
+    reduces_angles: true,
+};
 
 /// Enough to fill any GPU.
 const TYPICAL_THREADS: u32 = 1 << 24;

@@ -124,7 +124,7 @@ macro_rules! floats {
                 }
 
                 fn mul_add(self, a: $real, b: $real) -> $real {
-                    if hardware::fuses() && !hardware::fma_flushes() {
+                    if hardware::fuses() && !hardware::fma_flushes::<$real>() {
                         hardware::fma(self, a, b)
                     } else {
                         routine::mul_add(self, a, b)

@@ -107,11 +107,11 @@ pub fn fuses() -> bool {
     true
 }
 
-/// Whether [`fma`] flushes subnormal `f32`s, though the other operations keep them.
+/// Whether [`fma`] flushes subnormals of this type.
 #[device(__builtin)]
-#[twin(Intrinsic::Query(Query::FmaFlushes))]
-pub fn fma_flushes() -> bool {
-    false
+#[twin(Intrinsic::Query(Query::FmaFlushes(scalar::<T>())), context)]
+pub fn fma_flushes<T: Reflect>() -> bool {
+    Query::FmaFlushes(const { scalar::<T>() }).answer(context.math(), Hardware::HOST)
 }
 
 /// Whether the target's own `sin`, `cos` and `tan` are good enough for huge angles too.

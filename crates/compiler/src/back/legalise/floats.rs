@@ -61,10 +61,7 @@ pub fn hide_constants(kernel: Kernel, context: &Context) -> Kernel {
 pub fn hide_bits(kernel: Kernel, context: &Context) -> Kernel {
     let (mut b, body) = reopen(kernel);
     let zero = context.argument(&mut b, Signature::OPAQUE_ZERO);
-    let hide = |b: &mut Builder, a: Operand| {
-        let zero = if b.type_of(a).size() == 8 { b.join([zero; 2]) } else { zero };
-        if b.type_of(a).is_float() { a } else { on_bits(b, BinaryOp::Or, a, zero) }
-    };
+    let hide = |b: &mut Builder, a: Operand| if b.type_of(a).is_float() { a } else { hide(b, a, zero) };
     rewrite(b, body, |b, statement| match statement {
         Statement::Let(value, Expr::Bitcast(a)) if b.type_of(a).is_float() != b.kernel[value].is_float() => {
             let a = hide(b, a);
@@ -114,11 +111,7 @@ impl Pass {
     }
 
     fn hide(&self, b: &mut Builder, a: Operand) -> Operand {
-        if self.is_exact {
-            return a;
-        }
-        let zero = if b.type_of(a) == Scalar::F64 { b.join([self.zero; 2]) } else { self.zero };
-        on_bits(b, BinaryOp::Or, a, zero)
+        if self.is_exact { a } else { hide(b, a, self.zero) }
     }
 
     fn needs_disguise(&self, op: BinaryOp, x: Operand, y: Operand) -> bool {
@@ -218,6 +211,11 @@ impl Pass {
         let (holds, is_ordered) = (b.compare(op, x_key, y_key), b.and(x.is_number, y.is_number));
         b.and(holds, is_ordered)
     }
+}
+
+fn hide(b: &mut Builder, a: Operand, zero: Operand) -> Operand {
+    let zero = if b.type_of(a).size() == 8 { b.join([zero; 2]) } else { zero };
+    on_bits(b, BinaryOp::Or, a, zero)
 }
 
 fn flip(b: &mut Builder, a: Operand, mask: Operand) -> Operand {

@@ -87,10 +87,3 @@ functions! {
     Erfc: "erfc", 1, 5.0;
     LnGamma: "ln_gamma", 1, 8.0;
 }
-
-impl Function {
-    /// Whether it is an operator or a method of std.
-    pub fn is_of_std(self) -> bool {
-        !matches!(self, Self::Erf | Self::Erfc | Self::LnGamma)
-    }
-}

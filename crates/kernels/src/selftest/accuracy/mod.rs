@@ -28,7 +28,7 @@ const SAMPLES: usize = 4096;
 pub struct Accuracy {
     /// One for each function, in `f32` and then, if the device has it, in `f64`.
     pub rows: Vec<Row>,
-    /// A hash of the `f32` results of std's functions. In [`MathMode::Strict`] it is the same on every device.
+    /// A hash of all `f32` results. In [`MathMode::Strict`] it is the same on every device.
     #[serde(serialize_with = "hexadecimal")]
     pub digest_f32: u64,
     /// The same for `f64`, if the device has it.
@@ -86,8 +86,7 @@ pub fn measure(device: &Device) -> isokern::Result<Accuracy> {
         for &function in Function::ALL {
             rows.push(measure_one(device, function, precision)?);
         }
-        let of_std = rows[first..].iter().zip(Function::ALL).filter(|(_, function)| function.is_of_std());
-        Ok(of_std.map(|(row, _)| row.digest).fold(0, mix))
+        Ok(rows[first..].iter().map(|row| row.digest).fold(0, mix))
     };
     let digest_f32 = measure_all(Precision::Single)?;
     let digest_f64 = device.info().features.f64.then(|| measure_all(Precision::Double)).transpose()?;
@@ -101,13 +100,8 @@ fn measure_one(device: &Device, function: Function, precision: Precision) -> iso
     let mut digest = 0;
     let mut worst = (0.0, arguments[0], results[0]);
     for (&sample, &result) in arguments.iter().zip(&results) {
-        let expected = Expected::of(function, precision, sample);
-        if !may_flush(function, precision, sample, expected) {
-            digest = mix(digest, if result.is_nan() { u64::MAX } else { result.to_bits() });
-        } else if !device.info().features.subnormals {
-            continue;
-        }
-        let error = expected.error(result, precision);
+        digest = mix(digest, if result.is_nan() { u64::MAX } else { result.to_bits() });
+        let error = Expected::of(function, precision, sample).error(result, precision);
         if error > worst.0 {
             worst = (error, sample, result);
         }
@@ -125,16 +119,6 @@ fn measure_one(device: &Device, function: Function, precision: Precision) -> iso
         digest,
         passed: bound.is_none_or(|bound| worst_ulp <= bound),
     })
-}
-
-/// Whether a driver that flushes subnormals may change the result. That is only allowed for `mul_add`, which
-/// is a hardware instruction like `+` and `*`.
-fn may_flush(function: Function, precision: Precision, sample: [f64; 3], expected: Expected) -> bool {
-    let least_normal = extended::power_of_two(1 - precision.bias());
-    let is_subnormal = |x: f64| x != 0.0 && x.abs() <= least_normal;
-    function == Function::MulAdd
-        && (sample.into_iter().any(is_subnormal)
-            || matches!(expected, Expected::Exactly(x) if is_subnormal(x)))
 }
 
 /// Folds a word into a hash.

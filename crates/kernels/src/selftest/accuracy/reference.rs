@@ -176,7 +176,8 @@ mod tests {
         for (function, x, y, high, low) in known.into_iter().chain(special) {
             let value = extended(function, x, y).unwrap();
             let error = (value - high.into() - low.into()) / value;
-            let bits = if function.is_of_std() { 75 } else { 60 };
+            let bits =
+                if matches!(function, Function::Erf | Function::Erfc | Function::LnGamma) { 60 } else { 75 };
             assert!(error.exponent() < -bits, "{function:?} is off by 2^{}", error.exponent());
         }
     }

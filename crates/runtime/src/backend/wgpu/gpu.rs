@@ -122,7 +122,11 @@ impl Gpu {
         let Features { f64, native_fma, native_division, .. } = info.features;
         let mut gpu = Self {
             exact_floats: link.extras.float_controls.are_exact(f64),
-            repairs: if native_division { &[] } else { compile_stage("division", || repairs(native_fma))? },
+            repairs: if native_division {
+                &[]
+            } else {
+                compile_stage("float routines", || repairs(native_fma))?
+            },
             link,
             adapter: adapter.clone(),
             info,
@@ -162,7 +166,11 @@ impl Gpu {
         let hardware = Hardware {
             has_math_library: false,
             fuses: native_fma,
-            fma_flushes: self.quirks.flushes_in_fma,
+            fma_flushes: match (subnormals, self.quirks.flushes_in_fma) {
+                (false, _) => &[ir::Scalar::F32, ir::Scalar::F64],
+                (true, true) => &[ir::Scalar::F32],
+                (true, false) => &[],
+            },
             reduces_angles: false,
         };
         let features = back::Features {

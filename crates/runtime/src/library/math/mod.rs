@@ -19,4 +19,6 @@ pub mod single;
 #[cfg(test)]
 mod tests;
 
-pub use narrow::{bf16_to_f32, f32_to_bf16, f32_to_half, f64_to_bf16, f64_to_half, half_to_f32};
+pub use narrow::{
+    bf16_to_f32, f32_to_bf16, f32_to_f64, f32_to_half, f64_to_bf16, f64_to_f32, f64_to_half, half_to_f32,
+};

@@ -1,4 +1,4 @@
-//! Conversions to and from the bits of `f16` and `bf16`, with the results of the `half` crate.
+//! Conversions between widths of floats. Those to and from the bits of `f16` and `bf16` have the results of the `half` crate.
 
 use crate::device;
 
@@ -70,4 +70,27 @@ pub fn f64_to_bf16(x: f64) -> u16 {
     let is_nan = x.to_bits() << 1 > f64::INFINITY.to_bits() << 1;
     let narrowed = narrow(high & 0x7fff_ffff, is_nan, (20, 1023), (7, 127));
     (narrowed | ((high >> 16) & 0x8000)) as u16
+}
+
+/// The least subnormal `f32`.
+const LEAST_SINGLE: f64 = f32::from_bits(1) as f64;
+
+/// `x as f64`, for a driver that flushes subnormals.
+#[device(inline = never)]
+pub fn f32_to_f64(x: f32) -> f64 {
+    let magnitude = x.to_bits() & 0x7fff_ffff;
+    let widened =
+        if magnitude < f32::MIN_POSITIVE.to_bits() { magnitude as f64 * LEAST_SINGLE } else { x as f64 };
+    f64::from_bits(widened.to_bits() | ((x.to_bits() >> 31) as u64) << 63)
+}
+
+/// `x as f32`, likewise.
+#[device(inline = never)]
+pub fn f64_to_f32(x: f64) -> f32 {
+    /// A sum with this is rounded to a multiple of `LEAST_SINGLE`, which it holds in its low bits.
+    const ROUNDER: f64 = LEAST_SINGLE / f64::EPSILON;
+    let magnitude = x.to_bits() << 1 >> 1;
+    let subnormal =
+        (f64::from_bits(magnitude) + ROUNDER).to_bits() as u32 | ((x.to_bits() >> 63) as u32) << 31;
+    if magnitude < (f32::MIN_POSITIVE as f64).to_bits() { f32::from_bits(subnormal) } else { x as f32 }
 }

@@ -131,15 +131,29 @@ macro_rules! tests_of {
                         sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, exp, exp2,
                         exp_m1, ln, log2, log10, ln_1p, cbrt, sqrt, erf, erfc, ln_gamma,
                     ];
-                    // `divide` compares its dividend with zero, which the lowering does on the bits for such a driver.
-                    let divide = |a: $real, b| match a.abs() < $real::MIN_POSITIVE {
-                        true => repairs::divide_from_guess(a, b, 1.0 / repairs::mantissa_of(b)),
-                        false => divide(a, b),
-                    };
                     let binary: [fn($real, $real) -> $real; 5] = [atan2, powf, hypot, fmod, divide];
                     for sample @ [a, b, c] in samples().step_by(4) {
                         let flushed = flushing(|| black_box(a).mul_add(b, c));
                         assert_same(fused::unflushed(a, b, c, flushed), a.mul_add(b, c), "mul_add", sample);
+                        // Most of these pairs have a sum or a product near the subnormals.
+                        let tiny = $real::from_bits(c.to_bits() >> (b.to_bits() % 16 + 3));
+                        for (x, y) in
+                            [(a, b), (tiny, a), (a, tiny / a), (-tiny, tiny * 1.5), (tiny, $real::INFINITY)]
+                        {
+                            let found = flushing(|| {
+                                [
+                                    subnormals::add(x, y),
+                                    subnormals::multiply(x, y),
+                                    subnormals::floor(x),
+                                    subnormals::ceil(x),
+                                ]
+                            });
+                            for (found, expected) in
+                                found.into_iter().zip([x + y, x * y, x.floor(), x.ceil()])
+                            {
+                                assert_same(found, expected, "an operation", [x, y, 0.0]);
+                            }
+                        }
                         let all = || (unary.map(|f| f(a)), binary.map(|f| f(a, b)), fused::soft_fma(a, b, c));
                         let list =
                             |(u, b, t): ([$real; 24], [$real; 5], $real)| u.into_iter().chain(b).chain([t]);

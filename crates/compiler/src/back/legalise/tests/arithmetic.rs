@@ -112,6 +112,15 @@ fn computes(kernel: &Kernel, test: impl Fn(Scalar, &Expr) -> bool) -> bool {
     kernel.any(|statement| matches!(statement, Statement::Let(value, expr) if test(kernel[*value], expr)))
 }
 
+/// Whether a 64-bit operand is a widened `u32`.
+fn is_word(kernel: &Kernel, operand: Operand) -> bool {
+    let widens = |statement: &Statement| match *statement {
+        Statement::Let(value, Expr::Cast(x)) => Operand::Value(value) == operand && kernel.type_of(x) == U32,
+        _ => false,
+    };
+    operand.constant().map_or_else(|| kernel.any(widens), |constant| constant.bits >> 32 == 0)
+}
+
 #[test]
 fn cpp_keeps_each_result_and_has_no_signed_overflow() {
     for ty in TYPES {
@@ -130,7 +139,10 @@ fn wgsl_keeps_each_result_and_computes_integers_in_words() {
         let legal = agree(ty, math, nvidia);
         assert!(!computes(&legal, |ty, _| ty.is_integer() && ty.size() < 4));
         assert!(!computes(&legal, |ty, expr| matches!(ty, U64 | I64)
-            && matches!(expr, Expr::Binary(Add | Sub | Div | Rem, ..))));
+            && match *expr {
+                Expr::Binary(Mul, x, y) => !is_word(&legal, x) || !is_word(&legal, y),
+                _ => matches!(expr, Expr::Binary(Add | Sub | Div | Rem, ..)),
+            }));
         agree(ty, math, Target { quirks: Quirks::default(), ..nvidia });
         for subnormals in [false, true] {
             let features =

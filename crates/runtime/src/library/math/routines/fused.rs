@@ -1,6 +1,6 @@
 //! `mul_add`, for hardware whose own rounds twice or flushes subnormals.
 
-use super::bits::{EXPONENT_BITS, INFINITY, IS_DOUBLE, NAN, SIGN, UNIT, magnitude, pack, sign, unpack};
+use super::bits::{EXPONENT_BITS, INFINITY, NAN, SIGN, UNIT, magnitude, pack, sign, unpack};
 use super::{Bits, Real, wide};
 use crate::device;
 use crate::library::hardware;
@@ -22,7 +22,7 @@ impl Fused for Real {
 #[device(inline)]
 pub fn mul_add(a: Real, b: Real, c: Real) -> Real {
     let result = a.fused(b, c);
-    if IS_DOUBLE || !hardware::fma_flushes() {
+    if !hardware::fuses() || !hardware::fma_flushes::<Real>() {
         return result;
     }
     let is_ordinary = |x: Real| x.abs() > Real::MIN_POSITIVE;

@@ -13,6 +13,7 @@ mod power;
 pub(in crate::library::math) mod remainder;
 pub(in crate::library::math) mod repairs;
 mod roots;
+pub mod subnormals;
 mod trigonometric;
 
 pub use error_function::{erf, erfc};

@@ -88,7 +88,10 @@ pub fn usual_quotient(a: Real, b: Real, guess: Real) -> (Real, bool) {
     let rough = a * reciprocal;
     let (quotient, is_certain) = corrected(rough, rough.fused(-b, a), reciprocal, 1.0);
     // Zero is too common to be left out, and its correction may have changed its sign.
-    (quotient.copysign(rough), is_certain & ((a.abs() >= LEAST) & (rough.abs() >= LEAST) | (a == 0.0)))
+    (
+        quotient.copysign(rough),
+        is_certain & ((a.abs() >= LEAST) & (rough.abs() >= LEAST) | (magnitude(a) == 0)),
+    )
 }
 
 /// `a / b`, given a guess at the reciprocal of the mantissa of `b`.
