@@ -112,6 +112,9 @@ __device__ unsigned fit(float inverse_pt_per_curvature, int layers, const Surfac
     if (!is_track) return REJECTED;
     cost += filter.chi2 + square(perigee.d0 / sigma.d0) + logf(square(sigma.d0));
 
+    float weight = 2.0f * square(sigma.pt / perigee.pt);
+    float factor = sqrtf((1.0f + weight * filter.chi2) / (1.0f + weight * (ndf - 2)));
+    sigma = {sigma.pt, factor * sigma.phi, factor * sigma.eta, factor * sigma.d0, factor * sigma.z0};
     Track found = {filter.state[CURVATURE] < 0 ? 1 : -1, perigee, sigma, filter.chi2, ndf};
     Candidate all = candidate;
 #pragma unroll

@@ -11,7 +11,7 @@ use super::lists::fitting;
 use super::physics::{Crossing, Pion, arc_over, curvature_through, square, wrap};
 use super::scene::{HostScene, Scene};
 use crate::tracking::event::NO_HIT;
-use crate::tracking::{MAX_LAYERS, Track};
+use crate::tracking::{MAX_LAYERS, Perigee, Track};
 
 /// The rank of a candidate that is no track. A lower rank is a better one.
 pub const REJECTED: u32 = u32::MAX;
@@ -93,7 +93,20 @@ pub fn fit(Scene { search, surfaces, points }: Scene<'_>, candidate: &Candidate)
     cost += chi2 + square(perigee.d0 / sigma.d0) + square(sigma.d0).ln();
     let charge = if filter.state[CURVATURE] < 0.0 { 1 } else { -1 };
     let rows = candidate.map(|point| if point == NO_HIT { NO_HIT } else { points[point as usize].hit });
+    let sigma = rescaled(sigma, sigma.pt / perigee.pt, chi2, ndf);
     Some((Track { charge, perigee, sigma, chi2, ndf, hits: rows }, rank(hits, cost)))
+}
+
+/// The filter has taken the scattering from the measured momentum, which in a weak field may be far out. χ² measures the
+/// scattering too. This weighs the two as estimates of a variance, of which the first has 1 / (2 `pt_resolution`²) degrees
+/// of freedom, and scales the errors by the variance that is then expected.
+#[device]
+fn rescaled(sigma: Perigee, pt_resolution: f32, chi2: f32, ndf: u32) -> Perigee {
+    let weight = 2.0 * square(pt_resolution);
+    let factor = ((1.0 + weight * chi2) / (1.0 + weight * (ndf - 2) as f32)).sqrt();
+    // As a share of pT, its own error hardly depends on the momentum.
+    let Perigee { pt, phi, eta, d0, z0 } = sigma;
+    Perigee { pt, phi: factor * phi, eta: factor * eta, d0: factor * d0, z0: factor * z0 }
 }
 
 /// More hits come first, and then the lower cost.
