@@ -74,8 +74,9 @@ pub use debug::{TensorStorage, TensorView};
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use host::{
-    AppendBuffer, Appended, Appender, Buffer, BufferRange, BufferRangeMut, Column, ColumnBuffer, Columns,
-    Device, DeviceSlice, Event, Graph, Grid, MemoryStats, PinnedBuffer, Queue, Stream,
+    AppendBuffer, Appended, Appender, Buffer, BufferRange, BufferRangeMut, Column, ColumnBuffer, ColumnRange,
+    ColumnRangeMut, Columns, Device, DeviceSlice, Event, Graph, Grid, MemoryStats, PinnedBuffer, Queue,
+    Stream,
 };
 pub use isokern_macros::{Columns, DeviceType, device, kernel, test};
 pub use kernel::Kernel;

@@ -1,6 +1,6 @@
 use isokern::prelude::*;
 use isokern::{Reason, Result};
-use isokern_kernels::primitives::{ListBuffer, Lists, ListsMut};
+use isokern_kernels::primitives::{FilledLists, ListBuffer, ListsMut};
 
 use super::{assert_fails, places, sorted, uneven_keys};
 use crate::support;
@@ -23,7 +23,7 @@ fn fill(keys: &[u32], mut lists: ListsMut<'_, u32>) {
 
 /// For each item, the sum of its list, and the length of that and the lists before it.
 #[kernel]
-fn summarise(keys: &[u32], lists: Lists<'_, u32>, out: &mut Global<[u32; 2]>) {
+fn summarise(keys: &[u32], lists: FilledLists<'_, u32>, out: &mut Global<[u32; 2]>) {
     let Some(&item) = lists.items().get(get_global_id(0)) else { return };
     let key = keys[item as usize] as usize;
     assert!(lists.range(key).contains(&get_global_id(0)));
@@ -84,7 +84,7 @@ fn the_steps_are_not_split_over_graphs(device: &Device) -> Result<()> {
 
     device.capture(|stream| count(stream, &mut lists).and_then(|()| lists.scan(stream)))?.launch()?;
     assert_refused(device.capture(|stream| lists.finish(stream)).map(drop), "must also finish");
-    assert_refused(lists.finish_unchecked(), "must also finish");
+    assert_refused(lists.mark_finished(), "must also finish");
 
     device.capture(|stream| count(stream, &mut lists))?.launch()?;
     assert_refused(lists.scan(device), "must also scan");
@@ -95,14 +95,14 @@ fn the_steps_are_not_split_over_graphs(device: &Device) -> Result<()> {
     assert_refused(device.capture(|stream| lists.finish(stream)).map(drop), "no other may");
 
     lists.clear(device)?;
-    let uncleared = device.capture(|stream| lists.scan(stream).and_then(|()| lists.finish_unchecked()));
+    let uncleared = device.capture(|stream| lists.scan(stream).and_then(|()| lists.mark_finished()));
     assert_refused(uncleared.map(drop), "must also clear");
 
     let whole = device.capture(|stream| {
         count(stream, &mut lists)?;
         lists.scan(stream)?;
         fill::launch(stream, grid, &keys, &mut lists)?;
-        lists.finish_unchecked()
+        lists.mark_finished()
     })?;
     (0..2).try_for_each(|_| whole.launch())?;
     assert_eq!(lists.to_vecs()?, [[1], [0]]);
@@ -156,7 +156,7 @@ fn a_thread_may_write_its_own_list_in_order(device: &Device) -> Result<()> {
     lists.scan(device)?;
     lists.resize(device, lists.needed()?)?;
     list_divisors::launch(device, grid, &mut lists)?;
-    lists.finish_unchecked()?;
+    lists.mark_finished()?;
     let expected = (0..70).map(|number| Vec::from_iter((1..=number).filter(|divisor| number % divisor == 0)));
     assert_eq!(lists.to_vecs()?, Vec::from_iter(expected));
     Ok(())

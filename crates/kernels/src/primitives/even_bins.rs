@@ -1,7 +1,7 @@
 //! Bins of equal width.
 //!
 //! An item's bin is usually `(item - low) * scale`. Where the range is too extreme for that, or the bins too
-//! many, it is computed in fixed point. Neither way depends on subnormal floats, which some devices flush to
+//! many, it is computed in fixed point. Neither way depends on subnormal floats, which `fast` may flush to
 //! zero.
 
 use isokern::prelude::*;
@@ -11,7 +11,9 @@ use super::Binning;
 
 /// Bins of equal width that cover `low..high`, for `f32` or `f64`. NaNs are not counted.
 ///
-/// A value on the edge between two bins counts in the upper one. So may one that is within rounding of the edge.
+/// A value on the edge between two bins counts in the upper one. An edge is only as sharp as the floats that
+/// define it: of ten bins from 0 to 1, the eighth holds `0.7_f32`, which is a little under 0.7. A value that is under an edge by
+/// more than `32 * EPSILON` of the range's width is always in the lower bin.
 #[derive(Clone, Copy, Debug, DeviceType)]
 #[repr(C)]
 pub struct EvenBins<T> {

@@ -11,7 +11,7 @@ use super::{Operator, exclusive_scan};
 /// A one-to-many association in a device's memory: a list for each key, with a fixed capacity for all together.
 ///
 /// One launch counts the items of each key through a [`ListsMut`], [`scan`](Self::scan) gives each list its
-/// room, and another launch fills them in. After [`finish`](Self::finish), kernels read it as [`Lists`]. The host need not
+/// room, and another launch fills them in. After [`finish`](Self::finish), kernels read it as [`FilledLists`]. The host need not
 /// wait for any of this, so it can be a graph. If the items do not fit, filling and reading fail, and say how much room was needed.
 ///
 /// ```
@@ -92,7 +92,7 @@ impl<T: DeviceType> ListBuffer<T> {
         self.items.len()
     }
 
-    /// A thread for each item that fits. Those from the length of [`Lists::items`] on should return.
+    /// A thread for each item that fits. Those from the length of [`FilledLists::items`] on should return.
     pub fn grid(&self) -> Grid {
         // Even with no room, one thread must be there to report an overflow.
         Grid::covering(self.capacity().max(1))
@@ -161,7 +161,7 @@ impl<T: DeviceType> ListBuffer<T> {
     ///
     /// # Errors
     /// `InvalidArgument` before the scan, or if the scan is in a graph that lacks the clearing or this call.
-    pub fn finish_unchecked(&mut self) -> Result<()> {
+    pub fn mark_finished(&mut self) -> Result<()> {
         self.require(Stage::Filling)?;
         if self.scanned_in.as_ref().is_some_and(Capture::has_ended) {
             return refuse(Reason::InvalidArgument, SPLIT);
@@ -344,7 +344,7 @@ impl<T: DeviceType> ListsMut<'_, T> {
     }
 
     /// A key's list, for a kernel that chooses each item's place itself, in place of [`fill`](Self::fill). End
-    /// with [`ListBuffer::finish_unchecked`] then.
+    /// with [`ListBuffer::mark_finished`] then.
     pub fn get_mut(&mut self, key: usize) -> &mut View<T> {
         let range = self.range(key);
         &mut self.items[range]
@@ -359,13 +359,13 @@ impl<T: DeviceType> ListsMut<'_, T> {
 /// A [`ListBuffer`], for a kernel to read.
 #[device(__owner = ListBuffer<T>)]
 #[derive(Clone, Copy, Debug)]
-pub struct Lists<'a, T> {
+pub struct FilledLists<'a, T> {
     starts: &'a [u32],
     items: &'a [T],
 }
 
 #[device(__builtin)]
-impl<'a, T: DeviceType> Lists<'a, T> {
+impl<'a, T: DeviceType> FilledLists<'a, T> {
     /// The number of lists.
     pub fn keys(&self) -> usize {
         assert!(!self.starts.is_empty(), "the lists have not been finished");
@@ -407,6 +407,7 @@ fn indices(starts: &[u32], keys: Range<usize>, capacity: usize) -> Range<usize> 
 }
 
 // SAFETY: It owns the buffers, and they are the struct's fields.
+#[doc(hidden)]
 unsafe impl<T: DeviceType> Argument<ListsMut<'static, T>> for ListBuffer<T> {
     fn lend<'a>(&'a self, list: &mut Arguments<'a>) {
         Argument::<&[Atomic<u32>]>::lend(&self.counts, list);
@@ -416,7 +417,8 @@ unsafe impl<T: DeviceType> Argument<ListsMut<'static, T>> for ListBuffer<T> {
 }
 
 // SAFETY: As above.
-unsafe impl<T: DeviceType> Argument<Lists<'static, T>> for ListBuffer<T> {
+#[doc(hidden)]
+unsafe impl<T: DeviceType> Argument<FilledLists<'static, T>> for ListBuffer<T> {
     fn lend<'a>(&'a self, list: &mut Arguments<'a>) {
         Argument::<&[u32]>::lend(self.starts_from(Stage::Finished), list);
         Argument::<&[T]>::lend(&self.items, list);

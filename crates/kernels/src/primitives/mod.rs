@@ -33,7 +33,7 @@ pub use compact::{Predicate, compact};
 pub use even_bins::EvenBins;
 pub use histogram::{Binning, ByValue, histogram};
 pub(crate) use lists::SaturatingSum;
-pub use lists::{ListBuffer, Lists, ListsMut};
+pub use lists::{FilledLists, ListBuffer, ListsMut};
 pub use operator::{Max, Min, Number, Operator, Sum};
 pub use reduce::{reduce, segmented_reduce};
 pub use scan::{exclusive_scan, inclusive_scan};

@@ -160,6 +160,7 @@ pub fn expand(item: &ItemStruct, options: &DeviceOptions, errors: &mut Errors) -
         #allowances #quiet
         const _: () = {
             #unpack
+            #[doc(hidden)]
             unsafe impl #parameters #private::Parameter for #whole #clause {
                 type Owner = #owner;
                 type Mode = #mode;
@@ -208,6 +209,7 @@ fn unpack(name: &Ident, generics: &Generics, fields: &[Field]) -> TokenStream {
         quote_spanned!(ty.span()=> #private::Unpack::lengths(&self.#member, #visit);)
     });
     quote! {
+        #[doc(hidden)]
         unsafe impl #parameters #private::Unpack for #name #arguments #clause {
             unsafe fn unpack(#list: &mut #private::Fields<'_>) -> Self { unsafe { Self { #(#values),* } } }
             #[inline(always)]

@@ -121,15 +121,16 @@ impl Row<'_> {
             let form = |field: &Field| if is_mutable && is_atomic(field) { atomic } else { plain };
             Vec::from_iter(self.fields.iter().map(|field| form(field)(name_of(field))))
         };
-        let loads = each(|it| quote!(self.#it[index]), |it| quote!(self.#it[index].load()));
+        // A fault names what is indexed, and the user's code has no `self`.
+        let loads = each(|it| quote!(columns.#it[index]), |it| quote!(columns.#it[index].load()));
         let stores =
-            each(|it| quote!(self.#it[index] = row.#it), |it| quote!(self.#it[index].store(row.#it)));
+            each(|it| quote!(columns.#it[index] = row.#it), |it| quote!(columns.#it[index].store(row.#it)));
         let shared: fn(&Ident) -> TokenStream = |it| quote!(&self.#it[rows.start..rows.end]);
         let own = if is_mutable {
             let ranges = each(|it| quote!(&mut self.#it[rows.start..rows.end]), shared);
             quote! {
                 /// Writes every column at `index`.
-                pub fn set_row(&mut self, index: usize, row: #row) { #(#stores;)* }
+                pub fn set_row(&mut self, index: usize, row: #row) { let columns = self; #(#stores;)* }
 
                 /// A range of the rows.
                 pub fn slice_mut(&mut self, rows: ::core::ops::Range<usize>) -> #view<'_, #(#rest),*> {
@@ -151,7 +152,7 @@ impl Row<'_> {
             pub fn is_empty(&self) -> bool { self.#first.is_empty() }
 
             /// The row at `index`. A GPU loads only those of its fields that are used.
-            pub fn row(&self, index: usize) -> #row { #ident { #(#names: #loads),* } }
+            pub fn row(&self, index: usize) -> #row { let columns = self; #ident { #(#names: #loads),* } }
 
             #own
         }

@@ -17,6 +17,7 @@ pub use launch::parameter::{Argument, Mentioning, Mode, Parameter, Reads, Writes
 pub use launch::review::{REVIEWER, review};
 pub use memory::append::{AppendBuffer, Appended, Appender};
 pub use memory::buffer::{Buffer, BufferRange, BufferRangeMut};
+pub use memory::column_range::{ColumnRange, ColumnRangeMut};
 pub use memory::columns::{Column, ColumnBuffer, Columns, Field, ViewOfColumns, column};
 pub use memory::pinned::PinnedBuffer;
 pub use memory::pool::MemoryStats;

@@ -63,7 +63,7 @@ impl AuctionBuffers {
         for fitted in passes {
             gather::launch(stream, Grid::covering(fitted.len()), fitted, &mut self.accepted)?;
         }
-        self.accepted.finish_unchecked()?;
+        self.accepted.mark_finished()?;
         Ok(self.accepted)
     }
 }

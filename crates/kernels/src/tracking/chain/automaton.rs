@@ -13,7 +13,7 @@ use super::budget::{Allowance, AllowanceBuffers};
 use super::doublets::Doublet;
 use super::lists::{self, MAX_SEARCH, Writer};
 use super::scene::{HostScene, Scene};
-use crate::primitives::{ListBuffer, Lists, ListsMut};
+use crate::primitives::{FilledLists, ListBuffer, ListsMut};
 use crate::tracking::event::NO_HIT;
 use crate::tracking::{MAX_LAYERS, MIN_HITS};
 
@@ -94,7 +94,7 @@ pub fn candidates(
 }
 
 #[kernel]
-fn evolve(neighbours: Lists<'_, u32>, reaches: &[Reach], risen: &mut Global<Reach>) {
+fn evolve(neighbours: FilledLists<'_, u32>, reaches: &[Reach], risen: &mut Global<Reach>) {
     let cell = get_global_id(0);
     if cell >= reaches.len() {
         return;

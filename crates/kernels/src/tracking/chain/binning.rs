@@ -7,7 +7,7 @@ use isokern::{Kernel, Result};
 
 use super::lists::MAX_SEARCH;
 use super::transfer::{Batch, BatchBuffers};
-use crate::primitives::{ListBuffer, Lists, ListsMut};
+use crate::primitives::{FilledLists, ListBuffer, ListsMut};
 use crate::tracking::Hit;
 
 const HITS_PER_BIN: usize = 2;
@@ -30,7 +30,7 @@ pub struct Point {
 /// The free hits of each bin. The sorted points have the same ranges.
 #[device(host = BinBuffers)]
 pub struct Bins<'a> {
-    pub hits: Lists<'a, u32>,
+    pub hits: FilledLists<'a, u32>,
     pub per_layer: usize,
 }
 
@@ -48,7 +48,7 @@ pub fn run(
     count_bins::launch(stream, grid, layers, per_layer, batch, is_taken, &mut points, &mut hits)?;
     hits.scan(stream)?;
     fill_bins::launch(stream, grid, &points, is_taken, &mut hits)?;
-    hits.finish_unchecked()?;
+    hits.mark_finished()?;
     sort_bins::launch(stream, grid, &points, &hits, &mut sorted)?;
     Ok((BinBuffers { hits, per_layer }, sorted))
 }
@@ -86,7 +86,7 @@ fn fill_bins(points: &[Point], is_taken: &[u32], mut bins: ListsMut<'_, u32>) {
 
 /// Sorting also makes the order deterministic, which the atomics of `fill_bins` do not.
 #[kernel]
-fn sort_bins(points: &[Point], bins: Lists<'_, u32>, sorted: &mut Global<Point>) {
+fn sort_bins(points: &[Point], bins: FilledLists<'_, u32>, sorted: &mut Global<Point>) {
     let (i, members) = (get_global_id(0), bins.items());
     if i >= members.len() {
         return;

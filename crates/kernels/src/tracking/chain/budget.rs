@@ -9,7 +9,7 @@ use isokern::{Kernel, Result};
 use super::automaton::{Cells, HostCells};
 use super::doublets::Doublet;
 use super::scene::{HostScene, Scene};
-use crate::primitives::{ListBuffer, Lists, SaturatingSum, reduce};
+use crate::primitives::{FilledLists, ListBuffer, SaturatingSum, reduce};
 use crate::tracking::Hit;
 
 /// The least budget of any event. One CPU core tries this many pairs of doublets in well under a second.
@@ -82,7 +82,7 @@ fn allowance(stream: &Stream, counts: &Buffer<u32>, limit: u64) -> Result<Allowa
 
 /// For each point, the pairs whose first doublet starts there.
 #[kernel]
-fn count_pairs(fans: Lists<'_, Doublet>, units: &mut Global<u32>) {
+fn count_pairs(fans: FilledLists<'_, Doublet>, units: &mut Global<u32>) {
     let point = get_global_id(0);
     if point < units.len() {
         let pairs = fans.get(point).iter().map(|first| fans.range(first.outer as usize).len() as u32);

@@ -26,7 +26,7 @@ pub fn build<T: DeviceType>(
     if lists.capacity() > 0 {
         launch(Grid::covering(keys), &mut lists)?;
     }
-    lists.finish_unchecked()?;
+    lists.mark_finished()?;
     Ok(lists)
 }
 

@@ -9,7 +9,7 @@ use super::geometry::slant;
 use super::lists::{self, Writer};
 use super::physics::{Pion, square};
 use super::scene::{HostScene, Scene};
-use crate::primitives::{ListBuffer, Lists, ListsMut};
+use crate::primitives::{FilledLists, ListBuffer, ListsMut};
 
 /// With two degrees of freedom, this loses fewer than one true triplet in 3,000, and far fewer in thin layers.
 const MAX_CHI2: f32 = 16.1;
@@ -29,7 +29,7 @@ pub fn run(
 #[kernel]
 fn form_triplets(
     scene: Scene<'_>,
-    fans: Lists<'_, Doublet>,
+    fans: FilledLists<'_, Doublet>,
     pairs: Allowance<'_>,
     triplets: ListsMut<'_, u32>,
 ) {

@@ -4,7 +4,7 @@ use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
 use super::physics::square;
-use crate::primitives::{ListBuffer, Lists};
+use crate::primitives::{FilledLists, ListBuffer};
 use crate::tracking::{Track, Vertex};
 
 const BLOCK: usize = 32;
@@ -31,7 +31,11 @@ pub fn run(
 }
 
 #[kernel(block = 32)]
-fn fit_vertices(event_starts: &[u32], tracks_by_hit: Lists<'_, Track>, summaries: &mut Global<Summary>) {
+fn fit_vertices(
+    event_starts: &[u32],
+    tracks_by_hit: FilledLists<'_, Track>,
+    summaries: &mut Global<Summary>,
+) {
     let event = get_group_id(0);
     let tracks = tracks_by_hit.span(event_starts[event] as usize..event_starts[event + 1] as usize);
 

@@ -34,6 +34,7 @@ pub unsafe trait Parameter: 'static {
 /// It lends the fields of a `P` in their order. Whoever has it by `&mut` is alone in having those that are written.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be passed for a `{P}`",
+    note = "a slice takes a `Buffer` of its element type, columns a `ColumnBuffer`, and `Appender` or `Appended` an `AppendBuffer`",
     note = "a buffer that the kernel may write is passed by value or as `&mut`, and so is a struct that holds one"
 )]
 pub unsafe trait Argument<P> {
@@ -126,7 +127,8 @@ pointers! {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a kernel may write a `{Self}`, so the host passes it by value or as `&mut`"
+    message = "a kernel may write a `{Self}`, so the host passes it by value or as `&mut`",
+    note = "a range from `slice` is only read: take it with `slice_mut`"
 )]
 pub trait ReadOnly {}
 

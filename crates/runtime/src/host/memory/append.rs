@@ -1,5 +1,6 @@
 //! A vector that the threads of a whole launch push to, and whose length stays on the device.
 
+use std::any::type_name;
 use std::ops::Deref;
 
 use super::transfer::discard;
@@ -114,7 +115,8 @@ impl<T: DeviceType> AppendBuffer<T> {
             if needed > capacity {
                 refuse!(
                     CapacityExceeded,
-                    "a vector needs room for {needed} items, and has room for {capacity}"
+                    "an `AppendBuffer<{}>` needs room for {needed} items, and has room for {capacity}",
+                    type_name::<T>()
                 );
             }
             Ok(needed)

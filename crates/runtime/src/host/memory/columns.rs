@@ -9,12 +9,13 @@ use isokern_compiler::syntax::Type;
 
 use super::block::{Access, Extent};
 use super::buffer::{BufferRange, BufferRangeMut};
+use super::column_range::{ColumnRange, ColumnRangeMut};
 use super::slice::within;
 use super::transfer::check_lengths;
 use crate::backend::ALIGNMENT;
 use crate::base::{log, refuse};
 use crate::host::launch::argument::{Arguments, Erased, Kind};
-use crate::host::launch::parameter::{Argument, Mode, Parameter, Reads, Writes};
+use crate::host::launch::parameter::{Argument, Mode, Parameter};
 use crate::host::stream::command::Command;
 use crate::{Buffer, DeviceType, Queue, Result, Stream};
 
@@ -103,8 +104,6 @@ fn with_room<T>(len: usize) -> Result<Vec<T>> {
 
 /// Rows in a device's memory, stored as one array for each field, in one allocation.
 ///
-/// `B` is for a range of another one: it is `&()` or `&mut ()`, with the lifetime of the borrow.
-///
 /// A field that is an array is one element of its column. Streams and faults treat the allocation as one
 /// buffer. Any number of columns works on `wgpu`, where those of one type share a binding; a launch on `cuda`
 /// or `hip` may use about 500.
@@ -131,21 +130,13 @@ fn with_room<T>(len: usize) -> Result<Vec<T>> {
 /// assert_eq!(hits.to_vec()?[1], Hit { x: 2.5, layer: 4 });
 /// # Ok::<(), isokern::Error>(())
 /// ```
-pub struct ColumnBuffer<R, B = ()> {
+pub struct ColumnBuffer<R> {
     columns: Box<[Extent]>,
     len: usize,
     /// Whether these are all the rows of the allocation.
     is_whole: bool,
-    types: PhantomData<(R, B)>,
+    row: PhantomData<R>,
 }
-
-/// The borrows of a [`ColumnBuffer`] that allow this mode.
-#[diagnostic::on_unimplemented(message = "this range of columns is only read: take it with `slice_mut`")]
-pub trait Allows<M> {}
-
-impl<B> Allows<Reads> for B {}
-impl Allows<Writes> for () {}
-impl Allows<Writes> for &mut () {}
 
 impl<R: Columns> ColumnBuffer<R> {
     /// Makes one that holds a copy of `rows`.
@@ -198,11 +189,9 @@ impl<R: Columns> ColumnBuffer<R> {
             end += room(field) as u64;
             column
         });
-        Ok(Self { columns: columns.collect(), len, is_whole: true, types: PhantomData })
+        Ok(Self { columns: columns.collect(), len, is_whole: true, row: PhantomData })
     }
-}
 
-impl<R: Columns, B> ColumnBuffer<R, B> {
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.len
@@ -232,10 +221,7 @@ impl<R: Columns, B> ColumnBuffer<R, B> {
     ///
     /// # Errors
     /// As for [`Stream::write`].
-    pub fn write(&mut self, queue: &impl Queue, rows: &[R]) -> Result<()>
-    where
-        B: Allows<Writes>,
-    {
+    pub fn write(&mut self, queue: &impl Queue, rows: &[R]) -> Result<()> {
         let stream = queue.stream();
         stream.logged(|| {
             stream.forbid_bypass("a write")?;
@@ -253,10 +239,7 @@ impl<R: Columns, B> ColumnBuffer<R, B> {
     }
 
     /// One column, which serves wherever a buffer is read or written.
-    pub fn column_mut<T>(&mut self, column: Column<R, T>) -> BufferRangeMut<'_, T>
-    where
-        B: Allows<Writes>,
-    {
+    pub fn column_mut<T>(&mut self, column: Column<R, T>) -> BufferRangeMut<'_, T> {
         BufferRangeMut(self.column(column).0, PhantomData)
     }
 
@@ -264,28 +247,25 @@ impl<R: Columns, B> ColumnBuffer<R, B> {
     ///
     /// # Errors
     /// `OutOfRange` unless the range lies within the rows.
-    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<ColumnBuffer<R, &()>> {
-        self.part(range)
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<ColumnRange<'_, R>> {
+        Ok(ColumnRange(self.part(range)?, PhantomData))
     }
 
     /// A range of the rows, to read and write.
     ///
     /// # Errors
     /// `OutOfRange` unless the range lies within the rows.
-    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ColumnBuffer<R, &mut ()>>
-    where
-        B: Allows<Writes>,
-    {
-        self.part(range)
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ColumnRangeMut<'_, R>> {
+        Ok(ColumnRangeMut(self.part(range)?, PhantomData))
     }
 
-    fn part<Borrow>(&self, range: impl RangeBounds<usize>) -> Result<ColumnBuffer<R, Borrow>> {
+    fn part(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let (start, len) = self.logged(|| within(range, self.len))?;
         let columns = R::__FIELDS.iter().zip(&self.columns);
         let columns =
             columns.map(|(field, column)| column.part(start as u64 * field.size, len as u64 * field.size));
         let is_whole = self.is_whole && len == self.len;
-        Ok(ColumnBuffer { columns: columns.collect(), len, is_whole, types: PhantomData })
+        Ok(Self { columns: columns.collect(), len, is_whole, row: PhantomData })
     }
 
     /// There are as many `rows` as it has.
@@ -302,7 +282,7 @@ impl<R: Columns, B> ColumnBuffer<R, B> {
     }
 }
 
-impl<R, B> fmt::Debug for ColumnBuffer<R, B> {
+impl<R> fmt::Debug for ColumnBuffer<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let device = &self.columns[0].pool().device_id;
         write!(f, "columns of [{}; {}] on {device}", std::any::type_name::<R>(), self.len)
@@ -318,8 +298,8 @@ pub unsafe trait ViewOfColumns: Parameter {
     type Row: Columns;
 }
 
-// SAFETY: the columns do not overlap, and a range that is only read does not lend them for writing.
-unsafe impl<P: ViewOfColumns, B: Allows<P::Mode>> Argument<P> for ColumnBuffer<P::Row, B> {
+// SAFETY: the columns do not overlap.
+unsafe impl<P: ViewOfColumns> Argument<P> for ColumnBuffer<P::Row> {
     fn lend<'a>(&'a self, list: &mut Arguments<'a>) {
         let (len, access) = (self.len as u64, if P::Mode::WRITES { Access::Write } else { Access::Read });
         for (&Field { size, element, .. }, extent) in P::Row::__FIELDS.iter().zip(&self.columns) {
