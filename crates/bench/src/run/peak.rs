@@ -103,10 +103,10 @@ pub(super) fn measure(device: &Device, options: &Options, failures: &mut Vec<Omi
     Some(Peak { bytes_per_second: passes.values().copied().reduce(f64::max)?, array_bytes, passes })
 }
 
-/// Far larger than any cache, where the device has the room and is quick enough.
+/// Far larger than any cache, where the device has the room and is quick enough. A debug build would take many minutes.
 fn array_bytes(device: &Device, quick: bool) -> u64 {
     let info = device.info();
-    let wanted = match (info.backend, quick && !info.is_hardware_gpu) {
+    let wanted = match (info.backend, (quick || cfg!(debug_assertions)) && !info.is_hardware_gpu) {
         (Backend::Check, _) => 64 << 10,
         (_, true) => 4 << 20,
         (_, false) => 1 << 30,
