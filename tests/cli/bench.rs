@@ -72,7 +72,7 @@ fn shaders_written_by_hand_are_timed_beside_both_math_modes() {
 fn a_missing_rival_is_listed_with_its_reason() {
     let (folder, mut command) =
         (tempfile::tempdir().unwrap(), isokern("bench --quick --device cpu --filter nbody --filter fft"));
-    let (table, _) = succeed(command.env("OCL_ICD_VENDORS", folder.path()));
+    let (table, _) = succeed(command.env("OCL_ICD_VENDORS", folder.path()).env_remove("OCL_ICD_FILENAMES"));
     assert!(
         table.contains("pocl on cpu (nbody, apps/main/fft): ") && table.contains("cpu against rayon"),
         "{table}"

@@ -539,3 +539,30 @@ fn a_difference_of_doubles_may_be_infinite_or_nan(device: &Device) -> isokern::R
     }
     assert_as_on_the_host!(device, classify)
 }
+
+#[isokern::test]
+fn a_signed_comparison_does_not_decide_an_unsigned_one(device: &Device) -> isokern::Result<()> {
+    macro_rules! try_conditions {
+        ($(|$x:ident, $y:ident| $first:expr, $second:expr;)*) => {$({
+            /// The divisions keep the branches from becoming selects.
+            #[device]
+            fn branch(words: &[u64], i: usize) -> u64 {
+                let ($x, $y) = ((words[i] % 23) as i32 - 11, (words[63 - i] % 23) as i32 - 11);
+                let real = i as f32 + 3.0;
+                if $first && ($y + 90) as f32 / real > 2.0 {
+                    return 0;
+                }
+                (if $second { 7.0 / real } else { real.sqrt() }).to_bits().into()
+            }
+            let outcome: isokern::Result<()> = assert_as_on_the_host!(device, branch);
+            outcome?;
+        })*};
+    }
+    try_conditions! {
+        |x, y| x >= 4, (0..=3).contains(&x);
+        |x, y| x >= 4, (x as usize) < 4;
+        |x, y| x as u32 >= 4, x < 4;
+        |x, y| x >= y, (x as u32) < y as u32;
+    }
+    Ok(())
+}

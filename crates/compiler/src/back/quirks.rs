@@ -14,6 +14,8 @@ pub struct Quirks {
     /// The absolute value of an integer is taken to be never negative, though it wraps for `MIN`. A difference from
     /// `i32::MAX` may be widened wrongly too.
     pub assumes_abs_never_wraps: bool,
+    /// A branch on a signed comparison may decide a later unsigned one of the same operands, or the other way round.
+    pub confuses_signed_tests: bool,
     /// Where a function uses only the low byte of a parameter, its sign may spill into later 16-bit arithmetic.
     pub misextends_parameters: bool,
     /// A function that returns at several places may lose a value that its threads share, if they part ways in it.
@@ -48,6 +50,7 @@ impl Quirks {
     pub fn cuda() -> Self {
         Self {
             assumes_abs_never_wraps: true,
+            confuses_signed_tests: true,
             misextends_parameters: true,
             clobbers_between_returns: true,
             misunrolls_odd_counts: true,
@@ -67,6 +70,7 @@ impl Quirks {
             miscompiles_int64: true,
             loses_byte_swaps: true,
             assumes_abs_never_wraps: true,
+            confuses_signed_tests: true,
             caps_local_arrays: true,
             ..self
         }

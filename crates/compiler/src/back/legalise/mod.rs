@@ -33,6 +33,7 @@ mod repairs;
 mod reports;
 mod rewrite;
 mod rounding;
+mod signed_tests;
 mod size;
 mod tables;
 #[cfg(test)]
@@ -248,6 +249,9 @@ fn after_memory(mut kernel: Kernel, context: &Context, has_doubles: bool) -> Ker
     kernel = integers::run(kernel, context);
     if quirks.assumes_abs_never_wraps {
         kernel = negations::run(kernel, context);
+    }
+    if quirks.confuses_signed_tests {
+        kernel = signed_tests::run(kernel, context);
     }
     if context.is_wgsl() {
         kernel = floats::hide_constants(kernel, context);

@@ -11,6 +11,10 @@ fn sample() -> Kernel {
     let (high, low) = (b.binary(BinaryOp::Shl, x, 8_u32.into()), b.shr(x, 8_u32));
     let swapped = b.or(high, low);
     let negated = b.sub(0_u32, swapped);
+    let signed = b.cast(negated, Scalar::I32);
+    let (is_less, is_small) = (b.less(signed, 4_i32), b.less(negated, 4_u32));
+    let is_either = b.xor(is_less, is_small);
+    b.when(is_either, |b| b.push(Statement::Return));
     let float = b.cast(negated, Scalar::F32);
     b.push(Statement::Store(word, float, SITE));
     let x = b.load(Scalar::U64, long.clone(), SITE);
@@ -33,6 +37,7 @@ fn each_workaround_follows_its_own_flag() {
         Quirks { miscompiles_int64: true, ..none },
         Quirks { loses_byte_swaps: true, ..none },
         Quirks { assumes_abs_never_wraps: true, ..none },
+        Quirks { confuses_signed_tests: true, ..none },
         Quirks { misrounds_f64: true, ..none },
         Quirks { tests_bits_as_floats: true, ..none },
         Quirks { misrounds_u32: true, ..none },
