@@ -195,16 +195,16 @@ fn combinations_that_explode_are_refused_before_they_are_tried() -> Result<()> {
 
 #[test]
 fn the_errors_hold_in_a_field_too_weak_to_measure_the_momentum_well() -> Result<()> {
-    for (field, widest) in [(0.01, 1.1), (0.03, 1.25), (0.1, 1.1)] {
+    for field in [0.01, 0.03, 0.1] {
         let mut detector = Detector::default();
         detector.field = field;
-        let (events, mut score) = (simulate(&detector, 20, 200)?, Score::default());
+        let (events, mut score) = (simulate(&detector, 500, 30)?, Score::default());
         let found = Reconstructor::new(&Device::open("cpu")?, &detector)?.reconstruct(&events)?;
         for (event, found) in events.iter().zip(found) {
             score.add(&found, &event.labels, &event.particles);
         }
-        for (which, pull) in score.pulls().into_iter().enumerate() {
-            assert!(pull.width().unwrap() < widest, "parameter {which} at {field} T: {pull:?}");
+        for (which, pull) in score.pulls().into_iter().chain([score.vertex_pull()]).enumerate() {
+            assert!(pull.width().unwrap() < 1.1, "parameter {which} at {field} T: {pull:?}");
         }
     }
     Ok(())

@@ -32,13 +32,13 @@ struct Track {
 
 // Starts the filter at the outermost point, and returns the cost that offsets its doubt.
 template <typename Point>
-__device__ float seed(float inverse_pt_per_curvature, const Surface *__restrict__ surfaces, Point inner, Point middle,
-                      Point outer, Filter &filter, Pion &pion) {
+__device__ float seed(float inverse_pt_per_curvature, float least_curvature, const Surface *__restrict__ surfaces,
+                      Point inner, Point middle, Point outer, Filter &filter, Pion &pion) {
     float curvature = curvature_through(inner.transverse, middle.transverse, outer.transverse);
     float2 end = outer.transverse, step = outer.transverse - middle.transverse;
     float chord = sqrtf(length_squared(step));
     float slope = (outer.z - middle.z) / arc_over(chord, curvature);
-    pion = Pion::with(curvature * inverse_pt_per_curvature, slope);
+    pion = Pion::with(fmaxf(fabsf(curvature), least_curvature) * inverse_pt_per_curvature, slope);
 
     float sine = 0.5f * curvature * chord, cosine = sqrtf(fmaxf(1.0f - square(sine), 0.0f));
     float across = ((end.x * step.y - end.y * step.x) * cosine + (end.x * step.x + end.y * step.y) * sine) / chord;
@@ -69,8 +69,9 @@ __device__ float seed(float inverse_pt_per_curvature, const Surface *__restrict_
 
 // The candidate's rank. The track is written unless that is REJECTED.
 template <typename Point, typename Candidate>
-__device__ unsigned fit(float inverse_pt_per_curvature, int layers, const Surface *__restrict__ surfaces,
-                        const Point *__restrict__ points, const Candidate &candidate, Track &track) {
+__device__ unsigned fit(float inverse_pt_per_curvature, float least_curvature, int layers,
+                        const Surface *__restrict__ surfaces, const Point *__restrict__ points,
+                        const Candidate &candidate, Track &track) {
     int first = 0, last = layers - 1;
     while (candidate.points[first] == NO_HIT) first++;
     while (candidate.points[last] == NO_HIT) last--;
@@ -84,7 +85,7 @@ __device__ unsigned fit(float inverse_pt_per_curvature, int layers, const Surfac
     Point outer = points[candidate.points[last]];
     Filter filter;
     Pion pion;
-    float cost = seed(inverse_pt_per_curvature, surfaces, points[candidate.points[first]],
+    float cost = seed(inverse_pt_per_curvature, least_curvature, surfaces, points[candidate.points[first]],
                       points[candidate.points[middle]], outer, filter, pion);
     unsigned hits = 1;
     for (int layer = outer.layer; layer >= 0; layer--) {
@@ -132,17 +133,20 @@ constexpr int BLOCK = 256;
 using Point = AlignedPoint<alignof(float2)>;
 using Candidate = AlignedCandidate<alignof(unsigned)>;
 
-__global__ void fit_tracks(int n, float inverse_pt_per_curvature, int layers, const Surface *__restrict__ surfaces,
-                           const Point *__restrict__ points, const Candidate *__restrict__ candidates,
+__global__ void fit_tracks(int n, float inverse_pt_per_curvature, float least_curvature, int layers,
+                           const Surface *__restrict__ surfaces, const Point *__restrict__ points,
+                           const Candidate *__restrict__ candidates,
                            Track *__restrict__ tracks, unsigned *__restrict__ ranks) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) ranks[i] = fit(inverse_pt_per_curvature, layers, surfaces, points, candidates[i], tracks[i]);
+    if (i < n) ranks[i] = fit(inverse_pt_per_curvature, least_curvature, layers, surfaces, points, candidates[i],
+                              tracks[i]);
 }
 
-void launch(cudaStream_t stream, int n, float inverse_pt_per_curvature, int layers, const Surface *surfaces,
-            const void *points, const void *candidates, Track *tracks, unsigned *ranks) {
-    fit_tracks<<<blocks_for(n, BLOCK), BLOCK, 0, stream>>>(n, inverse_pt_per_curvature, layers, surfaces,
-                                                           (const Point *)points, (const Candidate *)candidates,
+void launch(cudaStream_t stream, int n, float inverse_pt_per_curvature, float least_curvature, int layers,
+            const Surface *surfaces, const void *points, const void *candidates, Track *tracks, unsigned *ranks) {
+    fit_tracks<<<blocks_for(n, BLOCK), BLOCK, 0, stream>>>(n, inverse_pt_per_curvature, least_curvature, layers,
+                                                           surfaces, (const Point *)points,
+                                                           (const Candidate *)candidates,
                                                            tracks, ranks);
 }
 
@@ -156,15 +160,17 @@ using Candidate = AlignedCandidate<16>;
 // A warp gathers its tracks in shared memory, and writes them out as consecutive words.
 template <int BLOCK, int MIN_BLOCKS>
 __global__ void __launch_bounds__(BLOCK, MIN_BLOCKS)
-    fit_tracks(int n, float inverse_pt_per_curvature, int layers, const Surface *__restrict__ surfaces,
-               const Point *__restrict__ points, const Candidate *__restrict__ candidates, Track *__restrict__ tracks,
+    fit_tracks(int n, float inverse_pt_per_curvature, float least_curvature, int layers,
+               const Surface *__restrict__ surfaces, const Point *__restrict__ points,
+               const Candidate *__restrict__ candidates, Track *__restrict__ tracks,
                unsigned *__restrict__ ranks) {
     constexpr int WORDS = sizeof(Track) / sizeof(unsigned);
     __shared__ Track gathered[BLOCK];
     int i = blockIdx.x * BLOCK + threadIdx.x, lane = threadIdx.x % 32;
     unsigned rank = REJECTED;
     if (i < n)
-        ranks[i] = rank = fit(inverse_pt_per_curvature, layers, surfaces, points, candidates[i], gathered[threadIdx.x]);
+        ranks[i] = rank = fit(inverse_pt_per_curvature, least_curvature, layers, surfaces, points, candidates[i],
+                              gathered[threadIdx.x]);
 
     unsigned accepted = __ballot_sync(~0u, rank != REJECTED);
     __syncwarp();
@@ -178,11 +184,11 @@ __global__ void __launch_bounds__(BLOCK, MIN_BLOCKS)
 }
 
 template <int BLOCK, int MIN_BLOCKS>
-void launch(cudaStream_t stream, int n, float inverse_pt_per_curvature, int layers, const Surface *surfaces,
-            const void *points, const void *candidates, Track *tracks, unsigned *ranks) {
+void launch(cudaStream_t stream, int n, float inverse_pt_per_curvature, float least_curvature, int layers,
+            const Surface *surfaces, const void *points, const void *candidates, Track *tracks, unsigned *ranks) {
     fit_tracks<BLOCK, MIN_BLOCKS><<<blocks_for(n, BLOCK), BLOCK, 0, stream>>>(
-        n, inverse_pt_per_curvature, layers, surfaces, (const Point *)points, (const Candidate *)candidates, tracks,
-        ranks);
+        n, inverse_pt_per_curvature, least_curvature, layers, surfaces, (const Point *)points,
+        (const Candidate *)candidates, tracks, ranks);
 }
 
 } // namespace tuned

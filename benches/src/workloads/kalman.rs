@@ -52,6 +52,7 @@ impl Arguments for FitSample {
         Ok(vec![
             self.fitted.len().into(),
             self.scene.search.inverse_pt_per_curvature.into(),
+            self.scene.search.least_curvature.into(),
             self.scene.surfaces.len().into(),
             Argument::address(device, &mut self.scene.surfaces)?,
             Argument::address(device, &mut self.scene.points)?,

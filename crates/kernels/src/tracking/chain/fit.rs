@@ -151,7 +151,8 @@ fn seed(
     let (end, step) = (outer.transverse, outer.transverse - middle.transverse);
     let chord = (square(step.x) + square(step.y)).sqrt();
     let slope = (outer.z - middle.z) / arc_over(chord, curvature);
-    let pion = Pion::new(curvature * search.inverse_pt_per_curvature, slope);
+    let pion =
+        Pion::new(curvature.abs().max(search.least_curvature) * search.inverse_pt_per_curvature, slope);
 
     // The direction at the end is the chord's, turned by half of the arc's angle.
     let sine = 0.5 * curvature * chord;

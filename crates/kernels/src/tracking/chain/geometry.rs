@@ -7,6 +7,8 @@ use crate::tracking::{Detector, Layer, MIN_HITS};
 
 /// The search goes down to this fraction of the least pT, so that the efficiency does not drop at that edge.
 const PT_MARGIN: f64 = 0.75;
+/// Where the field measures nothing, `Search::least_curvature` is this share of the greatest. In simulation, that brings the pulls nearest to 1.
+const STRAIGHTENED: f32 = 0.25;
 /// The standard deviations by which a doublet may miss the acceptance.
 const WINDOW_SIGMAS: f32 = 4.0;
 
@@ -17,6 +19,9 @@ pub struct Search {
     /// 1/pT for a curvature of 1.
     pub inverse_pt_per_curvature: f32,
     pub max_curvature: f32,
+    /// The fit takes the scattering of a straighter track from this curvature. In a weak field, scattering can make a slow
+    /// particle's track look straight.
+    pub least_curvature: f32,
     /// The number of layers on which a track may lack a hit.
     pub holes: u32,
 }
@@ -92,12 +97,26 @@ impl Search {
 impl Search {
     pub fn new(detector: &Detector, holes: u32) -> Self {
         let bending = GEV_PER_TESLA_CM * detector.field;
+        let max_curvature = (bending / (PT_MARGIN * detector.acceptance.min_pt)) as f32;
+        let doubt = relative_variance_of_curvature(&detector.layers, bending);
         Self {
             inverse_pt_per_curvature: bending.recip() as f32,
-            max_curvature: (bending / (PT_MARGIN * detector.acceptance.min_pt)) as f32,
+            max_curvature,
+            least_curvature: STRAIGHTENED * max_curvature * doubt / (1.0 + doubt),
             holes,
         }
     }
+}
+
+/// What scattering does to the curvature through the innermost layer, a central one and the outermost. It is the same share at any momentum.
+fn relative_variance_of_curvature(layers: &[Layer], bending: f64) -> f32 {
+    let last = layers.len() - 1;
+    let least_kink = (1..last)
+        .map(|middle| kink(layers, [0, middle, last]).slope.scattering)
+        .fold(f32::INFINITY, f32::min);
+    // At 1 GeV, whose curvature is `bending`.
+    let turn = 0.5 * bending * (layers[last].radius - layers[0].radius);
+    least_kink * Pion::new(1.0, 0.0).diffusion().0 / square(turn as f32)
 }
 
 pub fn surfaces(detector: &Detector) -> Vec<Surface> {
