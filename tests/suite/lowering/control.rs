@@ -224,7 +224,8 @@ fn only_a_loop_that_may_never_end_seems_to_write_to_the_records() -> isokern::Re
         x += 1e-9
     }));
     assert!(writes_to_the_records!(|x| for i in 0_u64.. {
-        if (i as f32).sqrt() == x {
+        x = x.sqrt();
+        if x <= i as f32 {
             break;
         }
     }));

@@ -285,12 +285,16 @@ impl Expander {
     /// Marks the loops that the source's loop has become. There are several for a `flatten` or a `chain`.
     pub fn ask_to_unroll(&mut self, label: Label, copies: Option<u64>) {
         let first = self.exit_of(label);
-        let unrolling = copies.map_or(Unrolling::Fully, |copies| Unrolling::By(copies as u32));
+        let unrolling = match copies {
+            None => Unrolling::Fully,
+            Some(1) => Unrolling::Never,
+            Some(copies) => Unrolling::By(copies as u32),
+        };
         self.exits[first..].iter_mut().for_each(|exit| exit.notes.unrolling = Some(unrolling));
     }
 
     pub fn keep_loop(&mut self, exit: ExitId) {
-        self.exits[exit].notes.unrolling = Some(Unrolling::NEVER);
+        self.exits[exit].notes.unrolling = Some(Unrolling::Never);
     }
 
     /// `for i in 0..count`, in `U64`.

@@ -16,13 +16,10 @@ pub struct LoopNotes {
 pub enum Unrolling {
     /// One copy of the body for each trip, if their number is a constant.
     Fully,
-    /// So many copies of the body in each trip.
+    /// So many copies of the body in each trip, and at least two.
     By(u32),
-}
-
-impl Unrolling {
     /// The loop stays as it is.
-    pub const NEVER: Self = Self::By(1);
+    Never,
 }
 
 impl Kernel {

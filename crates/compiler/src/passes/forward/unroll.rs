@@ -36,7 +36,7 @@ pub(super) fn sizes_in_memory(kernel: &Kernel) -> FxHashSet<u64> {
     let mut sizes = FxHashSet::default();
     walk::each(&kernel.body, &mut |statement| {
         if let Statement::Loop(_, body, site) = statement
-            && kernel.unrolling(*site) == Some(Unrolling::NEVER)
+            && matches!(kernel.unrolling(*site), Some(Unrolling::Never))
         {
             walk::each(body, &mut |inner| {
                 let indexed = walk::address(inner).filter(|it| !it.terms.is_empty());
@@ -62,7 +62,7 @@ impl Forwarder<'_> {
             self.count_passes(label, body, (trips + 1).min(room / size))
         };
         let passes = match self.kernel.unrolling(site) {
-            Some(Unrolling::NEVER) => None,
+            Some(Unrolling::Never) => None,
             Some(Unrolling::Fully) => passes_within(MAX_TRIPS_ON_REQUEST, MAX_STATEMENTS_ON_REQUEST),
             Some(Unrolling::By(copies)) => passes_within(copies as usize, MAX_STATEMENTS_ON_REQUEST),
             None => {

@@ -28,11 +28,11 @@ pub fn run(kernel: &mut Kernel, counted: &mut Counted, before: &mut Block) -> bo
         return false;
     }
     let factors = match kernel.unrolling(counted.site) {
-        Some(Unrolling::By(copies @ 2..))
+        Some(Unrolling::By(copies))
             if copies as usize * walk::size(&counted.rest) <= MAX_STATEMENTS_ON_REQUEST =>
         {
             // The GPU's compiler must not unroll either loop again.
-            let notes = LoopNotes { unrolling: Some(Unrolling::NEVER), ..kernel.loop_notes(counted.site) };
+            let notes = LoopNotes { unrolling: Some(Unrolling::Never), ..kernel.loop_notes(counted.site) };
             counted.site = kernel.with_loop_notes(counted.site, notes);
             vec![copies.into()]
         }

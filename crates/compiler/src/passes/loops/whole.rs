@@ -59,7 +59,7 @@ fn bound(
     place: usize,
 ) -> Option<(LabelId, Bound)> {
     let counted = Counted::of(kernel, &block[place], &mut Block::new())?;
-    if let Some(Unrolling::By(_)) = kernel.unrolling(counted.site) {
+    if let Some(Unrolling::By(_) | Unrolling::Never) = kernel.unrolling(counted.site) {
         return None;
     }
     let (Operand::Constant(step), Operand::Value(counter)) = (counted.step()?, counted.counter) else {

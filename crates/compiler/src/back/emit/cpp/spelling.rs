@@ -244,6 +244,7 @@ impl Spelling for Cpp<'_> {
     fn unrolling(&self, unrolling: Unrolling) -> String {
         match unrolling {
             Unrolling::Fully => "#pragma unroll".into(),
+            Unrolling::Never => "#pragma unroll 1".into(),
             Unrolling::By(copies) if self.quirks.misunrolls_odd_counts => {
                 format!("#pragma unroll {}", 1 << copies.ilog2())
             }
