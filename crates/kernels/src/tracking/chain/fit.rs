@@ -8,7 +8,7 @@ use super::binning::Point;
 use super::geometry::{Search, Surface};
 use super::kalman::{AZIMUTH, CURVATURE, Filter, MOMENT, SLOPE, Z};
 use super::lists::fitting;
-use super::physics::{Crossing, Pion, arc_over, curvature_through, square, wrap};
+use super::physics::{Crossing, Pion, arc_over, curvature_through, scattering_uncertainty, square, wrap};
 use super::scene::{HostScene, Scene};
 use crate::tracking::event::NO_HIT;
 use crate::tracking::{MAX_LAYERS, Perigee, Track};
@@ -98,11 +98,10 @@ pub fn fit(Scene { search, surfaces, points }: Scene<'_>, candidate: &Candidate)
 }
 
 /// The filter has taken the scattering from the measured momentum, which in a weak field may be far out. χ² measures the
-/// scattering too. This weighs the two as estimates of a variance, of which the first has 1 / (2 `pt_resolution`²) degrees
-/// of freedom, and scales the errors by the variance that is then expected.
+/// scattering too. This weighs the two as estimates of a variance, and scales the errors by the one that is then expected.
 #[device]
 fn rescaled(sigma: Perigee, pt_resolution: f32, chi2: f32, ndf: u32) -> Perigee {
-    let weight = 2.0 * square(pt_resolution);
+    let weight = scattering_uncertainty(pt_resolution);
     let factor = ((1.0 + weight * chi2) / (1.0 + weight * (ndf - 2) as f32)).sqrt();
     // As a share of pT, its own error hardly depends on the momentum.
     let Perigee { pt, phi, eta, d0, z0 } = sigma;

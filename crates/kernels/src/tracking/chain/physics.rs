@@ -28,6 +28,13 @@ pub fn square(x: f32) -> f32 {
     x * x
 }
 
+/// The scattering's variance is taken from the measured momentum. As an estimate, it has the inverse of this as its degrees
+/// of freedom.
+#[device]
+pub fn scattering_uncertainty(pt_resolution: f32) -> f32 {
+    2.0 * square(pt_resolution)
+}
+
 /// The signed curvature of the circle through three points.
 #[device]
 pub fn curvature_through(a: float2, b: float2, c: float2) -> f32 {

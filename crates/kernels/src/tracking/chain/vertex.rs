@@ -3,7 +3,7 @@
 use isokern::prelude::*;
 use isokern::{Kernel, Result};
 
-use super::physics::square;
+use super::physics::{scattering_uncertainty, square};
 use crate::primitives::{FilledLists, ListBuffer};
 use crate::tracking::{Track, Vertex};
 
@@ -75,7 +75,7 @@ fn fit_vertices(
 /// A track's error is itself estimated, from its momentum and its χ², and a mean with uncertain weights is less precise.
 #[device]
 fn relative_variance_of_weight(track: &Track) -> f32 {
-    let per_degree = 2.0 * square(track.sigma.pt / track.perigee.pt);
+    let per_degree = scattering_uncertainty(track.sigma.pt / track.perigee.pt);
     2.0 * per_degree / (1.0 + per_degree * (track.ndf - 4) as f32)
 }
 
