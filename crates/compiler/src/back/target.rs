@@ -79,8 +79,8 @@ pub struct Target {
     pub features: Features,
     /// What its driver gets wrong.
     pub quirks: Quirks,
-    /// Where its float `/` and `sqrt` are not correctly rounded, the functions to call in their place, for each type. The
-    /// one with two parameters divides. They touch no memory, and have no loop, check or call.
+    /// The functions to call in place of the float operations that it gets wrong, found by their names and types.
+    /// They touch no memory, and have no loop, check or call.
     pub repairs: &'static [Kernel],
     /// Whether each buffer starts at a multiple of [`WIDEST_ACCESS`] bytes.
     pub aligned: bool,

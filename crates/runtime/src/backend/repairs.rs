@@ -1,6 +1,6 @@
 //! The library's routines for float operations that a driver gets wrong, as functions of the IR for the lowering to call.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use isokern_compiler::front::{self, Hardware, Options};
 use isokern_compiler::passes::{self, Variant};
@@ -24,17 +24,18 @@ fn for_flushed_subnormals(x: &mut Global<f32>, y: &mut Global<f64>) {
     y[0] = wide::floor(wide::ceil(wide::multiply(wide::add(y[0], y[1]), f32_to_f64(x[2]))));
 }
 
-/// Those for hardware whose `fma` rounds once, or twice.
+/// Those for hardware whose `fma` rounds once, or twice, and that keeps subnormals, or does not.
 ///
 /// # Errors
 /// Only for a bug in the compiler.
-pub fn repairs(fuses: bool) -> Result<&'static [ir::Kernel], Error> {
-    type Routines = LazyLock<Result<Vec<ir::Kernel>, Error>>;
-    static ROUTINES: [Routines; 2] = [LazyLock::new(|| expand(false)), LazyLock::new(|| expand(true))];
-    ROUTINES[usize::from(fuses)].as_deref().map_err(Clone::clone)
+pub fn repairs(fuses: bool, keeps_subnormals: bool) -> Result<&'static [ir::Kernel], Error> {
+    type Routines = OnceLock<Result<Vec<ir::Kernel>, Error>>;
+    static ROUTINES: [[Routines; 2]; 2] = [const { [const { OnceLock::new() }; 2] }; 2];
+    let routines = &ROUTINES[usize::from(fuses)][usize::from(keeps_subnormals)];
+    routines.get_or_init(|| expand(fuses, keeps_subnormals)).as_deref().map_err(Clone::clone)
 }
 
-fn expand(fuses: bool) -> Result<Vec<ir::Kernel>, Error> {
+fn expand(fuses: bool, keeps_subnormals: bool) -> Result<Vec<ir::Kernel>, Error> {
     let hardware = Hardware { fuses, ..Hardware::default() };
     let functions = |caller: Kernel| {
         let options = Options { hardware, math: caller.math().unwrap_or_default(), ..Options::default() };
@@ -42,7 +43,10 @@ fn expand(fuses: bool) -> Result<Vec<ir::Kernel>, Error> {
         Ok(plan.specialise(Variant::GENERAL, [1; 3]).functions)
     };
     on_deep_stack(|| {
-        Ok([functions(for_inexact_rounding::kernel())?, functions(for_flushed_subnormals::kernel())?]
-            .concat())
+        let mut routines = functions(for_inexact_rounding::kernel())?;
+        if !keeps_subnormals {
+            routines.extend(functions(for_flushed_subnormals::kernel())?);
+        }
+        Ok(routines)
     })
 }

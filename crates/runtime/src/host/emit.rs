@@ -139,7 +139,7 @@ impl Kernel {
             let mut expanded = self.expand(fixed, &Options { math, hardware, ..Options::default() })?;
             let is_wgsl = dialect == Dialect::Wgsl;
             if is_wgsl {
-                target.repairs = backend::repairs::repairs(hardware.fuses)?;
+                target.repairs = backend::repairs::repairs(hardware.fuses, false)?;
             }
             if is_wgsl && expanded.anywhere(|it| matches!(it, Statement::Barrier(Scope::Warp, _))) {
                 // Standard WGSL has no such barrier, and a warp of one lane needs none.

@@ -119,13 +119,13 @@ impl Gpu {
                 device_timer: features.contains(Wgpu::TIMESTAMP_QUERY),
             },
         };
-        let Features { f64, native_fma, native_division, .. } = info.features;
+        let Features { f64, native_fma, native_division, subnormals, .. } = info.features;
         let mut gpu = Self {
             exact_floats: link.extras.float_controls.are_exact(f64),
             repairs: if native_division {
                 &[]
             } else {
-                compile_stage("float routines", || repairs(native_fma))?
+                compile_stage("float routines", || repairs(native_fma, subnormals))?
             },
             link,
             adapter: adapter.clone(),
