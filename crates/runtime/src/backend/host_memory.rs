@@ -142,6 +142,15 @@ fn prefer_huge_pages(base: NonNull<u8>, bytes: usize) {
     }
 }
 
+/// glibc keeps the pages that a compiler's many small allocations have left free, unless it is asked for them.
+pub(crate) fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -33,6 +33,7 @@ use isokern_compiler::report::Outcome;
 use crate::base::refuse;
 use crate::{Backend, DeviceInfo, DeviceOptions, Inspection, Kernel, Result, Target};
 use host_memory::HostMemory;
+pub(crate) use host_memory::trim_heap;
 pub(crate) use serial::Serial;
 
 /// The alignment of every allocation.
@@ -160,6 +161,9 @@ pub(crate) trait Context: Send + Sync {
     unsafe fn wrap_stream(&'static self, _handle: usize) -> Result<Box<dyn Stream>> {
         refuse!(MissingFeature, "only `cuda` and `hip` can wrap a raw stream")
     }
+
+    /// Makes a driver that puts it off free the programs that have been dropped.
+    fn free_dropped_programs(&self) {}
 
     /// Fails once the device is lost.
     fn check_alive(&self) -> Result<()> {

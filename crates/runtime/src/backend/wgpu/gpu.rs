@@ -245,6 +245,14 @@ impl Context for Gpu {
         Ok(Box::new(WgpuStream::new(self)))
     }
 
+    /// Lavapipe frees a pipeline only at the next submission.
+    fn free_dropped_programs(&self) {
+        if !is_hardware(&self.adapter) {
+            // A failure loses the device, which is the error of its next call.
+            let _ = self.link.submit(|| self.link.commands()).and_then(|empty| self.link.wait(&empty));
+        }
+    }
+
     fn check_alive(&self) -> Result<()> {
         self.link.check_alive()
     }

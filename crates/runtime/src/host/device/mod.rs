@@ -38,12 +38,13 @@ pub(super) struct DeviceState {
     pub options: DeviceOptions,
     pub program_options: ProgramOptions,
     pub tuning: SharedTable,
-    pub specialisations: Specialisations,
     default_stream: Owner,
     pub pool: Arc<Pool>,
     pub pinned_pool: Arc<Pool>,
     /// In a test, the other streams: a fault must not vanish with its stream.
     kept_streams: Lock<Option<Vec<Arc<Owner>>>>,
+    /// Dropped after the streams, which hold the programs that they have yet to run.
+    pub specialisations: Specialisations,
 }
 
 impl Device {
@@ -68,7 +69,7 @@ impl Device {
             options: options.clone(),
             program_options,
             tuning: SharedTable::new(options.tuning.clone()),
-            specialisations: Specialisations::default(),
+            specialisations: Specialisations::new(context),
             pool: Pool::new(context, Kind::Device, &info),
             pinned_pool: Pool::new(context, Kind::Pinned, &info),
             default_stream: Owner(Timeline::new(context, &info.id, context.stream(options)?, Arc::default())),

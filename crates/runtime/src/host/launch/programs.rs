@@ -15,7 +15,7 @@ use isokern_compiler::front::Fixed;
 use isokern_compiler::on_deep_stack;
 use rustc_hash::FxBuildHasher;
 
-use crate::backend::{Program, ProgramOptions};
+use crate::backend::{Context, Program, ProgramOptions, trim_heap};
 use crate::base::log::{self, Topic};
 use crate::base::{Once, OnceMap, refuse};
 use crate::host::device::DeviceState;
@@ -23,6 +23,9 @@ use crate::{Backend, Kernel, Result};
 
 /// For how many sets of values a device keeps one kernel's programs.
 const MOST_SPECIALISATIONS: usize = 128;
+
+/// From here on, a dropped device's programs are worth the milliseconds that it takes to give their memory back.
+const MANY_PROGRAMS: usize = 32;
 
 /// The backend, the address of the context, the kernel, and its options.
 type Key = (Backend, usize, usize, ProgramOptions);
@@ -63,8 +66,21 @@ impl Drop for Counted {
 }
 
 /// A device's programs for fixed arguments, by kernel.
-#[derive(Default)]
-pub(in crate::host) struct Specialisations(RwLock<HashMap<usize, OfKernel, FxBuildHasher>>);
+pub(in crate::host) struct Specialisations {
+    context: &'static dyn Context,
+    kernels: RwLock<HashMap<usize, OfKernel, FxBuildHasher>>,
+}
+
+impl Drop for Specialisations {
+    fn drop(&mut self) {
+        let kernels = self.kernels.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let programs: usize = kernels.drain().map(|(_, kernel)| kernel.entries.len()).sum();
+        if programs >= MANY_PROGRAMS {
+            self.context.free_dropped_programs();
+            trim_heap();
+        }
+    }
+}
 
 #[derive(Default)]
 struct OfKernel {
@@ -80,9 +96,13 @@ struct Entry {
 }
 
 impl Specialisations {
+    pub fn new(context: &'static dyn Context) -> Self {
+        Self { context, kernels: RwLock::default() }
+    }
+
     #[inline]
     fn get(&self, kernel: Kernel, fixed: &[Fixed]) -> Option<Result<Arc<Counted>>> {
-        let kernels = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let kernels = self.kernels.read().unwrap_or_else(PoisonError::into_inner);
         let OfKernel { entries, clock } = kernels.get(&kernel.key())?;
         let entry = entries.get(fixed)?;
         entry.last_use.store(*clock, Relaxed);
@@ -92,7 +112,7 @@ impl Specialisations {
     /// The place for a program, for which the one that was used longest ago may have to go.
     #[cold]
     fn admit(&self, kernel: Kernel, fixed: &[Fixed]) -> Arc<Once<Arc<Counted>>> {
-        let mut kernels = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut kernels = self.kernels.write().unwrap_or_else(PoisonError::into_inner);
         let OfKernel { entries, clock } = kernels.entry(kernel.key()).or_default();
         *clock += 1;
         let entry = entries.entry(fixed.into()).or_default();
