@@ -283,7 +283,8 @@ fn check_sees_a_race_in_a_function() -> Result<()> {
     Ok(())
 }
 
-/// Each level calls the next twice.
+/// Each level calls the next twice. Without its branch, an optimised build takes every call for hot, and LLVM inlines the
+/// whole tree into the loop over threads until memory runs out.
 macro_rules! tree {
     ($leaf:ident) => {
         #[device]
@@ -294,7 +295,7 @@ macro_rules! tree {
     ($level:ident $next:ident $($rest:ident)*) => {
         #[device]
         fn $level(x: u32, steps: &[u32]) -> u32 {
-            $next($next(x, steps), steps)
+            if x == 0 { 0 } else { $next($next(x, steps), steps) }
         }
         tree!($next $($rest)*);
     };
