@@ -12,9 +12,10 @@ use super::Context;
 use super::calls::each_body;
 use super::rewrite::{Shorthand, rewrite_exprs};
 use crate::Error;
+use crate::ir::link::renumber_calls;
 use crate::ir::{
     BinaryOp, Call, Constant, Effects, Expr, FunctionId, Kernel, MathMode, Operand, Scalar, Statement,
-    UnaryOp, eval, renumber_calls,
+    UnaryOp, eval,
 };
 
 pub fn run(mut kernel: Kernel, context: &Context) -> Result<Kernel, Error> {
